@@ -1,0 +1,93 @@
+"""A compiler for LNDL: from a model's reply to a validated value, right or refused."""
+
+from .actions import (
+    ActionCall,
+    collect_actions,
+    ensure_no_action_calls,
+    has_action_calls,
+    replace_actions,
+)
+from .compiler import Compiler, Result, loads
+from .diagnostics import Code, Diagnostic, Severity
+from .errors import (
+    InvalidConstructorError,
+    LNDLError,
+    MissingFieldError,
+    MissingLvarError,
+    ParseError,
+    TypeMismatchError,
+)
+from .prompt import LNDL_SYSTEM_PROMPT, get_lndl_system_prompt
+from .rounds import (
+    Continue,
+    Exhausted,
+    Failed,
+    LndlChunkHealth,
+    LndlRoundRecord,
+    LndlTrace,
+    Retry,
+    Success,
+)
+from .stages.assembling import (
+    assemble,
+    assemble_spec_value,
+    build_action_call,
+    collect_notes,
+    revalidate_with_action_results,
+)
+from .stages.output import LactMetadata, LNDLOutput, LvarMetadata, RLvarMetadata
+from .stages.parsing import Lexer, Parser, Token, TokenType
+from .stages.text import extract_lndl_blocks, normalize_lndl_text
+from .syntax.nodes import Lact, Lvar, OutBlock, Program, RLvar
+from .writer import dumps
+
+__all__ = [
+    "LNDL_SYSTEM_PROMPT",
+    "ActionCall",
+    "Code",
+    "Compiler",
+    "Continue",
+    "Diagnostic",
+    "Exhausted",
+    "Failed",
+    "InvalidConstructorError",
+    "LNDLError",
+    "LNDLOutput",
+    "Lact",
+    "LactMetadata",
+    "Lexer",
+    "LndlChunkHealth",
+    "LndlRoundRecord",
+    "LndlTrace",
+    "Lvar",
+    "LvarMetadata",
+    "MissingFieldError",
+    "MissingLvarError",
+    "OutBlock",
+    "ParseError",
+    "Parser",
+    "Program",
+    "RLvar",
+    "RLvarMetadata",
+    "Result",
+    "Retry",
+    "Severity",
+    "Success",
+    "Token",
+    "TokenType",
+    "TypeMismatchError",
+    "assemble",
+    "assemble_spec_value",
+    "build_action_call",
+    "collect_actions",
+    "collect_notes",
+    "dumps",
+    "ensure_no_action_calls",
+    "extract_lndl_blocks",
+    "get_lndl_system_prompt",
+    "has_action_calls",
+    "loads",
+    "normalize_lndl_text",
+    "replace_actions",
+    "revalidate_with_action_results",
+]

@@ -1,0 +1,1 @@
+"""From an AST to a validated value: target shapes, binding, coercion and validation."""

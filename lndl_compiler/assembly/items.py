@@ -1,0 +1,216 @@
+"""OUT's values with their references looked up: what the binder places into a target."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Final
+
+from attrs import define
+
+from ..actions import ActionCall
+from ..diagnostics import Code, Report, quote
+from ..syntax.calls import parse_call
+from ..syntax.literals import KEYWORDS
+from ..syntax.nodes import (
+    NOTE,
+    Call,
+    Declaration,
+    Entry,
+    Group,
+    Lact,
+    Literal,
+    Lvar,
+    Node,
+    Object,
+    Reference,
+    RLvar,
+    Value,
+)
+from ..syntax.reader import Reading
+
+#: Checks a call against its tool, and gives its arguments by parameter name.
+CallBinder = Callable[[Call, Report], dict[str, Any]]
+
+# An item's form says what its value is. Plain strings, since enum members are slow to look up.
+BODY: Final = "body"  # a declaration's text
+LITERAL: Final = "literal"  # a Literal node
+WORD: Final = "word"  # a bare word that is no alias
+CALL: Final = "call"  # an ActionCall that has not run
+RESULT: Final = "result"  # whatever a tool returned
+GROUP: Final = "group"  # a list of items
+OBJECT: Final = "object"  # a list of items, each with a key
+BROKEN: Final = "broken"  # nothing: an error has been reported for it
+
+
+@define(eq=False)
+class Item:
+    form: str
+    value: Any
+    #: The declaration or literal that errors about the value point at.
+    node: Node
+    #: The path in the tag, such as `("Line", "qty")`.
+    label: tuple[str, ...] = ()
+    hint: str | None = None
+    #: The path that is left to follow from the slot that the item has reached.
+    key: tuple[str, ...] = ()
+    #: Where the key was written, when that is not `node`.
+    entry: Node | None = None
+
+    def under(self, key: tuple[str, ...]) -> "Item":
+        """This item one step down. A label or hint that led there has done its work."""
+        if self.key:
+            return Item(self.form, self.value, self.node, self.label, self.hint, key, self.entry)
+        return Item(self.form, self.value, self.node, (), None, key)
+
+    def keyed(self, key: tuple[str, ...], entry: Node | None = None) -> "Item":
+        return Item(self.form, self.value, self.node, self.label, self.hint, key, entry)
+
+    @property
+    def alias(self) -> str | None:
+        return self.node.alias if isinstance(self.node, Declaration) else None
+
+    def leaves(self) -> "Iterator[Item]":
+        if self.form is GROUP or self.form is OBJECT:
+            for member in self.value:
+                yield from member.leaves()
+        else:
+            yield self
+
+
+def sole(items: list[Item]) -> Item | None:
+    """The only item, looking through one pair of brackets."""
+    if len(items) == 1 and items[0].form is GROUP and not items[0].key:
+        items = items[0].value
+    return items[0] if len(items) == 1 and not items[0].key else None
+
+
+class Resolver:
+    """Turns OUT's nodes into items, and keeps track of which declarations they use."""
+
+    def __init__(
+        self,
+        reading: Reading,
+        report: Report,
+        results: Mapping[str, Any],
+        notes: Mapping[str, Any],
+        bind_call: CallBinder | None = None,
+    ) -> None:
+        self._bind_call = bind_call
+        self.reading, self.report, self.results, self.notes = reading, report, results, notes
+        self.used: set[str] = set()
+        self.calls: dict[str, ActionCall | None] = {}
+        self._declared = reading.declared
+        self._quoted: list[Item] = []
+
+    def entries(self, entries: list[Entry]) -> list[Item]:
+        items = self._entries(entries)
+        if self._quoted:
+            self._unquote_aliases()
+        return items
+
+    def _entries(self, entries: list[Entry]) -> list[Item]:
+        items = []
+        for entry in entries:
+            item = self._item(entry.value) or Item(GROUP, [], entry.value)
+            item.key, item.entry = entry.key, entry
+            items.append(item)
+        return items
+
+    def _item(self, node: Value) -> Item | None:
+        if type(node) is Reference:
+            declared = self._declared.get(node.name)
+            return self.declaration(declared) if declared else self._undeclared(node)
+        if type(node) is Group:
+            members = [member for child in node.items if (member := self._item(child))]
+            for member in members:
+                if member.form is LITERAL and member.value.text is None:
+                    self._quoted.append(member)
+            return Item(GROUP, members, node)
+        if type(node) is Literal:
+            if node.text in self._declared and (node.text or "").lower() in KEYWORDS:
+                return self.declaration(self._declared[node.text])
+            return Item(LITERAL, node, node)
+        if type(node) is Object:
+            return Item(OBJECT, self._entries(node.entries), node)
+        return Item(BROKEN, None, node)
+
+    def declaration(self, node: Declaration) -> Item:
+        self.used.add(node.alias)
+        if node.alias in self.reading.broken:
+            return Item(BROKEN, None, node)
+        if isinstance(node, RLvar):
+            return Item(BODY, node.content, node, (), node.extra_id)
+        item = Item(BODY, node.content, node) if isinstance(node, Lvar) else self._lact(node)
+        if node.model == NOTE:
+            item.hint = node.field
+        elif node.model and node.field:
+            item.label = (node.model, *node.field.split("."))
+        return item
+
+    def _lact(self, node: Lact) -> Item:
+        if node.alias in self.results:
+            return Item(RESULT, self.results[node.alias], node, (), node.extra_id)
+        call = self.call(node)
+        return Item(CALL if call else BROKEN, call, node, (), node.extra_id)
+
+    def call(self, node: Lact) -> ActionCall | None:
+        """The call in a `<lact>`. Its problems are reported the first time it is asked for."""
+        if node.alias not in self.calls:
+            parsed = node.parsed or parse_call(node.call)
+            before = len(self.report.problems)
+            self.report.problems += parsed.problems
+            arguments = {argument.name: argument.value for argument in parsed.arguments}
+            failed = bool(parsed.problems) and self.report.has_errors(before)
+            if self._bind_call and not failed:
+                arguments = self._bind_call(parsed, self.report)
+                failed = self.report.has_errors(before)
+            call = ActionCall(node.alias, parsed.function, arguments, node.call)
+            self.calls[node.alias] = None if failed else call
+        return self.calls[node.alias]
+
+    def _undeclared(self, node: Reference) -> Item | None:
+        name = node.name
+        namespace, dot, key = name.partition(".")
+        if name in self.reading.broken or (dot and key in self.reading.broken):
+            return Item(BROKEN, None, node)
+        if name in self.results:
+            return Item(RESULT, self.results[name], node)
+        if namespace != NOTE or not dot:
+            return Item(WORD, name, node)
+        if key in self.reading.notes:
+            return self.declaration(self.reading.notes[key])
+        if key in self.notes:
+            value = self.notes[key]
+            form = BODY if isinstance(value, str) else CALL if type(value) is ActionCall else RESULT
+            return Item(form, value, node, (), key)
+        nearest = self.report.nearest(
+            key, (k for ks in (self.reading.notes, self.notes) for k in ks)
+        )
+        advice = f"Did you mean {quote(f'{NOTE}.{nearest}')}?" if nearest else "Declare it first."
+        message = f"There is no note {quote(key)}. {advice}"
+        self.report.error_unless_allowed(Code.MISSING_NOTE, message, node.start, node.end)
+        return None if Code.MISSING_NOTE in self.report.allow else Item(BROKEN, None, node)
+
+    def _unquote_aliases(self) -> None:
+        counts = Counter(item.value.value for item in self._quoted)
+        for item in self._quoted:
+            name = item.value.value
+            if name in self._declared and name not in self.used and counts[name] == 1:
+                message = f"Read the string as the alias {quote(name)}. Write it without quotes."
+                self.report.warning(Code.QUOTED_ALIAS, message, item.node.start, item.node.end)
+                meant = self.declaration(self._declared[name])
+                item.form, item.value, item.node = meant.form, meant.value, meant.node
+                item.label, item.hint = meant.label, meant.hint
+
+    def report_undeclared(self, item: Item) -> None:
+        candidates = self._declared if len(self.used) == len(self._declared) else self.unused()
+        nearest = self.report.nearest(item.value, candidates)
+        advice = (
+            f"Did you mean {quote(nearest)}?"
+            if nearest
+            else "Declare it in this reply, or put it in quotes if it is text."
+        )
+        message = f"{quote(item.value)} is not a declared alias. {advice}"
+        self.report.error(Code.UNDECLARED_ALIAS, message, item.node.start, item.node.end)
+
+    def unused(self) -> Iterator[str]:
+        return (alias for alias in self._declared if alias not in self.used)

@@ -1,0 +1,160 @@
+"""`Compiler`, its `Result`, and `loads`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, TypeVar, overload
+
+from attrs import Factory, define
+
+from .actions import ActionCall
+from .assembly.analysis import analyse
+from .assembly.assembler import assemble_reading
+from .diagnostics import LENIENT_CODES, Code, Diagnostic, Report, Severity, quote_all
+from .errors import LNDLError, error_from
+from .syntax.nodes import Program
+from .syntax.reader import read_reply
+from .tools.checking import Toolbox
+
+T = TypeVar("T")
+MAX_CHARS = 16 * 1024 * 1024
+
+
+@define
+class Result(Generic[T]):
+    """What a reply compiled to. On any error, `value` is None and `calls` is empty."""
+
+    ok: bool
+    value: T | None = None
+    data: Any = Factory(dict)
+    calls: list[ActionCall] = Factory(list)
+    notes: dict[str, Any] = Factory(dict)
+    program: Program = Factory(Program)
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+class Compiler(Generic[T]):
+    """Compiles replies against one target. It can be reused, pickled and shared by threads.
+
+    `target` is a pydantic model, a dataclass, a `TypedDict`, any other type that pydantic
+    validates, a JSON Schema, or None. With `tools` (definitions in OpenAI's, Anthropic's or MCP's
+    shape, or Python functions) calls are checked. `allow` names errors to tolerate as warnings.
+    """
+
+    @overload
+    def __init__(
+        self,
+        target: type[T],
+        *,
+        tools: Iterable[Any] | None = None,
+        allow: Iterable[str] = (),
+        max_chars: int = MAX_CHARS,
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "Compiler[Any]",
+        target: Any = None,
+        *,
+        tools: Iterable[Any] | None = None,
+        allow: Iterable[str] = (),
+        max_chars: int = MAX_CHARS,
+    ) -> None: ...
+
+    def __init__(
+        self,
+        target: Any = None,
+        *,
+        tools: Iterable[Any] | None = None,
+        allow: Iterable[str] = (),
+        max_chars: int = MAX_CHARS,
+    ) -> None:
+        allowed = {allow} if isinstance(allow, str) else set(allow)
+        if others := allowed - LENIENT_CODES:
+            raise ValueError(
+                f"{quote_all(sorted(map(str, others)))} can't be allowed; "
+                f"only {quote_all(sorted(LENIENT_CODES))} can"
+            )
+        if max_chars < 1:
+            raise ValueError("max_chars must be at least 1")
+        self._given = target
+        self._target = analyse(target)
+        self._toolbox = None if tools is None else Toolbox(tools)
+        self._allow = frozenset(map(Code, allowed))
+        self._max_chars = max_chars
+        self._note_is_class = "Note" in self._target.class_names
+
+    def __getstate__(self) -> dict[str, Any]:
+        tools = self._toolbox and [tool.given for tool in self._toolbox.tools.values()]
+        options = {"tools": tools, "allow": self._allow, "max_chars": self._max_chars}
+        return {"target": self._given, **options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Compiler.__init__(self, **state)
+
+    def compile(
+        self,
+        reply: str | None,
+        results: Mapping[str, Any] | None = None,
+        notes: Mapping[str, Any] | None = None,
+        *,
+        truncated: bool = False,
+    ) -> Result[T]:
+        """Compile a reply. Whatever the model wrote, this returns a result and never raises.
+
+        `results` maps the aliases of calls that have run to what they returned, and `notes` holds
+        the notes of earlier rounds. Pass `truncated` when the provider says the reply was cut.
+        """
+        if reply is None:
+            reply = ""
+        elif not isinstance(reply, str):
+            raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
+        report = Report(self._allow)
+        if len(reply) > self._max_chars:
+            message = (
+                f"The reply has {len(reply):,} characters, and the limit is {self._max_chars:,}. "
+                "Write a shorter one."
+            )
+            report.error(Code.TOO_LARGE, message, 0, 0)
+            return Result(False, diagnostics=report.diagnostics(reply))
+        reading = read_reply(reply, report, self._note_is_class, truncated)
+        bind_call = self._toolbox.bind if self._toolbox else None
+        built = assemble_reading(
+            reading, self._target, report, results or {}, notes or {}, bind_call
+        )
+        diagnostics = report.diagnostics(reply) if report.problems else ()
+        if diagnostics and any(found.severity is Severity.ERROR for found in diagnostics):
+            return Result(False, None, built.data, [], built.notes, reading.program, diagnostics)
+        value = None if built.calls else built.value
+        return Result(
+            True, value, built.data, built.calls, built.notes, reading.program, diagnostics
+        )
+
+
+@overload
+def loads(reply: str | None, target: type[T], **options: Any) -> T: ...
+@overload
+def loads(reply: str | None, target: Any = None, **options: Any) -> Any: ...
+def loads(
+    reply: str | None,
+    target: Any = None,
+    *,
+    results: Mapping[str, Any] | None = None,
+    notes: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Any:
+    """The value in a reply. Raises an `LNDLError` if it has errors, calls to run, or no `OUT`.
+
+    `results` and `notes` are as for `Compiler.compile`, and other options as for `Compiler`.
+
+    >>> loads('<lvar a>Lyon</lvar> OUT{city: [a], days: 3}')
+    {'city': 'Lyon', 'days': 3}
+    """
+    result = Compiler(target, **options).compile(reply, results, notes)
+    if not result.ok:
+        raise error_from(result.diagnostics)
+    if result.calls:
+        names = quote_all(call.name for call in result.calls)
+        message = f"The reply has calls that have not run: {names}. Pass their `results`."
+        raise LNDLError(message, result.diagnostics)
+    if result.program.out_block is None:
+        raise LNDLError("The reply has only notes, and no `OUT`.", result.diagnostics)
+    return result.value

@@ -1,0 +1,201 @@
+"""What the compiler says about a reply, and where."""
+
+from collections.abc import Collection, Iterable
+from enum import StrEnum
+from itertools import islice
+from typing import NamedTuple
+
+from attrs import define, frozen
+
+MAX_PER_SEVERITY = 100
+_MAX_SUGGESTIONS = 20
+_MAX_CANDIDATES = 2000
+_EXCERPT_LENGTH = 60
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+
+class Code(StrEnum):
+    NO_LNDL = "no-lndl"
+    TRUNCATED = "truncated"
+    SYNTAX = "syntax"
+    UNCLOSED_TAG = "unclosed-tag"
+    STRAY_CLOSING_TAG = "stray-closing-tag"
+    UNCLOSED_OUT = "unclosed-out"
+    MISSING_OUT = "missing-out"
+    MULTIPLE_OUT = "multiple-out"
+    DUPLICATE_ALIAS = "duplicate-alias"
+    DUPLICATE_KEY = "duplicate-key"
+    DUPLICATE_NOTE = "duplicate-note"
+    UNDECLARED_ALIAS = "undeclared-alias"
+    MISSING_NOTE = "missing-note"
+    MISSING_FIELD = "missing-field"
+    UNKNOWN_FIELD = "unknown-field"
+    TYPE_MISMATCH = "type-mismatch"
+    TOO_MANY_VALUES = "too-many-values"
+    UNKEYED_VALUE = "unkeyed-value"
+    AMBIGUOUS_VALUE = "ambiguous-value"
+    INVALID_VALUE = "invalid-value"
+    INVALID_CALL = "invalid-call"
+    UNKNOWN_TOOL = "unknown-tool"
+    UNKNOWN_ARGUMENT = "unknown-argument"
+    MISSING_ARGUMENT = "missing-argument"
+    INVALID_ARGUMENT = "invalid-argument"
+    FOREIGN_CALL = "foreign-call"
+    TOO_LARGE = "too-large"
+    TOO_DEEP = "too-deep"
+
+    UNUSED_DECLARATION = "unused-declaration"
+    DECLARATION_AFTER_OUT = "declaration-after-out"
+    UNCLOSED_FENCE = "unclosed-fence"
+    TAG_IN_VALUE = "tag-in-value"
+    QUOTED_ALIAS = "quoted-alias"
+    SPLIT_LINES = "split-lines"
+    SUSPICIOUS_ESCAPE = "suspicious-escape"
+    RESERVED_ALIAS = "reserved-alias"
+
+    CURLY_TAG = "curly-tag"
+    XML_ATTRIBUTES = "xml-attributes"
+    MISSING_ANGLE = "missing-angle"
+    MISPLACED_ANGLE = "misplaced-angle"
+    NOTE_CASE = "note-case"
+    OUT_SPACE = "out-space"
+    EQUALS_FOR_COLON = "equals-for-colon"
+    FULL_WIDTH_PUNCTUATION = "full-width-punctuation"
+    CURLY_QUOTES = "curly-quotes"
+    UNICODE_MINUS = "unicode-minus"
+
+
+#: The errors that lose data when tolerated, and that `allow=` turns into warnings.
+LENIENT_CODES = frozenset(
+    {
+        Code.UNCLOSED_OUT,
+        Code.MULTIPLE_OUT,
+        Code.MISSING_NOTE,
+        Code.UNKEYED_VALUE,
+        Code.UNKNOWN_FIELD,
+    }
+)
+
+
+class Span(NamedTuple):
+    """Character offsets into the original reply; `end` is exclusive."""
+
+    start: int
+    end: int
+
+
+class Edit(NamedTuple):
+    """Replace `reply[start:end]` with `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@frozen
+class Diagnostic:
+    """One finding. `message` says what is wrong, then what to write instead."""
+
+    code: Code
+    severity: Severity
+    message: str
+    line: int
+    column: int
+    span: Span
+    fix: tuple[Edit, ...] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.line}:{self.column}: {self.severity}[{self.code}] {self.message}"
+
+
+@define
+class Problem:
+    """A diagnostic whose line and column have not been worked out."""
+
+    code: Code
+    message: str
+    start: int
+    end: int
+    severity: Severity = Severity.ERROR
+    fix: tuple[Edit, ...] | None = None
+
+
+class Report:
+    """Collects the problems of one reply."""
+
+    __slots__ = ("_suggestions", "allow", "problems")
+
+    def __init__(self, allow: Collection[Code] = ()) -> None:
+        self.allow = allow
+        self.problems: list[Problem] = []
+        self._suggestions = 0
+
+    def error(self, code: Code, message: str, start: int, end: int) -> None:
+        self.problems.append(Problem(code, message, start, end))
+
+    def warning(self, code: Code, message: str, start: int, end: int) -> None:
+        self.problems.append(Problem(code, message, start, end, Severity.WARNING))
+
+    def error_unless_allowed(self, code: Code, message: str, start: int, end: int) -> None:
+        (self.warning if code in self.allow else self.error)(code, message, start, end)
+
+    def has_errors(self, since: int = 0) -> bool:
+        return any(problem.severity is Severity.ERROR for problem in self.problems[since:])
+
+    def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
+        """The candidate that `name` may be a slip for. Rationed, since each search is linear."""
+        self._suggestions += 1
+        if self._suggestions > _MAX_SUGGESTIONS or len(name) > _EXCERPT_LENGTH:
+            return None
+        from difflib import get_close_matches
+
+        folded = {other.casefold(): other for other in islice(candidates, _MAX_CANDIDATES)}
+        matches = get_close_matches(name.casefold(), folded, n=1)
+        return folded[matches[0]] if matches else None
+
+    def diagnostics(self, reply: str) -> tuple[Diagnostic, ...]:
+        """The first problems of each severity, in the order of the reply."""
+        found = []
+        counts = dict.fromkeys(Severity, 0)
+        seen = set()
+        line, line_start, counted = 1, int(reply.startswith("\ufeff")), 0
+        for problem in sorted(self.problems, key=lambda problem: problem.start):
+            identity = (problem.start, problem.message)
+            if counts[problem.severity] == MAX_PER_SEVERITY or identity in seen:
+                continue
+            counts[problem.severity] += 1
+            seen.add(identity)
+            if breaks := reply.count("\n", counted, problem.start):
+                line += breaks
+                line_start = reply.rindex("\n", counted, problem.start) + 1
+            counted = problem.start
+            column = max(problem.start - line_start, 0) + 1
+            span = Span(problem.start, problem.end)
+            found.append(
+                Diagnostic(
+                    problem.code, problem.severity, problem.message, line, column, span, problem.fix
+                )
+            )
+        return tuple(found)
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with control characters written as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quote(text: str, length: int = _EXCERPT_LENGTH) -> str:
+    """A short, harmless excerpt of the writer's text, for use in a message."""
+    return f"`{printable(text[:length])}{'…' if len(text) > length else ''}`"
+
+
+def quote_all(names: Iterable[str], most: int = 12) -> str:
+    shown = [quote(name) for name in islice(names, most + 1)]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")

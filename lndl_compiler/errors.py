@@ -1,0 +1,82 @@
+"""The exceptions, and which one a failed reply raises."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .diagnostics import Code, Diagnostic, Severity
+
+
+class LNDLError(Exception):
+    """A reply could not be used. `diagnostics` holds everything found in it."""
+
+    def __init__(self, message: str = "", diagnostics: Iterable[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.diagnostics = tuple(diagnostics)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Skips __init__, so a subclass with other arguments can't break a process pool.
+        return _restore, (type(self), self.args), self.__dict__
+
+
+def _restore(kind: type[LNDLError], args: tuple[Any, ...]) -> LNDLError:
+    return kind.__new__(kind, *args)
+
+
+class ParseError(LNDLError):
+    """The text is not well-formed LNDL. `line` and `column` are one-based."""
+
+    def __init__(
+        self, message: str = "", token: Any = None, diagnostics: Iterable[Diagnostic] = ()
+    ) -> None:
+        super().__init__(message, diagnostics)
+        place = token or next((d for d in self.diagnostics if d.severity is Severity.ERROR), None)
+        self.message = message
+        self.token = token
+        self.line: int = place.line if place else 1
+        self.column: int = place.column if place else 1
+
+
+class MissingLvarError(LNDLError):
+    """OUT names an alias or a note that does not exist."""
+
+
+class MissingFieldError(LNDLError):
+    """A required field has no value."""
+
+
+class TypeMismatchError(LNDLError):
+    """A value was declared for another class than the one it is bound to."""
+
+
+class InvalidConstructorError(LNDLError):
+    """The body of a `<lact>` is not a supported call."""
+
+
+_KINDS: dict[Code, type[LNDLError]] = {
+    Code.TRUNCATED: ParseError,
+    Code.SYNTAX: ParseError,
+    Code.UNCLOSED_TAG: ParseError,
+    Code.STRAY_CLOSING_TAG: ParseError,
+    Code.UNCLOSED_OUT: ParseError,
+    Code.MULTIPLE_OUT: ParseError,
+    Code.DUPLICATE_ALIAS: ParseError,
+    Code.DUPLICATE_KEY: ParseError,
+    Code.DUPLICATE_NOTE: ParseError,
+    Code.TOO_DEEP: ParseError,
+    Code.UNDECLARED_ALIAS: MissingLvarError,
+    Code.MISSING_NOTE: MissingLvarError,
+    Code.MISSING_FIELD: MissingFieldError,
+    Code.TYPE_MISMATCH: TypeMismatchError,
+    Code.INVALID_CALL: InvalidConstructorError,
+}
+
+
+def error_type(code: Code) -> type[LNDLError]:
+    return _KINDS.get(code, LNDLError)
+
+
+def error_from(diagnostics: tuple[Diagnostic, ...]) -> LNDLError:
+    """The exception for the first error, with a message that lists them all."""
+    errors = [found for found in diagnostics if found.severity is Severity.ERROR]
+    lines = (f"line {e.line}, column {e.column}: {e.message} [{e.code}]" for e in errors)
+    return error_type(errors[0].code)("\n".join(lines), diagnostics=diagnostics)

@@ -1,0 +1,39 @@
+"""Fence extraction and normalization, from text to text."""
+
+from ..syntax.edits import EditedText
+from ..syntax.fences import block_text, find_blocks
+from ..syntax.repairs import edits_of, find_repairs
+
+# Taking a block out of its fence can bare another fence that it quoted.
+_MOST_PASSES = 8
+
+
+def extract_lndl_blocks(text: str) -> list[str]:
+    """The code in each complete `lndl` fence, in order."""
+    blocks = find_blocks(text).blocks
+    return [block_text(text, block) for block in blocks if block.fence is not None and block.closed]
+
+
+def normalize_lndl_text(text: str) -> str:
+    """The part of a reply that is read as LNDL, with its slips repaired.
+
+    >>> normalize_lndl_text("{lvar a}42{/lvar} OUT {answer = [a]}")
+    '<lvar a>42</lvar> OUT{answer : [a]}'
+    """
+    for _ in range(_MOST_PASSES):
+        text, before = _normalize_once(text), text
+        if text == before:
+            break
+    return text
+
+
+def _normalize_once(text: str) -> str:
+    pieces = []
+    previous = None
+    for block in find_blocks(text).blocks:
+        if previous and block.start > previous.end:
+            pieces.append("\n\n")
+        code = text[block.start : block.end] if block.fence is None else block_text(text, block)
+        pieces.append(EditedText(code, edits_of(find_repairs(code))).text)
+        previous = block
+    return "".join(pieces)

@@ -1,0 +1,1 @@
+"""From a reply to its AST: fences, repairs and the Lark parser."""

@@ -1,0 +1,148 @@
+"""Parses one block. Only when that fails does it look for repairs, and then for each error."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from lark import UnexpectedInput
+
+from ..diagnostics import Code, Edit, Problem, Severity
+from . import messages
+from .builder import Builder
+from .edits import EditedText
+from .grammar import TooDeepError, lark_parser, pattern
+from .nodes import Call, Entry, Mistake, Node, walk
+from .repairs import edits_of, find_repairs
+from .scanner import Out, Scanner, Tag
+from .trees import failure_position
+
+
+class ParsedBlock(Builder):
+    """A block's nodes, and the words in the headers of tags that could not be read."""
+
+    __slots__ = ("broken_aliases",)
+
+    def __init__(self, text: str, offset: int, indent: int) -> None:
+        super().__init__(text, offset, indent)
+        self.broken_aliases: set[str] = set()
+
+
+def parse_block(
+    text: str, offset: int, indent: int, repair: bool = True, note_is_class: bool = False
+) -> ParsedBlock:
+    """Parse `text`, which starts at `offset` in the reply."""
+    block = _parse_cleanly(text, offset, indent)
+    # `Note.` is the one slip that parses.
+    if block and not (repair and "Note." in text and not note_is_class):
+        return block
+    repairs = find_repairs(text, note_is_class) if repair else []
+    if not repairs:
+        return block or _parse_in_pieces(text, offset, indent)
+    edited = EditedText(text, edits_of(repairs))
+    block = _parse_cleanly(edited.text, 0, indent) or _parse_in_pieces(edited.text, 0, indent)
+    _move_to_reply(block, edited, offset)
+    for found in repairs:
+        found.start, found.end = found.start + offset, found.end + offset
+        found.fix = tuple(Edit(a + offset, b + offset, new) for a, b, new in found.fix or ())
+    block.problems += repairs
+    return block
+
+
+def readable_tokens(text: str) -> Iterator[tuple[str, str]]:
+    """The terminal and text of each token, up to the first thing that can't be read."""
+    with suppress(UnexpectedInput, TooDeepError):
+        for token in lark_parser().parse_interactive(text, "program").iter_parse():
+            if token.value:
+                yield token.type, token.value
+
+
+def _parse_cleanly(text: str, offset: int, indent: int) -> ParsedBlock | None:
+    block = ParsedBlock(text, offset, indent)
+    try:
+        block.program(lark_parser().parse(text, start="program"))
+    except (UnexpectedInput, TooDeepError):
+        return None
+    if block.problems and any(found.severity is Severity.ERROR for found in block.problems):
+        return None
+    return block
+
+
+def _parse_in_pieces(text: str, offset: int, indent: int) -> ParsedBlock:
+    """Parse each construct alone, so that one error hides no other."""
+    block = ParsedBlock(text, offset, indent)
+    position = left_open = 0
+    for construct in Scanner(text).constructs():
+        if isinstance(construct, Tag):
+            start, end = construct.start, construct.end
+            left_open += not construct.closed
+            _add_tag(block, construct)
+        elif isinstance(construct, Out):
+            start, end = construct.start, construct.end
+            _add_out(block, construct)
+        else:
+            kind, start, end = construct
+            if kind == "comment":
+                block.report(Code.SYNTAX, messages.OPEN_COMMENT, start, end)
+            elif left_open:
+                left_open -= 1  # the closer of a tag that was cut off at a tag inside it
+            else:
+                message = messages.stray_closer(text[start:end])
+                block.report(Code.STRAY_CLOSING_TAG, message, start, end)
+        block.prose.append((offset + position, offset + start))
+        position = end
+    block.prose.append((offset + position, offset + len(text)))
+    return block
+
+
+def _add_tag(block: ParsedBlock, tag: Tag) -> None:
+    text = block.text
+    opener = pattern(f"<{tag.kind}$HEADER").fullmatch(text, tag.start, tag.body_start)
+    if opener and pattern("$LVAR_CLOSE|$LACT_CLOSE").fullmatch(text, tag.body_end, tag.end):
+        block.declaration(text[tag.start : tag.end], tag.start)
+        return
+    if not tag.closed and pattern("$HEADER").fullmatch(
+        text[tag.name_end : tag.body_start].replace("}", ">")
+    ):
+        block.report(Code.UNCLOSED_TAG, messages.unclosed_tag(text, tag), tag.start, tag.body_start)
+    else:
+        block.report(Code.SYNTAX, messages.bad_tag(text, tag), tag.start, tag.body_start)
+    header_end = tag.body_start if tag.body_start > tag.name_end else tag.end
+    header = text[tag.name_end : min(header_end, tag.name_end + 200)]
+    block.broken_aliases.update(pattern("$SEGMENT").findall(header), [""])
+
+
+def _add_out(block: ParsedBlock, out: Out) -> None:
+    written = block.text[out.start : out.end].rstrip()
+    piece = Builder(written, block.offset + out.start, block.indent)
+    try:
+        piece.program(lark_parser().parse(written, start="program"))
+    except TooDeepError as failure:
+        piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
+    except UnexpectedInput as failure:
+        position = failure_position(failure, written)
+        if out.closed or position < len(written):
+            end = min(position + 1, len(written))
+            piece.report(Code.SYNTAX, messages.bad_out(written, position), position, end)
+        else:
+            piece.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, 0, out.body_start - out.start)
+    if len(piece.outs) != 1 or piece.prose or piece.declarations:
+        if not piece.problems:
+            piece.report(Code.SYNTAX, messages.bad_out(written, 0), 0, len(written))
+        piece.outs.clear()
+        span = piece.offset, piece.offset + len(written)
+        piece.add_out([Entry((), Mistake(*span), *span)], 0, len(written))
+    block.outs += piece.outs
+    block.problems += piece.problems
+
+
+def _move_to_reply(block: ParsedBlock, edited: EditedText, offset: int) -> None:
+    def in_reply(start: int, end: int) -> tuple[int, int]:
+        start, end = edited.original_span(start, end)
+        return start + offset, end + offset
+
+    placed: list[Node | Problem] = [*block.problems]
+    for top in (*block.declarations, *block.outs):
+        for node in walk(top):
+            placed += [node, *node.problems] if isinstance(node, Call) else [node]
+    for each in placed:
+        each.start, each.end = in_reply(each.start, each.end)
+    block.prose = [in_reply(*span) for span in block.prose]

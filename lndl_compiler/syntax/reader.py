@@ -1,0 +1,206 @@
+"""Reads a whole reply: joins its blocks into one program, and checks the rules between them."""
+
+import keyword
+
+from attrs import Factory, define
+
+from ..diagnostics import MAX_PER_SEVERITY, Code, Problem, Report, Severity, quote
+from .fences import Block, Layout, find_blocks
+from .foreign import foreign_call_message, read_foreign_call
+from .grammar import pattern
+from .literals import KEYWORDS
+from .nodes import Declaration, Entry, Lact, Mistake, OutBlock, Program, note_key
+from .parser import parse_block
+
+_RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
+    *("bool", "dict", "float", "int", "len", "list", "print", "set", "str", "tuple", "type")
+}
+_TAG_ERRORS = (Code.UNCLOSED_TAG, Code.SYNTAX, Code.UNCLOSED_OUT)
+
+
+@define
+class Reading:
+    program: Program
+    declared: dict[str, Declaration] = Factory(dict)
+    notes: dict[str, Declaration] = Factory(dict)
+    #: Names whose declarations were reported as broken; a reference to one is no new error.
+    broken: set[str] = Factory(set)
+    #: The text outside declarations, as spans of the reply.
+    prose: list[tuple[int, int]] = Factory(list)
+    #: The reply was cut, so what it lacks is no new error.
+    truncated: bool = False
+
+
+def read_reply(
+    reply: str, report: Report, note_is_class: bool = False, truncated: bool = False
+) -> Reading:
+    """Find, repair and parse the LNDL in `reply`. `truncated` says that the host saw it cut."""
+    layout = find_blocks(reply)
+    reading = read_blocks(reply, _without_markup(layout), report, note_is_class=note_is_class)
+    if truncated or layout.left_open:
+        _check_ending(reply, layout, reading, report, truncated)
+    if layout.foreign or reading.program.out_block is None:
+        _check_presence(reply, layout, reading, report)
+    return reading
+
+
+def _without_markup(layout: Layout) -> list[Block]:
+    """The blocks, cut around foreign calls, since a tag in one of their arguments is only text."""
+    if not layout.foreign:
+        return layout.blocks
+    blocks = []
+    markups = sorted(layout.foreign, key=lambda markup: -markup.start)
+    for block in layout.blocks:
+        start = block.start
+        while markups and markups[-1].start < block.end:
+            markup = markups.pop()
+            if markup.start >= start:
+                blocks.append(Block(start, markup.start, block.indent))
+                start = min(markup.end, block.end)
+        blocks.append(Block(start, block.end, block.indent))
+    return blocks
+
+
+def read_blocks(
+    reply: str,
+    blocks: list[Block],
+    report: Report,
+    *,
+    repair: bool = True,
+    note_is_class: bool = False,
+) -> Reading:
+    reading = Reading(Program([], [], None, 0, len(reply)))
+    declarations: list[Declaration] = []
+    outs: list[OutBlock] = []
+    for block in blocks:
+        text = reply[block.start : block.end]
+        parsed = parse_block(text, block.start, block.indent, repair, note_is_class)
+        declarations += parsed.declarations
+        outs += parsed.outs
+        reading.prose += parsed.prose
+        reading.broken |= parsed.broken_aliases
+        report.problems += parsed.problems
+    if outs:
+        reading.program.out_block = _choose_out(outs, report)
+        reading.program.out_block.declared = reading.declared
+    _declare(reading, declarations, report)
+    return reading
+
+
+def _choose_out(outs: list[OutBlock], report: Report) -> OutBlock:
+    # An empty OUT{} before another is only the writer talking about it.
+    first, *others = [out for out in outs[:-1] if out.entries] + outs[-1:]
+    for out in others:
+        message = "This is a second `OUT{`. Write exactly one, with the final answer."
+        report.error_unless_allowed(Code.MULTIPLE_OUT, message, out.start, out.start + len("OUT{"))
+    if others and Code.MULTIPLE_OUT not in report.allow:
+        first.entries.append(Entry((), Mistake(*first.span), *first.span))
+    for problem in report.problems:
+        if problem.code is Code.UNCLOSED_OUT:
+            whole = all(not isinstance(entry.value, Mistake) for entry in first.entries[:1])
+            if Code.UNCLOSED_OUT in report.allow and whole:
+                problem.severity = Severity.WARNING
+            elif problem.start == first.start:
+                first.entries.append(Entry((), Mistake(*first.span), *first.span))
+    return first
+
+
+def _declare(reading: Reading, declarations: list[Declaration], report: Report) -> None:
+    program, declared = reading.program, reading.declared
+    out_start = program.out_block.start if program.out_block else program.end
+    for node in declarations:
+        alias = node.alias
+        if isinstance(node, Lact):
+            program.lacts.append(node)
+        else:
+            program.lvars.append(node)
+        repeated_note = False
+        if key := note_key(node):
+            repeated_note = reading.notes.setdefault(key, node) is not node
+            if repeated_note:
+                message = f"The note {quote(key)} is declared twice. Give each note its own key."
+                report.error(Code.DUPLICATE_NOTE, message, node.start, node.end)
+        if declared.setdefault(alias, node) is not node and not repeated_note:
+            message = f"The alias {quote(alias)} is already declared. Give each tag its own alias."
+            report.error(Code.DUPLICATE_ALIAS, message, node.start, node.end)
+            reading.broken.add(alias)
+        if node.start > out_start:
+            message = f"{quote(alias)} is declared after `OUT`. Move it before `OUT`."
+            report.warning(Code.DECLARATION_AFTER_OUT, message, node.start, node.end)
+        if alias.lower() in KEYWORDS or (type(node) is Lact and alias in _RESERVED_FOR_CALLS):
+            message = f"The alias {quote(alias)} is a reserved word. Choose another."
+            report.warning(Code.RESERVED_ALIAS, message, node.start, node.end)
+
+
+def _check_ending(
+    reply: str, layout: Layout, reading: Reading, report: Report, truncated: bool
+) -> None:
+    out, opener = reading.program.out_block, layout.left_open
+    last = max([node.end for node in reading.declared.values()], default=0)
+    if out and not any(isinstance(entry.value, Mistake) for entry in out.entries[-1:]):
+        if opener and layout.ends_on_out and not truncated:
+            message = f"This fence is never closed. End the block with {reply[slice(*opener)][:9]}."
+            report.warning(Code.UNCLOSED_FENCE, message, *opener)
+            return
+        last = max(last, out.end)
+    # The construct that the cut fell in is not a fault of its own.
+    unfinished = [p for p in report.problems if p.code in _TAG_ERRORS and p.start >= last]
+    cut_from = max((problem.start for problem in unfinished), default=len(reply))
+    if out and out.end > last and out.start <= cut_from:
+        cut_from = out.start
+    if not (layout.ends_on_out and not truncated) and (truncated or _in_last_block(layout, reply)):
+        report.problems = [problem for problem in report.problems if not _is_cut(problem, cut_from)]
+    reading.truncated = True
+    if opener is None:
+        cause = "The reply was cut off before the model finished"
+    elif reply[opener.start] == "<":
+        cause = f"The reply ends inside {quote(reply[slice(*opener)])}, so it was cut off"
+    else:
+        cause = "The reply ends inside an open fence, so it was cut off"
+    end = len(reply.rstrip())
+    message = f"{cause}. Write it again in full, more briefly, and close the block."
+    report.error(Code.TRUNCATED, message, max(end - 1, 0), end)
+
+
+def _in_last_block(layout: Layout, reply: str) -> bool:
+    return bool(layout.blocks) and layout.blocks[-1].end == len(reply)
+
+
+def _is_cut(problem: Problem, cut_from: int) -> bool:
+    return problem.code in _TAG_ERRORS and problem.start >= cut_from
+
+
+def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report) -> None:
+    program = reading.program
+    broken = report.has_errors()
+    has_lndl = bool(reading.declared or program.out_block or reading.broken)
+    for number, markup in enumerate(layout.foreign[:MAX_PER_SEVERITY], 1):
+        message = foreign_call_message(read_foreign_call(reply, markup), f"c{number}")
+        add = report.warning if has_lndl else report.error
+        add(Code.FOREIGN_CALL, message, markup.start, markup.end)
+    if program.out_block or reading.truncated or reading.broken:
+        return
+    if not has_lndl:
+        if not (broken or layout.foreign):
+            report.error(Code.NO_LNDL, _no_lndl(reply, layout), 0, 0)
+        return
+    for start, end in reading.prose:
+        if found := pattern("$ALMOST_OUT").search(reply, start, end):
+            message = f"{quote(found[0].strip())} is not `OUT{{`. Write `OUT{{field: [alias]}}`."
+            report.error(Code.MISSING_OUT, message, *found.span())
+            return
+    if not (program.lacts or reading.notes):
+        last = program.lvars[-1]
+        message = (
+            "The reply declares values, but has no `OUT`. "
+            f"End it with {quote(f'OUT{{field: [{last.alias}]}}')}."
+        )
+        report.error(Code.MISSING_OUT, message, last.start, last.end)
+
+
+def _no_lndl(reply: str, layout: Layout) -> str:
+    if layout.passed_over:
+        cause = "The reply's only LNDL is quoted or inside reasoning, where it is not read"
+    else:
+        cause = "The reply holds no LNDL" if reply.strip() else "The reply is empty"
+    return f"{cause}. Write `<lvar>` or `<lact>` tags and `OUT{{…}}` inside an `lndl` fence."

@@ -1,0 +1,152 @@
+"""Normalization: the closed list of repairs, as edits to delimiters and tag headers."""
+
+from collections.abc import Iterator
+
+from ..diagnostics import Code, Edit, Problem, Severity, quote
+from .grammar import pattern
+from .nodes import NOTE
+from .scanner import Out, Scanner, Tag
+
+# Dropping one of these would lose what the writer said about the value or its place.
+_MEANINGFUL_ATTRIBUTES = frozenset({"alias", "field", "hint", "key", "model", "path", "value"})
+# Any other attribute of a call may be one of its arguments.
+_IDLE_CALL_ATTRIBUTES = frozenset({"type", "id", "class", "lang", "description"})
+
+_IN_OUT = (
+    "$DELIMITED_STRING|$COMMENT|\\\\[\"'\\\\]|(?P<quotes>$CURLY_STRING)|(?P<equals>$EQUALS)"
+    "|(?P<comma>$FULL_WIDTH_COMMA)|(?P<colon>$FULL_WIDTH_COLON)|(?P<minus>$UNICODE_MINUS)"
+    "|(?P<note>$CAPITAL_NOTE)|[:,{\\n]"
+)
+_SWAPS = {
+    "equals": (Code.EQUALS_FOR_COLON, ":"),
+    "comma": (Code.FULL_WIDTH_PUNCTUATION, ","),
+    "colon": (Code.FULL_WIDTH_PUNCTUATION, ":"),
+    "minus": (Code.UNICODE_MINUS, "-"),
+    "note": (Code.NOTE_CASE, NOTE),
+}
+
+
+def find_repairs(text: str, note_is_class: bool = False) -> list[Problem]:
+    """The repairs that one block needs, each with its edits as the fix.
+
+    `Note.` is left alone when the target has a class of that name.
+    """
+    repairs: list[Problem] = []
+    for construct in Scanner(text).constructs():
+        if isinstance(construct, Tag) and construct.closed:
+            repairs += _repair_tag(text, construct, note_is_class)
+        elif isinstance(construct, Out):
+            repairs += _repair_out(text, construct, note_is_class)
+    return repairs
+
+
+def edits_of(repairs: list[Problem]) -> list[Edit]:
+    return [edit for repair in repairs for edit in repair.fix or ()]
+
+
+def _repair(code: Code, message: str, *edits: Edit) -> Problem:
+    return Problem(code, message, edits[0].start, edits[0].end, Severity.INFO, edits)
+
+
+def _swap(text: str, code: Code, start: int, end: int, replacement: str) -> Problem:
+    message = f"Read {quote(text[start:end])} as `{replacement}`. Write `{replacement}`."
+    return _repair(code, message, Edit(start, end, replacement))
+
+
+def _repair_tag(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
+    """A tag's repairs, or none unless together they make it well-formed."""
+    repairs = []
+    bracketed = text[tag.body_start - 1] in ">}"
+    header_end = tag.body_start - bracketed
+    header = text[tag.name_end : header_end]
+    if not bracketed:
+        if (angle := _place_angle(text, tag)) is None:
+            return []
+        repairs.append(angle)
+
+    curly = []
+    if text[tag.start] == "{":
+        curly.append(Edit(tag.start, tag.start + 1, "<"))
+    if bracketed and text[header_end] == "}":
+        curly.append(Edit(header_end, tag.body_start, ">"))
+    if text[tag.body_end] == "{":
+        curly.append(Edit(tag.body_end, tag.end, f"</{tag.kind}>"))
+    if curly:
+        message = f"Read curly braces as a tag. Write `<{tag.kind} …>…</{tag.kind}>`."
+        repairs.append(_repair(Code.CURLY_TAG, message, *curly))
+
+    mended = _without_attributes(text, tag, header) if "=" in header else header
+    note = None if note_is_class else pattern("\\s*+($CAPITAL_NOTE)").match(mended)
+    if mended != header:
+        if note:
+            mended = mended.replace(note[1], NOTE, 1)
+        written = quote(f"<{tag.kind}{mended}>")
+        message = f"Read a tag with attributes as {written}. Write it that way."
+        repairs.append(
+            _repair(Code.XML_ATTRIBUTES, message, Edit(tag.name_end, header_end, mended))
+        )
+    elif note:
+        start = tag.name_end + note.start(1)
+        repairs.append(_swap(text, Code.NOTE_CASE, start, tag.name_end + note.end(1), NOTE))
+    return repairs if repairs and pattern("$HEADER").fullmatch(mended + ">") else []
+
+
+def _place_angle(text: str, tag: Tag) -> Problem | None:
+    written = text[tag.body_start : tag.body_end]
+    call = written.rstrip()
+    opening = Edit(tag.body_start, tag.body_start + len(written) - len(written.lstrip()), ">")
+    advice = f"Write `<{tag.kind} alias>name(…)</{tag.kind}>`."
+    if call.endswith(")"):
+        return _repair(Code.MISSING_ANGLE, f"Added the `>` that ends the tag. {advice}", opening)
+    if call.endswith(">") and call[:-1].rstrip().endswith(")"):
+        stray = tag.body_start + len(call) - 1
+        message = f"Moved the `>` from after the call to before it. {advice}"
+        return _repair(Code.MISPLACED_ANGLE, message, opening, Edit(stray, stray + 1, ""))
+    return None
+
+
+def _without_attributes(text: str, tag: Tag, header: str) -> str:
+    """The header with `name=` as its alias; unchanged if an attribute can't safely be dropped."""
+    names, others = [], set()
+    for attribute in pattern("$ATTRIBUTE").findall(header):
+        key, _, value = attribute.partition("=")
+        if key.strip() == "name":
+            names.append(value.strip().strip("\"'"))
+        else:
+            others.add(key.strip().lower())
+    risky = (
+        others - _IDLE_CALL_ATTRIBUTES if tag.kind == "lact" else others & _MEANINGFUL_ATTRIBUTES
+    )
+    if risky or len(names) > 1 or (others and not text[tag.body_start : tag.body_end].strip()):
+        return header
+    words = pattern("$ATTRIBUTE").sub("", header).split()
+    if names and names != words[-1:]:
+        words = names + words if "." in names[0] else words + names
+    return " " + " ".join(words)
+
+
+def _repair_out(text: str, out: Out, note_is_class: bool) -> Iterator[Problem]:
+    if out.body_start - out.start > len("OUT{"):
+        yield _swap(text, Code.OUT_SPACE, out.start, out.body_start, "OUT{")
+    after_key = False
+    for found in pattern(_IN_OUT).finditer(text, out.body_start, out.end):
+        kind, (start, end) = found.lastgroup, found.span()
+        if kind == "quotes":
+            yield from _straighten_quotes(text, start, end)
+        elif kind and not ((kind == "equals" and after_key) or (kind == "note" and note_is_class)):
+            code, replacement = _SWAPS[kind]
+            yield _swap(text, code, start, end, replacement)
+        if kind in ("equals", "colon") or found[0] == ":":
+            after_key = True
+        elif kind == "comma" or found[0] in (",", "{", "\n"):
+            after_key = False
+
+
+def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
+    content = text[start + 1 : end - 1]
+    for mark in ('"', "'", '"""', "'''"):
+        if pattern("$STRING").fullmatch(mark + content + mark):
+            message = 'Read curly quotes as the ends of a string. Write straight quotes: `"…"`.'
+            edits = Edit(start, start + 1, mark), Edit(end - 1, end, mark)
+            yield _repair(Code.CURLY_QUOTES, message, *edits)
+            return

@@ -1,0 +1,1 @@
+"""Tool definitions, and the checking of calls against them."""

@@ -1,0 +1,1 @@
+"""Runs LNDL rounds inside a host's own agent loop."""
