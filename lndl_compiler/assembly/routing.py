@@ -113,7 +113,10 @@ class Router:
     def _names_member_part(self, shape: Shape, item: Item, trail: Trail) -> bool:
         if not isinstance(shape, Union):
             return self.names_part(shape, item, trail)
-        keyed = [*models_in(shape), *(o.shape for o in shape.options if type(o.shape) is Mapping)]
+        keyed: list[Shape] = [
+            *models_in(shape),
+            *(o.shape for o in shape.options if type(o.shape) is Mapping),
+        ]
         return any(self.names_part(member, item, trail) for member in keyed)
 
 

@@ -120,7 +120,7 @@ class _Reader:
         if members := schema.get("anyOf") or schema.get("oneOf"):
             shared = {key: schema[key] for key in _STRUCTURE if key in schema}
             if not shared or any(_has_structure(member) for member in members):
-                options = [{"allOf": [shared, m]} if "properties" in shared else m for m in members]
+                whole = [{"allOf": [shared, m]} if "properties" in shared else m for m in members]
                 return Union([Option(self.read(option, resolver), option) for option in whole])
         declared = schema.get("type") or _implied_type(schema)
         types = [declared] if isinstance(declared, str) else declared
