@@ -98,7 +98,7 @@ class Resolver:
         self.reading, self.report, self.results, self.notes = reading, report, results, notes
         self.used: set[str] = set()
         self.calls: dict[str, ActionCall | None] = {}
-        self._declared = reading.declared
+        self._declared, self._broken = reading.declared, reading.broken
         self._quoted: list[Item] = []
 
     def entries(self, entries: list[Entry]) -> list[Item]:
@@ -120,10 +120,13 @@ class Resolver:
             declared = self._declared.get(node.name)
             return self.declaration(declared) if declared else self._undeclared(node)
         if type(node) is Group:
-            members = [member for child in node.items if (member := self._item(child))]
-            for member in members:
-                if member.form is LITERAL and member.value.text is None:
-                    self._quoted.append(member)
+            members = []
+            for child in node.items:
+                declared = self._declared.get(child.name) if type(child) is Reference else None
+                if member := self.declaration(declared) if declared else self._item(child):
+                    members.append(member)
+                    if member.form is LITERAL and member.value.text is None:
+                        self._quoted.append(member)
             return Item(GROUP, members, node)
         if type(node) is Literal:
             if node.text in self._declared and (node.text or "").lower() in KEYWORDS:
@@ -135,8 +138,10 @@ class Resolver:
 
     def declaration(self, node: Declaration) -> Item:
         self.used.add(node.alias)
-        if node.alias in self.reading.broken:
+        if node.alias in self._broken:
             return Item(BROKEN, None, node)
+        if type(node) is Lvar and node.model != NOTE and "." not in node.field:
+            return Item(BODY, node.content, node, (node.model, node.field))
         if isinstance(node, RLvar):
             return Item(BODY, node.content, node, (), node.extra_id)
         item = Item(BODY, node.content, node) if isinstance(node, Lvar) else self._lact(node)
@@ -170,7 +175,7 @@ class Resolver:
     def _undeclared(self, node: Reference) -> Item | None:
         name = node.name
         namespace, dot, key = name.partition(".")
-        if name in self.reading.broken or (dot and key in self.reading.broken):
+        if name in self._broken or (dot and key in self._broken):
             return Item(BROKEN, None, node)
         if name in self.results:
             return Item(RESULT, self.results[name], node)

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from .items import BODY, BROKEN, CALL, GROUP, OBJECT, RESULT, Item
 from .routing import Router, Trail
-from .shapes import Kind, Mapping, Model, Sequence, Shape, Union, is_container, without_null
+from .shapes import Kind, Mapping, Model, Scalar, Sequence, Shape, Union, is_container, without_null
 
 
 def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) -> list[list[Item]]:
@@ -14,6 +14,8 @@ def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) 
         member.form is GROUP and not member.key for member in members
     ):
         return [[member] for member in members]
+    if isinstance(inner, Model) and (usual := _usual_runs(inner, members)):
+        return usual
     runs: list[list[Item]] = []
     slots: dict[Hashable, None] = {}
     owner: Shape | None = None
@@ -36,6 +38,19 @@ def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) 
         if slot is not None:
             slots[slot] = None
     return [part for run in runs for part in _rows(inner, run)]
+
+
+def _usual_runs(model: Model, members: list[Item]) -> list[list[Item]] | None:
+    """The runs, if each member is tagged with one of the model's own scalar fields."""
+    runs: list[dict[str, Item]] = [{}]
+    for member in members:
+        field = model.by_label.get(member.label)
+        if field is None or member.key or type(field.shape) is not Scalar:
+            return None
+        if field.key in runs[-1]:
+            runs.append({})
+        runs[-1][field.key] = member
+    return [list(run.values()) for run in runs]
 
 
 def _owner(router: Router, shape: Shape, member: Item, trail: Trail) -> Shape | None:

@@ -26,6 +26,7 @@ class TokenType(Enum):
     KEY = auto()
     WORD = auto()
     NAMES = auto()
+    ROWS = auto()
     STRING = auto()
     NUMBER = auto()
     MISTAKE = auto()

@@ -1,13 +1,12 @@
 """Builds AST nodes from Lark's tree."""
 
-import re
 from typing import Any
 
 from lark import Token, Tree
 
-from ..diagnostics import Code, Problem, Severity, quote
+from ..diagnostics import Code, Severity
 from . import messages
-from .calls import parse_call
+from .declarations import declaration, flat_lacts, lvars
 from .fences import unindent
 from .grammar import pattern
 from .literals import KEYWORDS, LiteralError, is_name, read_number, read_string, split_number
@@ -15,39 +14,29 @@ from .nodes import (
     Declaration,
     Entry,
     Group,
-    Lact,
     Literal,
-    Lvar,
     Mistake,
     Object,
     OutBlock,
     Reference,
-    RLvar,
     Value,
 )
+from .source import Source
 from .trees import span_of
 
-_TAG_NAME_END = len("<lvar")
-_INDENTS = re.compile(r"\n([ \t]*+)(?=\S)")
 
+class Builder(Source):
+    """Collects the nodes of one block."""
 
-class Builder:
-    """Collects the nodes of one block. Offsets into `text` are moved on by `offset`."""
-
-    __slots__ = ("declarations", "indent", "offset", "outs", "problems", "prose", "text")
+    __slots__ = ("broken_aliases", "declarations", "outs", "prose")
 
     def __init__(self, text: str, offset: int, indent: int) -> None:
-        self.text, self.offset, self.indent = text, offset, indent
+        super().__init__(text, offset, indent)
         self.declarations: list[Declaration] = []
         self.outs: list[OutBlock] = []
         self.prose: list[tuple[int, int]] = []
-        self.problems: list[Problem] = []
-
-    def report(
-        self, code: Code, message: str, start: int, end: int, severity: Severity = Severity.ERROR
-    ) -> None:
-        span = self.offset + start, self.offset + end
-        self.problems.append(Problem(code, message, *span, severity))
+        #: The words in the headers of tags that could not be read.
+        self.broken_aliases: set[str] = set()
 
     def program(self, tree: Tree[Token]) -> None:
         child: Any
@@ -56,56 +45,12 @@ class Builder:
                 self._out(child.children)
             elif child.type == "PROSE":
                 self.prose.append((self.offset + child.start_pos, self.offset + child.end_pos))
+            elif child.type == "LVARS":
+                self.declarations += lvars(self, child.start_pos, child.end_pos)
+            elif child.type == "FLAT_LACTS":
+                self.declarations += flat_lacts(self, child.start_pos, child.end_pos)
             else:
-                self.declaration(child.value, child.start_pos)
-
-    def declaration(self, written: str, start: int) -> None:
-        """Add the node for a whole `<lvar …>…</lvar>` or `<lact …>…</lact>`."""
-        body_start = written.index(">") + 1
-        body_end = written.rindex("<")
-        words = written[_TAG_NAME_END : body_start - 1].split()
-        model, dot, field = words[0].partition(".")
-        alias = words[1] if len(words) > 1 else words[0].rpartition(".")[2]
-        hint = words[0] if len(words) > 1 and not dot else None
-        if not written.isascii() and not all(map(is_name, words)):
-            message = f"{quote(' '.join(words))} is not a name. Use letters, digits, `_` and `-`."
-            self.report(Code.SYNTAX, message, start, start + body_start)
-        first = self.offset + start
-        last = first + written.index(">", body_end) + 1
-
-        body = written[body_start:body_end]
-        exact = _cdata(body) if "<" in body else None
-        if exact:
-            body, body_start = body[exact[0] : exact[1]], body_start + exact[0]
-        node: Declaration
-        if written[2] == "a":
-            call = body.strip()
-            parsed = parse_call(call, first + body_start + body.find(call[:1]), self.indent)
-            call = unindent(call, self.indent)
-            node = Lact(
-                model if dot else None, field or None, alias, call, hint, first, last, parsed
-            )
-        else:
-            if not exact and "<" in body:
-                self._warn_of_tag(body, start + body_start)
-            if "\n" in body:
-                body = unindent(body, self.indent)
-                body = body if exact else _dedent(body)
-            content = body if exact else body.strip()
-            if dot:
-                node = Lvar(model, field, alias, content, first, last)
-            else:
-                node = RLvar(alias, content, hint, first, last)
-        self.declarations.append(node)
-
-    def _warn_of_tag(self, body: str, start: int) -> None:
-        if found := pattern("$TAG_START").search(body):
-            message = (
-                "This tag is inside a value, so it is read as text. Close the value before it, "
-                "or write the value as `<![CDATA[…]]>`."
-            )
-            span = start + found.start(), start + found.end()
-            self.report(Code.TAG_IN_VALUE, message, *span, Severity.WARNING)
+                self.declarations.append(declaration(self, child.start_pos, child.end_pos))
 
     def _out(self, children: list[Any]) -> None:
         opener, closer = children[0], children[-1]
@@ -155,7 +100,7 @@ class Builder:
         """A comma inside a number or unquoted text makes one error, not one for each part."""
         start, end = span_of(child)
         value_start, value_end = (at - self.offset for at in previous.value.span)
-        if type(child) is Tree or child.type == "NAMES" or "\n" in self.text[value_end:start]:
+        if type(child) is Tree or child[0] == "[" or "\n" in self.text[value_end:start]:
             return False
         if isinstance(previous.value, Mistake):
             previous.value.end = previous.end = self.offset + end
@@ -183,13 +128,24 @@ class Builder:
                 return Object(self._entries(children[1:-1]), start, end)
             return Group(self._items(children[1:-1]), start, end)
         if node.type == "NAMES":
-            start, word = node.start_pos, self._word
-            names = pattern("$NAME").finditer(node)
-            items = [word(found[0], start + found.start()) for found in names]
-            return Group(items, offset + start, offset + node.end_pos)
+            return self._names(node.start_pos, node.end_pos)
+        if node.type == "ROWS":
+            found = pattern("$NAMES").finditer(self.text, node.start_pos + 1, node.end_pos)
+            rows: list[Value] = [self._names(*row.span()) for row in found]
+            return Group(rows, offset + node.start_pos, offset + node.end_pos)
         if node.type == "WORD":
             return self._word(node.value, node.start_pos)
         return self._literal(node.type, node.value, node.start_pos)
+
+    def _names(self, start: int, end: int) -> Group:
+        offset, items = self.offset, []
+        for found in pattern("$NAME").finditer(self.text, start, end):
+            word, (first, last) = found[0], found.span()
+            usual = word.isascii() and word.lower() not in KEYWORDS
+            items.append(
+                Reference(word, offset + first, offset + last) if usual else self._word(word, first)
+            )
+        return Group(items, offset + start, offset + end)
 
     def _items(self, children: list[Any]) -> list[Value]:
         items = [self._value(child) for child in children]
@@ -201,9 +157,9 @@ class Builder:
 
     def _word(self, word: str, start: int) -> Value:
         first = self.offset + start
-        if 3 < len(word) < 6 and word.lower() in KEYWORDS:
+        if word.lower() in KEYWORDS:
             return Literal(KEYWORDS[word.lower()], word, first, first + len(word))
-        if word.isascii() or is_name(word):
+        if is_name(word):
             return Reference(word, first, first + len(word))
         return self._mistake(messages.bad_value(word), start, start + len(word))
 
@@ -226,24 +182,3 @@ class Builder:
     def _mistake(self, message: str, start: int, end: int) -> Mistake:
         self.report(Code.SYNTAX, message, start, end)
         return Mistake(self.offset + start, self.offset + end)
-
-
-def _cdata(body: str) -> tuple[int, int] | None:
-    """The span of the content, when one CDATA section is the whole body."""
-    opened = pattern("$CDATA_OPEN").match(body)
-    closed = opened and pattern("$CDATA_CLOSE\\s*+\\Z").search(body, opened.end())
-    if not (opened and closed):
-        return None
-    first_end = body.index(closed[0].rstrip(), opened.end())
-    return None if opened[0].lstrip() in body[first_end:] else (opened.end(), closed.start())
-
-
-def _dedent(body: str) -> str:
-    """Take off the common indent of a body that starts on its own line."""
-    if body[: body.index("\n")].strip():
-        return body
-    indents = {found[1] for found in _INDENTS.finditer(body)}
-    margin, last = min(indents, default=""), max(indents, default="")
-    shared = next((i for i, char in enumerate(margin) if char != last[i]), len(margin))
-    margin = margin[:shared]
-    return body.replace("\n" + margin, "\n") if margin else body

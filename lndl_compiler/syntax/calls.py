@@ -19,6 +19,7 @@ from .literals import (
     split_number,
 )
 from .nodes import Argument, Call
+from .source import Source
 from .trees import failure_position, span_of
 
 #: Argument names that gain a trailing underscore, so that Python functions can take them.
@@ -26,7 +27,7 @@ RESERVED_ARGUMENTS = frozenset(
     {"from", "import", "class", "def", "return", "yield", "async", "await"}
 )
 POSITIONAL = "_pos_"
-_FLAT_ARGUMENT = "($SEGMENT)=(?:(?P<STRING>$STRING)|(?P<NUMBER>$NUMERAL)|(?P<WORD>$PATH))"
+_FLAT_ARGUMENT = "($SEGMENT)=(?:($FLAT_STRING)|($FLAT_NUMBER)|($KEYWORD))"
 
 
 def parse_call(text: str, offset: int = 0, indent: int = 0) -> Call:
@@ -39,8 +40,45 @@ def parse_call(text: str, offset: int = 0, indent: int = 0) -> Call:
         position = failure_position(failure, text)
         reader.refuse(messages.bad_call(text, position), position, min(position + 1, len(text)))
     except TooDeepError as failure:
-        reader.refuse(messages.TOO_DEEP, failure.position, failure.position + 1, Code.TOO_DEEP)
+        reader.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
     return call
+
+
+def flat_call(text: str, offset: int) -> Call:
+    """The node for a call that the parser has read as part of a FLAT_LACT."""
+    function = text[: text.index("(")]
+    arguments = []
+    for found in pattern(_FLAT_ARGUMENT).finditer(text, len(function)):
+        name, string, number, keyword = found.groups()
+        value: Any
+        if number:
+            value = float(number) if "." in number else int(number)
+        else:
+            value = string[1:-1] if string else KEYWORDS[keyword.lower()]
+        arguments.append(Argument(name, value, offset + found.start(), offset + found.end()))
+    call = Call(function, arguments, [], offset, offset + len(text))
+    _check_names(call)
+    return call
+
+
+def _check_names(call: Call) -> None:
+    """Also gives each reserved name its underscore."""
+    if not is_name(call.function, digit_first=True):
+        message = messages.bad_call(call.function, 0)
+        call.problems.append(Problem(Code.INVALID_CALL, message, call.start, call.end))
+    seen = set()
+    for argument in call.arguments:
+        written = argument.name
+        if written in RESERVED_ARGUMENTS:
+            argument.name += "_"
+        if argument.name in seen:
+            message = f"The argument {quote(written)} is given twice. Give it once."
+        elif written.isascii() or is_name(written, digit_first=True):
+            seen.add(argument.name)
+            continue
+        else:
+            message = f"{quote(written)} can't name an argument. Write a plain word."
+        call.problems.append(Problem(Code.INVALID_CALL, message, argument.start, argument.end))
 
 
 def parse_literal(text: str, number: Callable[[str], Any]) -> Any:
@@ -61,33 +99,23 @@ def _argument_number(text: str) -> int | float:
     return read_number(text)
 
 
-class _Reader:
-    __slots__ = ("indent", "number", "offset", "problems", "text")
+class _Reader(Source):
+    __slots__ = ("number",)
 
     def __init__(
         self, text: str, offset: int, indent: int, number: Callable[[str], Any] = _argument_number
     ) -> None:
-        self.text, self.offset, self.indent, self.number = text, offset, indent, number
-        self.problems: list[Problem] = []
+        super().__init__(text, offset, indent)
+        self.number = number
 
-    def refuse(self, message: str, start: int, end: int, code: Code = Code.INVALID_CALL) -> None:
-        self.problems.append(Problem(code, message, self.offset + start, self.offset + end))
+    def refuse(self, message: str, start: int, end: int) -> None:
+        self.report(Code.INVALID_CALL, message, start, end)
 
     def fill(self, call: Call, tree: Tree[Token]) -> None:
         head: Any = tree.children[0]
-        offset = self.offset
-        if head.type == "FLAT_CALL":
-            call.function = head.partition("(")[0]
-            for found in pattern(_FLAT_ARGUMENT).finditer(self.text, len(call.function)):
-                kind, (start, end) = found.lastgroup or "", found.span()
-                value = self._scalar(kind, found[kind], found.start(kind))
-                call.arguments.append(Argument(found[1], value, offset + start, offset + end))
-        else:
-            call.function = pattern("$GAP($TOOL_NAME)").findall(head)[0]
-            self._arguments(call, [child for child in tree.children if isinstance(child, Tree)])
-        if not is_name(call.function, digit_first=True):
-            self.refuse(messages.bad_call(self.text, 0), 0, len(call.function))
-        self._check_names(call.arguments)
+        call.function = pattern("$GAP($TOOL_NAME)").findall(head)[0]
+        self._arguments(call, [child for child in tree.children if isinstance(child, Tree)])
+        _check_names(call)
 
     def _arguments(self, call: Call, trees: list[Tree[Token]]) -> None:
         if self._holds_split_number(trees):
@@ -103,21 +131,6 @@ class _Reader:
             call.arguments.append(
                 Argument(name, self.value(literal), self.offset + start, self.offset + end)
             )
-
-    def _check_names(self, arguments: list[Argument]) -> None:
-        seen = set()
-        for argument in arguments:
-            written = argument.name
-            if written in RESERVED_ARGUMENTS:
-                argument.name += "_"
-            if argument.name in seen:
-                message = f"The argument {quote(written)} is given twice. Give it once."
-            elif not is_name(written, digit_first=True):
-                message = f"{quote(written)} can't name an argument. Write a plain word."
-            else:
-                seen.add(argument.name)
-                continue
-            self.problems.append(Problem(Code.INVALID_CALL, message, argument.start, argument.end))
 
     def _holds_split_number(self, nodes: list[Any]) -> bool:
         span = split_number([span_of(node) for node in nodes], self.text)
@@ -158,10 +171,7 @@ class _Reader:
             if kind == "STRING":
                 value, warning = read_string(unindent(text, self.indent))
                 if warning:
-                    span = self.offset + start, self.offset + end
-                    self.problems.append(
-                        Problem(Code.SUSPICIOUS_ESCAPE, warning, *span, Severity.WARNING)
-                    )
+                    self.report(Code.SUSPICIOUS_ESCAPE, warning, start, end, Severity.WARNING)
                 return value
             if text.lower() in KEYWORDS:
                 return KEYWORDS[text.lower()]

@@ -19,6 +19,7 @@ _CLOSERS = {
     "CALL_OPEN": "PAREN_CLOSE",
     "PAREN_OPEN": "PAREN_CLOSE",
 }
+_LEVELS_INSIDE = {"NAMES": 1, "ROWS": 2}
 _CLOSING = frozenset(_CLOSERS.values())
 
 
@@ -41,7 +42,7 @@ class _Nesting(PostLex):
                 opened.append(token)
             elif kind in _CLOSING:
                 opened.pop()
-            elif kind == "NAMES" and len(opened) > MAX_DEPTH:
+            elif len(opened) + _LEVELS_INSIDE.get(kind, 0) > MAX_DEPTH + 1:
                 raise TooDeepError(token.start_pos or 0)
             yield token
         if token and opened and opened[0].type == "OUT_OPEN":

@@ -8,6 +8,7 @@ from lark import UnexpectedInput
 from ..diagnostics import Code, Edit, Problem, Severity
 from . import messages
 from .builder import Builder
+from .declarations import declaration
 from .edits import EditedText
 from .grammar import TooDeepError, lark_parser, pattern
 from .nodes import Call, Entry, Mistake, Node, walk
@@ -16,19 +17,9 @@ from .scanner import Out, Scanner, Tag
 from .trees import failure_position
 
 
-class ParsedBlock(Builder):
-    """A block's nodes, and the words in the headers of tags that could not be read."""
-
-    __slots__ = ("broken_aliases",)
-
-    def __init__(self, text: str, offset: int, indent: int) -> None:
-        super().__init__(text, offset, indent)
-        self.broken_aliases: set[str] = set()
-
-
 def parse_block(
     text: str, offset: int, indent: int, repair: bool = True, note_is_class: bool = False
-) -> ParsedBlock:
+) -> Builder:
     """Parse `text`, which starts at `offset` in the reply."""
     block = _parse_cleanly(text, offset, indent)
     # `Note.` is the one slip that parses.
@@ -51,14 +42,18 @@ def readable_tokens(text: str) -> Iterator[tuple[str, str]]:
     """The terminal and text of each token, up to the first thing that can't be read."""
     with suppress(UnexpectedInput, TooDeepError):
         for token in lark_parser().parse_interactive(text, "program").iter_parse():
-            if token.value:
+            if token.type == "LVARS":
+                yield from (("LVAR", found[0]) for found in pattern("$LVAR").finditer(token))
+            elif token.type == "FLAT_LACTS":
+                yield from (("LACT", found[0]) for found in pattern("$LACT").finditer(token))
+            elif token.value:
                 yield token.type, token.value
 
 
-def _parse_cleanly(text: str, offset: int, indent: int) -> ParsedBlock | None:
-    block = ParsedBlock(text, offset, indent)
+def _parse_cleanly(text: str, offset: int, indent: int) -> Builder | None:
+    block = Builder(text, offset, indent)
     try:
-        block.program(lark_parser().parse(text, start="program"))
+        block.program(lark_parser().parse(text.rstrip(), start="program"))
     except (UnexpectedInput, TooDeepError):
         return None
     if block.problems and any(found.severity is Severity.ERROR for found in block.problems):
@@ -66,9 +61,9 @@ def _parse_cleanly(text: str, offset: int, indent: int) -> ParsedBlock | None:
     return block
 
 
-def _parse_in_pieces(text: str, offset: int, indent: int) -> ParsedBlock:
+def _parse_in_pieces(text: str, offset: int, indent: int) -> Builder:
     """Parse each construct alone, so that one error hides no other."""
-    block = ParsedBlock(text, offset, indent)
+    block = Builder(text, offset, indent)
     position = left_open = 0
     for construct in Scanner(text).constructs():
         if isinstance(construct, Tag):
@@ -93,11 +88,11 @@ def _parse_in_pieces(text: str, offset: int, indent: int) -> ParsedBlock:
     return block
 
 
-def _add_tag(block: ParsedBlock, tag: Tag) -> None:
+def _add_tag(block: Builder, tag: Tag) -> None:
     text = block.text
     opener = pattern(f"<{tag.kind}$HEADER").fullmatch(text, tag.start, tag.body_start)
     if opener and pattern("$LVAR_CLOSE|$LACT_CLOSE").fullmatch(text, tag.body_end, tag.end):
-        block.declaration(text[tag.start : tag.end], tag.start)
+        block.declarations.append(declaration(block, tag.start, tag.end))
         return
     if not tag.closed and pattern("$HEADER").fullmatch(
         text[tag.name_end : tag.body_start].replace("}", ">")
@@ -110,7 +105,7 @@ def _add_tag(block: ParsedBlock, tag: Tag) -> None:
     block.broken_aliases.update(pattern("$SEGMENT").findall(header), [""])
 
 
-def _add_out(block: ParsedBlock, out: Out) -> None:
+def _add_out(block: Builder, out: Out) -> None:
     written = block.text[out.start : out.end].rstrip()
     piece = Builder(written, block.offset + out.start, block.indent)
     try:
@@ -134,7 +129,7 @@ def _add_out(block: ParsedBlock, out: Out) -> None:
     block.problems += piece.problems
 
 
-def _move_to_reply(block: ParsedBlock, edited: EditedText, offset: int) -> None:
+def _move_to_reply(block: Builder, edited: EditedText, offset: int) -> None:
     def in_reply(start: int, end: int) -> tuple[int, int]:
         start, end = edited.original_span(start, end)
         return start + offset, end + offset

@@ -9,7 +9,7 @@ from .fences import Block, Layout, find_blocks
 from .foreign import foreign_call_message, read_foreign_call
 from .grammar import pattern
 from .literals import KEYWORDS
-from .nodes import Declaration, Entry, Lact, Mistake, OutBlock, Program, note_key
+from .nodes import NOTE, Declaration, Entry, Lact, Mistake, OutBlock, Program, note_key
 from .parser import parse_block
 
 _RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
@@ -109,17 +109,15 @@ def _declare(reading: Reading, declarations: list[Declaration], report: Report) 
     program, declared = reading.program, reading.declared
     out_start = program.out_block.start if program.out_block else program.end
     for node in declarations:
-        alias = node.alias
+        alias, repeated_note = node.alias, False
         if isinstance(node, Lact):
             program.lacts.append(node)
+            reserved = alias in _RESERVED_FOR_CALLS
         else:
             program.lvars.append(node)
-        repeated_note = False
-        if key := note_key(node):
-            repeated_note = reading.notes.setdefault(key, node) is not node
-            if repeated_note:
-                message = f"The note {quote(key)} is declared twice. Give each note its own key."
-                report.error(Code.DUPLICATE_NOTE, message, node.start, node.end)
+            reserved = False
+        if getattr(node, "model", None) == NOTE:
+            repeated_note = _declare_note(reading, node, report)
         if declared.setdefault(alias, node) is not node and not repeated_note:
             message = f"The alias {quote(alias)} is already declared. Give each tag its own alias."
             report.error(Code.DUPLICATE_ALIAS, message, node.start, node.end)
@@ -127,9 +125,19 @@ def _declare(reading: Reading, declarations: list[Declaration], report: Report) 
         if node.start > out_start:
             message = f"{quote(alias)} is declared after `OUT`. Move it before `OUT`."
             report.warning(Code.DECLARATION_AFTER_OUT, message, node.start, node.end)
-        if alias.lower() in KEYWORDS or (type(node) is Lact and alias in _RESERVED_FOR_CALLS):
+        if reserved or alias.lower() in KEYWORDS:
             message = f"The alias {quote(alias)} is a reserved word. Choose another."
             report.warning(Code.RESERVED_ALIAS, message, node.start, node.end)
+
+
+def _declare_note(reading: Reading, node: Declaration, report: Report) -> bool:
+    """Whether the note's key was taken."""
+    key = note_key(node) or ""
+    if reading.notes.setdefault(key, node) is node:
+        return False
+    message = f"The note {quote(key)} is declared twice. Give each note its own key."
+    report.error(Code.DUPLICATE_NOTE, message, node.start, node.end)
+    return True
 
 
 def _check_ending(
