@@ -38,6 +38,8 @@ from .stages.assembling import (
 from .stages.output import LactMetadata, LNDLOutput, LvarMetadata, RLvarMetadata
 from .stages.parsing import Lexer, Parser, Token, TokenType
 from .stages.text import extract_lndl_blocks, normalize_lndl_text
+from .streaming.events import StreamEvent
+from .streaming.stream import Stream
 from .syntax.nodes import Lact, Lvar, OutBlock, Program, RLvar
 from .writer import dumps
 
@@ -72,6 +74,8 @@ __all__ = [
     "Result",
     "Retry",
     "Severity",
+    "Stream",
+    "StreamEvent",
     "Success",
     "Token",
     "TokenType",

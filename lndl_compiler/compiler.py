@@ -3,32 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Generic, TypeVar, overload
 
-from attrs import Factory, define
-
-from .actions import ActionCall
 from .assembly.analysis import analyse
 from .assembly.assembler import assemble_reading
-from .diagnostics import LENIENT_CODES, Code, Diagnostic, Report, Severity, quote_all
+from .diagnostics import LENIENT_CODES, Code, Report, Severity, quote_all
 from .errors import LNDLError, error_from
-from .syntax.nodes import Program
+from .result import Result as Result
+from .streaming.stream import Stream
 from .syntax.reader import read_reply
 from .tools.checking import Toolbox
 
 T = TypeVar("T")
 MAX_CHARS = 16 * 1024 * 1024
-
-
-@define
-class Result(Generic[T]):
-    """What a reply compiled to. On any error, `value` is None and `calls` is empty."""
-
-    ok: bool
-    value: T | None = None
-    data: Any = Factory(dict)
-    calls: list[ActionCall] = Factory(list)
-    notes: dict[str, Any] = Factory(dict)
-    program: Program = Factory(Program)
-    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class Compiler(Generic[T]):
@@ -109,10 +94,7 @@ class Compiler(Generic[T]):
             raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
         report = Report(self._allow)
         if len(reply) > self._max_chars:
-            message = (
-                f"The reply has {len(reply):,} characters, and the limit is {self._max_chars:,}. "
-                "Write a shorter one."
-            )
+            message = f"The reply is over {self._max_chars:,} characters long. Write a shorter one."
             report.error(Code.TOO_LARGE, message, 0, 0)
             return Result(False, diagnostics=report.diagnostics(reply))
         reading = read_reply(reply, report, self._note_is_class, truncated)
@@ -127,6 +109,23 @@ class Compiler(Generic[T]):
         return Result(
             True, value, built.data, built.calls, built.notes, reading.program, diagnostics
         )
+
+    def stream(
+        self,
+        results: Mapping[str, Any] | None = None,
+        notes: Mapping[str, Any] | None = None,
+        *,
+        starts_in_reasoning: bool = False,
+    ) -> Stream[T]:
+        """Read a reply chunk by chunk. `results` and `notes` are as for `compile`.
+
+        Pass `starts_in_reasoning` where the prompt template opens `<think>` for the model.
+        """
+
+        def compile_text(text: str, truncated: bool) -> Result[T]:
+            return self.compile(text, results, notes, truncated=truncated)
+
+        return Stream(compile_text, self._target, self._allow, self._max_chars, starts_in_reasoning)
 
 
 @overload

@@ -76,7 +76,9 @@ def error_type(code: Code) -> type[LNDLError]:
 
 
 def error_from(diagnostics: tuple[Diagnostic, ...]) -> LNDLError:
-    """The exception for the first error, with a message that lists them all."""
+    """An exception that lists every error. Its type is that of a syntax error, or the first."""
     errors = [found for found in diagnostics if found.severity is Severity.ERROR]
     lines = (f"line {e.line}, column {e.column}: {e.message} [{e.code}]" for e in errors)
-    return error_type(errors[0].code)("\n".join(lines), diagnostics=diagnostics)
+    kinds = [error_type(error.code) for error in errors]
+    kind = ParseError if ParseError in kinds else kinds[0]
+    return kind("\n".join(lines), diagnostics=diagnostics)

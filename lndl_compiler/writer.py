@@ -34,6 +34,7 @@ from .syntax.nodes import NOTE
 _LISTS = (list, tuple, Set, deque)
 _TEXT = Scalar(Kind.TEXT)
 _LINE_WIDTH = 100
+_UNSUSPECTED = {"\\b": "\\u0008", "\\f": "\\u000c"}
 
 
 def dumps(value: Any, target: Any = None) -> str:
@@ -57,6 +58,7 @@ def dumps(value: Any, target: Any = None) -> str:
     block = "\n".join([*writer.declarations, out])
     fence = "`" * max([2, *(len(run) for run in pattern("$FENCE").findall(block))]) + "`"
     reply = f"{fence}lndl\n{block}\n{fence}"
+    reply.encode()  # raises for a lone surrogate, which no reply can carry
     if writer.may_be_ambiguous and Compiler(target).compile(reply).value != value:
         raise ValueError("a union's member can't be told from the others by its values")
     return reply
@@ -220,7 +222,7 @@ def _body(text: str) -> str | None:
         pattern("$ANY_TAG").search(text) or pattern("$CDATA_OPEN").match(text)
     ):
         return text
-    return None if pattern("$CDATA_CLOSE").search(text + "]") else f"<![CDATA[{text}]]>"
+    return None if pattern("$CDATA_CLOSE").search(text) else f"<![CDATA[{text}]]>"
 
 
 def _jsonable(value: Any) -> Any:
@@ -234,8 +236,7 @@ def _literal(value: Any) -> str:
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
     plain = _jsonable(value)
-    if isinstance(plain, str):
-        plain.encode()  # raises for a lone surrogate, which no reply can carry
-    elif isinstance(plain, int) and not isinstance(plain, bool):
+    if isinstance(plain, int) and not isinstance(plain, bool):
         read_number(str(plain))  # raises past the limit on digits
-    return json.dumps(plain, ensure_ascii=False)
+    written = json.dumps(plain, ensure_ascii=False)
+    return pattern("$ESCAPE").sub(lambda found: _UNSUSPECTED.get(found[0], found[0]), written)

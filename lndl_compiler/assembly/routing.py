@@ -74,12 +74,10 @@ class Router:
             field = model.by_name.get(hints.pop()) if len(hints) == 1 else None
             return [field] if field and is_container(field.shape) else []
         distinct = {member.label: member for member in labelled}.values()
-        for routes in (
-            [self.fields_for(model, member, trail) for member in distinct],
-            [self.holders(model, member) for member in distinct],
-        ):
-            known = [fields for fields in routes if fields]
-            shared = [f for f in known[0] if all(f in fields for fields in known)] if known else []
+        routed = [(m, fields) for m in distinct if (fields := self.fields_for(model, m, trail))]
+        # The second way is for a model that holds its own class, as a tree does.
+        for routes in ([f for _, f in routed], [self.holders(model, m) for m, _ in routed]):
+            shared = [f for f in routes[0] if all(f in other for other in routes)] if routes else []
             if shared and all(is_container(field.shape) for field in shared):
                 return shared
         own = any(self.path_in(model, member, trail) is not None for member in distinct)

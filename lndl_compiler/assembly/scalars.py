@@ -64,7 +64,8 @@ def from_literal(shape: Scalar, literal: Literal) -> Any:
         if Kind.NULL not in kinds:
             return None if member is NO_READING and Kind.UNTOUCHED in kinds else member
         # With both a member `none` and no value allowed, the bare word could be either.
-        return NO_READING if any(written == spelled for spelled, _ in shape.choices) else None
+        ambiguous = written != "null" and any(written == spelled for spelled, _ in shape.choices)
+        return NO_READING if ambiguous else None
     if isinstance(value, bool):
         if Kind.BOOLEAN in kinds or Kind.UNTOUCHED in kinds:
             return value

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import define
+from attrs import define, frozen
 
 from ..actions import ActionCall
 from ..diagnostics import Code, Report, printable, quote
@@ -11,11 +11,9 @@ from .items import BODY, GROUP, Item, sole
 from .target import Failure, Target
 
 
+@frozen
 class Hole:
     """Stands in the data for a value whose error has been reported."""
-
-    def __repr__(self) -> str:
-        return "<error>"
 
 
 @define

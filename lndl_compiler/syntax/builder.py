@@ -70,6 +70,8 @@ class Builder(Source):
         for child in children:
             if type(child) is Tree and child.data == "pair":
                 token, node = child.children
+                if node == "":  # an open OUT ends on this key
+                    continue
                 entries.append(self._pair(token, node))
                 if (key := entries[-1].key) in keys and key:
                     message = messages.duplicate_key(".".join(key))

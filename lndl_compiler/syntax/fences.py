@@ -5,10 +5,10 @@ import re
 from attrs import Factory, define
 
 from ..diagnostics import Span
+from .fence_lines import FenceLines
 from .grammar import pattern
-from .scanner import IN_BLOCK, IN_PROSE, Scanner, Tag
+from .scanner import IN_BLOCK, IN_PROSE, Scanner
 
-_LONGEST_PREFIX = 200
 _ONLY_FENCES = "(?:\\s++|[`~]++)*+\\Z"
 
 
@@ -63,11 +63,12 @@ class _Finder:
     def __init__(self, reply: str) -> None:
         self.reply = reply
         self.scanner = Scanner(reply)
+        self.lines = FenceLines(self.scanner)
         self.layout = Layout()
         # What is read if no lndl fence turns up, and the foreign calls in its other fences.
         self.unfenced: list[Block] = []
         self.fenced_foreign: list[ForeignMarkup] = []
-        self.kept_from = self.line_floor = int(reply.startswith("\ufeff"))
+        self.kept_from = self.lines.floor = int(reply.startswith("\ufeff"))
         self.out_end = self.outs_unsafe_until = 0
         self.may_be_cut = False
 
@@ -103,7 +104,7 @@ class _Finder:
     def _skip(self, start: int, end: int, indent: int = 0) -> int:
         self._keep(start, indent)
         self.layout.passed_over |= self.scanner.find("$LNDL_FENCE", start) < end
-        self.kept_from = self.line_floor = end
+        self.kept_from = self.lines.floor = end
         return end
 
     def _forget_all_before(self, position: int) -> None:
@@ -111,7 +112,7 @@ class _Finder:
         self.layout.passed_over |= bool(self.layout.blocks)
         for found in (self.layout.blocks, self.layout.foreign, self.unfenced, self.fenced_foreign):
             found.clear()
-        self.kept_from = self.line_floor = position
+        self.kept_from = self.lines.floor = position
         self.out_end = 0
 
     def _reasoning_end(self, start: int, opener_end: int) -> int | None:
@@ -123,7 +124,7 @@ class _Finder:
         scanner = self.scanner
         if kind == "tag":
             tag = scanner.tag(start, end)
-            return tag.end if tag.closed and not self._is_mention(tag) else end
+            return tag.end if tag.closed and not scanner.is_mention(tag) else end
         if kind == "out" and start >= self.outs_unsafe_until:
             out = scanner.out(start, end)
             if out.closed:
@@ -137,60 +138,23 @@ class _Finder:
             foreign.append(ForeignMarkup(start, end, self._is_quoted(start)))
         return end
 
-    def _is_mention(self, tag: Tag) -> bool:
-        """Whether a tag in prose only seems closed, by a declaration in the block after it."""
-        if self.scanner.end_of("$CDATA_OPEN|\\s*+$CALL_START", tag.body_start):
-            return False
-        boundary = self.scanner.find("$LNDL_FENCE|$REASONING_CLOSE", tag.body_start)
-        return self.scanner.find("(?=$TAG_START)", boundary) < tag.body_end
-
-    def _prefix(self, start: int) -> str:
-        """What stands before `start` on its line."""
-        floor = max(self.line_floor, start - _LONGEST_PREFIX)
-        return self.reply[floor:start].rpartition("\n")[2]
-
     def _is_quoted(self, start: int) -> bool:
-        prefix = self._prefix(start)
+        prefix = self.lines.prefix(start)
         return bool(
             prefix.count("`") % 2
             or prefix.endswith(('"', "'", "“"))
             or pattern("$QUOTE_MARKER|$LINE_COMMENT").match(prefix)
         )
 
-    def _line_end(self, position: int) -> int:
-        return min(self.scanner.find("\\n", position) + 1, len(self.reply))
-
     def _fence(self, start: int, end: int) -> int:
-        scanner, prefix = self.scanner, self._prefix(start)
-        label_end = scanner.end_of("$LNDL_LABEL", end)
-        if prefix and pattern("$QUOTE_MARKER").fullmatch(prefix):
-            if label_end:
-                return self._skip(start, scanner.end_of("$QUOTED_LINES", end) or end)
-            return end
-        starts_line = not prefix or bool(pattern("$INDENT|$LIST_MARKER").fullmatch(prefix))
-        indent = len(prefix) if starts_line and start - len(prefix) != self._glued() else 0
-        line_end = self._line_end(end)
-        if label_end and scanner.end_of("$LNDL_AHEAD", label_end):
-            same_line = bool(self.reply[label_end:line_end].strip())
-            return self._block(start, end, label_end if same_line else line_end, indent)
-        if not starts_line or (self.reply[start] == "`" and scanner.find("`", end) < line_end):
-            return end
-        if label_end:
-            same_line = scanner.find("$TAG_START|$OUT_START", label_end) < line_end
-            return self._block(start, end, label_end if same_line else line_end, indent)
-        return self._other_fence(start, end, indent)
-
-    def _glued(self) -> int:
-        """Where a line only seems to start, because reasoning ended there."""
-        return self.line_floor if self.line_floor > 1 else -1
-
-    def _closes(self, marker: str, start: int, end: int) -> bool:
-        if not self.reply.startswith(marker, start):
-            return False
-        prefix = self._prefix(start).rstrip()
-        if prefix and not prefix.endswith(("}", ">")):
-            return False
-        return self.scanner.end_of("$CLOSING_FENCE_END", end) is not None
+        kind, content_start, indent = self.lines.opening(start, end)
+        if kind == "lndl":
+            return self._block(start, end, content_start, indent)
+        if kind == "other":
+            return self._other_fence(start, end, content_start, indent)
+        if kind == "quoted":
+            return self._skip(start, self.scanner.end_of("$QUOTED_LINES", end) or end)
+        return end
 
     def _block(self, fence: int, fence_end: int, position: int, indent: int) -> int:
         scanner, layout, marker = self.scanner, self.layout, self.reply[fence:fence_end]
@@ -205,8 +169,8 @@ class _Finder:
                 self.out_end = out.end if out.closed else 0
             elif kind == "fence":
                 reopens = scanner.end_of("$LNDL_LABEL", position)
-                if not reopens and self._closes(marker, start, position):
-                    before = self._prefix(start)
+                if not reopens and self.lines.closes(marker, start, position):
+                    before = self.lines.prefix(start)
                     block.end = max(block.start, start if before.strip() else start - len(before))
                     return position
                 if reopens and reasoning_end and not self.may_be_cut:
@@ -226,12 +190,12 @@ class _Finder:
                 layout.left_open = Span(fence, fence_end)
                 return position
 
-    def _other_fence(self, fence: int, fence_end: int, indent: int) -> int:
+    def _other_fence(self, fence: int, fence_end: int, position: int, indent: int) -> int:
         scanner, marker = self.scanner, self.reply[fence:fence_end]
         self._keep(fence)
         kept = len(self.unfenced)
         foreign: list[ForeignMarkup] = []
-        position, depth, quotes_lndl = self._line_end(fence_end), 1, False
+        depth, quotes_lndl = 1, False
         while depth:
             kind, start, position = scanner.landmark(IN_PROSE, position)
             if not kind:
@@ -240,9 +204,8 @@ class _Finder:
             if kind == "fence":
                 if scanner.end_of("$LNDL_LABEL", position):
                     quotes_lndl = True
-                    own_line = not self._prefix(start).strip()
-                    depth += own_line and self.reply.startswith(marker, start)
-                elif self._closes(marker, start, position):
+                    depth += self.lines.nests(marker, start)
+                elif self.lines.closes(marker, start, position):
                     depth -= 1
             elif kind == "reasoning":
                 end = self._reasoning_end(start, position)

@@ -35,7 +35,7 @@ def read_foreign_call(reply: str, markup: ForeignMarkup) -> ForeignCall:
     body = written[opener.end() : written.rindex("<")]
     untyped = not body.lstrip().startswith("{")
     try:
-        arguments = _parameters(body) if untyped else _json_object(body)
+        arguments = _parameters(body) if untyped else json_object(body)
         function = _name_in(opener[0])
         if function is None:
             function, arguments = _unwrap(arguments)
@@ -66,7 +66,8 @@ def _parameters(body: str) -> dict[str, Any]:
     )
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def json_object(text: str) -> dict[str, Any]:
+    """Raises `ValueError` or `RecursionError` for all but an object that a `<lact>` can hold."""
     value = json.loads(text, object_pairs_hook=_unique, strict=False)
     json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, no lone surrogate
     if not isinstance(value, dict) or _depth(value) > MAX_DEPTH + 2:
@@ -84,7 +85,7 @@ def _unwrap(envelope: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     name = envelope.pop("name", None)
     arguments = envelope.pop("arguments" if "arguments" in envelope else "parameters", {})
     if isinstance(arguments, str):
-        arguments = _json_object(arguments)
+        arguments = json_object(arguments)
     if not (isinstance(name, str) and isinstance(arguments, dict)) or set(envelope) - {
         "id",
         "type",
@@ -93,11 +94,15 @@ def _unwrap(envelope: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     return name, arguments
 
 
-def as_lact(alias: str, function: str, arguments: dict[str, Any]) -> str:
+def call_text(function: str, arguments: dict[str, Any]) -> str:
     written = (
         f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items()
     )
-    return f"<lact {alias}>{function}({', '.join(written)})</lact>"
+    return f"{function}({', '.join(written)})"
+
+
+def as_lact(alias: str, function: str, arguments: dict[str, Any]) -> str:
+    return f"<lact {alias}>{call_text(function, arguments)}</lact>"
 
 
 def foreign_call_message(call: ForeignCall, alias: str) -> str:

@@ -29,7 +29,7 @@ class TooDeepError(Exception):
 
 
 class _Nesting(PostLex):
-    """Stops at the first bracket past the limit, and ends an open OUT with empty closers."""
+    """Stops at the first bracket past the limit, and ends an open OUT with empty tokens."""
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         opened: list[Token] = []
@@ -46,8 +46,9 @@ class _Nesting(PostLex):
                 raise TooDeepError(token.start_pos or 0)
             yield token
         if token and opened and opened[0].type == "OUT_OPEN":
-            for opener in reversed(opened):
-                yield Token(_CLOSERS[opener.type], "", token.end_pos, end_pos=token.end_pos)
+            missing = ["MISTAKE"] if token.type == "KEY" else []
+            for kind in missing + [_CLOSERS[opener.type] for opener in reversed(opened)]:
+                yield Token(kind, "", token.end_pos, end_pos=token.end_pos)
 
 
 def grammar_text() -> str:

@@ -114,11 +114,8 @@ def _add_out(block: Builder, out: Out) -> None:
         piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
     except UnexpectedInput as failure:
         position = failure_position(failure, written)
-        if out.closed or position < len(written):
-            end = min(position + 1, len(written))
-            piece.report(Code.SYNTAX, messages.bad_out(written, position), position, end)
-        else:
-            piece.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, 0, out.body_start - out.start)
+        end = min(position + 1, len(written))
+        piece.report(Code.SYNTAX, messages.bad_out(written, position), position, end)
     if len(piece.outs) != 1 or piece.prose or piece.declarations:
         if not piece.problems:
             piece.report(Code.SYNTAX, messages.bad_out(written, 0), 0, len(written))

@@ -4,18 +4,19 @@ import keyword
 
 from attrs import Factory, define
 
-from ..diagnostics import MAX_PER_SEVERITY, Code, Problem, Report, Severity, quote
+from ..diagnostics import MAX_PER_SEVERITY, Code, Report, Severity, quote
 from .fences import Block, Layout, find_blocks
 from .foreign import foreign_call_message, read_foreign_call
 from .grammar import pattern
 from .literals import KEYWORDS
 from .nodes import NOTE, Declaration, Entry, Lact, Mistake, OutBlock, Program, note_key
 from .parser import parse_block
+from .scanner import has_open_string
 
 _RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
     *("bool", "dict", "float", "int", "len", "list", "print", "set", "str", "tuple", "type")
 }
-_TAG_ERRORS = (Code.UNCLOSED_TAG, Code.SYNTAX, Code.UNCLOSED_OUT)
+_CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
 
 
 @define
@@ -36,7 +37,7 @@ def read_reply(
 ) -> Reading:
     """Find, repair and parse the LNDL in `reply`. `truncated` says that the host saw it cut."""
     layout = find_blocks(reply)
-    reading = read_blocks(reply, _without_markup(layout), report, note_is_class=note_is_class)
+    reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
     if truncated or layout.left_open:
         _check_ending(reply, layout, reading, report, truncated)
     if layout.foreign or reading.program.out_block is None:
@@ -44,7 +45,7 @@ def read_reply(
     return reading
 
 
-def _without_markup(layout: Layout) -> list[Block]:
+def readable_blocks(layout: Layout) -> list[Block]:
     """The blocks, cut around foreign calls, since a tag in one of their arguments is only text."""
     if not layout.foreign:
         return layout.blocks
@@ -94,14 +95,13 @@ def _choose_out(outs: list[OutBlock], report: Report) -> OutBlock:
         message = "This is a second `OUT{`. Write exactly one, with the final answer."
         report.error_unless_allowed(Code.MULTIPLE_OUT, message, out.start, out.start + len("OUT{"))
     if others and Code.MULTIPLE_OUT not in report.allow:
-        first.entries.append(Entry((), Mistake(*first.span), *first.span))
+        first.entries.append(_unreadable(first))
     for problem in report.problems:
         if problem.code is Code.UNCLOSED_OUT:
-            whole = all(not isinstance(entry.value, Mistake) for entry in first.entries[:1])
-            if Code.UNCLOSED_OUT in report.allow and whole:
+            if Code.UNCLOSED_OUT in report.allow:
                 problem.severity = Severity.WARNING
             elif problem.start == first.start:
-                first.entries.append(Entry((), Mistake(*first.span), *first.span))
+                first.entries.append(_unreadable(first))
     return first
 
 
@@ -144,20 +144,22 @@ def _check_ending(
     reply: str, layout: Layout, reading: Reading, report: Report, truncated: bool
 ) -> None:
     out, opener = reading.program.out_block, layout.left_open
-    last = max([node.end for node in reading.declared.values()], default=0)
-    if out and not any(isinstance(entry.value, Mistake) for entry in out.entries[-1:]):
-        if opener and layout.ends_on_out and not truncated:
-            message = f"This fence is never closed. End the block with {reply[slice(*opener)][:9]}."
-            report.warning(Code.UNCLOSED_FENCE, message, *opener)
-            return
-        last = max(last, out.end)
-    # The construct that the cut fell in is not a fault of its own.
-    unfinished = [p for p in report.problems if p.code in _TAG_ERRORS and p.start >= last]
-    cut_from = max((problem.start for problem in unfinished), default=len(reply))
-    if out and out.end > last and out.start <= cut_from:
-        cut_from = out.start
-    if not (layout.ends_on_out and not truncated) and (truncated or _in_last_block(layout, reply)):
-        report.problems = [problem for problem in report.problems if not _is_cut(problem, cut_from)]
+    cut_out = out is not None and _is_cut(reply, out, report)
+    if opener and layout.ends_on_out and not (truncated or cut_out):
+        message = f"This fence is never closed. End the block with {reply[slice(*opener)][:9]}."
+        report.warning(Code.UNCLOSED_FENCE, message, *opener)
+        return
+    if truncated or (layout.blocks and layout.blocks[-1].end == len(reply)):
+        # The construct that the cut fell in is not a fault of its own.
+        whole_until = max((node.end for node in reading.declared.values()), default=0)
+        if out and cut_out and out.start >= whole_until:
+            out.entries = [_unreadable(out)]
+            report.problems = [found for found in report.problems if found.start < out.start]
+        else:
+            whole_until = max(whole_until, out.end if out else 0)
+            broken = [p for p in report.problems if p.code in _CUT_TAG and p.start >= whole_until]
+            if broken:
+                report.problems.remove(broken[-1])
     reading.truncated = True
     if opener is None:
         cause = "The reply was cut off before the model finished"
@@ -170,12 +172,14 @@ def _check_ending(
     report.error(Code.TRUNCATED, message, max(end - 1, 0), end)
 
 
-def _in_last_block(layout: Layout, reply: str) -> bool:
-    return bool(layout.blocks) and layout.blocks[-1].end == len(reply)
+def _is_cut(reply: str, out: OutBlock, report: Report) -> bool:
+    unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in report.problems)
+    return unclosed or has_open_string(reply, out.start, out.end)
 
 
-def _is_cut(problem: Problem, cut_from: int) -> bool:
-    return problem.code in _TAG_ERRORS and problem.start >= cut_from
+def _unreadable(out: OutBlock) -> Entry:
+    """An entry that tells assembly that what OUT lacks is no new error."""
+    return Entry((), Mistake(*out.span), *out.span)
 
 
 def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report) -> None:

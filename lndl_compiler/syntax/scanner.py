@@ -18,15 +18,27 @@ _LANDMARK = (
 )
 
 
-def _next_landmark(skipped: str) -> str:
+def next_landmark(skipped: str) -> str:
     unnamed = re.sub(r"\?P<\w+>", "?:", _LANDMARK)
     return f"(?:{skipped}$QUIET_TEXT|\\n|(?!{unnamed})[\\s\\S])*+(?:{_LANDMARK})"
 
 
 #: What `Scanner.landmark` steps over. Outside a block, a line that starts with # is a heading.
-IN_PROSE = _next_landmark("$PLAIN_DECLARATION|")
-IN_BLOCK = _next_landmark("$PLAIN_DECLARATION|$LINE_COMMENT|")
-EVERY_TAG = _next_landmark("$LINE_COMMENT|")
+IN_PROSE = next_landmark("$PLAIN_DECLARATION|")
+IN_BLOCK = next_landmark("$PLAIN_DECLARATION|$LINE_COMMENT|")
+EVERY_TAG = next_landmark("$LINE_COMMENT|")
+
+
+def has_open_string(text: str, start: int, end: int) -> bool:
+    """Whether a string starts in the span and has not ended by the end of the text."""
+    marks = pattern("$DELIMITED_STRING|$CURLY_STRING|$COMMENT|\\\\.|(?P<quote>$OPENING_QUOTE)")
+    while (found := marks.search(text, start)) and found.start() < end:
+        if found.lastgroup and not pattern("$QUOTED|$CURLY_QUOTED").match(text, found.end() - 1):
+            return True
+        start = found.end()
+        if found[0][-1] in "\"'" and pattern("\\s*+\\Z").match(text, start):
+            return True  # only what follows a quote shows that it ends the string
+    return False
 
 
 @define
@@ -128,6 +140,13 @@ class Scanner:
             self._strings_unsafe_until = stop
         # Quotes that don't pair up can't be trusted to hide a tag.
         return self.find("$ANY_TAG", position), True
+
+    def is_mention(self, tag: Tag) -> bool:
+        """Whether a tag in prose only seems closed, by a declaration in the block after it."""
+        if self.end_of("$CDATA_OPEN|\\s*+$CALL_START", tag.body_start):
+            return False
+        boundary = self.find("$LNDL_FENCE|$REASONING_CLOSE", tag.body_start)
+        return self.find("(?=$TAG_START)", boundary) < tag.body_end
 
     def out(self, start: int, body_start: int) -> Out:
         depth, position = 1, body_start

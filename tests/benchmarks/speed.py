@@ -18,7 +18,23 @@ from pydantic import BaseModel
 from lndl_compiler import Compiler
 
 REPEATS = 15
-WORDS = "the query is built from user input and never checked before it reaches a cursor".split()
+WORDS = [
+    "the",
+    "query",
+    "is",
+    "built",
+    "from",
+    "user",
+    "input",
+    "and",
+    "never",
+    "checked",
+    "before",
+    "it",
+    "reaches",
+    "a",
+    "cursor",
+]
 
 
 class Finding(BaseModel):
@@ -72,7 +88,9 @@ def calls(rng):
 
 
 def fenced(*lines):
-    return "\n".join(["I have read the change. Here is what I found.", "", "```lndl", *lines, "```"])
+    return "\n".join(
+        ["I have read the change. Here is what I found.", "", "```lndl", *lines, "```"]
+    )
 
 
 def peer_program(reply):
@@ -131,7 +149,9 @@ def measure(make, batch, model, ours, theirs):
 
 def main():
     print(f"lionagi {version('lionagi')}; CPU µs a reply, medians of {REPEATS} repeats\n")
-    print("| Reply | KB | This compiler | lionagi | Ratio | json_repair + pydantic | pydantic JSON |")
+    print(
+        "| Reply | KB | This compiler | lionagi | Ratio | json_repair + pydantic | pydantic JSON |"
+    )
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, make, batch, contenders in WORKLOADS:
         size, ratio, times = measure(make, batch, *contenders)

@@ -1,0 +1,1 @@
+"""Reads a reply while the model is still writing it."""

@@ -1,0 +1,28 @@
+"""What a stream reports."""
+
+from typing import Literal
+
+from attrs import frozen
+
+from ..diagnostics import Diagnostic
+
+
+@frozen
+class StreamEvent:
+    """Something that the latest chunk settled.
+
+    | `kind`  | Meaning |
+    | `open`  | A declaration began. It has `tag`, `alias`, and the `path` or hint in its header. |
+    | `text`  | `text` was added to the value named `alias`. |
+    | `close` | The declaration ended. `text` is its whole value, or its call. |
+    | `out`   | `OUT{…}` ended. |
+    | `error` | `diagnostic` is an error that no more LNDL can cure. No event follows. |
+    | `reset` | All so far was reasoning or prose after all. Forget the earlier events. |
+    """
+
+    kind: Literal["open", "text", "close", "out", "error", "reset"]
+    alias: str = ""
+    text: str = ""
+    tag: str = ""
+    path: str = ""
+    diagnostic: Diagnostic | None = None

@@ -1,0 +1,51 @@
+"""Decides what a run of backticks or tildes is, from the line that it stands on."""
+
+from .grammar import pattern
+from .scanner import Scanner
+
+LONGEST_PREFIX = 200
+
+
+class FenceLines:
+    __slots__ = ("floor", "scanner")
+
+    def __init__(self, scanner: Scanner, floor: int = 0) -> None:
+        self.scanner = scanner
+        #: A line also starts here: after a BOM, or where reasoning ended.
+        self.floor = floor
+
+    def prefix(self, start: int) -> str:
+        """What stands before `start` on its line."""
+        floor = max(self.floor, start - LONGEST_PREFIX)
+        return self.scanner.text[floor:start].rpartition("\n")[2]
+
+    def opening(self, start: int, end: int) -> tuple[str, int, int]:
+        """The kind of fence (`lndl`, `other`, `quoted` or none), its content's start and indent."""
+        scanner, text, prefix = self.scanner, self.scanner.text, self.prefix(start)
+        label_end = scanner.end_of("$LNDL_LABEL", end)
+        if prefix and pattern("$QUOTE_MARKER").fullmatch(prefix):
+            return "quoted" if label_end else "", end, 0
+        starts_line = not prefix or bool(pattern("$INDENT|$LIST_MARKER").fullmatch(prefix))
+        after_reasoning = start - len(prefix) == self.floor > 1
+        indent = len(prefix) if starts_line and not after_reasoning else 0
+        line_end = min(scanner.find("\\n", end) + 1, len(text))
+        if label_end and (ahead := scanner.end_of("$LNDL_AHEAD", label_end)):
+            return "lndl", label_end if ahead <= line_end else line_end, indent
+        if not starts_line or (text[start] == "`" and scanner.find("`", end) < line_end):
+            return "", end, 0
+        if label_end:
+            same_line = scanner.find("$TAG_START|$OUT_START", label_end) < line_end
+            return "lndl", label_end if same_line else line_end, indent
+        return "other", line_end, indent
+
+    def closes(self, marker: str, start: int, end: int) -> bool:
+        if not self.scanner.text.startswith(marker, start):
+            return False
+        prefix = self.prefix(start).rstrip()
+        if prefix and not prefix.endswith(("}", ">")):
+            return False
+        return self.scanner.end_of("$CLOSING_FENCE_END", end) is not None
+
+    def nests(self, marker: str, start: int) -> bool:
+        """Whether a quoted `lndl` fence will end with what looks like the outer fence's end."""
+        return not self.prefix(start).strip() and self.scanner.text.startswith(marker, start)

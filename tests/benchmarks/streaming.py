@@ -1,0 +1,60 @@
+"""Times a stream in 4-character chunks, at 100 KB and at 1 MB. `close()` is included.
+
+.venv/bin/python tests/benchmarks/streaming.py [--broken]
+"""
+
+import sys
+import time
+
+from scaling import INPUTS, Table, block
+
+from lndl_compiler import Compiler
+
+SENTENCE = "The total on page two does not match the sum of the lines above it. "
+
+
+def declarations(size, text):
+    count = size // (len(text) + 40)
+    tags = "".join(f"<lvar Row.text a{n}>{text}</lvar>\n" for n in range(count))
+    return block(f"{tags}OUT{{rows: [{', '.join(f'[a{n}]' for n in range(count))}]}}")
+
+
+def filled(before, unit, after):
+    return lambda size: f"{before}{unit * (size // len(unit))}{after}"
+
+
+REPLIES = {
+    "one long value": filled("```lndl\n<lvar Table.text a>", SENTENCE, "</lvar>OUT{a}\n```"),
+    "one value of HTML": filled("```lndl\n<lvar Table.text a>", "<p>a</p>\n", "</lvar>OUT{a}\n```"),
+    "a sentence in each tag": lambda size: declarations(size, SENTENCE),
+    "a word in each tag": lambda size: declarations(size, "Toner"),
+    "one long call": filled('```lndl\n<lact a>f(x="', "if a > b: {c}\n", '")</lact>\n```'),
+    "objects in OUT": filled("```lndl\nOUT{rows: [", '{text: "A4 paper, white"}, ', "]}\n```"),
+    "reasoning": filled("<think>", SENTENCE, "</think>OUT{}"),
+    "prose": filled("", SENTENCE, "OUT{}"),
+}
+
+
+def seconds(compiler, reply):
+    chunks = [reply[start : start + 4] for start in range(0, len(reply), 4)]
+    started = time.process_time()
+    stream = compiler.stream()
+    for chunk in chunks:
+        stream.feed(chunk)
+    stream.close()
+    return time.process_time() - started, len(chunks)
+
+
+def main(broken):
+    compiler = Compiler(Table)
+    seconds(compiler, declarations(1000, SENTENCE))
+    replies, small = (INPUTS, 500) if broken else (REPLIES, 100_000)
+    print("| Reply | µs a chunk | Ten times the size |\n|---|--:|--:|")
+    for name, make in replies.items():
+        little = min(seconds(compiler, make(small))[0] for _ in range(2))
+        big, chunks = seconds(compiler, make(small * 10))
+        print(f"| {name} | {big / chunks * 1e6:.1f} | {big / little:.1f}× |", flush=True)
+
+
+if __name__ == "__main__":
+    main("--broken" in sys.argv)

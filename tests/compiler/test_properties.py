@@ -1,0 +1,132 @@
+import ast
+import json
+import pickle
+
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from lndl_compiler import Compiler, dumps, normalize_lndl_text
+from lndl_compiler.syntax.nodes import walk
+from tests.compiler.strategies import PIECES, noise, texts
+from tests.conformance.cases import CASES, earlier_rounds, target_of
+
+CASE_LIST = list(CASES.values())
+
+
+@st.composite
+def damaged_cases(draw):
+    case = draw(st.sampled_from(CASE_LIST))
+    text = case["text"]
+    for _ in range(draw(st.integers(0, 3))):
+        at = draw(st.integers(0, len(text)))
+        text = (
+            text[:at] + draw(st.sampled_from(["", *PIECES])) + text[at + draw(st.integers(0, 3)) :]
+        )
+    return text, target_of(case)
+
+
+replies = st.one_of(damaged_cases(), st.tuples(texts, st.none()))
+
+
+@settings(max_examples=1000)
+@given(replies)
+def test_any_text_gives_a_result_whose_spans_lie_in_it(pair):
+    reply, target = pair
+    result = Compiler(target).compile(reply)
+    assert result.ok or (result.value is None and not result.calls)
+    assert pickle.loads(pickle.dumps(result)).diagnostics == result.diagnostics
+    for start, end in [node.span for node in (*walk(result.program), *result.diagnostics)]:
+        assert 0 <= start <= end <= len(reply)
+    for found in result.diagnostics:
+        assert found.line == reply.count("\n", 0, found.span.start) + 1
+        assert found.message.isprintable()
+    for node in (*result.program.lvars, *result.program.lacts):
+        assert reply[node.start + 1 : node.start + 5] in ("lvar", "lact")
+        assert reply[node.end - 1] in ">}"
+
+
+def assert_no_prefix_differs(compiler, reply, **options):
+    whole = compiler.compile(reply, **options)
+    for end in range(len(reply)):
+        cut = compiler.compile(reply[:end], **options)
+        assert not cut.ok or (cut.value, cut.calls) == (whole.value, whole.calls), reply[:end]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, id=name)
+        for name, case in CASES.items()
+        if "error" not in case and case["text"].startswith("```lndl")
+    ],
+)
+def test_no_prefix_of_a_case_compiles_to_another_value(case):
+    assert_no_prefix_differs(Compiler(target_of(case)), case["text"], **earlier_rounds(case))
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(st.sampled_from("xyz"), noise | st.lists(noise | st.integers(), max_size=2)))
+def test_no_prefix_of_a_written_reply_compiles_to_another_value(value):
+    assert_no_prefix_differs(Compiler(), dumps(value))
+
+
+@settings(max_examples=500)
+@given(replies)
+def test_normalization_is_idempotent(pair):
+    once = normalize_lndl_text(pair[0])
+    assert normalize_lndl_text(once) == once
+
+
+@settings(max_examples=400)
+@given(texts, st.sampled_from(["<lvar a>", '<lvar name="a">', "<lvar Note.a>"]))
+def test_normalization_never_changes_a_body(body, opener):
+    clean = Compiler().compile(f"<lvar a>{body}</lvar>\nOUT{{x: [a]}}")
+    assume(clean.ok and clean.program.lvars[0].span == (0, len(f"<lvar a>{body}</lvar>")))
+    normalized = normalize_lndl_text(f"{opener}{body}</lvar>\nOUT {{x = [a]}}")
+    assert normalized.partition(">")[2] == f"{body}</lvar>\nOUT{{x : [a]}}"
+
+
+scalars = (
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+)
+literals = st.recursive(
+    scalars | texts,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.lists(inner, max_size=3).map(tuple)
+        | st.dictionaries(scalars | texts, inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+def argument(written):
+    calls = Compiler().compile(f"```lndl\n<lact a>f(x={written})</lact>\n```").calls
+    return [call.arguments for call in calls]
+
+
+@given(literals)
+def test_a_call_takes_what_python_writes(value):
+    assert repr(argument(repr(value))) == repr([{"x": value}])
+
+
+@given(texts)
+def test_a_call_takes_what_json_writes(text):
+    assert argument(json.dumps(text)) == [{"x": text}]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::SyntaxWarning")
+@settings(max_examples=1500)
+@given(
+    st.sampled_from(["{}", "'{}'", '"{}"', "r'{}'", "'''{}'''", "[{}]", "({})", "{{{}}}"]),
+    st.lists(st.sampled_from([*"0179_.e-+,: \n'\"\\nxabu#()[]", "True", "None"]), max_size=6),
+)
+def test_call_literals_agree_with_python_wherever_both_accept(frame, pieces):
+    written = frame.format("".join(pieces))
+    try:
+        (keyword,) = ast.parse(f"f(x={written})", mode="eval").body.keywords
+        expected = ast.literal_eval(keyword.value)
+    except (SyntaxError, ValueError, TypeError, AttributeError):
+        return
+    assert repr(argument(written)) in ("[]", repr([{"x": expected}]))

@@ -1,0 +1,106 @@
+import pickle
+from datetime import date
+from typing import Annotated, Literal
+
+import pytest
+from pydantic import Field
+
+from lndl_compiler import Compiler
+from lndl_compiler.tools.definitions import read_tools
+
+PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "to": {"type": "array", "items": {"type": "string"}},
+        "copies": {"type": "integer", "minimum": 1},
+    },
+    "required": ["to"],
+}
+
+
+def mail(to: list[str], copies: Annotated[int, Field(ge=1)] = 1):
+    """Send it."""
+
+
+SHAPES = {
+    "openai chat": [{"type": "function", "function": {"name": "mail", "parameters": PARAMETERS}}],
+    "openai responses": [{"type": "function", "name": "mail", "parameters": PARAMETERS}],
+    "anthropic": [{"name": "mail", "input_schema": PARAMETERS}],
+    "mcp": {"tools": [{"name": "mail", "inputSchema": PARAMETERS}]},
+    "function": [mail],
+}
+
+
+@pytest.fixture(params=SHAPES)
+def compiler(request):
+    return pickle.loads(pickle.dumps(Compiler(tools=SHAPES[request.param])))
+
+
+def test_positional_arguments_bind_to_names(compiler):
+    (call,) = compiler.compile("<lact a>mail(('ana',), 2)</lact>").calls
+    assert call.arguments == {"to": ("ana",), "copies": 2}
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "place", "words"),
+    [
+        ("mial(to=[])", "unknown-tool", "mial", "Did you mean `mail`?"),
+        ("mail(too=[])", "unknown-argument", "too=[]", "Did you mean `to`?"),
+        ("mail([], 1, 2)", "unknown-argument", "2", "It takes `to`, `copies`."),
+        ("mail(copies=1)", "missing-argument", "mail(copies=1)", "needs the argument `to`"),
+        ("mail(to=[], copies='2')", "invalid-argument", "copies='2'", "'integer'"),
+        ("mail(to=[], copies=true)", "invalid-argument", "copies=true", "'integer'"),
+        ("mail(to=[], copies=0)", "invalid-argument", "copies=0", "minimum of 1"),
+        ("mail(to=['a', 1])", "invalid-argument", "to=['a', 1]", "`to.1`"),
+        ("mail([], to=[])", "invalid-call", "to=[]", "by position and by name"),
+    ],
+)
+def test_a_wrong_call_is_one_error_at_its_argument(compiler, call, code, place, words):
+    reply = f"```lndl\n<lact a>{call}</lact>\n<lact b>mail([])</lact>\n```"
+    result = compiler.compile(reply)
+    (found,) = result.diagnostics
+    assert (found.code, reply[slice(*found.span)], result.calls) == (code, place, [])
+    assert words in found.message
+
+
+def test_a_call_that_will_not_run_is_not_checked(compiler):
+    assert compiler.compile("<lact a>nothing()</lact> OUT{x: 1}").value == {"x": 1}
+
+
+@pytest.mark.parametrize("parameter", ["from", "from_"])
+@pytest.mark.parametrize("written", ["from", "from_"])
+def test_a_reserved_word_binds_to_its_parameter(parameter, written):
+    tools = [{"name": "f", "parameters": {"properties": {parameter: {}}}}]
+    (call,) = Compiler(tools=tools).compile(f"<lact a>f({written}=1)</lact>").calls
+    assert call.arguments == {parameter: 1}
+
+
+def test_no_tools_is_not_the_same_as_unknown_tools():
+    assert Compiler().compile("<lact a>f()</lact>").ok
+    assert not Compiler(tools=[]).compile("<lact a>f()</lact>").ok
+    assert not Compiler(tools=[{"name": "f"}]).compile("<lact a>f(x=1)</lact>").ok
+
+
+def test_a_function_gets_its_own_types():
+    def book(day: date, /, _seat: Literal["a", "b"] = "a", *, schema: int = Field(3), **rest):
+        return day, _seat, schema, rest
+
+    (call,) = Compiler(tools=[book]).compile("<lact a>book('2026-01-31', x=1)</lact>").calls
+    invoke = read_tools([book])["book"].invoke
+    assert invoke(call.arguments) == (date(2026, 1, 31), "a", 3, {"x": 1})
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        "mail",
+        [{"description": "no name"}],
+        [mail, mail],
+        [lambda: 1],
+        [{"name": "f", "parameters": {"type": "string"}}],
+        [{"name": "f", "parameters": {"properties": {"x": {"type": "str"}}}}],
+    ],
+)
+def test_bad_definitions_are_refused_at_once(tools):
+    with pytest.raises(ValueError, match="tool"):
+        Compiler(tools=tools)

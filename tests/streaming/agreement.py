@@ -1,0 +1,33 @@
+"""What must hold between a stream and `compile`, for any reply in any chunks."""
+
+from lndl_compiler.syntax.grammar import pattern
+
+
+def chunked(text, sizes):
+    position = index = 0
+    while position < len(text):
+        size = sizes[index % len(sizes)]
+        yield text[position : position + size]
+        position, index = position + size, index + 1
+
+
+def check_stream(compiler, reply, sizes, **earlier):
+    """Returns the events since the last reset, and the result."""
+    stream, events = compiler.stream(**earlier), []
+    for event in stream.events(chunked(reply, sizes)):
+        events = [] if event.kind == "reset" else [*events, event]
+        assert isinstance(stream.partial, dict | list) or compiler.compile(reply).program.out_block
+    result = stream.close()
+    assert result == compiler.compile(reply, **earlier)
+
+    if any(event.kind == "error" for event in events):
+        # Only a reasoning closer with no opener can take an error back.
+        assert not result.ok or pattern("$REASONING_CLOSE").search(reply)
+    elif result.ok:
+        nodes = sorted((*result.program.lvars, *result.program.lacts), key=lambda node: node.start)
+        declared = [
+            (node.alias, getattr(node, "content", getattr(node, "call", ""))) for node in nodes
+        ]
+        closed = iter(declared)
+        assert all((e.alias, e.text) in closed for e in events if e.kind == "close"), events
+    return events, result
