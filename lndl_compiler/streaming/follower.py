@@ -22,7 +22,8 @@ class Listener(Protocol):
     """`start` is an offset into the reply. What is `fenced` is sure to be read."""
 
     def opened(self, opener: str) -> Callable[[str], None] | None: ...
-    def construct(self, text: str, start: int, indent: int, fenced: bool) -> None: ...
+    def tag(self, text: str, start: int, indent: int, fenced: bool) -> None: ...
+    def out(self, text: str, start: int, indent: int, fenced: bool) -> None: ...
     def reset(self) -> None: ...
 
 
@@ -170,7 +171,8 @@ class Follower:
     def _report(self, start: int, end: int) -> None:
         if self._reading:
             text = self.window.text[start - self.window.base : end - self.window.base]
-            self.listener.construct(text, start, self._indent, self._fenced)
+            tell = self.listener.out if text[0] == "O" else self.listener.tag
+            tell(text, start, self._indent, self._fenced)
 
     def _tag(self, start: int, name_end: int) -> Waiting[int]:
         window = self.window

@@ -26,7 +26,8 @@ from ..syntax.reader import read_blocks, readable_blocks
 from .events import StreamEvent
 from .partial import PartialBuilder
 
-_MOST_COMPILES = 4
+_MOST_REREADS = 4
+_MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT)
 
 
 class Progress:
@@ -39,7 +40,7 @@ class Progress:
     ) -> None:
         self.events: list[StreamEvent] = []
         self.failed = False
-        self._compiled = 0
+        self._reread = 0
         self._allow, self._compile, self._reply_until = allow, compile_text, reply_until
         self._note_is_class = "Note" in target.class_names
         self._builder = PartialBuilder(target)
@@ -97,27 +98,36 @@ class Progress:
             self._released.append(text)
             self.events.append(StreamEvent("text", self._open.alias, text))
 
-    def _parse(
-        self, text: str, start: int, indent: int
-    ) -> tuple[list[Declaration], list[OutBlock], bool]:
+    def _parse(self, text: str, start: int, indent: int) -> tuple[list[Declaration], bool]:
+        """The declarations in `text`, and whether it has an error."""
         block = parse_block(text, start, indent, note_is_class=self._note_is_class)
-        errors = [p for p in block.problems if p.severity is Severity.ERROR]
-        return block.declarations, block.outs, any(p.code not in self._allow for p in errors)
+        return block.declarations, any(p.severity is Severity.ERROR for p in block.problems)
 
-    def construct(self, text: str, start: int, indent: int, fenced: bool) -> None:
-        nodes, outs, broken = self._parse(text, start, indent)
+    def tag(self, text: str, start: int, indent: int, fenced: bool) -> None:
+        nodes, broken = self._parse(text, start, indent)
         for node in nodes:
             broken |= self._close(node)
         self._open = None
+        if broken and fenced:
+            self._check_syntax(start + len(text))
+
+    def out(self, text: str, start: int, indent: int, fenced: bool) -> None:
         end = start + len(text)
-        if outs and (outs[0].entries or self._has_out):
-            if self._has_out:
-                broken = Code.MULTIPLE_OUT not in self._allow
-            elif not broken:
-                self._finish(end, fenced)
+        if self._has_out:
+            if fenced and Code.MULTIPLE_OUT not in self._allow:
+                self._check_syntax(end)
+        elif not pattern("$OUT_START$GAP\\}").match(text):  # that is prose if another follows
             self._has_out = True
-        if broken and fenced and not self.failed:
-            self.fail(self._syntax_until(end))
+            self._emit(StreamEvent("out"))
+            if self._may_reread(end):
+                self._finish(end, fenced)
+
+    def _may_reread(self, end: int) -> bool:
+        """The whole reply is read again only so often, however many drafts it holds."""
+        if self._reread > _MOST_REREADS * end:
+            return False
+        self._reread += end
+        return True
 
     def _close(self, node: Declaration) -> bool:
         """Returns whether its alias or its note was taken."""
@@ -138,18 +148,15 @@ class Progress:
         return taken
 
     def _finish(self, end: int, fenced: bool) -> None:
-        self._emit(StreamEvent("out"))
-        # This reads the whole reply again, so it is done only so often however many drafts come.
-        self._compiled += end
-        if self._compiled > _MOST_COMPILES * end:
-            return
         result = self._compile(self._reply_until(end))
         out = result.program.out_block
         if result.ok and not result.calls:
             self._data = result.data
             self._unplaced.clear()
-        elif fenced and out and not result.ok and not self._may_change(out):
-            self.fail(result.diagnostics)
+        elif fenced and out and not result.ok:
+            final = (found for found in result.diagnostics if found.code is not Code.TRUNCATED)
+            malformed = (found for found in result.diagnostics if found.code in _MALFORMED)
+            self.fail(tuple(malformed if self._may_change(out) else final))
 
     def _may_change(self, out: OutBlock) -> bool:
         """Whether a declaration after OUT could give one of its words or strings a new meaning."""
@@ -162,13 +169,14 @@ class Progress:
                 return True
         return False
 
-    def _syntax_until(self, end: int) -> tuple[Diagnostic, ...]:
-        """The diagnostics of the reply so far, had it ended well here."""
+    def _check_syntax(self, end: int) -> None:
+        if self.failed or not self._may_reread(end):
+            return
         reply, report = self._reply_until(end), Report(self._allow)
         read_blocks(
             reply, readable_blocks(find_blocks(reply)), report, note_is_class=self._note_is_class
         )
-        return report.diagnostics(reply)
+        self.fail(report.diagnostics(reply))
 
     def fail(self, diagnostics: tuple[Diagnostic, ...]) -> None:
         if errors := [found for found in diagnostics if found.severity is Severity.ERROR]:

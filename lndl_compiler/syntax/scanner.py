@@ -138,6 +138,8 @@ class Scanner:
                     self._strings_unsafe_until = stop
                 return stop, False
             self._strings_unsafe_until = stop
+            if stop == len(self.text):
+                return stop, True
         # Quotes that don't pair up can't be trusted to hide a tag.
         return self.find("$ANY_TAG", position), True
 
