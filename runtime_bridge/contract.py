@@ -1,0 +1,43 @@
+"""What is fixed for a whole turn: its target, tools and policy."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+from pydantic import PydanticUserError
+
+from lndl_compiler import Compiler
+from lndl_compiler.assembly.analysis import analyse
+from lndl_compiler.tools.checking import Toolbox
+from lndl_compiler.tools.definitions import read_tools
+
+from .policy import Policy, as_policy
+from .values import Answer
+
+
+class Contract:
+    def __init__(self, target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> None:
+        self.policy = as_policy(policy)
+        self.target = Answer if target is None else target
+        self.tools = read_tools(() if tools is None else tools)
+        for name in self.policy.terminal_tools:
+            if name not in self.tools:
+                raise ValueError(f"the terminal tool {name!r} is not one of the tools")
+        self.compiler: Compiler[Any] = Compiler(self.target, tools=self.tools.values())
+        self.analysed = analyse(self.target)
+        try:
+            self.schema = self.analysed.json_schema() or {}
+        except PydanticUserError as failure:
+            reason = str(failure).partition("\n")[0]
+            raise TypeError(f"the target can't be described to a model: {reason}") from None
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        return Toolbox(self.tools.values())
+
+    def definitions(self) -> list[dict[str, Any]]:
+        return [
+            {"name": name, "description": tool.description, "parameters": deepcopy(tool.parameters)}
+            for name, tool in self.tools.items()
+        ]

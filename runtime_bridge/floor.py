@@ -1,0 +1,52 @@
+"""`turn_floor`: the fewest rounds in which recorded calls could have been made."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from lndl_compiler import ActionCall
+from lndl_compiler.assembly.analysis import analyse
+
+from . import batch
+from .concluding import supplied_answer
+from .policy import DEFAULT, Policy, as_policy, is_batched
+from .state import Slot
+from .values import Answer
+
+
+def turn_floor(
+    recorded: Iterable[tuple[ActionCall, Any]],
+    *,
+    guard: Callable[[ActionCall, Any], Any] | None = None,
+    policy: Policy | str = DEFAULT,
+    target: Any = None,
+) -> int:
+    """The requests that a model would need if it knew every call in advance.
+
+    `recorded` holds each call with its result or exception, in order. A batch ends where the
+    (sync) `guard`, a terminal tool or the round's call limit would end it.
+
+    >>> tap = ActionCall("t", "tap", {}, "tap()")
+    >>> stuck = lambda call, result: result == "no change"
+    >>> turn_floor([(tap, "moved"), (tap, "no change"), (tap, "moved")], guard=stuck)
+    3
+    """
+    policy, recorded = as_policy(policy), list(recorded)
+    if len(recorded) > policy.max_total_calls:
+        raise ValueError(f"{len(recorded)} calls pass the cap of {policy.max_total_calls}")
+    analysed = analyse(Answer if target is None else target)
+    rounds, stopped = 0, True
+    current: list[Slot] = []
+    for call, result in recorded:
+        slot = Slot.of(call)
+        batch.skip_the_blocked([*current, slot], policy)
+        if stopped or slot.status == "skipped" or len(current) == policy.max_calls_per_round:
+            rounds, current = rounds + 1, []
+        batch.record(slot, result, policy)
+        current.append(slot)
+        if slot.status == "ok" and call.function in policy.terminal_tools:
+            if supplied_answer(analysed, call, result):
+                return rounds
+        stopped = bool(guard and guard(call, result))
+    # Under `inline`, the last batch's own OUT can be the answer.
+    answers = not is_batched(policy) and current and all(slot.result for slot in current)
+    return rounds if answers else rounds + 1

@@ -1,0 +1,95 @@
+"""The rules and bounds of a turn."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+from attrs import frozen
+
+DEFAULT = "lndl-calls"
+_NAMED: dict[str, dict[str, Any]] = {
+    "inline": {"round_budget": 3, "max_calls_per_round": 100},
+    "lndl": {"round_budget": 11, "max_calls_per_round": 16},
+    "lndl-calls": {"round_budget": 11, "max_calls_per_round": 16},
+}
+NAMES = tuple(_NAMED)
+_COUNTS = (
+    "round_budget",
+    "max_calls_per_round",
+    "max_total_calls",
+    "max_result_chars",
+    "max_kept_chars",
+)
+
+
+def _tool_names(given: Iterable[str]) -> tuple[str, ...]:
+    listed = [given] if isinstance(given, str) else given
+    if not isinstance(listed, list | tuple | set | frozenset) or not all(
+        isinstance(name, str) for name in listed
+    ):
+        raise ValueError(f"terminal_tools must be a list of tool names, not {given!r}")
+    return tuple(sorted(listed))
+
+
+def _check_name(name: Any) -> None:
+    if name not in NAMES:
+        raise ValueError(f"there is no policy {name!r}; the policies are {', '.join(NAMES)}")
+
+
+@frozen(kw_only=True)
+class Policy:
+    """What a round may do, and the turn's bounds. Make one with `Policy.named`."""
+
+    name: str
+    round_budget: int
+    max_calls_per_round: int
+    max_total_calls: int = 100
+    #: How much of one result the model is shown.
+    max_result_chars: int = 20_000
+    #: The size of the notes and results that a later `OUT` can name. The oldest go first.
+    max_kept_chars: int = 1_000_000
+    #: Seconds for the whole of `run` or `arun`.
+    timeout: float | None = None
+    #: What becomes of a call in a provider's own form: "repair" or "run".
+    foreign_calls: str = "repair"
+    #: Calls run one at a time, so that a guard can stop the rest.
+    sequential: bool = False
+    #: Tools that end their batch, and end the turn if they supply the answer.
+    terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
+
+    @classmethod
+    def named(cls, name: str = DEFAULT, **overrides: Any) -> "Policy":
+        """`inline`, `lndl` or `lndl-calls`. A bad name or setting is a `ValueError`.
+
+        >>> Policy.named("lndl", round_budget=5).max_calls_per_round
+        16
+        """
+        _check_name(name)
+        settings = [field for field in attrs.fields_dict(cls) if field != "name"]
+        for key in overrides:
+            if key not in settings:
+                raise ValueError(f"a policy has no setting {key!r}; it has {', '.join(settings)}")
+        return cls(name=name, **_NAMED[name] | overrides)
+
+    def __attrs_post_init__(self) -> None:
+        _check_name(self.name)
+        for key in _COUNTS:
+            if type(count := getattr(self, key)) is not int or count < 1:
+                raise ValueError(f"{key} must be a whole number of at least 1, not {count!r}")
+        timeout = self.timeout
+        if timeout is not None and not (type(timeout) in (int, float) and 0 < timeout < math.inf):
+            raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
+        if self.foreign_calls not in ("repair", "run"):
+            raise ValueError(f"foreign_calls must be 'repair' or 'run', not {self.foreign_calls!r}")
+        if not isinstance(self.sequential, bool):
+            raise ValueError(f"sequential must be true or false, not {self.sequential!r}")
+
+
+def as_policy(given: Policy | str) -> Policy:
+    return given if isinstance(given, Policy) else Policy.named(given)
+
+
+def is_batched(policy: Policy) -> bool:
+    """Whether a round either calls or answers, and the answer is the model's own text."""
+    return policy.name != "inline"

@@ -1,0 +1,1 @@
+"""Everything that the bridge writes to a model."""

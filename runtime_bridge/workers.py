@@ -1,0 +1,93 @@
+"""Runs a host's functions, sync or async, so that waiting for them can be given up."""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from typing import Any
+
+from attrs import frozen
+
+#: How long cancelled coroutines get to clean up.
+GRACE_SECONDS = 0.2
+
+
+@frozen
+class Raised:
+    error: BaseException
+
+
+class Workers:
+    """Functions run on daemon threads, as a pool's threads would hold up the program's exit.
+
+    What they return to be awaited runs on `loop`, or without one, on a loop made for the turn.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        self._loop = loop
+        self._own_thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+        self._awaiting: list[Future[None]] = []
+        #: One for each coroutine that has begun; it is done once that has cleaned up.
+        self.coroutines: list[Future[Any]] = []
+
+    def start(self, function: Callable[[], Any], *, here: bool = False) -> Future[Any]:
+        """The future's result is what `function` gave, or a `Raised`."""
+        future: Future[Any] = Future()
+        future.set_running_or_notify_cancel()
+        if here:
+            self._call(function, future)
+        else:
+            arguments = (self._call, function, future)
+            run = contextvars.copy_context().run
+            threading.Thread(target=run, args=arguments, daemon=True).start()
+        return future
+
+    def close(self) -> None:
+        """Cancel the coroutines. A thread can't be stopped, so it is left to finish unheard."""
+        with self._lock:
+            self._closed = True
+        if self._loop and self._own_thread:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._own_thread.join(GRACE_SECONDS)
+        else:
+            for awaiting in self._awaiting:
+                awaiting.cancel()
+
+    def _call(self, function: Callable[[], Any], future: Future[Any]) -> None:
+        try:
+            value = function()
+        except BaseException as error:
+            value = Raised(error)
+        if not inspect.isawaitable(value):
+            future.set_result(value)
+            return
+        with self._lock:
+            if not self._closed:
+                waiter = self._await(value, future)
+                self._awaiting.append(asyncio.run_coroutine_threadsafe(waiter, self._event_loop()))
+            elif inspect.iscoroutine(value):
+                value.close()
+
+    async def _await(self, awaitable: Awaitable[Any], future: Future[Any]) -> None:
+        self.coroutines.append(future)
+        try:
+            future.set_result(await awaitable)
+        except BaseException as error:
+            future.set_result(Raised(error))
+
+    def _event_loop(self) -> asyncio.AbstractEventLoop:
+        if self._loop is None:
+            self._loop = asyncio.new_event_loop()
+            self._own_thread = threading.Thread(target=_serve, args=(self._loop,), daemon=True)
+            self._own_thread.start()
+        return self._loop
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    # Leaving the runner cancels what is still running, and closes the loop.
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.get_loop().run_forever()
