@@ -1,5 +1,8 @@
 """A compiler for LNDL: from a model's reply to a validated value, right or refused."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from .actions import (
     ActionCall,
     collect_actions,
@@ -18,30 +21,32 @@ from .errors import (
     TypeMismatchError,
 )
 from .prompt import LNDL_SYSTEM_PROMPT, get_lndl_system_prompt
-from .rounds import (
-    Continue,
-    Exhausted,
-    Failed,
-    LndlChunkHealth,
-    LndlRoundRecord,
-    LndlTrace,
-    Retry,
-    Success,
-)
-from .stages.assembling import (
-    assemble,
-    assemble_spec_value,
-    build_action_call,
-    collect_notes,
-    revalidate_with_action_results,
-)
-from .stages.output import LactMetadata, LNDLOutput, LvarMetadata, RLvarMetadata
-from .stages.parsing import Lexer, Parser, Token, TokenType
-from .stages.text import extract_lndl_blocks, normalize_lndl_text
-from .streaming.events import StreamEvent
-from .streaming.stream import Stream
 from .syntax.nodes import Lact, Lvar, OutBlock, Program, RLvar
-from .writer import dumps
+
+if TYPE_CHECKING:
+    from .rounds import (
+        Continue,
+        Exhausted,
+        Failed,
+        LndlChunkHealth,
+        LndlRoundRecord,
+        LndlTrace,
+        Retry,
+        Success,
+    )
+    from .stages.assembling import (
+        assemble,
+        assemble_spec_value,
+        build_action_call,
+        collect_notes,
+        revalidate_with_action_results,
+    )
+    from .stages.output import LactMetadata, LNDLOutput, LvarMetadata, RLvarMetadata
+    from .stages.parsing import Lexer, Parser, Token, TokenType
+    from .stages.text import extract_lndl_blocks, normalize_lndl_text
+    from .streaming.events import StreamEvent
+    from .streaming.stream import Stream
+    from .writer import dumps
 
 __all__ = [
     "LNDL_SYSTEM_PROMPT",
@@ -95,3 +100,42 @@ __all__ = [
     "replace_actions",
     "revalidate_with_action_results",
 ]
+
+# Imported on first use, which keeps start-up short.
+_LAZY = {
+    "rounds": (
+        "Continue",
+        "Exhausted",
+        "Failed",
+        "LndlChunkHealth",
+        "LndlRoundRecord",
+        "LndlTrace",
+        "Retry",
+        "Success",
+    ),
+    "stages.assembling": (
+        "assemble",
+        "assemble_spec_value",
+        "build_action_call",
+        "collect_notes",
+        "revalidate_with_action_results",
+    ),
+    "stages.output": ("LactMetadata", "LNDLOutput", "LvarMetadata", "RLvarMetadata"),
+    "stages.parsing": ("Lexer", "Parser", "Token", "TokenType"),
+    "stages.text": ("extract_lndl_blocks", "normalize_lndl_text"),
+    "streaming.events": ("StreamEvent",),
+    "streaming.stream": ("Stream",),
+    "writer": ("dumps",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _LAZY.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f".{module}", __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -1,12 +1,14 @@
 """Tool calls as values, and the helpers that find and replace them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import frozen
-from pydantic import BaseModel
 
-ModelT = TypeVar("ModelT", bound=BaseModel)
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+ModelT = TypeVar("ModelT", bound="BaseModel")
 _PATHS_SHOWN = 3
 
 
@@ -23,7 +25,7 @@ class ActionCall:
 def _calls_in(value: Any, path: str = "") -> Iterator[tuple[str, ActionCall]]:
     if isinstance(value, ActionCall):
         yield path, value
-    elif isinstance(value, BaseModel | dict):
+    elif isinstance(value, dict) or hasattr(value, "model_fields_set"):
         for key, member in value.items() if isinstance(value, dict) else value:
             if not isinstance(member, str):
                 yield from _calls_in(member, f"{path}.{key}" if path else str(key))
@@ -49,7 +51,7 @@ def replace_actions(value: Any, results_by_name: Mapping[str, Any]) -> Any:
     return value
 
 
-def has_action_calls(model: BaseModel) -> bool:
+def has_action_calls(model: "BaseModel") -> bool:
     return any(_calls_in(model))
 
 

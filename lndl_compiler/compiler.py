@@ -1,16 +1,17 @@
-"""`Compiler`, its `Result`, and `loads`."""
+"""`Compiler` and `loads`. Tools and streaming are imported when used, to keep start-up short."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .assembly.analysis import analyse
 from .assembly.assembler import assemble_reading
 from .diagnostics import LENIENT_CODES, Code, Report, Severity, quote_all
 from .errors import LNDLError, error_from
 from .result import Result as Result
-from .streaming.stream import Stream
 from .syntax.reader import read_reply
-from .tools.checking import Toolbox
+
+if TYPE_CHECKING:
+    from .streaming.stream import Stream
 
 T = TypeVar("T")
 MAX_CHARS = 16 * 1024 * 1024
@@ -62,7 +63,11 @@ class Compiler(Generic[T]):
             raise ValueError("max_chars must be at least 1")
         self._given = target
         self._target = analyse(target)
-        self._toolbox = None if tools is None else Toolbox(tools)
+        self._toolbox = None
+        if tools is not None:
+            from .tools.checking import Toolbox
+
+            self._toolbox = Toolbox(tools)
         self._allow = frozenset(map(Code, allowed))
         self._max_chars = max_chars
         self._note_is_class = "Note" in self._target.class_names
@@ -116,11 +121,12 @@ class Compiler(Generic[T]):
         notes: Mapping[str, Any] | None = None,
         *,
         starts_in_reasoning: bool = False,
-    ) -> Stream[T]:
+    ) -> "Stream[T]":
         """Read a reply chunk by chunk. `results` and `notes` are as for `compile`.
 
         Pass `starts_in_reasoning` where the prompt template opens `<think>` for the model.
         """
+        from .streaming.stream import Stream
 
         def compile_text(text: str, truncated: bool) -> Result[T]:
             return self.compile(text, results, notes, truncated=truncated)

@@ -1,9 +1,8 @@
-"""Picks the reader for a target."""
+"""Picks the reader for a target. Each is imported only when needed, since both are slow to load."""
 
 from functools import lru_cache
 from typing import Any
 
-from .python_target import PythonTarget
 from .target import Target
 
 _NO_TARGET = Target()
@@ -13,13 +12,15 @@ def analyse(target: Any) -> Target:
     if target is None:
         return _NO_TARGET
     if isinstance(target, dict):
-        from .schema_target import SchemaTarget  # jsonschema is slow to import
+        from .schema_target import SchemaTarget
 
         return SchemaTarget(target)
     # Only classes are remembered: `int | str` equals `str | int`, and some types can't be hashed.
-    return _analyse_class(target) if isinstance(target, type) else PythonTarget(target)
+    return (_analyse_type if isinstance(target, type) else _analyse_type.__wrapped__)(target)
 
 
 @lru_cache(maxsize=256)
-def _analyse_class(target: type) -> Target:
+def _analyse_type(target: Any) -> Target:
+    from .python_target import PythonTarget
+
     return PythonTarget(target)

@@ -1,14 +1,20 @@
 """Loads `grammar/`, and lends its terminals to the passes that search text."""
 
+import io
+import marshal
+import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from string import Template
 
+import lark
 from lark import Lark, Token
 from lark.lark import PostLex
-from lark.load_grammar import Grammar, load_grammar
+from lark.load_grammar import load_grammar
 
 MAX_DEPTH = 32
 _FILES = ("lndl.lark", "reply.lark", "repairs.lark")
@@ -60,32 +66,49 @@ def grammar_text() -> str:
     return "\n\n".join((folder / name).read_text(encoding="utf-8") for name in _FILES)
 
 
-@cache
-def _grammar() -> Grammar:
-    grammar: Grammar = load_grammar(grammar_text(), "lndl.lark", [], False)[0]  # type: ignore[no-untyped-call]
-    return grammar
-
-
-@cache
-def lark_parser() -> Lark:
-    return Lark(
-        _grammar(),
+def _build(text: str) -> tuple[bytes, dict[str, str]]:
+    """The saved parser, and every terminal's pattern, those that no rule uses included."""
+    grammar = load_grammar(text, "lndl.lark", [], False)[0]  # type: ignore[no-untyped-call]
+    saved = io.BytesIO()
+    Lark(
+        grammar,
         parser="lalr",
         start=["program", "call", "literal"],
         postlex=_Nesting(),
         maybe_placeholders=False,
-    )
+    ).save(saved)
+    terminals = grammar.compile(["program"], {name for name, _ in grammar.term_defs})[0]
+    return saved.getvalue(), {each.name: f"(?:{each.pattern.to_regexp()})" for each in terminals}
 
 
 @cache
-def _terminals() -> dict[str, str]:
-    grammar = _grammar()
-    names = {name for name, _ in grammar.term_defs}
-    terminals = grammar.compile(["program"], names)[0]
-    return {terminal.name: f"(?:{terminal.pattern.to_regexp()})" for terminal in terminals}
+def _built() -> tuple[bytes, dict[str, str]]:
+    """Building takes longer than all the rest of start-up, so it is kept beside the bytecode.
+
+    Lark's own cache would leave out the terminals that only the searching passes use.
+    """
+    text, here = grammar_text(), Path(__file__)
+    source = text, here.stat().st_mtime_ns, lark.__version__
+    path = here.with_name("__pycache__") / f"grammar.{sys.implementation.cache_tag}.marshal"
+    with suppress(OSError, ValueError, EOFError, TypeError):
+        built_from, parser, terminals = marshal.loads(path.read_bytes())
+        if built_from == source:
+            return parser, terminals
+    built = _build(text)
+    with suppress(OSError):
+        path.parent.mkdir(exist_ok=True)
+        scratch = path.with_suffix(f".{os.getpid()}")
+        scratch.write_bytes(marshal.dumps((source, *built)))
+        scratch.replace(path)
+    return built
+
+
+@cache
+def lark_parser() -> Lark:
+    return Lark.load(io.BytesIO(_built()[0]))
 
 
 @cache
 def pattern(template: str) -> re.Pattern[str]:
     """Compile a regular expression in which `$NAME` stands for the grammar's terminal."""
-    return re.compile(Template(template).substitute(_terminals()))
+    return re.compile(Template(template).substitute(_built()[1]))

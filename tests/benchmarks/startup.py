@@ -3,6 +3,7 @@
 .venv/bin/python tests/benchmarks/startup.py
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -10,10 +11,16 @@ import time
 from pathlib import Path
 
 RUNS = 25
+# An installed package has its bytecode.
+ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 INVOICE = Path(__file__).parents[2] / "examples" / "invoice"
 PARSE = [Path(sys.executable).with_name("lndl"), "parse", INVOICE / "reply.txt"]
 COMMANDS = {
-    "import lark and BaseModel": [sys.executable, "-c", "import lark; from pydantic import BaseModel"],
+    "import lark and BaseModel": [
+        sys.executable,
+        "-c",
+        "import lark; from pydantic import BaseModel",
+    ],
     "lndl parse": PARSE,
     "lndl parse --schema": [*PARSE, "--schema", f"{INVOICE / 'schema.py'}:Invoice"],
 }
@@ -21,7 +28,7 @@ COMMANDS = {
 
 def seconds(command):
     started = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
     return time.perf_counter() - started
 
 
