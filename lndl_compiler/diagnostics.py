@@ -41,6 +41,7 @@ class Code(StrEnum):
     AMBIGUOUS_VALUE = "ambiguous-value"
     INVALID_VALUE = "invalid-value"
     INVALID_CALL = "invalid-call"
+    AMBIGUOUS_CALL = "ambiguous-call"
     UNKNOWN_TOOL = "unknown-tool"
     UNKNOWN_ARGUMENT = "unknown-argument"
     MISSING_ARGUMENT = "missing-argument"

@@ -145,4 +145,4 @@ def expected(shape: Scalar) -> str:
     parts = [words for kind, words in _EXPECTED.items() if kind & kinds]
     if shape.choices:
         parts.insert(0, f"one of {quote_all(str(spelled) for spelled, _ in shape.choices)}")
-    return " or ".join(parts) or "another value"
+    return ", or ".join(parts) or "another value"

@@ -40,6 +40,8 @@ class Layout:
     left_open: Span | None = None
     #: Nothing but white space and fence marks follows the last closed OUT.
     ends_on_out: bool = False
+    #: The last OUT that starts a line after the last `lndl` block, where it is not read.
+    stray_out: Span | None = None
     #: An `lndl` fence was passed over as quoted text or as reasoning.
     passed_over: bool = False
 
@@ -88,7 +90,10 @@ class _Finder:
                     self._forget_all_before(position)
             elif kind:
                 position = self._step_over(kind, start, position, layout.foreign)
+                if kind == "out" and layout.blocks and not self.lines.prefix(start).strip():
+                    layout.stray_out = Span(start, position)
         if not layout.blocks:
+            layout.stray_out = None
             self._keep(len(self.reply))
             layout.blocks = self.unfenced
             layout.foreign += self.fenced_foreign
@@ -160,6 +165,7 @@ class _Finder:
         scanner, layout, marker = self.scanner, self.layout, self.reply[fence:fence_end]
         block = Block(position, len(self.reply), indent, fence)
         layout.blocks.append(block)
+        layout.stray_out = None
         reasoning_end = None
         while True:
             kind, start, position = scanner.landmark(IN_BLOCK, position)

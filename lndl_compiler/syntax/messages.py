@@ -8,6 +8,7 @@ TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep. Write a flatter v
 OPEN_COMMENT = "This comment is never closed. End it with `-->`."
 UNCLOSED_OUT = "This `OUT{` is never closed. End it with `}`, and keep tags outside it."
 _CALL_FORM = 'Write one call with literal arguments, such as `search(query="text", limit=3)`.'
+_PARENTHESES = "Parentheses don't group values in `OUT`. Write a group as `[a, b]`."
 _NEARBY = 200
 
 
@@ -37,7 +38,9 @@ def bad_value(written: str) -> str:
             f"{quote(written)} is not a number. Write digits only, such as `1249.50`, "
             "or put text and dates in quotes."
         )
-    if "(" in written[1:]:
+    if written[0] == "(":
+        return _PARENTHESES
+    if "(" in written:
         return f"{quote(written)} is not a value. Declare a call in a `<lact>`, and use its alias."
     return (
         f"{quote(written)} is not a value. Write an alias, a quoted string, a number or "
@@ -56,6 +59,8 @@ def bad_out(text: str, position: int) -> str:
         return 'A value is missing here. Write `field: [alias]` or `field: "text"`.'
     if rest[0] in "]}":
         return f"This `{rest[0]}` does not match what is open. Close each `[` with one `]`."
+    if rest[0] == ")":
+        return _PARENTHESES
     if rest[0] == ",":
         return "There is no value before this comma. Remove it, or write the value."
     return (

@@ -5,6 +5,7 @@ import keyword
 from attrs import Factory, define
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Report, Severity, quote
+from .doubts import leaves_out_a_call, mark_doubtful_calls
 from .fences import Block, Layout, find_blocks
 from .foreign import foreign_call_message, read_foreign_call
 from .grammar import pattern
@@ -38,6 +39,8 @@ def read_reply(
     """Find, repair and parse the LNDL in `reply`. `truncated` says that the host saw it cut."""
     layout = find_blocks(reply)
     reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
+    if reading.prose and reading.program.lacts:
+        mark_doubtful_calls(reply, reading.program.lacts, reading.prose)
     if truncated or layout.left_open:
         _check_ending(reply, layout, reading, report, truncated)
     if layout.foreign or reading.program.out_block is None:
@@ -201,7 +204,12 @@ def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report
             message = f"{quote(found[0].strip())} is not `OUT{{`. Write `OUT{{field: [alias]}}`."
             report.error(Code.MISSING_OUT, message, *found.span())
             return
-    if not (program.lacts or reading.notes):
+    complete = program.lacts or reading.notes
+    stray = layout.stray_out
+    if stray and (not complete or leaves_out_a_call(reply[slice(*stray)], program.lacts)):
+        message = "This `OUT` is outside the `lndl` fence, so it is not read. Move it inside."
+        report.error(Code.MISSING_OUT, message, *stray)
+    elif not complete:
         last = program.lvars[-1]
         message = (
             "The reply declares values, but has no `OUT`. "
