@@ -15,7 +15,7 @@ def mark_doubtful_calls(reply: str, lacts: list[Lact], prose: list[tuple[int, in
     before = {end: start for start, end in prose}
     sections = _reasoning_sections(reply, prose)[::-1]
     for node in lacts:
-        while sections and sections[-1].end < node.start:
+        while sections and sections[-1].end <= node.start:
             sections.pop()
         start = before.get(node.start)
         if sections and sections[-1].start < node.start:
