@@ -1,0 +1,74 @@
+"""Imports go one way, and the compiler stays off the network."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+NETWORK = {"socket", "ssl", "http", "urllib", "urllib3", "requests", "httpx", "httpx2", "aiohttp"}
+RUNTIMES = {"openai", "anthropic", "mcp", "langgraph", "langchain_core", "pydantic_ai", "lionagi"}
+
+
+def imports_of(path):
+    package = ".".join(path.relative_to(ROOT).parent.parts)
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (
+                f"{base}.{a.name}" if f"{base}.{a.name}" in FILES else base for a in node.names
+            )
+
+
+FILES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("lndl_compiler", "runtime_bridge")
+    for path in (ROOT / package).rglob("*.py")
+}
+IMPORTS = {module: set(imports_of(path)) for module, path in FILES.items()}
+
+
+def within(module, *packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
+
+
+def importers(*packages):
+    return {module for module, names in IMPORTS.items() if any(within(n, *packages) for n in names)}
+
+
+@pytest.mark.parametrize(
+    ("imported", "allowed_in"),
+    [
+        (["runtime_bridge", *NETWORK], ["runtime_bridge"]),
+        (["lark"], ["lndl_compiler.syntax"]),
+        (["click", "rich"], ["lndl_compiler.cli", "runtime_bridge.cli"]),
+        (["lndl_compiler.cli"], ["lndl_compiler.cli", "runtime_bridge.cli"]),
+        (["runtime_bridge.trial"], ["runtime_bridge.trial", "runtime_bridge.cli"]),
+        (
+            ["runtime_bridge.adapters", *RUNTIMES],
+            ["runtime_bridge.adapters", "runtime_bridge.trial"],
+        ),
+    ],
+)
+def test_who_may_import_what(imported, allowed_in):
+    assert {module for module in importers(*imported) if not within(module, *allowed_in)} == set()
+
+
+def test_syntax_knows_nothing_of_targets():
+    assert not any(within(m, "lndl_compiler.syntax") for m in importers("lndl_compiler.assembly"))
+
+
+def test_no_import_goes_in_a_circle():
+    assert set(FILES) <= set(TopologicalSorter(IMPORTS).static_order())
+
+
+def test_compiling_loads_no_command_line_or_schema_library():
+    code = "import sys, lndl_compiler as c; c.loads('OUT{x: 1}', dict); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
+    assert not {"click", "rich", "jsonschema", "runtime_bridge"} & set(loaded)
