@@ -24,6 +24,8 @@ from .prompt import LNDL_SYSTEM_PROMPT, get_lndl_system_prompt
 from .syntax.nodes import Lact, Lvar, OutBlock, Program, RLvar
 
 if TYPE_CHECKING:
+    from .decoding.dialects import DecodingGrammar, decoding_grammar
+    from .linting.linter import lint
     from .rounds import (
         Continue,
         Exhausted,
@@ -54,6 +56,7 @@ __all__ = [
     "Code",
     "Compiler",
     "Continue",
+    "DecodingGrammar",
     "Diagnostic",
     "Exhausted",
     "Failed",
@@ -90,11 +93,13 @@ __all__ = [
     "build_action_call",
     "collect_actions",
     "collect_notes",
+    "decoding_grammar",
     "dumps",
     "ensure_no_action_calls",
     "extract_lndl_blocks",
     "get_lndl_system_prompt",
     "has_action_calls",
+    "lint",
     "loads",
     "normalize_lndl_text",
     "replace_actions",
@@ -103,6 +108,8 @@ __all__ = [
 
 # Imported on first use, which keeps start-up short.
 _LAZY = {
+    "decoding.dialects": ("DecodingGrammar", "decoding_grammar"),
+    "linting.linter": ("lint",),
     "rounds": (
         "Continue",
         "Exhausted",

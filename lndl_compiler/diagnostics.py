@@ -49,6 +49,7 @@ class Code(StrEnum):
     FOREIGN_CALL = "foreign-call"
     TOO_LARGE = "too-large"
     TOO_DEEP = "too-deep"
+    BAD_RECORD = "bad-record"
 
     UNUSED_DECLARATION = "unused-declaration"
     DECLARATION_AFTER_OUT = "declaration-after-out"

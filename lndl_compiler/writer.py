@@ -2,15 +2,12 @@
 
 import dataclasses
 import json
-import math
 from collections import Counter, deque
 from collections.abc import Mapping as AnyMapping
 from collections.abc import Set
-from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel, RootModel
-from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from .assembly.analysis import analyse
 from .assembly.scalars import from_text
@@ -27,14 +24,13 @@ from .assembly.shapes import (
 )
 from .assembly.target import Target
 from .compiler import Compiler
+from .spelling import body_text, class_name, is_word, jsonable, key_text, literal_text
 from .syntax.grammar import MAX_DEPTH, pattern
-from .syntax.literals import KEYWORDS, is_name, read_number
-from .syntax.nodes import NOTE
+from .syntax.literals import KEYWORDS
 
 _LISTS = (list, tuple, Set, deque)
 _TEXT = Scalar(Kind.TEXT)
 _LINE_WIDTH = 100
-_UNSUSPECTED = {"\\b": "\\u0008", "\\f": "\\u000c"}
 
 
 def dumps(value: Any, target: Any = None) -> str:
@@ -102,7 +98,7 @@ class _Writer:
     def _value(self, shape: Shape, value: Any, path: str, depth: int) -> str:
         value = value.root if isinstance(value, RootModel) else value
         if not (_is_instance(value) or isinstance(value, (AnyMapping, *_LISTS))):
-            return _literal(value)
+            return literal_text(value)
         if depth == MAX_DEPTH:
             raise ValueError(f"a value nested more than {MAX_DEPTH} levels deep can't be written")
         inner = self._member(shape, value)
@@ -111,7 +107,7 @@ class _Writer:
             fields = self._fields(inner, value, depth + 1)
             aliases = [alias for _, alias in fields if alias]
             self.may_be_ambiguous |= in_union and not aliases
-            if fields and len(aliases) == len(fields) and _class_name(inner) and not inner.extra:
+            if fields and len(aliases) == len(fields) and class_name(inner) and not inner.extra:
                 return f"[{', '.join(aliases)}]"
             return f"{{{', '.join(entry for entry, _ in fields)}}}"
         if isinstance(inner, Mapping):
@@ -142,7 +138,7 @@ class _Writer:
         return Mapping(ANYTHING, ANYTHING) if isinstance(value, AnyMapping) else Sequence(ANYTHING)
 
     def _fields(self, model: Model, value: Any, depth: int) -> list[tuple[str, str | None]]:
-        owner = _class_name(model)
+        owner = class_name(model)
         if isinstance(value, AnyMapping):
             given = dict(value)
         else:
@@ -153,31 +149,31 @@ class _Writer:
             field = model.by_name.get(key)
             if field and member is None and field.defaults_to_none:
                 continue
-            names = [name for name in (key, *(field.names if field else ())) if _is_word(name)]
+            names = [name for name in (key, *(field.names if field else ())) if is_word(name)]
             path = names[0] if names else "value"
             path = f"{owner}.{path}" if field and owner and names else path
             shape = field.shape if field else model.extra or ANYTHING
             text, alias = self._given(shape, member, path, depth)
-            entries.append((f"{_key(key)}: {text}", alias if names else None))
+            entries.append((f"{key_text(key)}: {text}", alias if names else None))
         return entries
 
     def _pairs(self, shape: Mapping, value: Any, depth: int) -> list[str]:
         pairs = []
         for key, member in value.items():
-            name = key if isinstance(key := _jsonable(key), str) else json.dumps(key)
-            path = name if _is_word(name) else "value"
-            pairs.append(f"{_key(name)}: {self._given(shape.value, member, path, depth)[0]}")
+            name = key if isinstance(key := jsonable(key), str) else json.dumps(key)
+            path = name if is_word(name) else "value"
+            pairs.append(f"{key_text(name)}: {self._given(shape.value, member, path, depth)[0]}")
         return pairs
 
     def _declare(self, shape: Shape, value: Any, path: str) -> str | None:
         """Put a scalar into a tag, if it reads back the same from there."""
         if not isinstance(shape, Scalar) or value is None or isinstance(value, RootModel):
             return None
-        plain = _jsonable(value)
-        text = plain if isinstance(plain, str) else _literal(value)
+        plain = jsonable(value)
+        text = plain if isinstance(plain, str) else literal_text(value)
         read = from_text(shape, text)
         same = read == value and isinstance(read, bool) == isinstance(value, bool)
-        if not (same or read == plain == text) or (body := _body(text)) is None:
+        if not (same or read == plain == text) or (body := body_text(text)) is None:
             return None
         stem = path.rpartition(".")[2]
         alias = stem
@@ -190,21 +186,9 @@ class _Writer:
         return alias
 
 
-def _class_name(model: Model) -> str | None:
-    return next((name for name in model.names if _is_word(name) and name != NOTE), None)
-
-
-def _is_word(text: str) -> bool:
-    return bool(pattern("$NAME").fullmatch(text)) and is_name(text)
-
-
-def _key(name: str) -> str:
-    return name if _is_word(name) else _literal(name)
-
-
 def _stays_one_item(member: Any) -> bool:
     """A list's only tag is read as the whole list, which is harmless for an ordinary word."""
-    text = _jsonable(member) if not _is_instance(member) else ""
+    text = jsonable(member) if not _is_instance(member) else ""
     if not isinstance(text, str):
         return True
     return (
@@ -213,30 +197,3 @@ def _stays_one_item(member: Any) -> bool:
         and "\n" not in text
         and text.lower() not in KEYWORDS
     )
-
-
-def _body(text: str) -> str | None:
-    if "\r" in text:  # a reply's CRLF is read as LF, so only an escape can keep it
-        return None
-    if text == text.strip() and not (
-        pattern("$ANY_TAG").search(text) or pattern("$CDATA_OPEN").match(text)
-    ):
-        return text
-    return None if pattern("$CDATA_CLOSE").search(text) else f"<![CDATA[{text}]]>"
-
-
-def _jsonable(value: Any) -> Any:
-    try:
-        return value if type(value) is str else to_jsonable_python(value)
-    except PydanticSerializationError as failure:
-        raise TypeError(f"a {type(value).__name__} can't be written as LNDL") from failure
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, float | Decimal) and not math.isfinite(value):
-        raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
-    plain = _jsonable(value)
-    if isinstance(plain, int) and not isinstance(plain, bool):
-        read_number(str(plain))  # raises past the limit on digits
-    written = json.dumps(plain, ensure_ascii=False)
-    return pattern("$ESCAPE").sub(lambda found: _UNSUSPECTED.get(found[0], found[0]), written)

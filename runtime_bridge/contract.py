@@ -9,6 +9,7 @@ from pydantic import PydanticUserError
 
 from lndl_compiler import Compiler
 from lndl_compiler.assembly.analysis import analyse
+from lndl_compiler.assembly.shapes import Shape
 from lndl_compiler.tools.checking import Toolbox
 from lndl_compiler.tools.definitions import read_tools
 
@@ -35,6 +36,10 @@ class Contract:
     @cached_property
     def toolbox(self) -> Toolbox:
         return Toolbox(self.tools.values())
+
+    @cached_property
+    def parameter_shapes(self) -> dict[str, Shape]:
+        return {name: analyse(tool.parameters).shape for name, tool in self.tools.items()}
 
     def definitions(self) -> list[dict[str, Any]]:
         return [

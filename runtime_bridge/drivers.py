@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from concurrent import futures
+from contextlib import closing
 from typing import Any
 
 from lndl_compiler import ActionCall
@@ -42,8 +43,9 @@ def run(
     turn, workers = _turn(instruction, tools, target, policy), Workers()
     driver = Driver(turn, workers, chat, execute, deny, guard, checkpoint, may_block=True)
     try:
-        for awaited in driver.steps():
-            futures.wait(awaited, driver.time_left(), futures.FIRST_COMPLETED)
+        with closing(driver.steps()) as steps:
+            for awaited in steps:
+                futures.wait(awaited, driver.time_left(), futures.FIRST_COMPLETED)
     finally:
         workers.close()
     return turn.outcome()
@@ -65,8 +67,9 @@ async def arun(
     turn, workers = _turn(instruction, tools, target, policy), Workers(asyncio.get_running_loop())
     driver = Driver(turn, workers, chat, execute, deny, guard, checkpoint, may_block=False)
     try:
-        for awaited in driver.steps():
-            await _wait(awaited, driver.time_left(), asyncio.FIRST_COMPLETED)
+        with closing(driver.steps()) as steps:
+            for awaited in steps:
+                await _wait(awaited, driver.time_left(), asyncio.FIRST_COMPLETED)
     finally:
         workers.close()
         if unfinished := [future for future in workers.coroutines if not future.done()]:

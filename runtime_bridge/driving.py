@@ -69,8 +69,6 @@ class Driver:
 
     def _error(self, reason: str, message: str) -> TurnError:
         turn, trace = self.turn, self.turn.trace
-        if self._running:  # calls that began have run, though no result came
-            turn._meter.add_calls(len(trace), len(self._running))
         if turn.state == "results":
             trace.rounds[-1] = evolve(trace.rounds[-1], outcome="failed", error=message)
         elif turn.state == "reply":
@@ -121,10 +119,11 @@ class Driver:
                 yield from self._save()
             else:
                 allowed.append(call)
-        for call in allowed:
-            self._check_time()
-            self._running[self._start(partial(self._invoke, call), turn.policy.sequential)] = call
         try:
+            for call in allowed:
+                self._check_time()
+                future = self._start(partial(self._invoke, call), turn.policy.sequential)
+                self._running[future] = call
             while self._running:
                 if finished := self._collect():
                     yield from self._save()
@@ -132,9 +131,11 @@ class Driver:
                 else:
                     self._check_time()
                     yield list(self._running)
-        except Exception:
-            self._collect()  # so that what has finished is not run again on a resume
-            raise
+        finally:
+            # However the turn is cut short, what has finished is kept, and what began is counted.
+            self._collect()
+            if self._running:
+                turn._meter.add_calls(len(turn.trace), len(self._running))
 
     def _invoke(self, call: ActionCall) -> Any:
         invoke = self.turn._contract.tools[call.function].invoke

@@ -8,7 +8,6 @@ from typing import Any
 from attrs import evolve, frozen
 
 from lndl_compiler import ActionCall
-from lndl_compiler.assembly.analysis import analyse
 from lndl_compiler.assembly.scalars import NO_READING, from_text
 from lndl_compiler.assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container
 from lndl_compiler.diagnostics import Problem, Report, Span
@@ -62,7 +61,7 @@ def _checked(contract: Contract, found: ForeignCall, alias: str) -> Foreign:
         return Foreign(start, found.quoted, None, [], foreign_call_message(found, alias))
     arguments = found.arguments
     if found.untyped and found.function in contract.tools:
-        shape = analyse(contract.tools[found.function].parameters).shape
+        shape = contract.parameter_shapes[found.function]
         arguments = {name: _typed(_member(shape, name), text) for name, text in arguments.items()}
     report = Report()
     nodes = [Argument(name, value) for name, value in arguments.items()]

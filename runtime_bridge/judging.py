@@ -1,5 +1,6 @@
 """Decides what a reply amounts to under a policy. Nothing here changes the turn."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -49,8 +50,9 @@ def judge(contract: Contract, state: State, reply: Reply) -> Accepted | Refused:
     foreign = []
     if reply.tool_calls or any(found.code is Code.FOREIGN_CALL for found in result.diagnostics):
         foreign = foreign_calls(contract, reply, declared | set(state.called))
-    # A call written both ways is one call.
-    foreign = [each for each in foreign if not _repeats(each.call, result.calls)]
+        # A call written both ways is one call.
+        own = set(map(_identity, result.calls))
+        foreign = [each for each in foreign if not (each.call and _identity(each.call) in own)]
     verdict = _refusal(contract, state, reply.text or "", result, errors) or _plan(
         contract, state, result, declared, foreign
     )
@@ -83,10 +85,8 @@ def _compile(contract: Contract, state: State, reply: Reply) -> tuple[Result[Any
     return result, declared
 
 
-def _repeats(call: ActionCall | None, others: list[ActionCall]) -> bool:
-    return call is not None and any(
-        (call.function, call.arguments) == (other.function, other.arguments) for other in others
-    )
+def _identity(call: ActionCall) -> str:
+    return json.dumps([call.function, sorted(call.arguments.items())])
 
 
 def _refusal(

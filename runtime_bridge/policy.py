@@ -59,7 +59,7 @@ class Policy:
     terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
 
     @classmethod
-    def named(cls, name: str = DEFAULT, **overrides: Any) -> "Policy":
+    def named(cls, /, name: str = DEFAULT, **overrides: Any) -> "Policy":
         """`inline`, `lndl` or `lndl-calls`. A bad name or setting is a `ValueError`.
 
         >>> Policy.named("lndl", round_budget=5).max_calls_per_round

@@ -1,12 +1,13 @@
 """A turn as versioned JSON."""
 
-import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, Literal
 
 import attrs
-from pydantic import ValidationError
+from pydantic import Json, ValidationError
+
+from lndl_compiler.tools.definitions import Tool, read_tools
 
 from .contract import Contract
 from .policy import Policy
@@ -19,9 +20,10 @@ _VERSION = 1
 class _Saved(Record):
     version: int
     policy: dict[str, Any]
-    tools: list[dict[str, Any]]
+    # As JSON text, since a store may sort keys, and positional arguments bind by their order.
+    tools: Json[list[dict[str, Any]]]
     target_kind: Literal["default", "json-schema", "python"]
-    target_schema: dict[str, Any]
+    target_schema: Json[dict[str, Any]]
     state: State
 
 
@@ -30,12 +32,12 @@ def dump(contract: Contract, state: State) -> str:
     fields = {
         "version": _VERSION,
         "policy": attrs.asdict(contract.policy),
-        "tools": contract.definitions(),
+        "tools": json.dumps(contract.definitions()),
         "target_kind": "default" if contract.target is Answer else kind,
-        "target_schema": contract.schema,
+        "target_schema": json.dumps(contract.schema),
         "state": state.model_dump(),
     }
-    return json.dumps(fields | {"checksum": _checksum(fields)})
+    return json.dumps(fields)
 
 
 def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[Contract, State]:
@@ -47,7 +49,6 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError("this is not a saved turn: it has no version")
     if fields["version"] != _VERSION:
         raise ValueError(f"the saved turn has version {fields['version']!r}, not {_VERSION}")
-    checksum = fields.pop("checksum", None)
     try:
         saved = _Saved.model_validate(fields)
     except ValidationError as failure:
@@ -55,9 +56,9 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         place = ".".join(map(str, first["loc"]))
         raise ValueError(f"the saved turn is damaged at {place}: {first['msg']}") from None
     policy = Policy.named(**saved.policy)
-    # A changed status or count is still well-formed, and could run a call a second time.
-    if checksum != _checksum(fields):
-        raise ValueError("the saved turn is damaged: it does not match its checksum")
+    saved_tools = read_tools(saved.tools)
+    if not _is_consistent(saved.state, policy, saved_tools):
+        raise ValueError("the saved turn is damaged: its rounds, calls and state don't agree")
     if target is None and saved.target_kind == "python":
         raise ValueError("the turn was saved with a Python target; pass the same `target`")
     if target is None and saved.target_kind == "json-schema":
@@ -65,19 +66,26 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
     contract = Contract(target, saved.tools if tools is None else tools, policy)
     if _field_names(contract.schema) != _field_names(saved.target_schema):
         raise ValueError("the target has other fields than the one that the turn was saved with")
-    if _signatures(contract.definitions()) != _signatures(saved.tools):
-        expected = ", ".join(_signatures(saved.tools)) or "none"
-        raise ValueError(f"the turn was saved with other tools: {expected}")
+    if _signatures(contract.tools) != (expected := _signatures(saved_tools)):
+        raise ValueError(f"the turn was saved with other tools: {', '.join(expected) or 'none'}")
     return contract, saved.state
 
 
-def _checksum(fields: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
+def _is_consistent(state: State, policy: Policy, tools: Container[str]) -> bool:
+    """Whether a turn can have reached `state`. Going on from any other could rerun a call."""
+    played, has_replied = len(state.rounds), state.phase in ("results", "ended")
+    waiting = [slot for slot in state.batch if slot.status == "waiting"]
+    return (
+        has_replied <= played <= policy.round_budget - (not has_replied)
+        and bool(waiting) == (state.phase == "results")
+        and all(slot.function in tools for slot in waiting)
+        and all((slot.result is not None) == (slot.status == "ok") for slot in state.batch)
+    )
 
 
 def _field_names(schema: dict[str, Any]) -> list[str]:
     return sorted(schema.get("properties", ()))
 
 
-def _signatures(tools: list[dict[str, Any]]) -> list[str]:
-    return sorted(f"{t['name']}({', '.join(_field_names(t['parameters']))})" for t in tools)
+def _signatures(tools: dict[str, Tool]) -> list[str]:
+    return sorted(f"{t.name}({', '.join(_field_names(t.parameters))})" for t in tools.values())

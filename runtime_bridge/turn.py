@@ -91,6 +91,8 @@ class Turn:
             if not isinstance(answer, Success):
                 raise ValueError("the saved turn's answer can't be rebuilt for this target")
             turn._answer = answer
+        if turn.state == "ended":
+            turn._meter.stop()
         return turn
 
     @property
@@ -151,7 +153,7 @@ class Turn:
         if truncated:
             reply = evolve(reply, truncated=True)
         state = self._state
-        verdict = judge(self._contract, state, reply) if reply.refusal is None else None
+        verdict = None if reply.refusal else judge(self._contract, state, reply)
         state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
         self._meter.add_tokens(reply.input_tokens, reply.output_tokens)
         self._meter.add_calls(len(state.rounds), 0)

@@ -108,7 +108,10 @@ class Binder:
         item = sole(items)
         if item is None or item.form is GROUP or self.router.names_part(shape, item, trail):
             return None
-        return self._decoded(item) or item if item.form is BODY else item
+        if item.form is not BODY:
+            return item
+        holds_text = isinstance(shape, Sequence) and isinstance(shape.item, Scalar)
+        return item if holds_text and item.value[:1] == "{" else self._decoded(item) or item
 
     def _decoded(self, item: Item) -> Item | None:
         self._decoding_left -= len(item.value)
@@ -185,18 +188,12 @@ class Binder:
 
     def _mapping(self, shape: Mapping, items: list[Item], trail: Trail) -> Any:
         whole = self._whole(shape, items, trail)
-        hinted = sole(items)
-        if (
-            whole
-            and hinted
-            and hinted.hint
-            and any(hinted.hint in names for _, names in trail[-1:])
-        ):
-            hinted = None
-        if whole and (whole.form is OBJECT or not (hinted and hinted.hint)):
-            if (value := _given_whole(whole, is_list=False)) is not NO_READING:
-                return value
-            items = [whole.under(())]
+        if whole and (value := _given_whole(whole, is_list=False)) is not NO_READING:
+            return value
+        if whole and whole.form is OBJECT:
+            items = [whole]
+        elif whole and (whole.label or (trail and whole.hint in trail[-1][1])):
+            items = [whole.under(())]  # its tag names the mapping, and no key in it
         slots: dict[Any, list[Item]] = {}
         incomplete = False
         members = self._spread(shape, items, trail)[::-1]

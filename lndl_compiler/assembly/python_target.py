@@ -58,8 +58,8 @@ class PythonTarget(Target):
         self.is_wrapper = getattr(annotation, "__pydantic_root_model__", False)
         self._validators: dict[int, SchemaValidator] = {}
 
-    def json_schema(self) -> dict[str, Any]:
-        return self._adapter.json_schema()
+    def json_schema(self, **options: Any) -> dict[str, Any]:
+        return self._adapter.json_schema(**options)
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
         validator = self._adapter.validator if schema is None else self._validator(schema)

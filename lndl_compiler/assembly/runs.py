@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from .items import BODY, BROKEN, CALL, GROUP, OBJECT, RESULT, Item
+from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, Item
 from .routing import Router, Trail
 from .shapes import Kind, Mapping, Model, Scalar, Sequence, Shape, Union, is_container, without_null
 
@@ -19,9 +19,15 @@ def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) 
     runs: list[list[Item]] = []
     slots: dict[Hashable, None] = {}
     owner: Shape | None = None
+    has_values = any(
+        not member.label and member.form in (BODY, LITERAL) and not _is_nested(member)
+        for member in members
+    )
     for member in members:
         member_owner = _owner(router, inner, member, trail) or owner or inner
-        if _stands_alone(router, member_owner, member, trail, in_run=owner is not None):
+        # Among unnamed values, a call is one more of them, even the first.
+        in_run = owner is not None or (has_values and member.form in (CALL, RESULT))
+        if _stands_alone(router, member_owner, member, trail, in_run):
             runs.append([member])
             owner = None
             continue
@@ -62,6 +68,10 @@ def _owner(router: Router, shape: Shape, member: Item, trail: Trail) -> Shape | 
     return named[0] if len(named) == 1 else None
 
 
+def _is_nested(member: Item) -> bool:
+    return member.form in (GROUP, OBJECT) or (member.form is BODY and member.value[:1] == "{")
+
+
 def _stands_alone(router: Router, shape: Shape, member: Item, trail: Trail, in_run: bool) -> bool:
     if member.key or router.names_part(shape, member, trail):
         return False
@@ -69,14 +79,14 @@ def _stands_alone(router: Router, shape: Shape, member: Item, trail: Trail, in_r
         return not member.hint or member.form is not BODY or member.value.startswith("{")
     if member.label:
         return True
-    nested = member.form in (GROUP, OBJECT) or (member.form is BODY and member.value[:1] == "{")
+    nested = _is_nested(member)
+    is_null = member.form is LITERAL and member.value.value is None
     if not isinstance(shape, Model):
         takes_scalars = (
             isinstance(shape, Union) and shape.scalar and shape.scalar.kinds != Kind.NULL
         )
-        return bool(nested or takes_scalars or member.form in (CALL, RESULT))
+        return bool(nested or takes_scalars or (is_null and not in_run) or member.form in (CALL, RESULT))
     if not in_run:
-        is_null = getattr(member.value, "value", True) is None
         return nested or is_null or member.form in (CALL, RESULT, BROKEN)
     if member.form is GROUP and router.group_fields(shape, member, trail) is None:
         return True

@@ -67,7 +67,7 @@ class SchemaTarget(Target):
             raise ValueError(f"invalid JSON Schema: {failure}") from None
         self._validator = kind(schema, registry=registry, format_checker=_FORMATS)
 
-    def json_schema(self) -> dict[str, Any]:
+    def json_schema(self, **options: Any) -> dict[str, Any]:
         return deepcopy(self._schema)
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:

@@ -25,7 +25,8 @@ class Target:
         """Validate against the whole target, or against the schema of a union's member."""
         return data, []
 
-    def json_schema(self) -> dict[str, Any] | None:
+    def json_schema(self, **options: Any) -> dict[str, Any] | None:
+        """`options` are pydantic's, and count only for a Python type."""
         return None
 
     @cached_property

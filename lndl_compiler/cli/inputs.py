@@ -4,16 +4,22 @@ import importlib
 import importlib.util
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import click
 
-from ..compiler import Compiler
+from ..compiler import MAX_CHARS, Compiler
 from ..diagnostics import printable
 
 STDIN = "-"
+#: Room for the longest reply, with every character escaped.
+MAX_BYTES = 8 * MAX_CHARS
+LOG_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 
 
 class InputError(click.ClickException):
@@ -25,15 +31,59 @@ class InputError(click.ClickException):
         super().__init__(printable(message))
 
 
-def read_text(path: str) -> str:
-    """A file's text with its line ends as they are, so that positions are the file's own."""
+class Setup(NamedTuple):
+    """What `--schema` and `--tools` name. Each process loads it for itself."""
+
+    schema: str | None = None
+    tools: str | None = None
+
+    def compiler(self) -> Compiler[Any]:
+        return _compiler(self)
+
+
+@cache
+def _compiler(setup: Setup) -> Compiler[Any]:
+    with as_input_error():
+        return Compiler(load_schema(setup.schema), tools=load_tools(setup.tools))
+
+
+@contextmanager
+def as_input_error() -> Iterator[None]:
     try:
-        data = sys.stdin.buffer.read() if path == STDIN else Path(path).read_bytes()
-        return data.decode("utf-8-sig")
+        yield
+    except (TypeError, ValueError) as failure:
+        raise InputError(str(failure)) from None
+
+
+def is_log(path: str) -> bool:
+    return path.lower().endswith(LOG_SUFFIXES)
+
+
+def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
+    try:
+        return nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb")
     except OSError as failure:
         raise InputError(f"can't read {path}: {failure.strerror}") from None
+
+
+def read_bytes(path: str) -> bytes:
+    with open_bytes(path) as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES:,} bytes; only a log may be that large")
+    return data
+
+
+def decoded(data: bytes, path: str) -> str:
+    """Line ends stay as they are, so that positions are the file's own."""
+    try:
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as failure:
         raise InputError(f"{path} is not UTF-8 (byte {failure.start}); save it as UTF-8") from None
+
+
+def read_text(path: str) -> str:
+    return decoded(read_bytes(path), path)
 
 
 def read_json(path: str) -> Any:
@@ -47,7 +97,7 @@ def load_schema(reference: str | None) -> Any:
     """The target that `module:Class`, `file.py:Class` or `schema.json` names."""
     if reference is None:
         return None
-    if _names_python_object(reference):
+    if names_python_object(reference):
         return _load_object(reference)
     if reference.endswith(".py"):
         raise InputError(f"name a class in the file, as in {reference}:Invoice")
@@ -61,18 +111,11 @@ def load_tools(reference: str | None) -> Any:
     """The tools in a JSON file, or the list or function that `module:name` names."""
     if reference is None:
         return None
-    tools = _load_object(reference) if _names_python_object(reference) else read_json(reference)
+    tools = _load_object(reference) if names_python_object(reference) else read_json(reference)
     return [tools] if callable(tools) else tools or []
 
 
-def build_compiler(schema: str | None, tools: str | None = None, **options: Any) -> Compiler[Any]:
-    try:
-        return Compiler(load_schema(schema), tools=load_tools(tools), **options)
-    except (TypeError, ValueError) as failure:
-        raise InputError(str(failure)) from None
-
-
-def _names_python_object(reference: str) -> bool:
+def names_python_object(reference: str) -> bool:
     _, colon, name = reference.rpartition(":")
     return bool(colon) and name.replace(".", "_").isidentifier() and not name.endswith(".json")
 
@@ -80,7 +123,8 @@ def _names_python_object(reference: str) -> bool:
 def _load_object(reference: str) -> Any:
     source, _, name = reference.rpartition(":")
     try:
-        found: Any = _import_file(Path(source)) if source.endswith(".py") else _import(source)
+        with redirect_stdout(sys.stderr):  # what it prints must not land in our JSON
+            found: Any = _import_file(Path(source)) if source.endswith(".py") else _import(source)
     except (Exception, SystemExit) as failure:  # the user's module can raise anything
         raise InputError(f"can't import {source}: {type(failure).__name__}: {failure}") from None
     for part in name.split("."):

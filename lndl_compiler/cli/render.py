@@ -1,43 +1,73 @@
-"""Shows diagnostics to a person, with the source line and a caret."""
+"""The formats of a finding. A reply can hold anything, so none is built from a markup string."""
 
-from collections.abc import Iterable
+import re
+from functools import cache
+from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..diagnostics import Diagnostic, Severity, printable
+from ..as_json import diagnostic_json
+from ..diagnostics import printable
+from .findings import Finding
 
-_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
-_CONTEXT = 80
+COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+# A message says what is wrong in its first sentence, and then what to write.
+_FIRST_SENTENCE = re.compile(r"(?:[^`.]++|`[^`]*+`|\.(?! ))*+\. ")
+_IN_GITHUB_DATA = str.maketrans({"%": "%25"})
+_IN_GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def show(path: str, source: str, diagnostics: Iterable[Diagnostic], console: Console) -> None:
-    # Text objects, never markup strings: a reply can hold anything.
-    for diagnostic in diagnostics:
-        console.print(_describe(path, source, diagnostic), soft_wrap=True)
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means a bad reply
 
 
-def _describe(path: str, source: str, found: Diagnostic) -> Text:
-    colour = f"bold {_COLOURS[found.severity]}"
-    before, marked, after = _excerpt(source, *found.span)
-    gutter = " " * len(str(found.line))
+@cache
+def console(stderr: bool = False) -> Console:
+    return _Console(stderr=stderr, soft_wrap=True, markup=False, emoji=False, highlight=False)
+
+
+def inert(line: str) -> str:
+    """GitHub's runner acts on a line that starts with `::`, and on `##[` anywhere in one."""
+    return re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line).replace("##[", "##\\[")
+
+
+def concise(finding: Finding, message: str | None = None) -> Text:
+    found, (line, column) = finding.diagnostic, finding.place
     return Text.assemble(
-        (f"{printable(path)}:{found.line}:{found.column}: ", "bold"),
-        (f"{found.severity}[{found.code}]", colour),
-        f" {found.message}\n",
-        (f" {found.line} | ", "blue"),
-        f"{before}{marked}{after}\n",
-        (f" {gutter} | ", "blue"),
-        " " * cell_len(before),
-        ("^" * max(cell_len(marked), 1), colour),
+        (inert(f"{printable(finding.path)}:{line}:{column}: "), "bold"),
+        (f"{found.severity}[{found.code}]", f"bold {COLOURS[found.severity]}"),
+        f" {inert(message or finding.message)}",
     )
 
 
-def _excerpt(source: str, start: int, end: int) -> tuple[str, str, str]:
-    """The line around a span, in three parts, cut short where it is long."""
-    before = source[max(start - _CONTEXT, 0) : start].rpartition("\n")[2]
-    rest = source[start : start + _CONTEXT].partition("\n")[0].removesuffix("\r")
-    parts = ("…" * (len(before) == _CONTEXT) + before, rest[: end - start], rest[end - start :])
-    first, second, third = (printable(part.replace("\t", "    ")) for part in parts)
-    return first, second, third + "…" * (len(rest) == _CONTEXT)
+def full(finding: Finding) -> Text:
+    found, message = finding.diagnostic, finding.message
+    cut = first.end() if (first := _FIRST_SENTENCE.match(message)) else len(message)
+    before, marked, _ = finding.excerpt
+    gutter = " " * len(str(found.line))
+    text = concise(finding, message[:cut].rstrip())
+    if source := "".join(finding.excerpt):
+        text.append(f"\n {found.line} | ", "blue").append(inert(source))
+        text.append(f"\n {gutter} | ", "blue").append(" " * cell_len(inert(before)))
+        text.append("^" * max(cell_len(marked), 1), f"bold {COLOURS[found.severity]}")
+    advice = inert(message[cut:]) or f"See `lndl explain {found.code}`."
+    return text.append(f"\n {gutter} = help: ", "blue").append(f"{advice}\n")
+
+
+def github(finding: Finding) -> str:
+    found, (line, column) = finding.diagnostic, finding.place
+    level = "notice" if found.severity == "info" else found.severity
+    path = printable(finding.path).translate(_IN_GITHUB_PROPERTY)
+    properties = f"title=lndl ({found.code}),file={path},line={line},col={column}"
+    return f"::{level} {properties}::{inert(finding.message).translate(_IN_GITHUB_DATA)}"
+
+
+def as_json(finding: Finding) -> dict[str, Any]:
+    found, (line, column) = finding.diagnostic, finding.place
+    fields = {"path": finding.path, **diagnostic_json(found), "line": line, "column": column}
+    if finding.record:
+        fields |= {"reply_line": found.line, "reply_column": found.column}
+    return fields | {"fixable": bool(found.fix) and not finding.record}

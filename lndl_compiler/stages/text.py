@@ -20,11 +20,12 @@ def normalize_lndl_text(text: str) -> str:
     >>> normalize_lndl_text("{lvar a}42{/lvar} OUT {answer = [a]}")
     '<lvar a>42</lvar> OUT{answer : [a]}'
     """
+    current = text
     for _ in range(_MOST_PASSES):
-        text, before = _normalize_once(text), text
-        if text == before:
-            break
-    return text
+        current, before = _normalize_once(current), current
+        if current == before:
+            return current
+    return text  # it never settles, and a half-peeled text would change on the next call
 
 
 def _normalize_once(text: str) -> str:

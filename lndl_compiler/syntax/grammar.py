@@ -14,6 +14,7 @@ from string import Template
 import lark
 from lark import Lark, Token
 from lark.lark import PostLex
+from lark.lexer import TerminalDef
 from lark.load_grammar import load_grammar
 
 MAX_DEPTH = 32
@@ -66,6 +67,20 @@ def grammar_text() -> str:
     return "\n\n".join((folder / name).read_text(encoding="utf-8") for name in _FILES)
 
 
+def _portable(regex: str) -> str:
+    """Before 3.11.5, `re` keeps what a possessive group's last, failed round matched.
+
+    A last alternative that fails at once makes it let go.
+    """
+    if sys.version_info >= (3, 11, 5):
+        return regex
+    return re.sub(r"(?<!\\)\)(?=[*+?]\+)", "|(?!).)", regex)
+
+
+def _make_portable(terminal: TerminalDef) -> None:
+    terminal.pattern.value = _portable(terminal.pattern.value)
+
+
 def _build(text: str) -> tuple[bytes, dict[str, str]]:
     """The saved parser, and every terminal's pattern, those that no rule uses included."""
     grammar = load_grammar(text, "lndl.lark", [], False)[0]  # type: ignore[no-untyped-call]
@@ -76,7 +91,8 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
         start=["program", "call", "literal"],
         postlex=_Nesting(),
         maybe_placeholders=False,
-    ).save(saved)
+        edit_terminals=_make_portable,
+    ).save(saved, exclude_options=["edit_terminals"])
     terminals = grammar.compile(["program"], {name for name, _ in grammar.term_defs})[0]
     return saved.getvalue(), {each.name: f"(?:{each.pattern.to_regexp()})" for each in terminals}
 
@@ -88,7 +104,7 @@ def _built() -> tuple[bytes, dict[str, str]]:
     Lark's own cache would leave out the terminals that only the searching passes use.
     """
     text, here = grammar_text(), Path(__file__)
-    source = text, here.stat().st_mtime_ns, lark.__version__
+    source = text, here.stat().st_mtime_ns, lark.__version__, sys.version
     path = here.with_name("__pycache__") / f"grammar.{sys.implementation.cache_tag}.marshal"
     with suppress(OSError, ValueError, EOFError, TypeError):
         built_from, parser, terminals = marshal.loads(path.read_bytes())
@@ -111,4 +127,4 @@ def lark_parser() -> Lark:
 @cache
 def pattern(template: str) -> re.Pattern[str]:
     """Compile a regular expression in which `$NAME` stands for the grammar's terminal."""
-    return re.compile(Template(template).substitute(_built()[1]))
+    return re.compile(_portable(Template(template).substitute(_built()[1])))

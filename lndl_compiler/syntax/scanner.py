@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from attrs import define
 
-from .grammar import pattern
+from .grammar import MAX_DEPTH, pattern
 
 _LANDMARK = (
     "(?P<tag>$TAG_START|$CURLY_START)|(?P<out>$OUT_START)|(?P<fence>$FENCE)"
@@ -27,6 +27,7 @@ def next_landmark(skipped: str) -> str:
 IN_PROSE = next_landmark("$PLAIN_DECLARATION|")
 IN_BLOCK = next_landmark("$PLAIN_DECLARATION|$LINE_COMMENT|")
 EVERY_TAG = next_landmark("$LINE_COMMENT|")
+ONLY_FENCES = "(?:[^`~]++|(?!$FENCE)[`~])*+(?P<fence>$FENCE)"
 
 
 def has_open_string(text: str, start: int, end: int) -> bool:
@@ -159,6 +160,8 @@ class Scanner:
                 return Out(start, body_start, position, closed=False)
             depth += 1 if brace == "{" else -1
             position += 1
+            if depth > MAX_DEPTH + 1:  # the parser refuses it here, so the rest needn't be measured
+                return Out(start, body_start, self.find("$FENCE_LINE", position), closed=False)
         return Out(start, body_start, position, closed=True)
 
     def constructs(self) -> Iterator[Tag | Out | tuple[str, int, int]]:

@@ -5,19 +5,21 @@ from typing import Any
 from urllib.parse import unquote
 
 _DEFINITIONS = ("$defs", "definitions")
-_UNSHOWN = ("title", "$schema", "$id", "$comment", "discriminator", *_DEFINITIONS)
+_UNSHOWN = ("title", "$schema", "$id", "$comment", "discriminator")
 
 
 def outline(schema: dict[str, Any]) -> str:
     """A target: its own fields, then each type that they name."""
-    return "\n".join(_entry(schema.get("title", "The answer"), schema) + _definitions(schema))
+    rest = dict(schema)
+    definitions = _take_definitions(rest)
+    return "\n".join(_entry(schema.get("title", "The answer"), rest) + definitions)
 
 
 def signature(name: str, description: str, parameters: dict[str, Any]) -> str:
     """A tool as a call, with its description and those of its parameters under it."""
     written, notes = [], description.strip().splitlines()
     rest = dict(parameters)
-    required = rest.pop("required", ())
+    required, definitions = rest.pop("required", ()), _take_definitions(rest)
     for key, member in rest.pop("properties", {}).items():
         plain, described = _without_description(member)
         written.append(_field(key, plain, key in required))
@@ -28,15 +30,15 @@ def signature(name: str, description: str, parameters: dict[str, Any]) -> str:
     rest.pop("type")
     if more := _keywords(rest):
         notes.append(f"Its arguments have {more}")
-    notes += _definitions(parameters)
+    notes += definitions
     return "\n".join([f"{name}({', '.join(written)})", *(f"  {n}".rstrip() for n in notes)])
 
 
-def _definitions(schema: dict[str, Any]) -> list[str]:
+def _take_definitions(schema: dict[str, Any]) -> list[str]:
     return [
         line
         for keyword in _DEFINITIONS
-        for name, member in schema.get(keyword, {}).items()
+        for name, member in schema.pop(keyword, {}).items()
         for line in _entry(name, member)
     ]
 

@@ -3,9 +3,10 @@
 import math
 import re
 from typing import Any
-from urllib.parse import unquote
 
-from .patterns import matching
+from lndl_compiler.decoding.expressions import example
+from lndl_compiler.decoding.regexes import UnsupportedError, from_regex
+from lndl_compiler.decoding.schemas import alternatives, merged
 
 _FORMATS = {
     "date": "2026-01-31",
@@ -29,7 +30,10 @@ class NoSample(Exception):
 
 
 def sample(schema: dict[str, Any], *, with_optional: bool) -> Any:
-    return _Sampler(schema, with_optional).value(schema, (), 0)
+    try:
+        return _Sampler(schema, with_optional).value(schema, (), 0)
+    except (ArithmeticError, LookupError, TypeError, re.error, UnsupportedError):  # past guessing
+        raise NoSample from None
 
 
 class _Sampler:
@@ -46,15 +50,15 @@ class _Sampler:
         if reference := schema.get("$ref"):
             if reference in within:
                 raise NoSample
-            return self.value(self._merged(schema), (*within, reference), nth)
+            return self.value(merged(schema, self.root), (*within, reference), nth)
         if "allOf" in schema:
-            return self.value(self._merged(schema), (*within, ""), nth)
+            return self.value(merged(schema, self.root), (*within, ""), nth)
         if "const" in schema:
             return schema["const"]
         for keyword in ("examples", "enum"):
             if choices := schema.get(keyword):
                 return choices[nth % len(choices)]
-        if options := _options(schema):
+        if options := alternatives(schema):
             for option in options:
                 try:
                     return self.value(option, (*within, ""), nth)
@@ -69,28 +73,6 @@ class _Sampler:
         if kind in ("integer", "number"):
             return _number(schema, nth)
         return {"boolean": nth == 0, "null": None}[kind] if kind != "string" else _text(schema, nth)
-
-    def _merged(self, schema: dict[str, Any]) -> dict[str, Any]:
-        own = dict(schema)
-        parts = [self._lookup(own.pop("$ref"))] if "$ref" in own else own.pop("allOf")
-        merged: dict[str, Any] = {}
-        for part in (*parts, own):
-            if isinstance(part, dict):
-                properties = merged.get("properties", {}) | part.get("properties", {})
-                required = [*merged.get("required", ()), *part.get("required", ())]
-                merged |= part | {"required": required}
-                if properties:
-                    merged["properties"] = properties
-        return merged
-
-    def _lookup(self, reference: str) -> Any:
-        found: Any = self.root
-        for step in unquote(reference).split("/")[1:]:
-            key = step.replace("~1", "/").replace("~0", "~")
-            if not isinstance(found, dict) or key not in found:
-                raise NoSample
-            found = found[key]
-        return found
 
     def _object(self, schema: dict[str, Any], within: tuple[str, ...], nth: int) -> dict[str, Any]:
         required = schema.get("required", ())
@@ -123,17 +105,6 @@ class _Sampler:
             return []
 
 
-def _options(schema: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each alternative with what they share, and null last."""
-    shared = dict(schema)
-    if isinstance(shared.get("type"), list):
-        members = [{"type": kind} for kind in shared.pop("type")]
-    else:
-        members = shared.pop("anyOf", None) or shared.pop("oneOf", ())
-    members = sorted(members, key=lambda member: member == {"type": "null"})
-    return [{"allOf": [shared, member]} for member in members]
-
-
 def _number(schema: dict[str, Any], nth: int) -> int | float:
     def bound(keyword: str, default: float) -> Any:
         return default if isinstance(found := schema.get(keyword, default), bool) else found
@@ -161,9 +132,8 @@ def _text(schema: dict[str, Any], nth: int) -> str:
     if least > _LONGEST_TEXT:
         raise NoSample
     text = ("text" if nth == 0 else f"text {nth + 1}").ljust(least, "x")[:most]
-    try:
-        if "pattern" in schema and not re.search(schema["pattern"], text):
-            return matching(schema["pattern"], least)
-    except re.error:
-        raise NoSample from None
+    if "pattern" in schema and not re.search(schema["pattern"], text):
+        written = from_regex(schema["pattern"])
+        tries = (example(written, repeats) for repeats in range(least + 2))
+        return next((each for each in tries if len(each) >= max(least, 1)), text)
     return text

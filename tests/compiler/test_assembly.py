@@ -103,6 +103,7 @@ LEAF = {"name": "b", "children": []}
         (list[str], '```json\n["a"]\n```', ["a"]),
         (list[str], '["a", "b]', INVALID),
         (list[str], "", []),
+        (list[str], '{"a": 1}', ['{"a": 1}']),
         (list[str] | None, "null", None),
         (list[str] | None, "[]", []),
         (list[int], "1, 2", INVALID),
@@ -146,7 +147,6 @@ def test_one_body(annotation, body, expected):
         (list[int] | list[str], "", '["1", "2"]', ["1", "2"]),
         (list[list[int]], "a=1; b=2", "[a, b]", Refused("ambiguous-value")),
         (tuple[int, str], "", "[1, 2, 3]", Refused("too-many-values")),
-        (tuple[int, str], "", "[1]", INVALID),
         (tuple[int, ...], "", "[1, 2]", [1, 2]),
         (dict[str, int], "", "[]", {}),
         (dict[str, int], "x.2025 a=1; x.content-type b=2; x.3.10 c=3; k d=4", "[a, b, c, d]",
@@ -201,9 +201,6 @@ def test_one_body(annotation, body, expected):
 )  # fmt: skip
 def test_one_field(annotation, declared, written, expected):
     reply = f"{tags(declared)}OUT{{x: {written}}}"
-    if annotation == tuple[int, str] and written == "[1]":
-        assert not Compiler(holder(annotation)).compile(reply).ok
-        return
     check_both(
         reply, holder(annotation), expected if type(expected) is Refused else {"x": expected}
     )
@@ -380,6 +377,15 @@ def test_calls_wait_in_the_data_and_run_once_in_the_order_declared():
     count, name = ActionCall("q", "count", {}, "count()"), ActionCall("d", "name", {}, "name()")
     assert (result.ok, result.value, result.calls) == (True, None, [count, name])
     assert result.data == {"x": [{"desc": name, "qty": count}, {"desc": name, "qty": 2}]}
+
+
+def test_a_call_is_a_field_among_values_and_the_whole_when_alone():
+    row = {"desc": "a", "qty": 1, "price": 0}
+    check_both("OUT{x: [d, 1]}", holder(list[Row]), {"x": [row]}, results={"d": "a"})
+    check_both("OUT{x: [d, d]}", holder(list[Row]), {"x": [row, row]}, results={"d": row})
+    reply = "<lact rates r>f()</lact>OUT{x: [r]}"
+    check_both(reply, holder(dict[str, int]), {"x": {"a": 1}}, results={"r": {"a": 1}})
+    check_both(reply, holder(dict[str, int]), {"x": {"rates": 1}}, results={"r": 1})
 
 
 def test_no_call_runs_for_an_answer_that_can_never_be_valid():

@@ -1,9 +1,17 @@
 """What the fuzzer checks. Each function takes any text, and raises only for a fault of ours."""
 
+import io
 import json
 
 from lndl_compiler import Compiler, normalize_lndl_text
+from lndl_compiler.linting.fixing import fixed, meaning
+from lndl_compiler.linting.linter import diagnose
+from lndl_compiler.syntax.documents import find_examples
+from lndl_compiler.syntax.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
+from runtime_bridge import Policy, Turn
+from runtime_bridge.rpc.methods import METHODS
+from runtime_bridge.rpc.protocol import serve
 from tests.compiler.test_assembly import Add, Shipment, Tree
 from tests.conformance import targets
 from tests.streaming.agreement import check_stream
@@ -47,4 +55,70 @@ def stream(text):
     check_stream(compiler_for(text), text, [1 + len(text) % 7])
 
 
-TARGETS = {"compile": compile_reply, "stream": stream}
+def fix(text):
+    compiler = compiler_for(text)
+    after, count = fixed(text, compiler)
+    assert (after != text) == bool(count)
+    assert meaning(after, compiler) == meaning(text, compiler)
+    assert compiler.compile(after).ok == compiler.compile(text).ok
+    assert fixed(after, compiler)[0] == after
+    document = fixed(text, compiler, markdown=True)[0]
+    meanings = [[meaning(e.reply, compiler) for e in find_examples(t)] for t in (text, document)]
+    assert meanings[0] == meanings[1]
+    for found in diagnose(text, compiler, markdown=True):
+        assert 0 <= found.span.start <= found.span.end <= len(text)
+        assert found.line == text.count("\n", 0, found.span.start) + 1
+
+
+def foreign(text):
+    for policy in ("inline", "lndl-calls"):
+        turn = Turn("", tools=TOOLS, policy=Policy.named(policy, foreign_calls="run"))
+        turn.next_instruction()
+        turn.receive_reply(text)
+        for call in turn.pending:
+            # Whatever runs is a call that the model could have written as LNDL.
+            again = COMPILERS[-1].compile(as_lact("a", call.function, call.arguments))
+            assert [each.arguments for each in again.calls] == [call.arguments]
+        assert Turn.restore(turn.save()).pending == turn.pending
+
+
+foreign.samples = [
+    '<invoke name="read"><parameter name="path">a</parameter>'
+    '<parameter name="limit">3</parameter></invoke>',
+    '<tool_call>{"name": "read", "arguments": {"path": "a", "limit": 1}}</tool_call>',
+    '<tool_call>{"name": "read", "arguments": "{\\"path\\": \\"a\\"}"}</tool_call>',
+    "<function=read>\n<parameter=path>\na\n</parameter>\n</function>",
+    '<think><function=read>{"path": "a"}</function></think>```lndl\n<lact a>read()</lact>\n```',
+]
+
+
+def rpc(text):
+    sink = io.BytesIO()
+    requests = text.replace("@", SAVED) + '\n{"jsonrpc": "2.0", "id": 0, "method": "guidance"}'
+    serve(io.BytesIO(requests.encode()), sink, METHODS, 100_000)
+    *answers, last = map(json.loads, sink.getvalue().splitlines())
+    assert "result" in last
+    for answer in answers:
+        for each in answer if isinstance(answer, list) else [answer]:
+            assert each.get("error", {}).get("code") != -32603, each
+
+
+_turn = Turn("Go.", tools=TOOLS, policy="inline")
+_turn.next_instruction()
+SAVED = json.dumps(_turn.save())[1:-1]
+_REPLY = '<lact a>read(path="x")</lact> OUT{answer: [a]}'
+_SCHEMA = {"properties": {"n": {"type": "integer", "minimum": 1}, "t": {"$ref": "#"}}}
+rpc.samples = [
+    json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    for method, params in [
+        ("compile", {"reply": _REPLY, "tools": TOOLS, "results": {"a": 1}, "notes": {}}),
+        ("compile", {"reply": "OUT{n: 1}", "schema": _SCHEMA, "allow": ["unclosed-out"]}),
+        ("lint", {"text": "```lndl\nOUT {a: 1}\n```", "markdown": True}),
+        ("guidance", {"schema": _SCHEMA, "tools": TOOLS, "policy": {"name": "lndl"}}),
+        ("turn.start", {"instruction": "Go.", "tools": TOOLS, "policy": "inline"}),
+        ("turn.reply", {"turn": "@", "reply": _REPLY, "truncated": False}),
+        ("turn.results", {"turn": "@", "results": {"a": 1}, "errors": {}, "denied": {}}),
+    ]
+]
+
+TARGETS = {"compile": compile_reply, "stream": stream, "fix": fix, "foreign": foreign, "rpc": rpc}

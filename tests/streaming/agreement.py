@@ -15,7 +15,9 @@ def check_stream(compiler, reply, sizes, **earlier):
     """Returns the events since the last reset, and the result."""
     stream, events = compiler.stream(**earlier), []
     for event in stream.events(chunked(reply, sizes)):
-        events = [] if event.kind == "reset" else [*events, event]
+        events.append(event)
+        if event.kind == "reset":
+            events.clear()
         assert isinstance(stream.partial, dict | list) or compiler.compile(reply).program.out_block
     result = stream.close()
     assert result == compiler.compile(reply, **earlier)

@@ -1,0 +1,3 @@
+path: /healthz
+port: 8412
+interval_seconds: 10

@@ -1,0 +1,26 @@
+"""`lndl grammar`."""
+
+from typing import Any
+
+import click
+
+from ..decoding.dialects import DIALECTS, MOST_CALLS, decoding_grammar
+from . import options
+from .inputs import as_input_error, load_schema, load_tools
+
+
+@click.command("grammar")
+@click.option("--dialect", type=click.Choice(DIALECTS), default="lark", show_default=True)
+@options.schema
+@options.tools
+@click.option("--max-text", type=click.IntRange(1), help="The longest prose or text value.")
+@click.option("--max-items", type=click.IntRange(1), help="The longest list or dict.")
+@click.option("--max-calls", type=click.IntRange(1, MOST_CALLS), default=16, show_default=True)
+@click.option("--prose/--no-prose", default=True, help="Whether text may come before the block.")
+def command(schema: str | None, tools: str | None, **settings: Any) -> None:
+    """Print LNDL's own grammar, or one that holds a model to a schema and tools."""
+    with as_input_error():
+        grammar = decoding_grammar(load_schema(schema), tools=load_tools(tools), **settings)
+    print(grammar.text, end="")
+    for constraint in grammar.unenforced:
+        click.echo(f"Not enforced: {constraint}", err=True)

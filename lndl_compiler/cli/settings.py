@@ -1,0 +1,105 @@
+"""The linter's settings: `[tool.lndl]` in the nearest pyproject.toml, under the command's flags."""
+
+import tomllib
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from ..diagnostics import Code, Report, quote
+from .inputs import InputError, Setup, names_python_object, read_text
+
+_VERSION = 1
+_TYPES = {
+    "version": int,
+    "select": list,
+    "ignore": list,
+    "strict": bool,
+    "schema": str,
+    "tools": str,
+    "exclude": list,
+}
+_TYPE_NAMES = {int: "a number", list: "a list of strings", bool: "true or false", str: "a string"}
+
+
+@frozen
+class Settings:
+    codes: frozenset[Code] = frozenset(Code)
+    strict: bool = False
+    setup: Setup = Setup()  # noqa: RUF009
+    exclude: tuple[str, ...] = ()
+    root: Path = Path()
+
+    def under(
+        self, select: tuple[str, ...], ignore: tuple[str, ...], strict: bool | None, setup: Setup
+    ) -> "Settings":
+        """As in Ruff, a new `select` starts afresh, and `ignore` adds to what is ignored."""
+        codes = (_codes(select) if select else self.codes) - _codes(ignore)
+        setup = Setup(setup.schema or self.setup.schema, setup.tools or self.setup.tools)
+        return evolve(
+            self, codes=codes, strict=self.strict if strict is None else strict, setup=setup
+        )
+
+    def excludes(self, path: Path) -> bool:
+        """A pattern matches a path from the project's root, or any one name on that path."""
+        if not (self.exclude and path.is_relative_to(self.root)):
+            return False
+        inside = path.relative_to(self.root)
+        names = [*inside.parts, *(each.as_posix() for each in (inside, *inside.parents[:-1]))]
+        patterns = [pattern.removeprefix("./").rstrip("/") for pattern in self.exclude]
+        return any(fnmatch(name, pattern) for name in names for pattern in patterns)
+
+
+def code_named(name: str) -> Code:
+    try:
+        return Code(name.lower())
+    except ValueError:
+        nearest = Report().nearest(name, Code)
+        advice = f"did you mean {quote(nearest)}?" if nearest else "`lndl explain` lists them"
+        raise InputError(f"there is no code {quote(name)}; {advice}") from None
+
+
+def _codes(names: tuple[str, ...]) -> frozenset[Code]:
+    return frozenset(Code) if "ALL" in names else frozenset(map(code_named, names))
+
+
+def settings_for(folder: Path) -> Settings:
+    return _nearest(folder) or _nearest(Path.cwd()) or Settings()
+
+
+@cache
+def _nearest(folder: Path) -> Settings | None:
+    file = folder / "pyproject.toml"
+    if file.is_file():
+        try:
+            tool = tomllib.loads(read_text(str(file))).get("tool")
+            if isinstance(tool, dict) and "lndl" in tool:
+                return _from_table(tool["lndl"], folder)
+        except (ValueError, InputError) as failure:
+            raise InputError(f"{file}: {failure}") from None
+    return _nearest(folder.parent) if folder.parent != folder else None
+
+
+def _from_table(table: Any, root: Path) -> Settings:
+    if not isinstance(table, dict):
+        raise ValueError("tool.lndl must be a table")
+    if table.get("version", _VERSION) != _VERSION:
+        raise ValueError(f"[tool.lndl] has version {table['version']!r}; this reads {_VERSION}")
+    for key, value in table.items():
+        if key not in _TYPES:
+            raise ValueError(f"[tool.lndl] has no setting {key!r}; it has {', '.join(_TYPES)}")
+        members = value if isinstance(value, list) else ()
+        if type(value) is not _TYPES[key] or not all(isinstance(each, str) for each in members):
+            raise ValueError(f"{key} in [tool.lndl] must be {_TYPE_NAMES[_TYPES[key]]}")
+    setup = Setup(*(_from_root(table.get(key), root) for key in Setup._fields))
+    select, ignore = tuple(table.get("select", ())), tuple(table.get("ignore", ()))
+    base = Settings(exclude=tuple(table.get("exclude", ())), root=root)
+    return base.under(select, ignore, table.get("strict"), setup)
+
+
+def _from_root(reference: str | None, root: Path) -> str | None:
+    if reference is None or (names_python_object(reference) and ".py:" not in reference):
+        return reference
+    return str(root / reference)

@@ -1,0 +1,155 @@
+"""Prints an expression in llguidance's Lark dialect or in GBNF."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+
+from .expressions import (
+    LAST_CHARACTER,
+    Characters,
+    Choice,
+    Expression,
+    Named,
+    Repeat,
+    Sequence,
+    choice,
+    named,
+    repeat,
+    sequence,
+)
+
+# llama.cpp refuses a repeat that it would have to unroll 2,000 times.
+_LONGEST_GBNF_REPEAT = 1000
+_SHORT_REPEATS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
+
+
+class Printer(ABC):
+    comment: str
+
+    def __init__(self) -> None:
+        self._names: dict[Named, str] = {}
+        self._rules: dict[str, str] = {}
+
+    @abstractmethod
+    def _spelled(self, name: str) -> str: ...
+
+    @abstractmethod
+    def _class(self, text: str) -> str: ...
+
+    @abstractmethod
+    def _lines(self, rules: dict[str, str]) -> list[str]: ...
+
+    def grammar(self, reply: Expression, remarks: list[str]) -> str:
+        self._text(Named("reply", reply))
+        lines = [f"{self.comment} {remark}" for remark in remarks] + self._lines(self._rules)
+        return "\n".join(lines) + "\n"
+
+    def _text(self, expression: Expression) -> str:
+        if isinstance(expression, Named):
+            return self._names.get(expression) or self._define(expression)
+        if isinstance(expression, Characters):
+            negated = expression.ranges[-1][1] == LAST_CHARACTER and bool((~expression).ranges)
+            ranges = (~expression if negated else expression).ranges
+            listed = ("-".join(map(_in_class, dict.fromkeys(ends))) for ends in ranges)
+            return self._class(f"[{'^' * negated}{''.join(listed)}]")
+        if isinstance(expression, Sequence):
+            return " ".join(self._enclosed(part, Choice) for part in expression.parts)
+        if isinstance(expression, Choice):
+            return " | ".join(map(self._text, expression.options))
+        return self._repeat(expression) if isinstance(expression, Repeat) else _quoted(expression)
+
+    def _enclosed(self, expression: Expression, *kinds: type) -> str:
+        text = self._text(expression)
+        return f"({text})" if isinstance(expression, kinds) else text
+
+    def _repeat(self, expression: Repeat) -> str:
+        least, most = expression.least, expression.most
+        counts = f"{{{least}}}" if least == most else f"{{{least},{most or ''}}}"
+        part = self._enclosed(expression.part, Choice, Sequence, Repeat)
+        return part + _SHORT_REPEATS.get((least, most), counts)
+
+    def _define(self, rule: Named) -> str:
+        stem = "-".join(re.findall("[a-z]+", rule.name.lower())) or "value"
+        name = self._spelled(stem)
+        if name in self._rules or stem == "root":
+            name = self._spelled(f"{stem}-{len(self._rules)}")
+        self._names[rule], self._rules[name] = name, ""  # keeps its place before its parts
+        self._rules[name] = self._text(rule.part)
+        return name
+
+
+class Llguidance(Printer):
+    """All of it is one terminal, so llguidance's greedy lexer has no boundary to get wrong."""
+
+    comment = "//"
+
+    def _spelled(self, name: str) -> str:
+        return name.upper().replace("-", "_")
+
+    def _class(self, text: str) -> str:
+        return f"/{text}/"
+
+    def _lines(self, rules: dict[str, str]) -> list[str]:
+        return ["start: REPLY", *(f"{name}: {text}" for name, text in rules.items())]
+
+
+class Gbnf(Printer):
+    comment = "#"
+
+    def _spelled(self, name: str) -> str:
+        return name
+
+    def _class(self, text: str) -> str:
+        return text
+
+    def _lines(self, rules: dict[str, str]) -> list[str]:
+        return ["root ::= reply", *(f"{name} ::= {text}" for name, text in rules.items())]
+
+    def _repeat(self, expression: Repeat) -> str:
+        part, least, most, size = (
+            expression.part,
+            expression.least,
+            expression.most,
+            _LONGEST_GBNF_REPEAT,
+        )
+        if (least, most) in _SHORT_REPEATS:
+            return super()._repeat(expression)
+        # Under a name, or llama.cpp counts the repeats inside it as well.
+        part = part if isinstance(part, Characters) else named("item", part)
+        if (most or least) <= size:
+            return super()._repeat(Repeat(part, least, most))
+        block = named("block", repeat(part, size, size))
+
+        def exactly(count: int) -> Expression:
+            blocks, rest = divmod(count, size)
+            return sequence(repeat(block, blocks, blocks), repeat(part, rest, rest))
+
+        more = repeat(part, 0, None)
+        if most is not None:
+            blocks, rest = divmod(most - least, size)
+            more = choice(
+                sequence(repeat(block, 0, blocks - 1), repeat(part, 0, size - 1)),
+                sequence(exactly(blocks * size), repeat(part, 0, rest)),
+            )
+        return f"({self._text(sequence(exactly(least), more))})"
+
+
+def _in_class(code: int) -> str:
+    if chr(code).isascii() and chr(code).isalnum():
+        return chr(code)
+    return (
+        f"\\x{code:02X}"
+        if code < 0x100
+        else f"\\u{code:04X}"
+        if code < 0x10000
+        else f"\\U{code:08X}"
+    )
+
+
+def _quoted(text: str) -> str:
+    def escaped(character: str) -> str:
+        if character.isprintable() or character in "\n\t\r" or ord(character) > 0xFFFF:
+            return json.dumps(character, ensure_ascii=False)[1:-1]
+        return f"\\u{ord(character):04X}"
+
+    return f'"{"".join(map(escaped, text))}"'

@@ -1,0 +1,1 @@
+"""Checking replies and documents, fixing them, and explaining each code."""

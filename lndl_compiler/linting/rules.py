@@ -1,0 +1,67 @@
+"""The explanation of each code, for `lndl explain` and the rule reference."""
+
+import textwrap
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from attrs import frozen
+
+from ..diagnostics import Code
+
+_HEADINGS = {"error": "Errors", "warning": "Warnings", "info": "Repairs"}
+_WIDTH = 100
+
+
+@frozen
+class Rule:
+    code: Code
+    severity: str
+    reason: str
+    bad: str
+    good: str
+    #: The name of the setting that the examples need.
+    given: str | None = None
+
+
+@cache
+def _source() -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "rules.toml").read_text(encoding="utf-8"))
+
+
+def rules() -> dict[Code, Rule]:
+    return {Code(code): Rule(Code(code), **rule) for code, rule in _source()["rules"].items()}
+
+
+def setting(rule: Rule) -> dict[str, Any]:
+    """The rule's setting in words (`shown`), and as `Compiler`'s arguments."""
+    return dict(_source()["given"][rule.given]) if rule.given else {}
+
+
+def explanation(rule: Rule) -> str:
+    """One rule, as Markdown."""
+    given = f" {setting(rule)['shown']}" if rule.given else ""
+    paragraphs = [
+        f"### {rule.code}",
+        textwrap.fill(f"{rule.severity.capitalize()}. {rule.reason}{given}", _WIDTH),
+        "Bad:",
+        _fenced(rule, rule.bad, "lndl wrong"),
+        "Good:",
+        _fenced(rule, rule.good, "lndl"),
+    ]
+    return "\n\n".join(paragraphs)
+
+
+def _fenced(rule: Rule, example: str, label: str) -> str:
+    if "```" in example or rule.code is Code.BAD_RECORD:
+        return f"````text\n{example}\n````"
+    return f"```{label}\n{example}\n```"
+
+
+def reference() -> str:
+    parts = ["# Rules", "`lndl explain --all` writes this page, and `lndl explain CODE` one entry."]
+    for severity, heading in _HEADINGS.items():
+        parts.append(f"## {heading}")
+        parts += [explanation(rule) for rule in rules().values() if rule.severity == severity]
+    return "\n\n".join(parts)

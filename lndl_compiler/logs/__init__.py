@@ -1,0 +1,1 @@
+"""Logs of replies, a JSON record a line. Nothing here opens a file."""

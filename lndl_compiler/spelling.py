@@ -1,0 +1,54 @@
+"""How names, keys, bodies and literals are written so that they read back the same."""
+
+import json
+import math
+from decimal import Decimal
+from typing import Any
+
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from .assembly.shapes import Model
+from .syntax.grammar import pattern
+from .syntax.literals import is_name, read_number
+from .syntax.nodes import NOTE
+
+_UNSUSPECTED = {"\\b": "\\u0008", "\\f": "\\u000c"}
+
+
+def class_name(model: Model) -> str | None:
+    return next((name for name in model.names if is_word(name) and name != NOTE), None)
+
+
+def is_word(text: str) -> bool:
+    return bool(pattern("$NAME").fullmatch(text)) and is_name(text)
+
+
+def key_text(name: str) -> str:
+    return name if is_word(name) else literal_text(name)
+
+
+def body_text(text: str) -> str | None:
+    if "\r" in text:  # a reply's CRLF is read as LF, so only an escape can keep it
+        return None
+    if text == text.strip() and not (
+        pattern("$ANY_TAG").search(text) or pattern("$CDATA_OPEN").match(text)
+    ):
+        return text
+    return None if pattern("$CDATA_CLOSE").search(text) else f"<![CDATA[{text}]]>"
+
+
+def jsonable(value: Any) -> Any:
+    try:
+        return value if type(value) is str else to_jsonable_python(value)
+    except PydanticSerializationError as failure:
+        raise TypeError(f"a {type(value).__name__} can't be written as LNDL") from failure
+
+
+def literal_text(value: Any) -> str:
+    if isinstance(value, float | Decimal) and not math.isfinite(value):
+        raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
+    plain = jsonable(value)
+    if isinstance(plain, int) and not isinstance(plain, bool):
+        read_number(str(plain))  # raises past the limit on digits
+    written = json.dumps(plain, ensure_ascii=False)
+    return pattern("$ESCAPE").sub(lambda found: _UNSUSPECTED.get(found[0], found[0]), written)

@@ -1,0 +1,1 @@
+"""The `lndl-bridge` command."""

@@ -1,0 +1,1 @@
+"""The compiler and the bridge for other languages, over JSON-RPC."""

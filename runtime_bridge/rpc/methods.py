@@ -1,0 +1,137 @@
+"""The server's methods. Each takes and gives JSON data, and none keeps any state."""
+
+from typing import Any
+
+import attrs
+from pydantic import ConfigDict, validate_call
+
+from lndl_compiler import Compiler, lint
+from lndl_compiler.as_json import diagnostic_json, result_json, value_json
+
+from ..policy import DEFAULT, Policy
+from ..turn import Turn
+from ..values import Reply, TurnError
+from .protocol import Methods
+
+Json = dict[str, Any]
+_checked = validate_call(config=ConfigDict(strict=True))
+
+
+@_checked
+def _compile(
+    reply: str | None,
+    schema: Json | None = None,
+    tools: list[Json] | None = None,
+    results: Json | None = None,
+    notes: Json | None = None,
+    truncated: bool = False,
+    allow: list[str] | None = None,
+) -> Json:
+    compiler = Compiler(schema, tools=tools, allow=allow or ())
+    result = compiler.compile(reply, results, notes, truncated=truncated)
+    kept = {key: note for key, note in result.notes.items() if isinstance(note, str)}
+    return result_json(result) | {"notes": kept}
+
+
+@_checked
+def _lint(
+    text: str, schema: Json | None = None, tools: list[Json] | None = None, markdown: bool = False
+) -> Json:
+    found = lint(text, schema, tools=tools, markdown=markdown)
+    return {"diagnostics": [diagnostic_json(each) for each in found]}
+
+
+def _new_turn(
+    instruction: str, schema: Json | None, tools: list[Json] | None, policy: str | Json
+) -> Turn:
+    named = Policy.named(policy) if isinstance(policy, str) else Policy.named(**policy)
+    if named.timeout is not None:
+        raise ValueError("the server keeps no clock between messages, so the host keeps `timeout`")
+    return Turn(instruction, tools=tools or (), target=schema, policy=named)
+
+
+@_checked
+def _guidance(
+    schema: Json | None = None, tools: list[Json] | None = None, policy: str | Json = DEFAULT
+) -> Json:
+    return {"guidance": _new_turn("", schema, tools, policy).guidance}
+
+
+@_checked
+def _start(
+    instruction: str,
+    schema: Json | None = None,
+    tools: list[Json] | None = None,
+    policy: str | Json = DEFAULT,
+) -> Json:
+    return _step(_new_turn(instruction, schema, tools, policy))
+
+
+@_checked
+def _resume(turn: str) -> Json:
+    return _step(Turn.restore(turn))
+
+
+@_checked
+def _reply(
+    turn: str,
+    reply: str | None,
+    truncated: bool = False,
+    tool_calls: list[Json] | None = None,
+    refusal: str | None = None,
+) -> Json:
+    restored = Turn.restore(turn)
+    native = [(str(call.get("name")), call.get("arguments", {})) for call in tool_calls or ()]
+    restored.receive_reply(Reply(reply, truncated, tool_calls=native, refusal=refusal))
+    return _step(restored)
+
+
+@_checked
+def _results(
+    turn: str,
+    results: Json | None = None,
+    errors: dict[str, str] | None = None,
+    denied: dict[str, str] | None = None,
+    stop: str | None = None,
+) -> Json:
+    results, errors, denied = results or {}, errors or {}, denied or {}
+    if len({*results, *errors, *denied}) < len(results) + len(errors) + len(denied):
+        raise ValueError("an alias is in more than one of results, errors and denied")
+    restored = Turn.restore(turn)
+    restored.receive_results(results | {alias: Exception(text) for alias, text in errors.items()})
+    for alias, reason in denied.items():
+        restored.deny(alias, reason)
+    if stop is not None and restored.state == "results":
+        restored.stop(stop)
+    return _step(restored)
+
+
+def _step(turn: Turn) -> Json:
+    """What the host is to do next."""
+    step: Json
+    if turn.state == "results":
+        step = {"next": "run", "calls": [attrs.asdict(call) for call in turn.pending]}
+    elif turn.state == "ended":
+        try:
+            step = {"next": "end", "value": value_json(turn.outcome().value), "error": None}
+        except TurnError as failure:
+            step = {"next": "end", "value": None, "error": str(failure)}
+    else:
+        step = {"next": "ask", "instruction": turn.next_instruction()}
+        step |= {"messages": turn.messages, "tools": turn.tool_schemas}
+    rounds = [
+        {"outcome": each.outcome, "error": each.error, "calls": each.actions_executed}
+        for each in turn.trace.rounds
+    ]
+    return step | {"rounds": rounds, "turn": turn.save()}
+
+
+METHODS: Methods = {
+    "compile": _compile,
+    "lint": _lint,
+    "guidance": _guidance,
+    "turn.start": _start,
+    "turn.resume": _resume,
+    "turn.reply": _reply,
+    "turn.results": _results,
+}

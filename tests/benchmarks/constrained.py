@@ -1,0 +1,127 @@
+"""A real model on small tasks, free against constrained, with the same prompt for both.
+
+    python -m tests.benchmarks.constrained http://127.0.0.1:18731/v1 [--model M] [--dialect D]
+
+It takes any OpenAI-compatible server that accepts a grammar. The tasks are model-written.
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections import Counter
+from datetime import date
+from typing import Literal
+
+from openai import OpenAI
+from pydantic import Field, create_model
+
+from lndl_compiler import Compiler, decoding_grammar
+from runtime_bridge import Turn
+from runtime_bridge.adapters.openai import OpenAIChat
+
+
+def model(name, /, **fields):
+    listed = {key: kind if isinstance(kind, tuple) else (kind, ...) for key, kind in fields.items()}
+    return create_model(name, **listed)
+
+
+def get_weather(city: str):
+    """The weather in a city."""
+
+
+def multiply(a: int, b: int):
+    """The product of two numbers."""
+
+
+def read_file(path: str):
+    """The text of a file."""
+
+
+def set_light(room: Literal["kitchen", "hall", "bedroom"], on: bool):
+    """Switch a room's light on or off."""
+
+
+TOOLS = [get_weather, multiply, read_file, set_light]
+Person = model("Person", name=str, age=int)
+Book = model("Book", title=str, author=str, year=int)
+Mood = model("Mood", sentiment=Literal["positive", "negative", "neutral"])
+Fruits = model("Basket", fruits=list[str])
+Team = model("Team", people=list[Person])
+Meeting = model("Meeting", city=str, day=date)
+Product = model("Product", name=str, price=float, in_stock=bool)
+Contact = model("Contact", name=str, phone=(str | None, None))
+Shop = model("Shop", name=str, address=model("Address", street=str, city=str))
+Rating = model("Rating", stars=(int, Field(ge=1, le=5)))
+Stock = model("Stock", counts=dict[str, int])
+Dice = model("Dice", rolls=list[int])
+Owner = model("Owner", pet=model("Cat", cat_name=str) | model("Car", brand=str))
+
+EXTRACTIONS = [
+    (Person, "Maria Lopez is 34 years old.", ["Maria Lopez", 34]),
+    (Person, "At 71, Kenji Sato still runs daily.", ["Kenji Sato", 71]),
+    (Book, "Frank Herbert published Dune in 1965.", ["Dune", "Frank Herbert", 1965]),
+    (Book, "Emma, by Jane Austen, came out in 1815.", ["Emma", "Jane Austen", 1815]),
+    (Mood, "I loved every minute of this film.", ["positive"]),
+    (Mood, "The soup was cold and the waiter was rude.", ["negative"]),
+    (Fruits, "She bought apples, pears and plums.", [["apples", "pears", "plums"]]),
+    (Team, "Ann is 30 and Bob is 41.", [[{"name": "Ann", "age": 30}, {"name": "Bob", "age": 41}]]),
+    (Meeting, "We meet in Oslo on 2026-03-14.", ["Oslo", "2026-03-14"]),
+    (Product, "The Lamp costs 19.5 euros and is in stock.", ["Lamp", 19.5, True]),
+    (Product, "The Chair, at 45 euros, is sold out.", ["Chair", 45, False]),
+    (Contact, "Call Lena on 555-0134.", ["Lena", "555-0134"]),
+    (Contact, "Omar left no number.", ["Omar", None]),
+    (Shop, "Nook is on Mill Lane in York.", ["Nook", {"street": "Mill Lane", "city": "York"}]),
+    (Rating, "I give it 4 stars out of 5.", [4]),
+    (Stock, "We have 3 pens and 7 cups.", [{"pens": 3, "cups": 7}]),
+    (Dice, "He rolled 6, then 2, then 5.", [[6, 2, 5]]),
+    (Owner, "My cat is called Miso.", [{"cat_name": "Miso"}]),
+]
+CALLS = [
+    ("What is the weather in Paris?", [("get_weather", {"city": "Paris"})]),
+    ("Is it raining in Lima?", [("get_weather", {"city": "Lima"})]),
+    ("Multiply 17 by 23.", [("multiply", {"a": 17, "b": 23})]),
+    ("Read the file notes.txt.", [("read_file", {"path": "notes.txt"})]),
+    ("Turn on the kitchen light.", [("set_light", {"room": "kitchen", "on": True})]),
+    ("Turn off the light in the hall.", [("set_light", {"room": "hall", "on": False})]),
+    ("Read a.txt and b.txt.", [("read_file", {"path": name}) for name in ("a.txt", "b.txt")]),
+    ("Get the weather in Rome and Bern.", [("get_weather", {"city": c}) for c in ("Rome", "Bern")]),
+]
+
+
+def tasks():
+    for target, text, values in EXTRACTIONS:
+        expected = dict(zip(target.model_fields, values, strict=True))
+        yield f"Extract the answer from this text: {text}", target, None, expected
+    for text, expected in CALLS:
+        yield text, None, TOOLS, expected
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("url")
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--dialect", choices=["gbnf", "llguidance"], default="gbnf")
+    given = parser.parse_args()
+    client = OpenAI(base_url=given.url, api_key=os.environ.get("LNDL_API_KEY", "none"))
+    counts = {"free": Counter(), "constrained": Counter()}
+    for instruction, target, tools, expected in tasks():
+        turn = Turn(instruction, target=target, tools=tools or ())
+        bounds = {"max_text": 80, "max_items": 5, "max_calls": 3}
+        grammar = decoding_grammar(target, tools=tools, dialect=given.dialect, **bounds)
+        for arm, held in (("free", None), ("constrained", grammar)):
+            chat = OpenAIChat(client, given.model, grammar=held, temperature=0, max_tokens=250)
+            reply = chat(turn.messages)
+            result = Compiler(target, tools=tools).compile(reply.text, truncated=reply.truncated)
+            calls = [(call.function, call.arguments) for call in result.calls]
+            got = result.value.model_dump(mode="json") if target and result.value else calls
+            marks = {"finished": not reply.truncated, "compiled": result.ok, "right": got == expected}
+            counts[arm].update(tasks=1, **marks)
+            print(json.dumps({"arm": arm, **marks, "text": reply.text}), file=sys.stderr)
+    for arm, count in counts.items():
+        print(f"{arm:12}", ", ".join(f"{int(number)} {name}" for name, number in count.items()))
+    sys.exit(counts["constrained"]["compiled"] < counts["constrained"]["finished"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+import pytest
+
+from lndl_compiler import Retry, Success
+from runtime_bridge import Reply
+from tests.bridge.support import ANSWER, INVOKE, aliases, calls, say, start
+
+FORMS = [
+    INVOKE,
+    f"<function_calls>\n{INVOKE}\n</function_calls>",
+    '<tool_call>{"name": "read", "arguments": {"path": "007", "limit": 3}}</tool_call>',
+    "<tool_call>\n<function=read>\n<parameter=path>\n007\n</parameter>\n"
+    "<parameter=limit>\n3\n</parameter>\n</function>\n</tool_call>",
+    '<function=read>{"path": "007", "limit": 3}</function>',
+    Reply(tool_calls=[("read", '{"path": "007", "limit": 3}')]),
+    Reply("On it.", tool_calls=[("read", {"path": "007", "limit": 3})]),
+]
+LACT = '<lact c1>read(path="007", limit=3)</lact>'
+
+
+@pytest.mark.parametrize("policy", ["inline", "lndl", "lndl-calls"])
+@pytest.mark.parametrize("reply", FORMS)
+def test_the_repair_shows_the_lact_that_the_run_mode_runs(policy, reply):
+    repairing, running = start(policy), start(policy, foreign_calls="run")
+    assert LACT in say(repairing, reply).error
+    assert repairing.spend.repair_causes == ("foreign-call",)
+    assert say(running, reply) == say(repairing, LACT)
+    assert running.pending[0].arguments == {"path": "007", "limit": 3}
+
+
+def test_parameters_are_typed_by_the_schema():
+    def put(on: bool, tags: list[str], size: float | None, body: str, extra: dict | None = None):
+        pass
+
+    given = {"on": "true", "tags": '["a"]', "size": "null", "body": "[1]", "extra": '{"k": 1}'}
+    markup = "".join(f'<parameter name="{k}">{v}</parameter>' for k, v in given.items())
+    step = say(start(tools=[put], foreign_calls="run"), f'<invoke name="put">{markup}</invoke>')
+    typed = {"on": True, "tags": ["a"], "size": None, "body": "[1]", "extra": {"k": 1}}
+    assert step.calls[0].arguments == typed
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (f"<think>{INVOKE}</think>", "no-call-or-answer"),
+        (f"For example:\n```xml\n{INVOKE}\n```", "foreign-call"),
+        (f"> {INVOKE}", "foreign-call"),
+        (INVOKE + INVOKE[:-3], "foreign-call"),
+        (INVOKE + INVOKE.replace('"read"', '"wipe"'), "unknown-tool"),
+        (INVOKE.replace(">3<", ">many<"), "invalid-argument"),
+        (INVOKE * 17, "too-many-calls"),
+        (INVOKE + calls(a="wipe()"), "unknown-tool"),
+        (Reply(INVOKE, truncated=True), "truncated"),
+        (Reply(tool_calls=[("read", '{"path": ')]), "foreign-call"),
+        (Reply(tool_calls=[("read", '{"path": "a", "path": "b"}')]), "foreign-call"),
+    ],
+)
+def test_run_mode_keeps_every_check(reply, cause):
+    turn = start(foreign_calls="run")
+    assert isinstance(say(turn, reply), Retry)
+    assert turn.spend.repair_causes == (cause,)
+
+
+@pytest.mark.parametrize("mode", ["repair", "run"])
+def test_a_batched_answer_beside_a_foreign_call_is_not_taken(mode):
+    assert LACT in say(start(foreign_calls=mode), f"{INVOKE}\n{ANSWER}").error
+    assert (
+        LACT in say(start(foreign_calls=mode), Reply(ANSWER, tool_calls=FORMS[-1].tool_calls)).error
+    )
+    assert isinstance(say(start("inline", foreign_calls=mode), f"{INVOKE}\n{ANSWER}"), Success)
+
+
+def test_a_foreign_call_beside_lacts_is_reported():
+    reply = f"{INVOKE}\n{calls(a='tap(button=`x`)')}".replace("`x`", "'x'")
+    turn = start()
+    assert aliases(say(turn, reply)) == ["a"]
+    turn.receive_results({"a": 1})
+    assert LACT in turn.next_instruction()
+    assert LACT in say(start(sequential=True), reply).error
+
+
+def test_both_kinds_run_in_written_order_under_their_own_aliases():
+    reply = INVOKE + "\n" + calls(c1="tap('x')")
+    assert aliases(say(start(foreign_calls="run"), reply)) == ["c2", "c1"]
+
+
+def test_a_call_written_both_ways_runs_once():
+    reply = INVOKE + "\n" + calls(a="read(limit=3, path='007')")
+    assert aliases(say(start(foreign_calls="run"), reply)) == ["a"]

@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from lndl_compiler import Retry
+from runtime_bridge import Policy, Turn, run
+from tests.bridge.support import ANSWER, TOOLS, Script, Stock, block, calls, read, say, start
+
+BATCH = calls(a="tap('x')", b="tap('dead')", c="tap('y')")
+
+
+def test_every_checkpoint_resumes_to_the_same_end():
+    ran, checkpoints = [], []
+
+    def tap(button: str):
+        ran.append(button)
+        return button
+
+    def go(turn, **options):
+        chat = lambda messages: ANSWER if len(messages) > 2 else BATCH  # noqa: E731
+        return run(turn, chat=chat, guard=lambda call, result: result == "dead", **options)
+
+    turn = start(tools=[tap], sequential=True)
+    whole = go(turn, checkpoint=lambda saved: checkpoints.append((saved, list(ran))))
+    assert len(checkpoints) == 5
+    for saved, before in checkpoints:
+        ran[:] = before
+        resumed = go(Turn.restore(saved, tools=[tap]))
+        assert ran == ["x", "dead"]
+        assert (resumed.value, resumed.trace) == (whole.value, whole.trace)
+        assert resumed.spend.tool_calls == 2 - len(before)
+
+
+def test_another_process_goes_on_from_the_middle_of_a_batch():
+    turn = start("inline", Stock.model_json_schema(), round_budget=7)
+    say(turn, block("<lact i>read('i')</lact><lact n>read('n')</lact>OUT{item: i, count: n}"))
+    turn.receive_results({"i": "ink"})
+    program = """
+import sys
+from runtime_bridge import Turn
+turn = Turn.restore(sys.stdin.read())
+print(turn.policy.round_budget, turn.spend.requests, turn.receive_results({"n": 4}).output)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], input=turn.save(), text=True)
+    assert printed == "7 0 {'item': 'ink', 'count': 4}\n"
+
+
+def test_a_result_with_no_json_form_is_not_bound_after_a_restore():
+    turn = start("inline")
+    say(turn, calls(a="read('x')"))
+    turn.receive_results({"a": object()})
+    assert isinstance(say(Turn.restore(turn.save()), block("OUT{answer: [a]}")), Retry)
+
+
+def saved_turn():
+    turn = start(target=Stock, sequential=True, timeout=2.0, terminal_tools="done")
+    say(turn, BATCH)
+    turn.receive_results({"a": "é\udcff"})
+    return turn.save()
+
+
+def changed(change):
+    fields = json.loads(saved_turn())
+    change(fields)
+    return json.dumps(fields)
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ("", "not valid JSON"),
+        (saved_turn()[:-9], "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("[]", "not a saved turn"),
+        (changed(lambda f: f.update(version=2)), "version 2"),
+        (changed(lambda f: f["policy"].update(name="react")), "no policy 'react'"),
+        (changed(lambda f: f["policy"].update(round_budget=0)), "round_budget"),
+        (changed(lambda f: f["policy"].update(cls=0)), "no setting"),
+        (changed(lambda f: f.pop("state")), "damaged at state"),
+        (changed(lambda f: f["state"].update(phase="later")), "damaged at state.phase"),
+        (changed(lambda f: f["state"]["batch"][0].update(status="waiting")), "don't agree"),
+        (changed(lambda f: f["state"].update(rounds=[])), "don't agree"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_damaged_record_is_refused(saved, message):
+    with pytest.raises(ValueError, match=message):
+        Turn.restore(saved, target=Stock)
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda text: "\ufeff" + text + "\r\n",
+        lambda text: text.encode("utf-16"),
+        lambda text: json.dumps(json.loads(text), indent=2, sort_keys=True),
+        lambda text: text.replace('"timeout": 2.0', '"timeout": 2'),
+    ],
+)
+def test_a_record_that_was_only_stored_another_way_restores(rewrite):
+    original = Turn.restore(saved_turn(), target=Stock)
+    restored = Turn.restore(rewrite(saved_turn()), target=Stock)
+    assert (restored.pending, restored.messages) == (original.pending, original.messages)
+
+
+def test_the_tools_and_target_must_be_the_same():
+    with pytest.raises(ValueError, match="pass the same `target`"):
+        Turn.restore(saved_turn(), tools=TOOLS)
+    with pytest.raises(ValueError, match="other fields"):
+        Turn.restore(saved_turn(), tools=TOOLS, target=list[int])
+    with pytest.raises(ValueError, match=r"other tools: .*tap\(button\)"):
+        Turn.restore(saved_turn(), tools=TOOLS[::2], target=Stock)
+    with pytest.raises(ValueError, match="its own"):
+        run(start(), chat=Script(), tools=[read], policy=Policy.named())

@@ -1,0 +1,91 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from runtime_bridge.cli.main import main
+from tests.bridge.support import ANSWER, calls
+
+TOOLS = [{"name": "read", "inputSchema": {"properties": {"path": {"type": "string"}}}}]
+SCHEMA = {"properties": {"n": {"type": "integer"}}}
+
+
+def serve(*lines):
+    data = b"\n".join(
+        line if isinstance(line, bytes) else json.dumps(line).encode() for line in lines
+    )
+    done = CliRunner().invoke(main, ["serve", "--max-bytes=200000"], data, catch_exceptions=False)
+    assert done.exit_code == 0
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def request(method, **params):
+    return {"jsonrpc": "2.0", "id": "x", "method": method, "params": params}
+
+
+def call(method, **params):
+    """Each call goes to a new server, which shows that none keeps any state."""
+    (response,) = serve(request(method, **params))
+    assert response["id"] == "x"
+    return response.get("result") or response["error"]
+
+
+def test_compile_lint_and_guidance():
+    compiled = call("compile", reply="<lvar note.k a>2</lvar> OUT{n: [a]}", schema=SCHEMA)
+    assert compiled == {
+        "ok": True,
+        "value": {"n": 2},
+        "calls": [],
+        "diagnostics": [],
+        "notes": {"k": "2"},
+    }
+    (found,) = call("lint", text="<lact a>raed()</lact>", tools=TOOLS)["diagnostics"]
+    assert (found["code"], found["line"], found["column"]) == ("unknown-tool", 1, 9)
+    assert "read(path: string" in call("guidance", tools=TOOLS)["guidance"]
+
+
+def test_a_whole_turn():
+    step = call("turn.start", instruction="Go.", tools=TOOLS, policy={"round_budget": 2})
+    assert (step["next"], step["messages"][-1]["content"]) == ("ask", "Go.")
+    step = call("turn.reply", turn=step["turn"], reply=calls(a="read()", b="read()", c="read()"))
+    assert [each["name"] for each in step["calls"]] == ["a", "b", "c"]
+    assert call("turn.resume", turn=step["turn"]) == step
+    assert call("turn.reply", turn=step["turn"], reply="")["code"] == -32000
+    outcomes = {"results": {"a": [1]}, "errors": {"b": "gone"}, "denied": {"c": "no"}}
+    step = call("turn.results", turn=step["turn"], **outcomes)
+    assert all(f'status="{s}' in step["instruction"] for s in ("ok", "failed", "denied"))
+    assert call("turn.reply", turn=step["turn"], reply=ANSWER)["value"] == {"answer": "fine"}
+    cut = call("turn.reply", turn=step["turn"], reply=ANSWER, truncated=True)
+    assert (cut["next"], cut["value"], "cut off" in cut["error"]) == ("end", None, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (b"{", -32700),
+        (b"\xff", -32700),
+        (b"[" * 100_000, -32700),
+        (b"NaN", -32700),
+        (b"x" * 300_000, -32600),
+        ([], -32600),
+        ({"id": 1, "method": "lint"}, -32600),
+        (request("nope"), -32601),
+        (request("compile"), -32602),
+        (request("compile", reply=1), -32602),
+        (request("compile", reply="", extra=1), -32602),
+        (request("compile", reply="", schema={"$ref": "other.json"}), -32602),
+        (request("turn.start", instruction="", policy="react"), -32602),
+        (request("turn.start", instruction="", policy={"timeout": 5}), -32602),
+        (request("turn.reply", turn="{}", reply=""), -32602),
+    ],
+    ids=lambda value: str(value)[-40:],
+)
+def test_a_bad_message_gets_an_error_and_the_server_lives_on(line, code):
+    refusal, answer = serve(line, request("compile", reply="OUT{n: 1}"))
+    assert (refusal["error"]["code"], answer["result"]["value"]) == (code, {"n": 1})
+
+
+def test_batches_and_notifications():
+    notification = {"jsonrpc": "2.0", "method": "guidance"}
+    ((answer, refusal),) = serve(notification, b"\r", [request("guidance"), notification, 1])
+    assert "result" in answer and refusal["error"]["code"] == -32600

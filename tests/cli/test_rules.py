@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+
+from lndl_compiler import Code, Compiler
+from lndl_compiler.linting.fixing import fixed
+from lndl_compiler.linting.rules import rules, setting
+from lndl_compiler.logs.records import compile_record
+from tests.compiler.strategies import noise
+from tests.fuzz import targets
+
+
+@pytest.mark.parametrize("code", Code)
+def test_each_rules_examples_do_what_it_says(code):
+    rule = rules()[code]
+    compiler = Compiler(**{key: value for key, value in setting(rule).items() if key != "shown"})
+
+    def found(text):
+        if code is Code.BAD_RECORD:
+            result = compile_record(1, text.encode(), compiler, None).result
+        else:
+            result = compiler.compile(text)
+        return {(each.code, each.severity) for each in result.diagnostics}
+
+    assert (found(rule.bad), found(rule.good)) == ({(code, rule.severity)}, set())
+    if rule.severity == "info":
+        assert found(fixed(rule.bad, compiler)[0]) == set()
+
+
+def test_the_reference_is_what_explain_writes(lndl):
+    page = (Path(__file__).parents[2] / "docs" / "rules.md").read_text(encoding="utf-8")
+    assert lndl("explain", "--all").stdout == page
+    assert lndl("explain", "syntax").stdout in page
+    assert lndl("explain", "sintax").exit_code == 2
+
+
+@given(noise)
+def test_a_fix_never_changes_what_a_reply_compiles_to(text):
+    targets.fix(text)
