@@ -35,18 +35,18 @@ def skip_the_blocked(batch: list[Slot], policy: Policy) -> None:
 
 def withhold(slot: Slot, reason: str, policy: Policy, *, denied: bool = False) -> None:
     slot.status = "denied" if denied else "skipped"
-    _show(slot, reason, policy)
+    show(slot, reason, policy)
 
 
 def record(slot: Slot, result: Any, policy: Policy) -> None:
     result = drained(result)
     if isinstance(result, BaseException):
         slot.status = "failed"
-        _show(slot, describe(result), policy)
+        show(slot, describe(result), policy)
         return
     slot.status, slot.result = "ok", store(result)
     text = result if type(result) is str else slot.result.encoded
-    _show(slot, _text_of(result) if text is None else text, policy)
+    show(slot, _text_of(result) if text is None else text, policy)
 
 
 def describe(failure: BaseException) -> str:
@@ -61,5 +61,5 @@ def _text_of(value: Any) -> str:
         return f"(a {type(value).__name__} that can't be shown)"
 
 
-def _show(slot: Slot, text: str, policy: Policy) -> None:
+def show(slot: Slot, text: str, policy: Policy) -> None:
     slot.shown, slot.length = text[: policy.max_result_chars], len(text)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PydanticUserError
 
-from lndl_compiler import Compiler
+from lndl_compiler import ActionCall, Compiler
 from lndl_compiler.assembly.analysis import analyse
 from lndl_compiler.assembly.shapes import Shape
 from lndl_compiler.tools.checking import Toolbox
@@ -40,6 +40,12 @@ class Contract:
     @cached_property
     def parameter_shapes(self) -> dict[str, Shape]:
         return {name: analyse(tool.parameters).shape for name, tool in self.tools.items()}
+
+    def invoke(self, call: ActionCall) -> Any:
+        """Run a tool that was given as a function."""
+        invoke = self.tools[call.function].invoke
+        assert invoke is not None
+        return invoke(call.arguments)
 
     def definitions(self) -> list[dict[str, Any]]:
         return [

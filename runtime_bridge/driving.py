@@ -138,10 +138,9 @@ class Driver:
                 turn._meter.add_calls(len(turn.trace), len(self._running))
 
     def _invoke(self, call: ActionCall) -> Any:
-        invoke = self.turn._contract.tools[call.function].invoke
-        if invoke is not None:
-            return drained(invoke(call.arguments))
-        assert self.execute is not None
+        contract = self.turn._contract
+        if self.execute is None or contract.tools[call.function].invoke:
+            return drained(contract.invoke(call))
         return drained(self.execute(call))
 
     def _collect(self) -> list[tuple[ActionCall, Any]]:

@@ -42,6 +42,10 @@ def recall(state: State, without: Collection[str] = ()) -> tuple[dict[str, Any],
     return results, notes
 
 
+def keep_notes(state: State, notes: dict[str, str]) -> None:
+    state.kept |= {NOTE_PREFIX + key: store(note) for key, note in notes.items()}
+
+
 def forget(state: State, names: Collection[str]) -> None:
     state.kept = {name: stored for name, stored in state.kept.items() if name not in names}
     state.called = [name for name in state.called if name not in names]

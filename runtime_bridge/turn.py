@@ -206,8 +206,7 @@ class Turn:
     def _commit(self, accepted: Accepted) -> Step:
         state, played = self._state, self._state.rounds[-1]
         memory.forget(state, accepted.declared)
-        for key, note in accepted.notes.items():
-            state.kept[memory.NOTE_PREFIX + key] = memory.store(note)
+        memory.keep_notes(state, accepted.notes)
         played.has_out, played.notices = accepted.has_out, accepted.notices
         played.notes = list(accepted.notes)
         if accepted.has_out and not accepted.batch:

@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.provider import Provider
 
 settings.register_profile(
     "seeded",
@@ -9,3 +12,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_telemetry():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2", "LOGFIRE_SEND_TO_LOGFIRE"):
+            patch.setenv(name, "false")
+        patch.setenv("OTEL_SDK_DISABLED", "true")
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield
+
+
+@pytest.fixture
+def provider():
+    with Provider() as server:
+        yield server

@@ -85,7 +85,9 @@ def _stands_alone(router: Router, shape: Shape, member: Item, trail: Trail, in_r
         takes_scalars = (
             isinstance(shape, Union) and shape.scalar and shape.scalar.kinds != Kind.NULL
         )
-        return bool(nested or takes_scalars or (is_null and not in_run) or member.form in (CALL, RESULT))
+        return bool(
+            nested or takes_scalars or (is_null and not in_run) or member.form in (CALL, RESULT)
+        )
     if not in_run:
         return nested or is_null or member.form in (CALL, RESULT, BROKEN)
     if member.form is GROUP and router.group_fields(shape, member, trail) is None:

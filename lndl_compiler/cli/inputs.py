@@ -97,7 +97,7 @@ def load_schema(reference: str | None) -> Any:
     """The target that `module:Class`, `file.py:Class` or `schema.json` names."""
     if reference is None:
         return None
-    if names_python_object(reference):
+    if _names_python_object(reference):
         return _load_object(reference)
     if reference.endswith(".py"):
         raise InputError(f"name a class in the file, as in {reference}:Invoice")
@@ -111,11 +111,17 @@ def load_tools(reference: str | None) -> Any:
     """The tools in a JSON file, or the list or function that `module:name` names."""
     if reference is None:
         return None
-    tools = _load_object(reference) if names_python_object(reference) else read_json(reference)
+    tools = _load_object(reference) if _names_python_object(reference) else read_json(reference)
     return [tools] if callable(tools) else tools or []
 
 
-def names_python_object(reference: str) -> bool:
+def relative_to(folder: Path, reference: str) -> str:
+    """A reference as a settings file in `folder` means it. A module's name stays as it is."""
+    is_module = _names_python_object(reference) and ".py:" not in reference
+    return reference if is_module else str(folder / reference)
+
+
+def _names_python_object(reference: str) -> bool:
     _, colon, name = reference.rpartition(":")
     return bool(colon) and name.replace(".", "_").isidentifier() and not name.endswith(".json")
 

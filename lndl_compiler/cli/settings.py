@@ -9,7 +9,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from ..diagnostics import Code, Report, quote
-from .inputs import InputError, Setup, names_python_object, read_text
+from .inputs import InputError, Setup, read_text, relative_to
 
 _VERSION = 1
 _TYPES = {
@@ -93,13 +93,7 @@ def _from_table(table: Any, root: Path) -> Settings:
         members = value if isinstance(value, list) else ()
         if type(value) is not _TYPES[key] or not all(isinstance(each, str) for each in members):
             raise ValueError(f"{key} in [tool.lndl] must be {_TYPE_NAMES[_TYPES[key]]}")
-    setup = Setup(*(_from_root(table.get(key), root) for key in Setup._fields))
+    setup = Setup(*(table.get(key) and relative_to(root, table[key]) for key in Setup._fields))
     select, ignore = tuple(table.get("select", ())), tuple(table.get("ignore", ()))
     base = Settings(exclude=tuple(table.get("exclude", ())), root=root)
     return base.under(select, ignore, table.get("strict"), setup)
-
-
-def _from_root(reference: str | None, root: Path) -> str | None:
-    if reference is None or (names_python_object(reference) and ".py:" not in reference):
-        return reference
-    return str(root / reference)

@@ -9,6 +9,7 @@ MISSING: Any = object()
 CUT_REASONS = (
     *("length", "content_filter"),
     *("max_tokens", "model_context_window_exceeded", "pause_turn", "refusal"),
+    "schema_enforcement_failed",
 )
 _CHAT = "choices.0.message.content"
 _PLACES = ("text", _CHAT, f"response.body.{_CHAT}", "content", "result.message.content")

@@ -19,7 +19,7 @@ def first_instruction(contract: Contract, instruction: str) -> str:
 def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
     """The instruction after the round just played, with and without its repair error."""
     policy, played, number = contract.policy, state.rounds[-1], len(state.rounds) + 1
-    report = [_results(state.batch)] if state.batch else []
+    report = [results_text(state.batch)] if state.batch else []
     report += played.notices
     closing = f"Round {number} of {policy.round_budget}."
     if number == policy.round_budget:
@@ -59,7 +59,7 @@ def _sendable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _results(batch: list[Slot]) -> str:
+def results_text(batch: list[Slot]) -> str:
     tag, contents = "result", _sendable("".join(slot.shown for slot in batch))
     if _RESULT_TAG.search(contents):
         # The text stays as it is, and the tag becomes one that the text can't hold.

@@ -102,7 +102,9 @@ def main():
     parser.add_argument("url")
     parser.add_argument("--model", default="default")
     parser.add_argument("--dialect", choices=["gbnf", "llguidance"], default="gbnf")
+    parser.add_argument("--field", default="grammar", help="where the server takes a grammar")
     given = parser.parse_args()
+    options = {"grammar_field": given.field, "temperature": 0, "max_tokens": 250}
     client = OpenAI(base_url=given.url, api_key=os.environ.get("LNDL_API_KEY", "none"))
     counts = {"free": Counter(), "constrained": Counter()}
     for instruction, target, tools, expected in tasks():
@@ -110,12 +112,16 @@ def main():
         bounds = {"max_text": 80, "max_items": 5, "max_calls": 3}
         grammar = decoding_grammar(target, tools=tools, dialect=given.dialect, **bounds)
         for arm, held in (("free", None), ("constrained", grammar)):
-            chat = OpenAIChat(client, given.model, grammar=held, temperature=0, max_tokens=250)
+            chat = OpenAIChat(client, given.model, grammar=held, **options)
             reply = chat(turn.messages)
             result = Compiler(target, tools=tools).compile(reply.text, truncated=reply.truncated)
             calls = [(call.function, call.arguments) for call in result.calls]
             got = result.value.model_dump(mode="json") if target and result.value else calls
-            marks = {"finished": not reply.truncated, "compiled": result.ok, "right": got == expected}
+            marks = {
+                "finished": not reply.truncated,
+                "compiled": result.ok,
+                "right": got == expected,
+            }
             counts[arm].update(tasks=1, **marks)
             print(json.dumps({"arm": arm, **marks, "text": reply.text}), file=sys.stderr)
     for arm, count in counts.items():

@@ -1,0 +1,1 @@
+"""A module for each outside runtime, each behind the extra of the same name."""

@@ -1,0 +1,122 @@
+"""LangGraph: a model node whose LNDL calls go to `ToolNode`, and whose `OUT` is typed output."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby, takewhile
+from typing import Any, NotRequired
+
+from lndl_compiler import LNDLError
+from lndl_compiler.logs.providers import CUT_REASONS
+
+from ..values import Reply
+from ._extras import needs
+from ._rounds import KEY, Rounds, Status, played_in, policy_from
+
+with needs("langgraph"):
+    from langchain_core.messages import (
+        AIMessage,
+        BaseMessage,
+        HumanMessage,
+        SystemMessage,
+        ToolMessage,
+    )
+    from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+    from langgraph.graph import END, MessagesState
+
+__all__ = ["LndlState", "model_node", "route"]
+_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+
+
+class LndlState(MessagesState):
+    output: NotRequired[Any]
+
+
+def model_node(
+    model: Runnable[Any, Any],
+    tools: Iterable[Any] = (),
+    target: Any = None,
+    *,
+    max_repairs: int = 3,
+    **settings: Any,
+) -> Runnable[Any, dict[str, Any]]:
+    """One request a step. Don't bind `tools` to `model`: the guidance shows them as LNDL calls.
+
+    It raises `LNDLError` for a refusal, or after `max_repairs` repair rounds in a row.
+    """
+    rounds = Rounds(target, map(convert_to_openai_tool, tools), policy_from(settings))
+
+    def update(messages: list[BaseMessage], response: AIMessage) -> dict[str, Any]:
+        history = [played_in(each.response_metadata) for each in messages]
+        played, calls, value = rounds.read(_reply(response), [each for each in history if each])
+        repairs = list(takewhile(lambda each: each and each["error"], reversed(history)))
+        if played["error"] and len(repairs) >= max_repairs:
+            raise LNDLError(f"No usable reply after {max_repairs} repair(s). {played['error']}")
+        message = AIMessage(
+            played["reply"],
+            id=response.id,
+            tool_calls=[
+                {"name": c.function, "args": c.arguments, "id": i} for i, c in calls.items()
+            ],
+            response_metadata={**response.response_metadata, KEY: played},
+            usage_metadata=response.usage_metadata,
+        )
+        return {"messages": [message], "output": value}
+
+    def step(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
+        messages = state["messages"]
+        return update(messages, model.invoke(_as_text(messages, rounds), config))
+
+    async def astep(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
+        messages = state["messages"]
+        return update(messages, await model.ainvoke(_as_text(messages, rounds), config))
+
+    return RunnableLambda(step, astep, name="lndl")
+
+
+def route(state: LndlState) -> str:
+    """After the model node: "tools" for calls, "model" for a repair round, or `END`."""
+    played = played_in(state["messages"][-1].response_metadata)
+    if played is None:
+        raise ValueError("`route` must follow a `model_node`")
+    return "tools" if played["aliases"] else "model" if played["error"] else END
+
+
+def _reply(response: AIMessage) -> Reply:
+    reasons = {str(response.response_metadata.get(key)).lower() for key in _REASON_KEYS}
+    filtered = reasons & {"refusal", "content_filter", "safety"}
+    if refusal := response.additional_kwargs.get("refusal") or next(iter(filtered), None):
+        raise LNDLError(f"The model refused: {refusal!r}")
+    native: list[Any] = [*response.tool_calls, *response.invalid_tool_calls]
+    return Reply(
+        str(response.text),
+        truncated=not reasons.isdisjoint([*CUT_REASONS, "incomplete"]),
+        tool_calls=[(call["name"] or "", call["args"] or {}) for call in native],
+    )
+
+
+def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
+    """The guidance, then the history as the model wrote it, with results as one text a round."""
+    system = list(takewhile(lambda each: isinstance(each, SystemMessage), messages))
+    shown: list[BaseMessage] = [*system, SystemMessage(rounds.guidance)]
+    played = None
+
+    def is_result(message: BaseMessage) -> bool:
+        return isinstance(message, ToolMessage) and message.tool_call_id in ours
+
+    ours = {i for m in messages if (p := played_in(m.response_metadata)) for i in p["aliases"]}
+    for are_results, group in groupby(messages[len(system) :], is_result):
+        if are_results and played:
+            results = (_result(each) for each in group if isinstance(each, ToolMessage))
+            shown.append(HumanMessage(rounds.report(played, results)))
+            continue
+        for message in group:
+            played = played_in(message.response_metadata)
+            shown.append(AIMessage(played["reply"].strip() or "(no text)") if played else message)
+            if played and played["error"]:
+                shown.append(HumanMessage(played["error"]))
+    return shown
+
+
+def _result(message: ToolMessage) -> tuple[str, str, Status, str]:
+    status: Status = "failed" if message.status == "error" else "ok"
+    return message.tool_call_id, message.name or "", status, str(message.text)

@@ -1,0 +1,101 @@
+"""lionagi: a `middle=` for `branch.operate`, whose calls take the branch's own action path."""
+
+from typing import Any, ClassVar
+
+from attrs import evolve
+from pydantic import BaseModel
+
+from lndl_compiler import ActionCall
+
+from ..drivers import arun
+from ..policy import DEFAULT, Policy, as_policy
+from ..turn import Turn
+from ..values import Answer, Reply
+from ._extras import needs
+from ._providers import anthropic_reply, openai_reply
+
+with needs("lionagi"):
+    from lionagi.operations._turn_origin import TurnOrigin
+    from lionagi.operations.chat.chat import chat
+    from lionagi.protocols.messages import ActionResponse
+
+__all__ = ["LndlMiddle"]
+# `operate` adds these to the response model, and would run any request that an answer held.
+_ACTION_FIELDS = ("action_required", "action_requests", "action_responses", "action_strategy")
+
+
+class LndlMiddle:
+    """`await branch.operate(instruction=…, actions=True, middle=LndlMiddle())`."""
+
+    def __init__(self, policy: Policy | str = DEFAULT) -> None:
+        self._policy = as_policy(policy)
+
+    async def __call__(
+        self,
+        branch: Any,
+        instruction: Any,
+        chat_param: Any,
+        parse_param: Any = None,
+        clear_messages: bool = False,
+        skip_validation: bool = False,
+    ) -> Any:
+        if clear_messages:
+            branch.msgs.clear_messages()
+        given = chat_param.to_dict()
+        tools, target = given.get("tool_schemas") or (), _target(given.get("response_format"))
+        turn, earlier = (
+            Turn("", tools=tools, target=target, policy=self._policy),
+            set(branch.progression),
+        )
+
+        async def ask(messages: list[dict[str, str]], tools: Any = ()) -> Reply:
+            system, *rounds = (message["content"] for message in messages)
+            added = [key for key in branch.progression if key not in earlier]
+            # Our own message has the results, delimited and capped; lionagi would add them again.
+            shown = [key for key in added if not isinstance(branch.messages[key], ActionResponse)]
+            before = given.get("progression") or [k for k in branch.progression if k in earlier]
+            changes: dict[str, Any] = {"response_format": None, "tool_schemas": list(tools)}
+            changes["progression"] = [*before, *shown]
+            if len(rounds) == 1:
+                parts = (given.get("guidance"), system, rounds[0].strip())
+                changes["guidance"] = "\n\n".join(str(part) for part in parts if part)
+            else:
+                changes |= dict.fromkeys(("guidance", "context", "images", "plain_content"))
+                changes["turn_origin"] = TurnOrigin.no_origin()
+            text = instruction if len(rounds) == 1 else rounds[-1]
+            exchange: Any = await chat(branch, text, chat_param.with_updates(**changes), True)
+            asked, answered = exchange
+            await branch.msgs.a_add_message(instruction=asked)
+            await branch.msgs.a_add_message(assistant_response=answered)
+            return _reply(answered.response, answered.model_response)
+
+        async def execute(call: ActionCall) -> Any:
+            request = {"function": call.function, "arguments": call.arguments}
+            (response,) = await branch.act(request, strategy="sequential", suppress_errors=False)
+            return response.output
+
+        outcome = await arun(turn, chat=ask, execute=execute)
+        if skip_validation:
+            return outcome.trace.rounds[-1].raw
+        return outcome.value.answer if isinstance(outcome.value, Answer) else outcome.value
+
+
+def _target(response_format: Any) -> Any:
+    if isinstance(response_format, BaseModel):
+        response_format = type(response_format)
+    if not isinstance(response_format, type):
+        if response_format:
+            raise TypeError("LndlMiddle needs a pydantic model as its response_format")
+        return None
+    fields = response_format.model_fields  # type: ignore[attr-defined]
+    hidden = {name: ClassVar[None] for name in _ACTION_FIELDS if name in fields}
+    if len(hidden) in (0, len(fields)):
+        return None if hidden else response_format
+    body = {"__annotations__": hidden, "__doc__": response_format.__doc__, **dict.fromkeys(hidden)}
+    return type(response_format.__name__.removesuffix("Response"), (response_format,), body)
+
+
+def _reply(text: str, raw: Any) -> Reply:
+    if isinstance(raw, dict) and ("choices" in raw or "stop_reason" in raw):
+        return evolve((openai_reply if "choices" in raw else anthropic_reply)(raw), text=text)
+    return Reply(text, truncated=isinstance(raw, dict) and raw.get("status") == "incomplete")

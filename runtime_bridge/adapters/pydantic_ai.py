@@ -1,0 +1,136 @@
+"""pydantic-ai: LNDL calls become the agent's own tool calls, and `OUT` its output."""
+
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Any
+
+from lndl_compiler import Compiler
+
+from ..values import Answer, Reply
+from ._extras import needs
+from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
+
+with needs("pydantic-ai"):
+    from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError
+    from pydantic_ai import messages as m
+    from pydantic_ai.exceptions import ContentFilterError
+    from pydantic_ai.models import (
+        CompletedStreamedResponse,
+        Model,
+        ModelRequestParameters,
+        StreamedResponse,
+    )
+    from pydantic_ai.models.wrapper import WrapperModel
+    from pydantic_ai.settings import ModelSettings
+
+__all__ = ["LndlModel"]
+_STATUSES: dict[str, Status] = {"success": "ok", "denied": "denied", "skipped": "skipped"}
+
+
+class LndlModel(WrapperModel):
+    """Has `wrapped` call and answer in LNDL: `Agent(model, output_type=model.output_type)`."""
+
+    def __init__(self, wrapped: Model | str, target: Any = None, **settings: Any) -> None:
+        super().__init__(wrapped)
+        self._target, self._policy = Answer if target is None else target, policy_from(settings)
+        self._compiler: Compiler[Any] = Compiler(self._target)
+
+    @property
+    def output_type(self) -> TextOutput[Any]:
+        def output(context: RunContext[Any], text: str) -> Any:
+            if context.partial_output:
+                return None
+            if not (played := _history(context.messages)):
+                raise UserError("this output_type works only with its LndlModel as the model")
+            if error := played[-1]["error"]:
+                raise ModelRetry(error)
+            return self._compiler.compile(played[-1]["reply"], notes=played[-1]["notes"]).value
+
+        return TextOutput(output)
+
+    async def request(
+        self,
+        messages: list[m.ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> m.ModelResponse:
+        given = model_request_parameters
+        if given.output_mode != "text":
+            raise UserError("give the agent this model's own output_type")
+        tools = [
+            {"name": t.name, "description": t.description, "parameters": t.parameters_json_schema}
+            for t in given.declared_function_tools
+        ]
+        rounds = Rounds(self._target, tools, self._policy)
+        instructions = [*(given.instruction_parts or ()), m.InstructionPart(rounds.guidance)]
+        parameters = replace(given, function_tools=[], instruction_parts=instructions)
+        response = await super().request(_as_text(messages, rounds), model_settings, parameters)
+        if response.finish_reason == "content_filter":
+            raise ContentFilterError("The provider's content filter stopped the reply.")
+        reply = Reply(
+            "".join(part.content for part in response.parts if isinstance(part, m.TextPart)),
+            truncated=response.finish_reason in ("length", "error"),
+            tool_calls=[(call.tool_name, call.args or {}) for call in response.tool_calls],
+        )
+        played, calls, _ = rounds.read(reply, _history(messages))
+        parts: list[m.ModelResponsePart] = [
+            p for p in response.parts if not isinstance(p, m.TextPart | m.ToolCallPart)
+        ]
+        parts += [
+            m.ToolCallPart(c.function, c.arguments, identity) for identity, c in calls.items()
+        ]
+        if not calls:  # beside calls, a streamed run would take any text for the answer
+            parts.append(m.TextPart(reply.text or "(no text)"))
+        return replace(response, parts=parts, metadata={**(response.metadata or {}), KEY: played})
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[m.ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        # A later error cancels a round's calls, so nothing is released before the reply ends.
+        response = await self.request(messages, model_settings, model_request_parameters)
+        yield CompletedStreamedResponse(
+            response, model_request_parameters=model_request_parameters, replay_events=True
+        )
+
+
+def _history(messages: list[m.ModelMessage]) -> list[Played]:
+    responses = (each for each in messages if isinstance(each, m.ModelResponse))
+    return [played for each in responses if (played := played_in(each.metadata))]
+
+
+def _as_text(messages: list[m.ModelMessage], rounds: Rounds) -> list[m.ModelMessage]:
+    """The history as the model wrote it, with each round's results as one text."""
+    shown: list[m.ModelMessage] = []
+    played = None
+    for message in messages:
+        if isinstance(message, m.ModelResponse):
+            played = played_in(message.metadata)
+            if played and played["aliases"]:
+                kept = [part for part in message.parts if not isinstance(part, m.ToolCallPart)]
+                message = replace(
+                    message, parts=[*kept, m.TextPart(played["reply"] or "(no text)")]
+                )
+        elif played:
+            returns = (part for part in message.parts if isinstance(part, m.ToolReturnPart))
+            if ours := [part for part in returns if part.tool_call_id in played["aliases"]]:
+                others = [part for part in message.parts if not any(part is o for o in ours)]
+                message = replace(message, parts=[_results(ours, played, rounds), *others])
+        shown.append(message)
+    return shown
+
+
+def _results(returns: list[m.ToolReturnPart], played: Played, rounds: Rounds) -> m.UserPromptPart:
+    results, files = [], []
+    for part in returns:
+        text, attached = part.model_response_str_and_user_content(wrap_if_error=False)
+        status = _STATUSES.get(part.outcome, "failed")
+        results.append((part.tool_call_id, part.tool_name, status, text))
+        files += attached
+    report = rounds.report(played, results)
+    return m.UserPromptPart([report, *files] if files else report)

@@ -1,0 +1,121 @@
+"""The trial's files. Users keep them, so each has a version."""
+
+import hashlib
+import re
+from typing import Any, Literal, Self, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+
+class _Format(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+    version: Literal[1] = 1
+
+
+T = TypeVar("T", bound=BaseModel)
+
+
+def read_as(kind: type[T], data: Any, source: str) -> T:
+    try:
+        return kind.model_validate(data)
+    except ValidationError as failure:
+        # Never the value itself, which may be a key that was put in the wrong place.
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in failure.errors()[:5])
+        raise ValueError(f"{source}: {'; '.join(problems)}") from None
+
+
+class Task(BaseModel):
+    model_config = _Format.model_config
+    id: str = Field(min_length=1)
+    question: str = Field(min_length=1)
+    #: A pattern to search the answer for, ignoring case.
+    check: str = Field(min_length=1)
+
+    @field_validator("check")
+    @classmethod
+    def _compiles(cls, check: str) -> str:
+        try:
+            return re.compile(check).pattern
+        except re.error as failure:
+            raise ValueError(f"not a regular expression: {failure}") from None
+
+    def accepts(self, answer: str | None) -> bool:
+        return answer is not None and bool(re.search(self.check, answer, re.IGNORECASE))
+
+
+class Tasks(_Format):
+    tasks: list[Task] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len({task.id for task in self.tasks}) < len(self.tasks):
+            raise ValueError("two tasks have the same id")
+        return self
+
+
+class Profile(_Format):
+    name: str = Field(min_length=1)
+    endpoint: str
+    model: str
+    tools: str
+    loop: Literal["react", "inline", "lndl", "lndl-calls"] = "react"
+    round_budget: int = Field(default=11, ge=1)
+    #: Under `react`, ask for the answer in a request of its own.
+    answer_request: bool = True
+    api_key_env: str | None = Field(default=None, pattern="^[A-Za-z_][A-Za-z0-9_]*$")
+    #: Seconds for one request.
+    timeout: float = Field(default=600, gt=0)
+    #: Passed with every request, such as `temperature`.
+    options: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("endpoint")
+    @classmethod
+    def _plain_url(cls, endpoint: str) -> str:
+        url = urlsplit(endpoint)
+        if url.scheme not in ("http", "https") or not url.hostname or "@" in url.netloc:
+            raise ValueError("not an http or https URL without a login; keys go in api_key_env")
+        return endpoint
+
+    @model_validator(mode="after")
+    def _fits_its_loop(self) -> Self:
+        if "answer_request" in self.model_fields_set and self.loop != "react":
+            raise ValueError("answer_request is a setting of the react loop only")
+        return self
+
+    def fingerprint(self, task: Task) -> str:
+        """Changes with anything that would make a run another experiment."""
+        settings = self.model_dump_json(
+            include={"model", "tools", "loop", "round_budget", "answer_request", "options"}
+        )
+        return hashlib.sha256(f"{settings}{task.question}".encode()).hexdigest()[:16]
+
+
+class Row(_Format):
+    """One run. A report needs only the first five fields, so rows may come from elsewhere."""
+
+    model_config = ConfigDict(extra="ignore")
+    task: str
+    arm: str
+    requests: int = Field(ge=0)
+    tool_calls: int = Field(ge=0)
+    check: bool
+    wall_seconds: float | None = None
+    reading: bool | None = None
+    loop: str | None = None
+    model: str | None = None
+    fingerprint: str | None = None
+    calls_per_round: list[int] | None = None
+    repair_causes: list[str | None] | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    answer: str | None = None
+    error: str | None = None
+    replies: list[str] = Field(default_factory=list)
+
+
+class Reading(_Format):
+    model_config = ConfigDict(extra="ignore")
+    task: str
+    arm: str
+    reading: bool

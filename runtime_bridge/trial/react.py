@@ -1,0 +1,87 @@
+"""The baseline: a loop over the provider's own tool calls."""
+
+import json
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from lndl_compiler import ActionCall
+
+from .. import batch
+from ..contract import Contract
+from ..foreign import foreign_calls
+from ..spend import Meter
+from ..state import Slot
+from ..values import Reply
+from ..workers import Raised, Workers
+
+_SYSTEM = (
+    "Use the tools to find the answer. Ask at once for every read that you already know you need."
+)
+_ANSWER = "Now give your final answer."
+_CUT = "Your reply was cut off, so nothing in it ran. Write it again, more briefly."
+
+
+def react(
+    question: str,
+    chat: Callable[..., Reply],
+    contract: Contract,
+    answer_request: bool,
+    meter: Meter,
+) -> Reply:
+    """The last reply. Calls are checked, run and capped as they are in an LNDL turn."""
+    messages: list[dict[str, Any]] = [{"role": "system", "content": _SYSTEM}]
+    messages.append({"role": "user", "content": question})
+
+    def ask(tools: list[dict[str, Any]]) -> Reply:
+        meter.requests += 1
+        meter.add_calls(meter.requests, 0)
+        reply = chat(messages, tools)
+        meter.add_tokens(reply.input_tokens, reply.output_tokens)
+        messages.append({"role": "assistant", "content": reply.text or "(no text)"})
+        return reply
+
+    for number in range(1, contract.policy.round_budget + 1):
+        reply = ask(contract.definitions())
+        if reply.refusal or not (reply.truncated or reply.tool_calls or answer_request):
+            return reply
+        if reply.truncated:
+            meter.causes[number] = "truncated"
+            messages.append({"role": "user", "content": _CUT})
+        elif reply.tool_calls:
+            messages += _run_calls(reply, contract, meter, messages.pop())
+        else:
+            break
+    messages.append({"role": "user", "content": _ANSWER})
+    return ask([])
+
+
+def _run_calls(
+    reply: Reply, contract: Contract, meter: Meter, said: dict[str, Any]
+) -> list[dict[str, Any]]:
+    found = foreign_calls(contract, Reply(tool_calls=reply.tool_calls), ())
+    with closing(Workers()) as workers:
+        running = {
+            index: workers.start(partial(contract.invoke, each.call))
+            for index, each in enumerate(found)
+            if each.call and not each.problems
+        }
+        wait(running.values())
+    meter.add_calls(meter.requests, len(running))
+    if not running:
+        problems = found[0].problems
+        meter.causes[meter.requests] = problems[0].code.value if problems else "invalid-call"
+    calls, results = [], []
+    for index, ((name, _), each) in enumerate(zip(reply.tool_calls, found, strict=True)):
+        call = each.call or ActionCall("", name, {}, "")
+        refusal = " ".join(p.message for p in each.problems) or "The arguments are not valid JSON."
+        result = running[index].result() if index in running else Exception(refusal)
+        slot, identity = Slot.of(call), f"call_{meter.requests}_{index}"
+        batch.record(slot, result.error if isinstance(result, Raised) else result, contract.policy)
+        function = {"name": name, "arguments": json.dumps(call.arguments)}
+        calls.append({"id": identity, "type": "function", "function": function})
+        text = slot.shown + (" (cut here)" if slot.length > len(slot.shown) else "")
+        results.append({"role": "tool", "tool_call_id": identity, "content": text})
+    return [said | {"content": reply.text or None, "tool_calls": calls}, *results]

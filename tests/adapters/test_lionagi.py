@@ -1,0 +1,64 @@
+import asyncio
+
+import lionagi
+import pytest
+from lionagi import testing
+from lionagi.protocols.messages import ActionResponse
+
+from runtime_bridge import TurnError
+from runtime_bridge.adapters.lionagi import LndlMiddle
+from tests.bridge.support import ANSWER, Stock, calls
+from tests.provider import completion
+
+STOCK = '<lvar Stock.count c>3</lvar> OUT{item: "pen", count: [c]}'
+
+
+def read(path: str) -> str:
+    """Read a file."""
+    if path == "bad":
+        raise OSError("unreadable")
+    return f"text of {path}"
+
+
+def operate(branch, **options):
+    return asyncio.run(branch.operate(instruction="Go.", middle=LndlMiddle("inline"), **options))
+
+
+def ran(branch):
+    return [each.output for each in branch.messages if isinstance(each, ActionResponse)]
+
+
+def test_calls_take_the_branchs_action_path():
+    replies = [calls(a='read("x")', b='read("bad")'), STOCK]
+    branch = testing.TestBranch.from_text(replies, tools=[read])
+    value = operate(branch, response_format=Stock, actions=True, guidance="Be brief.")
+    assert isinstance(value, Stock) and (value.item, value.count) == ("pen", 3)
+    assert "text of x" in ran(branch) and len(ran(branch)) == 2
+    sent = str(testing.TestBranch.calls(branch)[1].payload["messages"])
+    assert [sent.count(text) for text in ("Be brief.", "Reply in LNDL", "text of x")] == [1, 1, 1]
+    assert "unreadable" in sent and "action_requests" not in sent
+
+
+def test_the_branchs_gate_can_deny_a_call(monkeypatch):
+    async def deny(self, invocation):
+        return False
+
+    monkeypatch.setattr(lionagi.Branch, "authorize", deny)
+    branch = testing.TestBranch.from_text([calls(a='read("x")'), ANSWER], tools=[read])
+    assert operate(branch, actions=True) == "fine"
+    assert "denied" in str(ran(branch)) and "text of x" not in str(ran(branch))
+
+
+def test_tools_are_offered_only_when_asked_for():
+    branch = testing.TestBranch.from_text([calls(a='read("x")')] * 3, tools=[read])
+    with pytest.raises(TurnError, match="no tool"):
+        operate(branch)
+    assert ran(branch) == []
+
+
+def test_a_cut_reply_runs_nothing(provider):
+    provider.script = [completion(calls(a='read("x")'), "length"), ANSWER]
+    model = lionagi.iModel(provider="openai", model="small", base_url=provider.url, api_key="none")
+    branch = lionagi.Branch(chat_model=model, parse_model=model, tools=[read])
+    assert (operate(branch, actions=True), ran(branch)) == ("fine", [])
+    assert "cut off" in str(provider.requests[1]["messages"][-1])

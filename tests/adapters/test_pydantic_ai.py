@@ -1,0 +1,84 @@
+import asyncio
+
+import pytest
+from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Tool, UserError
+from pydantic_ai import messages as m
+from pydantic_ai.exceptions import ContentFilterError, UnexpectedModelBehavior
+from pydantic_ai.models.function import FunctionModel
+
+from runtime_bridge.adapters.pydantic_ai import LndlModel
+from tests.bridge.support import Stock, calls, read
+
+ANSWER = '<lvar c>3</lvar> OUT{item: "pen", count: [c]}'
+CALL = calls(a='read("x")', b='read("y", limit=2)')
+
+
+def scripted(*replies, tools=(read,), outputs=()):
+    pending, seen = list(replies), []
+
+    def answer(messages, info):
+        assert not info.function_tools and "Reply in LNDL" in info.instructions
+        assert not any(
+            isinstance(p, m.ToolCallPart | m.ToolReturnPart) for e in messages for p in e.parts
+        )
+        seen.append(str([part.content for part in messages[-1].parts]))
+        text, reason = reply if isinstance(reply := pending.pop(0), tuple) else (reply, "stop")
+        return m.ModelResponse([m.TextPart(text)], finish_reason=reason)
+
+    model = LndlModel(FunctionModel(answer), Stock)
+    return Agent(model, output_type=[model.output_type, *outputs], tools=tools), seen
+
+
+def ran(result):
+    parts = (part for message in result.all_messages() for part in message.parts)
+    return [part.content for part in parts if isinstance(part, m.ToolReturnPart)]
+
+
+def test_calls_are_the_frameworks_own_and_notes_last():
+    first = CALL.replace("<lact a", "<lvar note.item i>pen</lvar><lact a")
+    agent, seen = scripted(first, "OUT{item: [note.item], count: 3}")
+    result = agent.run_sync("Go.")
+    assert (result.output, ran(result)) == (Stock(item="pen", count=3), ["text of x", "text of y"])
+    assert 'alias="b" tool="read" status="ok">\\ntext of y' in seen[1]
+
+
+@pytest.mark.parametrize(
+    ("bad", "said"),
+    [
+        ((CALL, "length"), "cut off"),
+        (calls(a='read("x")', b="raed()"), "Did you mean"),
+        ("", "no call"),
+    ],
+)
+def test_a_bad_round_runs_nothing_and_is_retried(bad, said):
+    agent, seen = scripted(bad, ANSWER)
+    result = agent.run_sync("Go.")
+    assert (result.output.count, ran(result), said in seen[1]) == (3, [], True)
+    with pytest.raises(UnexpectedModelBehavior):
+        scripted(bad, bad)[0].run_sync("Go.")
+
+
+def test_approvals_stay_in_force_across_a_stored_history():
+    tools = [Tool(read, requires_approval=True)]
+    agent, seen = scripted(CALL, ANSWER, tools=tools, outputs=[DeferredToolRequests])
+    paused = agent.run_sync("Go.")
+    first, second = (call.tool_call_id for call in paused.output.approvals)
+    history = m.ModelMessagesTypeAdapter.validate_json(paused.all_messages_json())
+    decided = DeferredToolResults(approvals={first: True, second: False})
+    assert agent.run_sync(message_history=history, deferred_tool_results=decided).output.count == 3
+    assert "text of x" in seen[1] and "text of y" not in seen[1] and "denied" in seen[1]
+
+
+def test_a_streamed_run_takes_the_same_path():
+    async def main():
+        async with scripted(CALL, ANSWER)[0].run_stream("Go.") as result:
+            return await result.get_output(), ran(result)
+
+    assert asyncio.run(main()) == (Stock(item="pen", count=3), ["text of x", "text of y"])
+
+
+def test_a_filtered_reply_and_a_wrong_output_type_raise():
+    with pytest.raises(ContentFilterError):
+        scripted((ANSWER, "content_filter"))[0].run_sync("Go.")
+    with pytest.raises(UserError, match="own output_type"):
+        scripted(ANSWER)[0].run_sync("Go.", output_type=Stock)

@@ -1,0 +1,131 @@
+import json
+import math
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from examples.trial import tools
+from runtime_bridge.cli.main import main
+from runtime_bridge.cli.trial_files import read_toml
+from runtime_bridge.trial.formats import Tasks
+from tests.provider import completion, tool_call
+
+EXAMPLE = Path(tools.__file__).parent
+READ = tool_call("read_file", '{"path": "config/app.toml"}')
+REACT = [completion(None, "tool_calls", tool_calls=[READ]), "I have it.", "8421"]
+LNDL = ["No block.", '<lact a>read_file("config/app.toml")</lact>', 'OUT{answer: "8421"}']
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TRIAL_KEY", "key-of-the-test")
+
+
+def bridge(*arguments):
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def compare(provider, a="", b='loop = "lndl-calls"', tasks=2, toolbox=f"{EXAMPLE}/tools.py:TOOLS"):
+    listed = (f'[[tasks]]\nid = "t{n}"\nquestion = "Port?"\ncheck = "8421"\n' for n in range(tasks))
+    Path("tasks.toml").write_text("".join(listed), "utf-8-sig", newline="\r\n")
+    shared = f'endpoint = "{provider.url}"\nmodel = "m"\ntools = "{toolbox}"\n'
+    Path("a.toml").write_text(f'{shared}api_key_env = "TRIAL_KEY"\n{a}')
+    Path("b.toml").write_text(shared + b)
+    return bridge("compare", "tasks.toml", "a.toml", "b.toml")
+
+
+def rows():
+    return [json.loads(line) for line in Path("rows.jsonl").read_text().splitlines()]
+
+
+def test_runs_alternate_and_are_recorded(provider):
+    provider.script = [*REACT, *LNDL, *LNDL, *REACT]
+    done = compare(provider)
+    assert [row["task"] + row["arm"] for row in rows()] == ["t0a", "t0b", "t1b", "t1a"]
+    assert all((row["requests"], row["tool_calls"], row["check"]) == (3, 1, True) for row in rows())
+    assert rows()[1]["replies"] == LNDL and "read_file" in rows()[0]["replies"][0]
+    assert "[1/4] t0 a: accepted; spend: 3 request(s), 1 tool call(s)" in done.stdout
+    asked, result = provider.requests[1]["messages"][-2:]
+    assert asked["tool_calls"][0]["id"] == result["tool_call_id"] and "8421" in result["content"]
+    assert ["tools" in each for each in provider.requests[:4]] == [True, True, False, False]
+    assert provider.keys[2:4] == ["Bearer key-of-the-test", "Bearer none"]
+    totals = json.loads(bridge("report", "rows.jsonl", "--format=json").stdout)["totals"]["b"]
+    assert (totals["repair_rounds"], totals["input_tokens"]) == ({"no-call-or-answer": 2}, 60)
+
+
+def test_react_without_its_answer_request_and_with_bad_calls(provider):
+    bad = completion(None, tool_calls=[tool_call("raed_file", "{}"), tool_call("search", "{")])
+    provider.script = [bad, completion(None, "length", tool_calls=[READ]), "8421", *LNDL]
+    compare(provider, a="answer_request = false", tasks=1)
+    assert (rows()[0]["tool_calls"], rows()[0]["check"]) == (0, True)
+    assert rows()[0]["repair_causes"] == ["unknown-tool", "truncated", None]
+
+
+def test_a_stopped_run_goes_on_and_no_key_is_written(provider):
+    provider.script = [400, *LNDL, *LNDL, 401]
+    stopped = compare(provider)
+    assert (stopped.exit_code, len(rows()), rows()[0]["check"]) == (1, 3, False)
+    assert "key-of-the-test" not in stopped.output + Path("rows.jsonl").read_text()
+    whole = Path("rows.jsonl").read_bytes()
+    Path("rows.jsonl").write_bytes(whole[:-30])  # as if it was killed while writing
+    provider.script = [*LNDL, *REACT]
+    assert (compare(provider).exit_code, provider.script) == (0, [])
+    assert len(json.loads(bridge("report", "rows.jsonl", "--format=json").stdout)["tasks"]) == 2
+    assert "has changed" in compare(provider, a="round_budget = 2").stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"b": 'loop = "plan"'}, "b.toml: loop"),
+        ({"b": "version = 2"}, "b.toml: version"),
+        ({"b": 'api_key = "x"'}, "b.toml: api_key"),
+        ({"b": 'api_key_env = "NOT_SET_ANYWHERE"'}, "is not set"),
+        ({"b": 'name = "a"'}, "same name"),
+        ({"b": "loop ="}, "not valid TOML"),
+        ({"toolbox": "none.py:TOOLS"}, "needs tools"),
+        ({"tasks": 0}, "tasks.toml: tasks"),
+    ],
+)
+def test_a_bad_trial_is_refused_before_any_request(provider, given, message):
+    Path("none.py").write_text("TOOLS = []")
+    done = compare(provider, **given)
+    assert (done.exit_code, provider.requests) == (2, [])
+    assert message in done.stderr
+
+
+def write_lines(name, *records):
+    Path(name).write_text("".join(json.dumps(each) + "\n" for each in records))
+
+
+def test_the_reports_arithmetic_and_the_rule_both_ways():
+    spent = {"lndl": [2, 2, 3, 9], "react": [3, 4, 9]}
+    runs = [
+        {"task": f"t{n}", "arm": arm, "requests": count, "tool_calls": 1, "check": True}
+        for arm, counts in spent.items()
+        for n, count in enumerate(counts)
+    ]
+    write_lines("rows.jsonl", *runs)
+    write_lines("read.jsonl", {"task": "t2", "arm": "lndl", "reading": False})
+    command = ("report", "rows.jsonl", "--readings=read.jsonl")
+    figures = json.loads(bridge(*command, "--format=json").stdout)
+    assert (figures["baseline"], figures["unpaired"]) == ("react", ["t3"])
+    assert figures["totals"]["lndl"]["requests_per_accepted"] == {"check": 7 / 3, "reading": 3.5}
+    gap = {"mean": -3, "standard_error": pytest.approx(math.sqrt(7 / 3)), "pairs": 3}
+    assert figures["differences"]["requests"] == gap
+    assert "It holds by the checks and fails on reading." in bridge(*command).stdout
+    write_lines("read.jsonl", {"task": "t9", "arm": "lndl", "reading": False})
+    assert "but no run" in bridge(*command).stderr
+    write_lines("rows.jsonl", *runs, runs[0])
+    assert "more than one row" in bridge("report", "rows.jsonl").stderr
+
+
+def test_the_example_tasks_and_their_tools():
+    tasks = Tasks.model_validate(read_toml(str(EXAMPLE / "tasks.toml"))).tasks
+    assert len(tasks) >= 20 and not any(task.accepts(task.question) for task in tasks)
+    assert tools.search("retry_limit =") == ["src/retry.js:1: export const RETRY_LIMIT = 7;"]
+    for outside in ("../tools.py", str(EXAMPLE / "tools.py"), "config/../../tasks.toml"):
+        with pytest.raises(FileNotFoundError):
+            tools.read_file(outside)
