@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -21,6 +23,20 @@ def no_telemetry():
             patch.setenv(name, "false")
         patch.setenv("OTEL_SDK_DISABLED", "true")
         patch.setenv("no_proxy", "127.0.0.1")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def loopback_only():
+    """A library's defaults may reach for a host of their own."""
+    look_up = socket.getaddrinfo
+
+    def checked(host, *rest, **named):
+        assert host in (None, "127.0.0.1", b"127.0.0.1", "localhost"), f"a test asked for {host}"
+        return look_up(host, *rest, **named)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", checked)
         yield
 
 

@@ -1,9 +1,10 @@
 """lionagi: a `middle=` for `branch.operate`, whose calls take the branch's own action path."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 from attrs import evolve
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
+from pydantic.json_schema import SkipJsonSchema
 
 from lndl_compiler import ActionCall
 
@@ -22,6 +23,7 @@ with needs("lionagi"):
 __all__ = ["LndlMiddle"]
 # `operate` adds these to the response model, and would run any request that an answer held.
 _ACTION_FIELDS = ("action_required", "action_requests", "action_responses", "action_strategy")
+_Hidden = Annotated[None, SkipJsonSchema()]
 
 
 class LndlMiddle:
@@ -42,11 +44,10 @@ class LndlMiddle:
         if clear_messages:
             branch.msgs.clear_messages()
         given = chat_param.to_dict()
-        tools, target = given.get("tool_schemas") or (), _target(given.get("response_format"))
-        turn, earlier = (
-            Turn("", tools=tools, target=target, policy=self._policy),
-            set(branch.progression),
-        )
+        tools = [_without_null_descriptions(each) for each in given.get("tool_schemas") or ()]
+        target = _target(given.get("response_format"))
+        turn = Turn("", tools=tools, target=target, policy=self._policy)
+        earlier = set(branch.progression)
 
         async def ask(messages: list[dict[str, str]], tools: Any = ()) -> Reply:
             system, *rounds = (message["content"] for message in messages)
@@ -88,11 +89,21 @@ def _target(response_format: Any) -> Any:
             raise TypeError("LndlMiddle needs a pydantic model as its response_format")
         return None
     fields = response_format.model_fields  # type: ignore[attr-defined]
-    hidden = {name: ClassVar[None] for name in _ACTION_FIELDS if name in fields}
+    hidden: Any = {name: (_Hidden, None) for name in _ACTION_FIELDS if name in fields}
     if len(hidden) in (0, len(fields)):
         return None if hidden else response_format
-    body = {"__annotations__": hidden, "__doc__": response_format.__doc__, **dict.fromkeys(hidden)}
-    return type(response_format.__name__.removesuffix("Response"), (response_format,), body)
+    name = response_format.__name__.removesuffix("Response")
+    return create_model(name, __base__=response_format, __doc__=response_format.__doc__, **hidden)
+
+
+def _without_null_descriptions(schema: Any) -> Any:
+    """lionagi writes one for each undocumented parameter, and JSON Schema allows none."""
+    if isinstance(schema, list):
+        return list(map(_without_null_descriptions, schema))
+    if not isinstance(schema, dict):
+        return schema
+    kept = (pair for pair in schema.items() if pair != ("description", None))
+    return {key: _without_null_descriptions(value) for key, value in kept}
 
 
 def _reply(text: str, raw: Any) -> Reply:

@@ -26,6 +26,7 @@ with needs("pydantic-ai"):
 
 __all__ = ["LndlModel"]
 _STATUSES: dict[str, Status] = {"success": "ok", "denied": "denied", "skipped": "skipped"}
+_REFUSED = "(The reply was refused. Its text and the cause are in the response's metadata.)"
 
 
 class LndlModel(WrapperModel):
@@ -41,11 +42,17 @@ class LndlModel(WrapperModel):
         def output(context: RunContext[Any], text: str) -> Any:
             if context.partial_output:
                 return None
-            if not (played := _history(context.messages)):
-                raise UserError("this output_type works only with its LndlModel as the model")
-            if error := played[-1]["error"]:
-                raise ModelRetry(error)
-            return self._compiler.compile(played[-1]["reply"], notes=played[-1]["notes"]).value
+            played, last = _history(context.messages), context.messages[-1]
+            # Under `run_stream`, the history does not hold this response yet.
+            if isinstance(last, m.ModelResponse):
+                if not played_in(last.metadata):
+                    raise UserError("this output_type works only with its LndlModel as the model")
+                if error := played[-1]["error"]:
+                    raise ModelRetry(error)
+            result = self._compiler.compile(text, notes=played[-1]["notes"] if played else None)
+            if not result.ok or result.calls or result.program.out_block is None:
+                raise ModelRetry(text)
+            return result.value
 
         return TextOutput(output)
 
@@ -74,9 +81,7 @@ class LndlModel(WrapperModel):
             tool_calls=[(call.tool_name, call.args or {}) for call in response.tool_calls],
         )
         played, calls, _ = rounds.read(reply, _history(messages))
-        parts: list[m.ModelResponsePart] = [
-            p for p in response.parts if not isinstance(p, m.TextPart | m.ToolCallPart)
-        ]
+        parts = _other_parts(response)
         parts += [
             m.ToolCallPart(c.function, c.arguments, identity) for identity, c in calls.items()
         ]
@@ -94,9 +99,16 @@ class LndlModel(WrapperModel):
     ) -> AsyncGenerator[StreamedResponse]:
         # A later error cancels a round's calls, so nothing is released before the reply ends.
         response = await self.request(messages, model_settings, model_request_parameters)
+        if _history([response])[0]["error"]:  # or `run_stream` could take it as an answer
+            response = replace(response, parts=[*_other_parts(response), m.TextPart(_REFUSED)])
         yield CompletedStreamedResponse(
             response, model_request_parameters=model_request_parameters, replay_events=True
         )
+
+
+def _other_parts(response: m.ModelResponse) -> list[m.ModelResponsePart]:
+    """What is neither text nor a call, such as thinking."""
+    return [part for part in response.parts if not isinstance(part, m.TextPart | m.ToolCallPart)]
 
 
 def _history(messages: list[m.ModelMessage]) -> list[Played]:
@@ -111,11 +123,9 @@ def _as_text(messages: list[m.ModelMessage], rounds: Rounds) -> list[m.ModelMess
     for message in messages:
         if isinstance(message, m.ModelResponse):
             played = played_in(message.metadata)
-            if played and played["aliases"]:
-                kept = [part for part in message.parts if not isinstance(part, m.ToolCallPart)]
-                message = replace(
-                    message, parts=[*kept, m.TextPart(played["reply"] or "(no text)")]
-                )
+            if played:
+                text = m.TextPart(played["reply"] or "(no text)")
+                message = replace(message, parts=[*_other_parts(message), text])
         elif played:
             returns = (part for part in message.parts if isinstance(part, m.ToolReturnPart))
             if ours := [part for part in returns if part.tool_call_id in played["aliases"]]:

@@ -4,6 +4,7 @@ import lionagi
 import pytest
 from lionagi import testing
 from lionagi.protocols.messages import ActionResponse
+from lionagi.testing import _endpoint
 
 from runtime_bridge import TurnError
 from runtime_bridge.adapters.lionagi import LndlMiddle
@@ -49,6 +50,14 @@ def test_the_branchs_gate_can_deny_a_call(monkeypatch):
     assert "denied" in str(ran(branch)) and "text of x" not in str(ran(branch))
 
 
+def test_an_answer_cant_carry_a_call_past_the_checks():
+    request = '[{function: "read", arguments: {path: "x"}}]'
+    smuggled = f'OUT{{item: "pen", count: 3, action_requests: {request}}}'
+    branch = testing.TestBranch.from_text([smuggled, STOCK], tools=[read])
+    assert operate(branch, response_format=Stock, actions=True).count == 3
+    assert ran(branch) == [] and len(testing.TestBranch.calls(branch)) == 2
+
+
 def test_tools_are_offered_only_when_asked_for():
     branch = testing.TestBranch.from_text([calls(a='read("x")')] * 3, tools=[read])
     with pytest.raises(TurnError, match="no tool"):
@@ -56,9 +65,10 @@ def test_tools_are_offered_only_when_asked_for():
     assert ran(branch) == []
 
 
-def test_a_cut_reply_runs_nothing(provider):
-    provider.script = [completion(calls(a='read("x")'), "length"), ANSWER]
-    model = lionagi.iModel(provider="openai", model="small", base_url=provider.url, api_key="none")
-    branch = lionagi.Branch(chat_model=model, parse_model=model, tools=[read])
+def test_a_cut_reply_runs_nothing(monkeypatch):
+    # The scripted model has no way to say that it was cut.
+    scripted = [completion(calls(a='read("x")'), "length"), completion(ANSWER)]
+    monkeypatch.setattr(_endpoint, "_entry_to_openai", lambda entry, payload: scripted.pop(0))
+    branch = testing.TestBranch.from_text(["", ""], tools=[read])
     assert (operate(branch, actions=True), ran(branch)) == ("fine", [])
-    assert "cut off" in str(provider.requests[1]["messages"][-1])
+    assert "cut off" in str(testing.TestBranch.calls(branch)[1].payload["messages"][-1])

@@ -77,6 +77,15 @@ def test_a_streamed_run_takes_the_same_path():
     assert asyncio.run(main()) == (Stock(item="pen", count=3), ["text of x", "text of y"])
 
 
+def test_a_streamed_run_never_takes_a_cut_reply_for_the_answer():
+    async def main():
+        async with scripted((ANSWER, "length"))[0].run_stream("Go.") as result:
+            return await result.get_output()
+
+    with pytest.raises(UnexpectedModelBehavior):
+        asyncio.run(main())
+
+
 def test_a_filtered_reply_and_a_wrong_output_type_raise():
     with pytest.raises(ContentFilterError):
         scripted((ANSWER, "content_filter"))[0].run_sync("Go.")
