@@ -47,17 +47,19 @@ def parse_call(text: str, offset: int = 0, indent: int = 0) -> Call:
 def flat_call(text: str, offset: int) -> Call:
     """The node for a call that the parser has read as part of a FLAT_LACT."""
     function = text[: text.index("(")]
-    arguments = []
+    arguments, names = [], set()
     for found in pattern(_FLAT_ARGUMENT).finditer(text, len(function)):
-        name, string, number, keyword = found.groups()
+        (name, string, number, keyword), (start, end) = found.groups(), found.span()
         value: Any
         if number:
             value = float(number) if "." in number else int(number)
         else:
             value = string[1:-1] if string else KEYWORDS[keyword.lower()]
-        arguments.append(Argument(name, value, offset + found.start(), offset + found.end()))
+        arguments.append(Argument(name, value, offset + start, offset + end))
+        names.add(name)
     call = Call(function, arguments, [], offset, offset + len(text))
-    _check_names(call)
+    if len(names) < len(arguments) or names & RESERVED_ARGUMENTS or not text.isascii():
+        _check_names(call)
     return call
 
 
