@@ -1,6 +1,6 @@
 """Compares results with lionagi's on generated replies, in the forms that lionagi documents.
 
-.venv/bin/python tests/benchmarks/peer.py [COUNT]
+python -m tests.benchmarks.peer [COUNT]
 
 Each reply is written from a known value, in the plain forms and with at most one feature added,
 so a difference has a name and a side that is right.

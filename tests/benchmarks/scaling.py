@@ -1,6 +1,6 @@
 """Shows how time and memory grow with ten times the input, broken input included.
 
-.venv/bin/python tests/benchmarks/scaling.py [NAME ...]
+python -m tests.benchmarks.scaling [NAME ...]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Times reply to validated value beside lionagi, and JSON parsers on the same data.
 
-    python3 run test --version && .venv/bin/python tests/benchmarks/speed.py
+    python -m tests.benchmarks.speed
 
 Every timed reply is different, and the contenders take turns within each repeat.
 """

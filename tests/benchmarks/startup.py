@@ -1,6 +1,6 @@
 """Times `lndl parse` on one small file beside importing lark and pydantic's `BaseModel`.
 
-.venv/bin/python tests/benchmarks/startup.py
+python -m tests.benchmarks.startup
 """
 
 import os

@@ -1,14 +1,13 @@
 """Times a stream in 4-character chunks, at 100 KB and at 1 MB. `close()` is included.
 
-.venv/bin/python tests/benchmarks/streaming.py [--broken]
+python -m tests.benchmarks.streaming [--broken]
 """
 
 import sys
 import time
 
-from scaling import INPUTS, Table, block
-
 from lndl_compiler import Compiler
+from tests.benchmarks.scaling import INPUTS, Table, block
 
 SENTENCE = "The total on page two does not match the sum of the lines above it. "
 

@@ -242,6 +242,10 @@ def test_a_class_name_picks_between_members_that_look_alike():
     reply = tags("Dog.name d=Rex; Cat.name c=Tom") + "OUT{x: [[d], [c], {name: d}]}"
     pets = loads(reply, holder(list[Cat | Dog])).x
     assert [type(pet) for pet in pets] == [Dog, Cat, Dog]
+    listed = loads(
+        tags("Cat.name c=Tom") + "OUT{x: [null, [c], null]}", holder(list[Cat | Dog | None])
+    )
+    assert listed.x == [None, Cat(name="Tom"), None]
 
 
 def test_a_discriminator_that_has_a_default_may_be_left_out():

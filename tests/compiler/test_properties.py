@@ -78,6 +78,15 @@ def test_normalization_is_idempotent(pair):
     assert normalize_lndl_text(once) == once
 
 
+@pytest.mark.parametrize("depth", [2, 8, 9, 30])
+def test_normalization_is_idempotent_under_any_depth_of_fences(depth):
+    text = "OUT {a: 1}"
+    for width in range(3, 3 + depth):
+        text = f"{'`' * width}lndl\n{text}\n{'`' * width}"
+    once = normalize_lndl_text(text)
+    assert normalize_lndl_text(once) == once
+
+
 @settings(max_examples=400)
 @given(texts, st.sampled_from(["<lvar a>", '<lvar name="a">', "<lvar Note.a>"]))
 def test_normalization_never_changes_a_body(body, opener):
