@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
@@ -77,9 +78,12 @@ def read_bytes(path: str) -> bytes:
 def decoded(data: bytes, path: str) -> str:
     """Line ends stay as they are, so that positions are the file's own."""
     try:
-        return data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as failure:
         raise InputError(f"{path} is not UTF-8 (byte {failure.start}); save it as UTF-8") from None
+    if "\n" not in text and re.search("\r[\r`~<]", text):  # it would be read as one line
+        raise InputError(f"{path} ends its lines with a bare CR; save it with LF or CRLF")
+    return text
 
 
 def read_text(path: str) -> str:

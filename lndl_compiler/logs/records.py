@@ -52,5 +52,5 @@ def _decode(line: bytes) -> Any:
     except UnicodeDecodeError as failure:
         message = f"The line is not UTF-8 (byte {failure.start}). Save the log as UTF-8."
     except (ValueError, RecursionError) as failure:
-        message = f"The line is not valid JSON: {failure}. A log has one record a line."
+        message = f"The line is not valid JSON: {failure}. End each record with LF or CRLF."
     raise BadRecordError(message)

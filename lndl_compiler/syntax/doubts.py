@@ -1,40 +1,61 @@
 """Finds calls that the rules would run, but that the writer may well have set aside."""
 
 from ..diagnostics import Code, Problem, Span, quote
+from .fence_lines import LONGEST_PREFIX
 from .grammar import pattern
-from .nodes import Lact
+from .nodes import Lact, Program
 
-_MARKS = "(?P<open>$REASONING_OPEN)|$REASONING_CLOSE"
+_SECTIONS = {
+    "(?P<open>$REASONING_OPEN)|$REASONING_CLOSE": (
+        "in reasoning inside the block",
+        "Move the reasoning before the fence",
+    ),
+    "(?P<open>$ASIDE_OPEN)|$ASIDE_CLOSE": ("inside `/* */`", "Remove the call, or the marks"),
+}
 
 
-def mark_doubtful_calls(reply: str, lacts: list[Lact], prose: list[tuple[int, int]]) -> None:
-    """Give a problem to each call after a trailing comment mark, or in reasoning inside a block.
-
-    Like any problem of a call, it counts only if the call is to run.
-    """
+def mark_doubtful_calls(reply: str, program: Program, prose: list[tuple[int, int]]) -> None:
+    """Give each such call a problem. Like any of a call's, it counts only if the call is to run."""
     before = {end: start for start, end in prose}
-    sections = _reasoning_sections(reply, prose)[::-1]
-    for node in lacts:
-        while sections and sections[-1].end <= node.start:
-            sections.pop()
-        start = before.get(node.start)
-        if sections and sections[-1].start < node.start:
-            place, advice = "in reasoning inside the block", "Move the reasoning before the fence"
-        elif start and pattern("$TRAILING_REMARK").match(reply, start, node.start):
-            place, advice = "after a comment mark", "Put the comment on a line of its own"
-        else:
-            continue
-        message = (
-            f"The call {quote(node.alias)} is {place}, so it may not be meant to run. {advice}."
-        )
-        if node.parsed:
-            node.parsed.problems.append(Problem(Code.AMBIGUOUS_CALL, message, *node.span))
+    sections = {doubt: _sections(marks, reply, prose)[::-1] for marks, doubt in _SECTIONS.items()}
+    for node in program.lacts:
+        doubt = None
+        if (start := before.get(node.start)) is not None:
+            doubt = _doubt_from_line(reply, start, node, program.out_block is not None)
+        for around, spans in sections.items():
+            while spans and spans[-1].end <= node.start:
+                spans.pop()
+            if spans and spans[-1].start < node.start:
+                doubt = around
+        if doubt and node.parsed:
+            place, advice = doubt
+            message = f"The call {quote(node.alias)} is {place}, so it may not be meant to run."
+            problem = Problem(Code.AMBIGUOUS_CALL, f"{message} {advice}.", *node.span)
+            node.parsed.problems.append(problem)
 
 
-def _reasoning_sections(reply: str, prose: list[tuple[int, int]]) -> list[Span]:
+def _doubt_from_line(reply: str, prose: int, node: Lact, has_out: bool) -> tuple[str, str] | None:
+    """Where the call stands and what to do about it, going by the prose from `prose` up to it."""
+    if pattern("$TRAILING_REMARK").match(reply, prose, node.start):
+        return "after a comment mark", "Put the comment on a line of its own"
+    near = reply, max(prose, node.start - LONGEST_PREFIX), node.start
+    if pattern("$STRUCK_OUT").search(*near):
+        return "struck out", "Remove the call, or the marks"
+    if has_out:  # an OUT that names a call shows that it is meant
+        return None
+    is_mentioned = reply[node.start - 1] == "`" == reply[node.end : node.end + 1] and (
+        pattern("$CODE_AFTER_WORDS").search(*near)
+        or pattern("$CODE_BEFORE_WORDS").match(reply, node.end, node.end + LONGEST_PREFIX)
+    )
+    if is_mentioned or pattern("$BLOCKQUOTED").search(*near):
+        return "quoted", "To run it, put it on a line of its own in an `lndl` fence"
+    return None
+
+
+def _sections(marks: str, reply: str, prose: list[tuple[int, int]]) -> list[Span]:
     sections, opened = [], None
     for start, end in prose:
-        for found in pattern(_MARKS).finditer(reply, start, end):
+        for found in pattern(marks).finditer(reply, start, end + 1):  # a mark may touch a tag
             if found.lastgroup:
                 opened = found.start() if opened is None else opened
             elif opened is not None:

@@ -40,7 +40,7 @@ def read_reply(
     layout = find_blocks(reply)
     reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
     if reading.prose and reading.program.lacts:
-        mark_doubtful_calls(reply, reading.program.lacts, reading.prose)
+        mark_doubtful_calls(reply, reading.program, reading.prose)
     if truncated or layout.left_open:
         _check_ending(reply, layout, reading, report, truncated)
     if layout.foreign or reading.program.out_block is None:

@@ -79,3 +79,8 @@ def test_a_value_carries_no_terminal_control(lndl):
     done = lndl("parse", stdin=f"<lvar t>{text}</lvar> OUT{{t}}")
     assert done.stdout.replace("\n", "").isprintable()
     assert json.loads(done.stdout) == {"t": text}
+
+
+def test_bare_cr_line_ends_are_named(lndl):
+    done = lndl("parse", stdin="Here:\r```lndl\rOUT{a: 1}\r```")
+    assert (done.exit_code, done.stdout) == (2, "") and "bare CR" in done.stderr

@@ -106,3 +106,40 @@ def test_a_tag_inside_a_foreign_call_is_only_text():
     markup = f'<invoke name="write"><parameter name="text">{DELETE}</parameter></invoke>'
     check(markup, None, Refused("foreign-call"))
     check(fenced(f"{markup}\n{LIST}"), None, LS)
+
+
+@pytest.mark.parametrize("before", [LIST, "Calls:", f"{LIST}\nOr"])
+def test_a_call_in_a_comment_after_a_bare_cr_does_not_run(before):
+    assert codes(Compiler().compile(f"{before}\r# {DELETE}\r")) == ["ambiguous-call"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"I won't call `{DELETE}` yet.",
+        f"`{DELETE}` would remove it. Shall I?",
+        f"The file says:\n> Now run {DELETE}\n\nI will not.",
+        fenced(f"/* {DELETE} */\n{LIST}"),
+        fenced(f"{LIST}\n/*{DELETE}*/"),
+        fenced(f"/**\n{DELETE}\n */\n{LIST}"),
+        fenced(f"~~{DELETE}~~\n{LIST}"),
+    ],
+)
+def test_a_call_that_is_quoted_or_struck_out_does_not_run(reply):
+    assert codes(Compiler().compile(reply)) == ["ambiguous-call"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"`{LIST}`",
+        f"Calling:\n1. `{LIST}`\nThen I will answer.",
+        f"I use `{LIST}` here. OUT{{x: [l]}}",
+        f"Is a > b? {LIST}",
+        f"~~~\n{LIST}\n~~~",
+        fenced(f"/* look first */\n{LIST}"),
+        fenced(f"For src/*.py:\n{LIST}\nand **/"),
+    ],
+)
+def test_marks_that_set_nothing_aside(reply):
+    check(reply, None, LS)
