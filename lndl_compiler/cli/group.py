@@ -1,5 +1,7 @@
 """What both commands share: lazy subcommands, and clean endings."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -32,6 +34,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        atexit.register(gc.freeze)  # the collection at exit is a tenth of a short run
         if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the locale
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
