@@ -1,9 +1,13 @@
+import os
 import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.provider import Provider
+
+# Read when lionagi is imported. Or it would leave its logs in the working folder.
+os.environ["LOG_AUTO_SAVE_ON_EXIT"] = "false"
 
 settings.register_profile(
     "seeded",
