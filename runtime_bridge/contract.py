@@ -2,15 +2,11 @@
 
 from collections.abc import Iterable
 from copy import deepcopy
-from functools import cached_property
 from typing import Any
 
 from pydantic import PydanticUserError
 
 from lndl_compiler import ActionCall, Compiler
-from lndl_compiler.assembly.analysis import analyse
-from lndl_compiler.assembly.shapes import Shape
-from lndl_compiler.tools.checking import Toolbox
 from lndl_compiler.tools.definitions import read_tools
 
 from .policy import Policy, as_policy
@@ -26,20 +22,13 @@ class Contract:
             if name not in self.tools:
                 raise ValueError(f"the terminal tool {name!r} is not one of the tools")
         self.compiler: Compiler[Any] = Compiler(self.target, tools=self.tools.values())
-        self.analysed = analyse(self.target)
+        assert self.compiler._toolbox
+        self.analysed, self.toolbox = self.compiler._target, self.compiler._toolbox
         try:
             self.schema = self.analysed.json_schema() or {}
         except PydanticUserError as failure:
             reason = str(failure).partition("\n")[0]
             raise TypeError(f"the target can't be described to a model: {reason}") from None
-
-    @cached_property
-    def toolbox(self) -> Toolbox:
-        return Toolbox(self.tools.values())
-
-    @cached_property
-    def parameter_shapes(self) -> dict[str, Shape]:
-        return {name: analyse(tool.parameters).shape for name, tool in self.tools.items()}
 
     def invoke(self, call: ActionCall) -> Any:
         """Run a tool that was given as a function."""

@@ -46,11 +46,16 @@ def foreign_calls(contract: Contract, reply: Reply, taken: Collection[str]) -> l
     return [_checked(contract, call, alias) for call, alias in zip(found, aliases, strict=False)]
 
 
+def native_arguments(given: Any) -> dict[str, Any]:
+    """From a dict, or from the JSON text that was sent, which is empty where there are none."""
+    text = given if isinstance(given, str) else json.dumps(given)
+    return json_object(text.strip() or "{}")
+
+
 def _native(name: str, arguments: Any, position: int) -> ForeignCall:
     span = Span(position, position)
     try:
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        return ForeignCall(span, False, name, json_object(text.strip() or "{}"))
+        return ForeignCall(span, False, name, native_arguments(arguments))
     except (ValueError, TypeError, RecursionError):
         return ForeignCall(span, False)
 
@@ -61,7 +66,7 @@ def _checked(contract: Contract, found: ForeignCall, alias: str) -> Foreign:
         return Foreign(start, found.quoted, None, [], foreign_call_message(found, alias))
     arguments = found.arguments
     if found.untyped and found.function in contract.tools:
-        shape = contract.parameter_shapes[found.function]
+        shape = contract.toolbox.shape_of(found.function)
         arguments = {name: _typed(_member(shape, name), text) for name, text in arguments.items()}
     report = Report()
     nodes = [Argument(name, value) for name, value in arguments.items()]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..assembly.analysis import analyse
-from ..assembly.shapes import Mapping, Model, reachable
+from ..assembly.shapes import Mapping, Model, Shape, reachable
 from ..assembly.target import Failure, Target
 from ..diagnostics import Code, Report, printable, quote, quote_all
 from ..syntax.calls import POSITIONAL, RESERVED_ARGUMENTS
@@ -21,6 +21,9 @@ class Toolbox:
                 self._signatures[name] = _Signature(name, analyse(tool.parameters))
             except ValueError as failure:
                 raise ValueError(f"tool {name!r}: {failure}") from None
+
+    def shape_of(self, name: str) -> Shape:
+        return self._signatures[name].target.shape
 
     def bind(self, call: Call, report: Report) -> dict[str, Any]:
         """The call's arguments by parameter name. What is wrong goes into `report`."""

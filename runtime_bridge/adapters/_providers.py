@@ -1,7 +1,6 @@
 """What the providers' shapes have in common. It works on plain data, so it needs neither SDK."""
 
 import inspect
-import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -10,8 +9,9 @@ from pydantic import BaseModel
 from lndl_compiler import ActionCall, DecodingGrammar
 from lndl_compiler.logs.providers import CUT_REASONS, lookup, reply_in
 from lndl_compiler.syntax.calls import POSITIONAL
-from lndl_compiler.syntax.foreign import call_text, json_object
+from lndl_compiler.syntax.foreign import call_text
 
+from ..foreign import native_arguments
 from ..values import Reply
 
 Json = dict[str, Any]
@@ -93,8 +93,7 @@ def named_arguments(call: ActionCall) -> Json:
 
 def action_call(identity: str, function: str, arguments: Any) -> ActionCall:
     try:
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        parsed = json_object(text.strip() or "{}")
+        parsed = native_arguments(arguments)
     except (ValueError, RecursionError) as failure:
         raise ValueError(
             f"the arguments of {function!r} are not a JSON object: {failure}"
