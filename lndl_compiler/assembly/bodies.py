@@ -1,7 +1,6 @@
 """Reads a list or an object out of a declaration's text."""
 
 import json
-import re
 from typing import Any
 
 from ..diagnostics import quote
@@ -10,10 +9,6 @@ from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, read_number, split_number
 from ..syntax.nodes import Literal, Node
 from .items import BODY, GROUP, LITERAL, OBJECT, Item
-
-_OPENS_DATA = re.compile(r"""\s*+(?:\{\s*+["']|\[\s*+(?:["'{]|\[\s*+["'{\[\d]))""")
-_BARE_ITEM = re.compile(r"[^,\s](?:[^,\n]*[^,\s])?")
-_BARE_LIST = re.compile(r"\[[^\[\]{}]*+\]")
 
 
 def decode(item: Item) -> Item | None:
@@ -36,7 +31,7 @@ def decode(item: Item) -> Item | None:
         try:
             data = parse_literal(text, _number)
         except LiteralError:
-            if _OPENS_DATA.match(text):
+            if pattern("$OPENS_DATA").match(text):
                 near = quote(text[failure.pos : failure.pos + 20] or text[-20:])
                 raise LiteralError(
                     f"This is not valid JSON near {near}. Write valid JSON."
@@ -48,9 +43,9 @@ def decode(item: Item) -> Item | None:
 def bracketed(item: Item) -> list[Item] | None:
     """The items of `[apples, pears]`."""
     text = item.value
-    if not _BARE_LIST.fullmatch(text):
+    if not pattern("$BARE_LIST").fullmatch(text):
         return None
-    parts = list(_BARE_ITEM.finditer(text, 1, len(text) - 1))
+    parts = list(pattern("$BARE_ITEM").finditer(text, 1, len(text) - 1))
     if split_number([part.span() for part in parts], text) or any(
         part[0][0] in "\"'" for part in parts
     ):

@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import json
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
@@ -16,6 +15,7 @@ import click
 
 from ..compiler import MAX_CHARS, Compiler
 from ..diagnostics import printable
+from ..syntax.grammar import pattern
 
 STDIN = "-"
 #: Room for the longest reply, with every character escaped.
@@ -81,7 +81,7 @@ def decoded(data: bytes, path: str) -> str:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as failure:
         raise InputError(f"{path} is not UTF-8 (byte {failure.start}); save it as UTF-8") from None
-    if "\n" not in text and re.search("\r[\r`~<]", text):  # it would be read as one line
+    if "\n" not in text and pattern("$LINE_AFTER_BARE_CR").search(text):
         raise InputError(f"{path} ends its lines with a bare CR; save it with LF or CRLF")
     return text
 

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ..syntax.fence_lines import FenceLines
 from ..syntax.grammar import pattern
-from ..syntax.scanner import Out, Scanner, Tag, has_open_string, next_landmark
+from ..syntax.scanner import Out, Scanner, Tag, has_open_string, next_landmark, reasoning_closer
 from .growing import GrowingValue
 from .window import Waiting, Window
 
@@ -80,8 +80,7 @@ class Follower:
     def _reasoning(self, start: int) -> Waiting[int]:
         name = self.window.search("$REASONING_NAME", start)
         assert name
-        closer = f"(?=</(?i:{name[0].lower()})\\b)$REASONING_CLOSE"
-        return (yield from self.window.until(closer, start))
+        return (yield from self.window.until(reasoning_closer(name[0]), start))
 
     def _fence_line(self, end: int) -> Waiting[FenceLines]:
         """Wait for the rest of a fence's line, and for what follows an `lndl` label."""
@@ -107,7 +106,7 @@ class Follower:
         elif kind == "other":
             end = yield from self._other_fence(marker, base + content_start)
         elif kind == "quoted":
-            end = yield from self.window.until("\\n(?=[ \\t]*+[^ \\t>])", end)
+            end = yield from self.window.until("$QUOTE_END", end)
         self._indent = 0
         return end
 

@@ -6,7 +6,7 @@ from ..syntax.fences import unindent
 from .window import Waiting, Window
 
 _ENDS = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
-_CURLY_ENDS = "$CURLY_CLOSER|$CURLY_START|(?i:$LVAR_CLOSE)"
+_LOOSE_ENDS = f"{_ENDS}|$LOOSE_VALUE_END"
 
 
 class GrowingValue:
@@ -23,9 +23,9 @@ class GrowingValue:
             self._margin = ""
             position = yield from self._release_until("$CDATA_CLOSE", window.base + opened.end())
         else:
-            position = yield from self._release_until(f"{_ENDS}|{_CURLY_ENDS}", position)
+            position = yield from self._release_until(_LOOSE_ENDS, position)
         # Past here, only the value's end can tell what is text.
-        yield from window.until(f"{_ENDS}|{_CURLY_ENDS}" if curly else _ENDS, position)
+        yield from window.until(_LOOSE_ENDS if curly else _ENDS, position)
 
     def _release_until(self, template: str, position: int) -> Waiting[int]:
         window = self.window

@@ -7,7 +7,7 @@ from attrs import Factory, define
 from ..diagnostics import Span
 from .fence_lines import FenceLines
 from .grammar import pattern
-from .scanner import IN_BLOCK, IN_PROSE, Scanner
+from .scanner import IN_BLOCK, IN_PROSE, Scanner, reasoning_closer
 
 _ONLY_FENCES = "(?:\\s++|[`~]++)*+\\Z"
 
@@ -121,8 +121,8 @@ class _Finder:
         self.out_end = 0
 
     def _reasoning_end(self, start: int, opener_end: int) -> int | None:
-        name = pattern("$REASONING_NAME").findall(self.reply, start, opener_end)[0].lower()
-        return self.scanner.past(f"(?=</(?i:{name})\\b)$REASONING_CLOSE", opener_end)
+        name = pattern("$REASONING_NAME").findall(self.reply, start, opener_end)[0]
+        return self.scanner.past(reasoning_closer(name), opener_end)
 
     def _step_over(self, kind: str, start: int, end: int, foreign: list[ForeignMarkup]) -> int:
         """Outside a block, what is not closed may be prose about LNDL, and hides nothing."""

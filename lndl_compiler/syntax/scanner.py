@@ -30,6 +30,10 @@ EVERY_TAG = next_landmark("$LINE_COMMENT|")
 ONLY_FENCES = "(?:[^`~]++|(?!$FENCE)[`~])*+(?P<fence>$FENCE)"
 
 
+def reasoning_closer(name: str) -> str:
+    return f"(?=</(?i:{name.lower()})\\b)$REASONING_CLOSE"
+
+
 def has_open_string(text: str, start: int, end: int) -> bool:
     """Whether a string starts in the span and has not ended by the end of the text."""
     marks = pattern("$DELIMITED_STRING|$CURLY_STRING|$COMMENT|\\\\.|(?P<quote>$OPENING_QUOTE)")
@@ -128,7 +132,7 @@ class Scanner:
     def _value_end(self, position: int, curly: bool) -> int:
         stop = self.find("$LVAR_CLOSE|$FORGOTTEN_CLOSER", position)
         if curly or not self.end_of("$LVAR_CLOSE", stop):
-            stop = min(stop, self.find("$CURLY_CLOSER|$CURLY_START|(?i:$LVAR_CLOSE)", position))
+            stop = min(stop, self.find("$LOOSE_VALUE_END", position))
         return stop
 
     def _call_end(self, position: int) -> tuple[int, bool]:
