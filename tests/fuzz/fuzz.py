@@ -16,7 +16,7 @@ import atheris
 with atheris.instrument_imports(include=["lndl_compiler", "runtime_bridge"]):
     from tests.compiler.strategies import PIECES
     from tests.conformance.cases import CASES
-    from tests.fuzz.targets import COMPILERS, TARGETS
+    from tests.fuzz.targets import PERIOD, TARGETS
 
 GROWTH = 8
 
@@ -33,7 +33,7 @@ def check_growth(check, text, turn):
     small, large = (
         text[:start] + unit * (size // len(unit)) + text[start:] for size in (1500, 1500 * GROWTH)
     )
-    large += " " * ((len(small) - len(large)) % len(COMPILERS))  # the length picks the target
+    large += " " * ((len(small) - len(large)) % PERIOD)
     if seconds(check, large) > max(0.2, 3 * GROWTH * seconds(check, small)):
         assert seconds(check, large) < 3 * GROWTH * seconds(check, small), (text, start, unit)
 

@@ -32,6 +32,9 @@ COMPILERS = [
     *(Compiler(model.model_json_schema()) for model in MODELS[1:7]),
     Compiler(tools=TOOLS, allow={"unclosed-out", "multiple-out", "missing-note", "unkeyed-value"}),
 ]
+LONGEST_CHUNK = 7
+#: A text's length picks its compiler and its chunk size. Lengths this far apart pick the same.
+PERIOD = len(COMPILERS) * LONGEST_CHUNK
 
 
 def compiler_for(text):
@@ -52,7 +55,7 @@ def compile_reply(text):
 
 
 def stream(text):
-    check_stream(compiler_for(text), text, [1 + len(text) % 7])
+    check_stream(compiler_for(text), text, [1 + len(text) % LONGEST_CHUNK])
 
 
 def fix(text):
