@@ -238,6 +238,10 @@ def test_the_top_level(target, declared, entries, expected):
     check_both(f"{tags(declared)}OUT{{{entries}}}", target, expected)
 
 
+def test_a_tuple_with_too_few_values_is_refused():
+    assert not Compiler(holder(tuple[int, str])).compile("OUT{x: [1]}").ok
+
+
 def test_a_class_name_picks_between_members_that_look_alike():
     reply = tags("Dog.name d=Rex; Cat.name c=Tom") + "OUT{x: [[d], [c], {name: d}]}"
     pets = loads(reply, holder(list[Cat | Dog])).x
