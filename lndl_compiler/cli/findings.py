@@ -25,6 +25,11 @@ class Finding(NamedTuple):
         return (self.record, 1) if self.record else (self.diagnostic.line, self.diagnostic.column)
 
     @property
+    def fixable(self) -> bool:
+        """A log is never rewritten."""
+        return bool(self.diagnostic.fix) and not self.record
+
+    @property
     def message(self) -> str:
         found = self.diagnostic
         if self.record and found.code is not Code.BAD_RECORD:

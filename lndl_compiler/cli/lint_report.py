@@ -31,7 +31,7 @@ class LintReport:
             shown = render.full if self.style == "full" else render.concise
             render.console(self._to_stderr).print(shown(finding))
         self._counts[severity] += 1
-        self._fixable += bool(finding.diagnostic.fix) and not finding.record
+        self._fixable += finding.fixable
         if severity is Severity.ERROR or (strict and severity is Severity.WARNING):
             self.status = max(self.status, 1)
 

@@ -70,4 +70,4 @@ def as_json(finding: Finding) -> dict[str, Any]:
     fields = {"path": finding.path, **diagnostic_json(found), "line": line, "column": column}
     if finding.record:
         fields |= {"reply_line": found.line, "reply_column": found.column}
-    return fields | {"fixable": bool(found.fix) and not finding.record}
+    return fields | {"fixable": finding.fixable}

@@ -125,8 +125,8 @@ def members(listed: list[tuple[Expression, bool]]) -> Expression:
     """Each member in order, with commas. Those that are not required may be left out."""
     anywhere_first: Expression = ""
     rest: Expression = ""
-    for index, (member, required) in reversed(list(enumerate(listed))):
-        if not all(needed for _, needed in listed[: index + 1]) and not listed[0][1]:
+    for member, required in reversed(listed):
+        if not listed[0][1]:  # several members may then come first, and share what follows
             rest = named("rest", rest)
         first, later = sequence(member, rest), sequence(", ", member)
         anywhere_first = first if required else choice(first, anywhere_first)

@@ -137,13 +137,9 @@ class Gbnf(Printer):
 def _in_class(code: int) -> str:
     if chr(code).isascii() and chr(code).isalnum():
         return chr(code)
-    return (
-        f"\\x{code:02X}"
-        if code < 0x100
-        else f"\\u{code:04X}"
-        if code < 0x10000
-        else f"\\U{code:08X}"
-    )
+    if code < 0x100:
+        return f"\\x{code:02X}"
+    return f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
 
 
 def _quoted(text: str) -> str:

@@ -12,13 +12,20 @@ _TIGHTEST = {
 }
 
 
+def as_keywords(schema: Any) -> dict[str, Any]:
+    """A copy of `schema`, with the schemas `true` and `false` spelled out."""
+    if isinstance(schema, dict):
+        return dict(schema)
+    return {} if schema else {"enum": []}
+
+
 def merged(schema: dict[str, Any], root: dict[str, Any]) -> dict[str, Any]:
     """`schema` with its `$ref`, or else its `allOf`, written in. Either may bring in another."""
     own = dict(schema)
     parts = [_lookup(own.pop("$ref"), root)] if "$ref" in own else own.pop("allOf")
     whole: dict[str, Any] = {}
     for part in (*parts, own):
-        part = dict(part) if isinstance(part, dict) else {} if part else {"enum": []}
+        part = as_keywords(part)
         if len(parts) > 1 and ("$ref" in part or "allOf" in part):
             part = merged(part, root)
         for keyword in part.keys() & whole.keys():

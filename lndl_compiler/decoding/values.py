@@ -18,7 +18,7 @@ from .expressions import (
 )
 from .numbers import Bound, numerals
 from .regexes import UnsupportedError, from_regex
-from .schemas import alternatives, merged
+from .schemas import alternatives, as_keywords, merged
 from .texts import FORMATS, STRING_CHARACTER, in_quotes
 
 MAX_LEVELS = 12
@@ -53,7 +53,7 @@ class Values:
             self._unenforced[f"{place}: {what}"] = None
 
     def opened(self, schema: Any, place: str) -> Schema:
-        schema = schema if isinstance(schema, dict) else {} if schema else {"enum": []}
+        schema = as_keywords(schema)
         if "$ref" in schema or "allOf" in schema:
             return self.opened(merged(schema, self.root), place)
         keywords = [keyword for keyword in _NOT_ENFORCED if schema.get(keyword)]
@@ -98,7 +98,7 @@ class Values:
         places = 0 if schema["type"] == "integer" else schema.get("decimalPlaces")
         lows = _bounds(schema, "minimum", "exclusiveMinimum")
         highs = _bounds(schema, "maximum", "exclusiveMaximum")
-        return numerals(lows, highs, places and int(places) if places != 0 else 0)
+        return numerals(lows, highs, None if places is None else int(places))
 
     def text(self, schema: Schema, place: str) -> Expression:
         """What stands between a string's quotes."""

@@ -55,7 +55,7 @@ def reply_in(record: Any, field: str | None) -> tuple[str, bool]:
         *holders, found = _steps(record, place)
         if found is MISSING:
             continue
-        text = _text(found, place)
+        text = text_at(found, place)
         if not text:
             _raise_for_failure(record)
         return text, any(map(_was_cut, holders))
@@ -66,7 +66,8 @@ def reply_in(record: Any, field: str | None) -> tuple[str, bool]:
     raise BadRecordError(f"The record has no {quote(field)}.{keys}")
 
 
-def _text(found: Any, place: str) -> str:
+def text_at(found: Any, place: str) -> str:
+    """The text of a string or of content blocks. `place` names them in an error."""
     if found is None or isinstance(found, str):
         return found or ""
     if isinstance(found, list) and all(isinstance(b, dict) and "type" in b for b in found):

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.logs.providers import CUT_REASONS, lookup, reply_in
+from lndl_compiler.logs.providers import CUT_REASONS, lookup, text_at
 from lndl_compiler.syntax.calls import POSITIONAL
 from lndl_compiler.syntax.foreign import call_text
 
@@ -43,7 +43,7 @@ def openai_reply(completion: Json) -> Reply:
         "The provider's content filter stopped the reply." if reason == "content_filter" else None
     )
     return Reply(
-        reply_in({"content": message.get("content")}, "content")[0],
+        text_at(message.get("content"), "content"),
         truncated=reason in CUT_REASONS,
         input_tokens=lookup(completion, "usage.prompt_tokens"),
         output_tokens=lookup(completion, "usage.completion_tokens"),
@@ -62,7 +62,7 @@ def anthropic_reply(message: Json) -> Reply:
     counts = [n for key in _ANTHROPIC_INPUT if (n := lookup(message, f"usage.{key}")) is not None]
     explanation = lookup(message, "stop_details.explanation") or "It gave no reason."
     return Reply(
-        reply_in({"content": blocks}, "content")[0],
+        text_at(blocks, "content"),
         truncated=reason in CUT_REASONS,
         input_tokens=sum(counts) if counts else None,
         output_tokens=lookup(message, "usage.output_tokens"),

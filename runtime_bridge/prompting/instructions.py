@@ -5,6 +5,7 @@ import re
 
 from ..contract import Contract
 from ..state import Slot, State
+from ..values import NO_TEXT
 
 _RESULT_TAG = re.compile(r"<\s*+/?\s*+result", re.IGNORECASE)
 _LAST = "This is the last round: answer now, with `OUT`."
@@ -42,7 +43,7 @@ def conversation(guidance: str, state: State) -> list[dict[str, str]]:
     messages = [{"role": "system", "content": guidance}]
     for played in state.rounds:
         # Providers reject an empty message.
-        reply = _sendable(played.reply) if played.reply.strip() else "(no text)"
+        reply = _sendable(played.reply) if played.reply.strip() else NO_TEXT
         messages.append({"role": "user", "content": played.asked})
         messages.append({"role": "assistant", "content": reply})
     if state.phase in ("instruction", "reply"):

@@ -14,7 +14,7 @@ from ..contract import Contract
 from ..foreign import foreign_calls
 from ..spend import Meter
 from ..state import Slot
-from ..values import Reply
+from ..values import NO_TEXT, Reply
 from ..workers import Raised, Workers
 
 _SYSTEM = (
@@ -40,7 +40,7 @@ def react(
         meter.add_calls(meter.requests, 0)
         reply = chat(messages, tools)
         meter.add_tokens(reply.input_tokens, reply.output_tokens)
-        messages.append({"role": "assistant", "content": reply.text or "(no text)"})
+        messages.append({"role": "assistant", "content": reply.text or NO_TEXT})
         return reply
 
     for number in range(1, contract.policy.round_budget + 1):
