@@ -21,9 +21,6 @@ from lndl_compiler import (
 
 from .spend import Spend
 
-#: Stands for an empty reply in a history, since providers refuse an empty message.
-NO_TEXT = "(no text)"
-
 
 # The target of a turn that was given none. A docstring would be shown to the model.
 class Answer(BaseModel):

@@ -15,6 +15,7 @@ from ..judging import Refused, judge
 from ..policy import Policy
 from ..prompting.guidance import write_guidance
 from ..prompting.instructions import results_text
+from ..prompting.sending import sendable
 from ..state import Slot, State
 from ..values import Reply
 
@@ -74,7 +75,8 @@ class Rounds:
         )
         verdict = judge(self._contract, state, reply)
         if isinstance(verdict, Refused):
-            played["error"] = f"Your reply was refused, and nothing in it ran.\n{verdict.error}"
+            error = sendable(verdict.error)
+            played["error"] = f"Your reply was refused, and nothing in it ran.\n{error}"
             return Verdict(played, {}, None)
         memory.keep_notes(state, verdict.notes)
         if not verdict.has_out:
@@ -91,4 +93,4 @@ class Rounds:
             alias = played["aliases"][identity]
             slots.append(Slot(alias=alias, function=tool, arguments="", written="", status=status))
             batch.show(slots[-1], text, self._contract.policy)
-        return "\n\n".join([results_text(slots), *played["notices"]])
+        return sendable("\n\n".join([results_text(slots), *played["notices"]]))

@@ -7,7 +7,8 @@ from typing import Any, NotRequired
 from lndl_compiler import LNDLError
 from lndl_compiler.logs.providers import CUT_REASONS
 
-from ..values import NO_TEXT, Reply
+from ..prompting.sending import in_history
+from ..values import Reply
 from ._extras import needs
 from ._rounds import KEY, Rounds, Status, played_in, policy_from
 
@@ -111,7 +112,7 @@ def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
             continue
         for message in group:
             played = played_in(message.response_metadata)
-            shown.append(AIMessage(played["reply"].strip() or NO_TEXT) if played else message)
+            shown.append(AIMessage(in_history(played["reply"])) if played else message)
             if played and played["error"]:
                 shown.append(HumanMessage(played["error"]))
     return shown

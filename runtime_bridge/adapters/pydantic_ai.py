@@ -7,7 +7,8 @@ from typing import Any
 
 from lndl_compiler import Compiler
 
-from ..values import NO_TEXT, Answer, Reply
+from ..prompting.sending import in_history
+from ..values import Answer, Reply
 from ._extras import needs
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 
@@ -86,7 +87,8 @@ class LndlModel(WrapperModel):
             m.ToolCallPart(c.function, c.arguments, identity) for identity, c in calls.items()
         ]
         if not calls:  # beside calls, a streamed run would take any text for the answer
-            parts.append(m.TextPart(reply.text or NO_TEXT))
+            # Never escaped, since the output is compiled from this text.
+            parts.append(m.TextPart(reply.text or in_history(None)))
         return replace(response, parts=parts, metadata={**(response.metadata or {}), KEY: played})
 
     @asynccontextmanager
@@ -124,7 +126,7 @@ def _as_text(messages: list[m.ModelMessage], rounds: Rounds) -> list[m.ModelMess
         if isinstance(message, m.ModelResponse):
             played = played_in(message.metadata)
             if played:
-                text = m.TextPart(played["reply"] or NO_TEXT)
+                text = m.TextPart(in_history(played["reply"]))
                 message = replace(message, parts=[*_other_parts(message), text])
         elif played:
             returns = (part for part in message.parts if isinstance(part, m.ToolReturnPart))

@@ -5,7 +5,7 @@ import re
 
 from ..contract import Contract
 from ..state import Slot, State
-from ..values import NO_TEXT
+from .sending import in_history, sendable
 
 _RESULT_TAG = re.compile(r"<\s*+/?\s*+result", re.IGNORECASE)
 _LAST = "This is the last round: answer now, with `OUT`."
@@ -42,26 +42,19 @@ def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
 def conversation(guidance: str, state: State) -> list[dict[str, str]]:
     messages = [{"role": "system", "content": guidance}]
     for played in state.rounds:
-        # Providers reject an empty message.
-        reply = _sendable(played.reply) if played.reply.strip() else NO_TEXT
         messages.append({"role": "user", "content": played.asked})
-        messages.append({"role": "assistant", "content": reply})
+        messages.append({"role": "assistant", "content": in_history(played.reply)})
     if state.phase in ("instruction", "reply"):
         messages.append({"role": "user", "content": state.instruction})
     return messages
 
 
 def _joined(paragraphs: list[str]) -> str:
-    return _sendable("\n\n".join(paragraphs))
-
-
-def _sendable(text: str) -> str:
-    """A lone surrogate, as in an undecodable file name, can't go into a request."""
-    return text.encode(errors="backslashreplace").decode()
+    return sendable("\n\n".join(paragraphs))
 
 
 def results_text(batch: list[Slot]) -> str:
-    tag, contents = "result", _sendable("".join(slot.shown for slot in batch))
+    tag, contents = "result", sendable("".join(slot.shown for slot in batch))
     if _RESULT_TAG.search(contents):
         # The text stays as it is, and the tag becomes one that the text can't hold.
         tag += f"-{hashlib.sha256(contents.encode()).hexdigest()[:12]}"

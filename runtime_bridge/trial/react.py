@@ -12,9 +12,10 @@ from lndl_compiler import ActionCall
 from .. import batch
 from ..contract import Contract
 from ..foreign import foreign_calls
+from ..prompting.sending import in_history, sendable
 from ..spend import Meter
 from ..state import Slot
-from ..values import NO_TEXT, Reply
+from ..values import Reply
 from ..workers import Raised, Workers
 
 _SYSTEM = (
@@ -40,7 +41,7 @@ def react(
         meter.add_calls(meter.requests, 0)
         reply = chat(messages, tools)
         meter.add_tokens(reply.input_tokens, reply.output_tokens)
-        messages.append({"role": "assistant", "content": reply.text or NO_TEXT})
+        messages.append({"role": "assistant", "content": in_history(reply.text)})
         return reply
 
     for number in range(1, contract.policy.round_budget + 1):
@@ -80,8 +81,9 @@ def _run_calls(
         result = running[index].result() if index in running else Exception(refusal)
         slot, identity = Slot.of(call), f"call_{meter.requests}_{index}"
         batch.record(slot, result.error if isinstance(result, Raised) else result, contract.policy)
-        function = {"name": name, "arguments": json.dumps(call.arguments)}
+        function = {"name": sendable(name), "arguments": json.dumps(call.arguments)}
         calls.append({"id": identity, "type": "function", "function": function})
-        text = slot.shown + (" (cut here)" if slot.length > len(slot.shown) else "")
+        text = sendable(slot.shown) + (" (cut here)" if slot.length > len(slot.shown) else "")
         results.append({"role": "tool", "tool_call_id": identity, "content": text})
-    return [said | {"content": reply.text or None, "tool_calls": calls}, *results]
+    prose = sendable(reply.text or "").strip()
+    return [said | {"content": prose or None, "tool_calls": calls}, *results]

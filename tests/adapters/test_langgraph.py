@@ -12,7 +12,7 @@ from langgraph.prebuilt import InjectedState, ToolNode
 
 from lndl_compiler import LNDLError
 from runtime_bridge.adapters.langgraph import LndlState, model_node, route
-from tests.bridge.support import Stock, calls
+from tests.bridge.support import UNSENDABLE, Stock, calls
 
 ANSWER = '<lvar c>3</lvar> OUT{item: "pen", count: [c]}'
 CALL = calls(a='read("x")', b='read("bad")')
@@ -96,3 +96,11 @@ def test_a_bad_round_runs_nothing_and_is_repaired(fields):
 def test_a_refusal_raises():
     with pytest.raises(LNDLError, match="I won't"):
         graph_of(AIMessage("", additional_kwargs={"refusal": "I won't."})).invoke(GO)
+
+
+@pytest.mark.parametrize(("reply", "sent"), UNSENDABLE)
+def test_a_reply_goes_back_in_a_form_that_providers_take(reply, sent):
+    watcher = Watcher()
+    assert graph_of(reply, ANSWER).invoke(GO, watcher.config)["output"].count == 3
+    *_, said, error = watcher.requests[1]
+    assert said.content == sent and "\ud83d" not in error.content

@@ -7,7 +7,7 @@ from pydantic_ai.exceptions import ContentFilterError, UnexpectedModelBehavior
 from pydantic_ai.models.function import FunctionModel
 
 from runtime_bridge.adapters.pydantic_ai import LndlModel
-from tests.bridge.support import Stock, calls, read
+from tests.bridge.support import UNSENDABLE, Stock, calls, read
 
 ANSWER = '<lvar c>3</lvar> OUT{item: "pen", count: [c]}'
 CALL = calls(a='read("x")', b='read("y", limit=2)')
@@ -91,3 +91,16 @@ def test_a_filtered_reply_and_a_wrong_output_type_raise():
         scripted((ANSWER, "content_filter"))[0].run_sync("Go.")
     with pytest.raises(UserError, match="own output_type"):
         scripted(ANSWER)[0].run_sync("Go.", output_type=Stock)
+
+
+@pytest.mark.parametrize(("reply", "sent"), UNSENDABLE)
+def test_a_reply_goes_back_in_a_form_that_providers_take(reply, sent):
+    replies, texts = iter([reply, ANSWER]), []
+
+    def answer(messages, info):
+        texts[:] = [str(part.content) for each in messages for part in each.parts]
+        return m.ModelResponse([m.TextPart(next(replies))])
+
+    model = LndlModel(FunctionModel(answer), Stock)
+    assert Agent(model, output_type=model.output_type).run_sync("Go.").output.count == 3
+    assert texts[1] == sent and "\ud83d" not in "".join(texts)

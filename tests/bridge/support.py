@@ -2,6 +2,12 @@ from pydantic import BaseModel
 
 from runtime_bridge import Policy, Turn
 
+#: Replies that a provider would not take back as they are, each with what is sent instead.
+UNSENDABLE = [
+    (" \n", "(no text)"),
+    ("OUT{item: \ud83d}", "OUT{item: \\ud83d}"),
+]
+
 
 def read(path: str, limit: int = 10) -> str:
     """Read a file."""

@@ -9,6 +9,7 @@ from examples.trial import tools
 from runtime_bridge.cli.main import main
 from runtime_bridge.cli.trial_files import read_toml
 from runtime_bridge.trial.formats import Tasks
+from tests.bridge.support import UNSENDABLE
 from tests.provider import completion, tool_call
 
 EXAMPLE = Path(tools.__file__).parent
@@ -129,3 +130,20 @@ def test_the_example_tasks_and_their_tools():
     for outside in ("../tools.py", str(EXAMPLE / "tools.py"), "config/../../tasks.toml"):
         with pytest.raises(FileNotFoundError):
             tools.read_file(outside)
+
+
+@pytest.mark.parametrize(("reply", "sent"), UNSENDABLE)
+def test_both_loops_send_a_reply_back_in_a_form_that_providers_take(provider, reply, sent):
+    provider.script = [reply, "8421", reply, LNDL[-1]]
+    assert (compare(provider, tasks=1).exit_code, provider.script) == (0, [])
+    assert [each["messages"][2]["content"] for each in provider.requests[1::2]] == [sent, sent]
+    assert [(row["check"], row["replies"][0]) for row in rows()] == [(True, reply)] * 2
+
+
+def test_react_sends_back_half_an_emoji_beside_a_call_and_in_its_result(provider):
+    Path("odd.py").write_text('def name():\n    return "\\udcff.txt"\nTOOLS = [name]')
+    asked = completion("So \ud83d", "tool_calls", tool_calls=[tool_call("name", "{}")])
+    provider.script = [asked, "8421", LNDL[-1]]
+    compare(provider, a="answer_request = false", tasks=1, toolbox="odd.py:TOOLS")
+    sent = [each["content"] for each in provider.requests[1]["messages"][2:]]
+    assert (sent, rows()[0]["check"]) == (["So \\ud83d", "\\udcff.txt"], True)
