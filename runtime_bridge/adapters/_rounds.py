@@ -15,7 +15,7 @@ from ..judging import Refused, judge
 from ..policy import Policy
 from ..prompting.guidance import write_guidance
 from ..prompting.instructions import results_text
-from ..prompting.sending import sendable
+from ..prompting.sending import joined, sendable
 from ..state import Slot, State
 from ..values import Reply
 
@@ -93,4 +93,4 @@ class Rounds:
             alias = played["aliases"][identity]
             slots.append(Slot(alias=alias, function=tool, arguments="", written="", status=status))
             batch.show(slots[-1], text, self._contract.policy)
-        return sendable("\n\n".join([results_text(slots), *played["notices"]]))
+        return joined([results_text(slots), *played["notices"]])

@@ -7,7 +7,7 @@ from typing import Any
 
 from lndl_compiler import Compiler
 
-from ..prompting.sending import in_history
+from ..prompting.sending import NO_TEXT, in_history
 from ..values import Answer, Reply
 from ._extras import needs
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
@@ -88,7 +88,7 @@ class LndlModel(WrapperModel):
         ]
         if not calls:  # beside calls, a streamed run would take any text for the answer
             # Never escaped, since the output is compiled from this text.
-            parts.append(m.TextPart(reply.text or in_history(None)))
+            parts.append(m.TextPart(reply.text or NO_TEXT))
         return replace(response, parts=parts, metadata={**(response.metadata or {}), KEY: played})
 
     @asynccontextmanager

@@ -5,7 +5,7 @@ import re
 
 from ..contract import Contract
 from ..state import Slot, State
-from .sending import in_history, sendable
+from .sending import in_history, joined, sendable
 
 _RESULT_TAG = re.compile(r"<\s*+/?\s*+result", re.IGNORECASE)
 _LAST = "This is the last round: answer now, with `OUT`."
@@ -28,14 +28,14 @@ def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
     elif state.calls_run == policy.max_total_calls:
         closing += " No calls are left: answer now, with `OUT`."
     if played.error is None:
-        text = _joined([*report, closing])
+        text = joined([*report, closing])
         return text, text
     refusal = "Your answer was not taken."
     if not state.batch:
         refusal = "Your reply was refused, and nothing in it ran or was kept."
     return (
-        _joined([*report, f"{refusal}\n{played.error}", closing]),
-        _joined([*report, refusal, closing]),
+        joined([*report, f"{refusal}\n{played.error}", closing]),
+        joined([*report, refusal, closing]),
     )
 
 
@@ -47,10 +47,6 @@ def conversation(guidance: str, state: State) -> list[dict[str, str]]:
     if state.phase in ("instruction", "reply"):
         messages.append({"role": "user", "content": state.instruction})
     return messages
-
-
-def _joined(paragraphs: list[str]) -> str:
-    return sendable("\n\n".join(paragraphs))
 
 
 def results_text(batch: list[Slot]) -> str:
