@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..diagnostics import Code, Edit, Problem, Severity, quote
+from .edits import EditedText
 from .grammar import pattern
 from .nodes import NOTE
 from .scanner import Out, Scanner, Tag
@@ -32,12 +33,22 @@ def find_repairs(text: str, note_is_class: bool = False) -> list[Problem]:
     `Note.` is left alone when the target has a class of that name.
     """
     repairs: list[Problem] = []
+    tags = 0
     for construct in Scanner(text).constructs():
+        tags += isinstance(construct, Tag)
         if isinstance(construct, Tag) and construct.closed:
             repairs += _repair_tag(text, construct, note_is_class)
         elif isinstance(construct, Out):
             repairs += _repair_out(text, construct, note_is_class)
+    not_curly = [repair for repair in repairs if repair.code is not Code.CURLY_TAG]
+    if len(not_curly) < len(repairs) and _tags_after(text, repairs) != tags:
+        return not_curly  # or a tag with no proper closer would swallow a mended one
     return repairs
+
+
+def _tags_after(text: str, repairs: list[Problem]) -> int:
+    mended = EditedText(text, edits_of(repairs)).text
+    return sum(isinstance(construct, Tag) for construct in Scanner(mended).constructs())
 
 
 def edits_of(repairs: list[Problem]) -> list[Edit]:

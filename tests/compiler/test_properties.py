@@ -7,6 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from lndl_compiler import Compiler, dumps, normalize_lndl_text
+from lndl_compiler.linting.fixing import fixed
 from lndl_compiler.syntax.nodes import walk
 from tests.compiler.strategies import PIECES, noise, texts
 from tests.conformance.cases import CASES, earlier_rounds, target_of
@@ -139,3 +140,23 @@ def test_call_literals_agree_with_python_wherever_both_accept(frame, pieces):
     except (SyntaxError, ValueError, TypeError, AttributeError):
         return
     assert repr(argument(written)) in ("[]", repr([{"x": expected}]))
+
+
+@pytest.mark.parametrize("left_open", ["<lvar a>x", "{lvar a}x", "<lvar a>x\nOUT{a}"])
+@pytest.mark.parametrize("later", ["{lvar b}y{/lvar}", "{lvar b}y{/lvar} {lvar c}z{/lvar}"])
+def test_a_repair_never_closes_a_tag_that_was_left_open(left_open, later):
+    reply = f"{left_open} {later} OUT{{a}}"
+    for text in (reply, normalize_lndl_text(reply), fixed(reply, Compiler())[0]):
+        first = Compiler().compile(text).diagnostics[0]
+        assert (first.code, first.span[0]) == ("unclosed-tag", 0)
+
+
+@pytest.mark.parametrize("opener", ["<lvar a>", "{lvar a}"])
+def test_a_repair_never_closes_a_tag_whose_closer_is_wrong(opener):
+    result = Compiler().compile(opener + "x</lvaR>{/lvar}{lvar b}y{/lvar} OUT{a}")
+    assert (result.ok, result.diagnostics[0].span[0]) == (False, 0)
+
+
+def test_one_fix_leaves_nothing_for_a_second():
+    once = fixed("{lvar e}{lvar e}</lvaR>", Compiler())[0]
+    assert fixed(once, Compiler()) == (once, 0)
