@@ -52,16 +52,15 @@ def react(
             meter.causes[number] = "truncated"
             messages.append({"role": "user", "content": _CUT})
         elif reply.tool_calls:
-            messages += _run_calls(reply, contract, meter, messages.pop())
+            messages[-1:] = _run_calls(reply, contract, meter)
         else:
             break
     messages.append({"role": "user", "content": _ANSWER})
     return ask([])
 
 
-def _run_calls(
-    reply: Reply, contract: Contract, meter: Meter, said: dict[str, Any]
-) -> list[dict[str, Any]]:
+def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str, Any]]:
+    """The reply as a message that holds its calls, then a message for each result."""
     found = foreign_calls(contract, Reply(tool_calls=reply.tool_calls), ())
     with closing(Workers()) as workers:
         running = {
@@ -86,4 +85,4 @@ def _run_calls(
         text = sendable(slot.shown) + (" (cut here)" if slot.length > len(slot.shown) else "")
         results.append({"role": "tool", "tool_call_id": identity, "content": text})
     prose = sendable(reply.text or "").strip()
-    return [said | {"content": prose or None, "tool_calls": calls}, *results]
+    return [{"role": "assistant", "content": prose or None, "tool_calls": calls}, *results]
