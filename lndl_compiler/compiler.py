@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .assembly.analysis import analyse
 from .assembly.assembler import assemble_reading
+from .assembly.calls import CallRules
 from .diagnostics import LENIENT_CODES, Code, Report, Severity, quote_all
 from .errors import LNDLError, error_from
 from .result import Result as Result
@@ -87,11 +88,13 @@ class Compiler(Generic[T]):
         notes: Mapping[str, Any] | None = None,
         *,
         truncated: bool = False,
+        context: Any = None,
     ) -> Result[T]:
         """Compile a reply. Whatever the model wrote, this returns a result and never raises.
 
         `results` maps the aliases of calls that have run to what they returned, and `notes` holds
         the notes of earlier rounds. Pass `truncated` when the provider says the reply was cut.
+        `context` reaches pydantic's validators.
         """
         if reply is None:
             reply = ""
@@ -103,9 +106,9 @@ class Compiler(Generic[T]):
             report.error(Code.TOO_LARGE, message, 0, 0)
             return Result(False, diagnostics=report.diagnostics(reply))
         reading = read_reply(reply, report, self._note_is_class, truncated)
-        bind_call = self._toolbox.bind if self._toolbox else None
+        rules = CallRules(self._toolbox.bind if self._toolbox else None)
         built = assemble_reading(
-            reading, self._target, report, results or {}, notes or {}, bind_call
+            reading, self._target, report, results or {}, notes or {}, rules, context=context
         )
         diagnostics = report.diagnostics(reply) if report.problems else ()
         if diagnostics and any(found.severity is Severity.ERROR for found in diagnostics):
@@ -121,15 +124,16 @@ class Compiler(Generic[T]):
         notes: Mapping[str, Any] | None = None,
         *,
         starts_in_reasoning: bool = False,
+        context: Any = None,
     ) -> "Stream[T]":
-        """Read a reply chunk by chunk. `results` and `notes` are as for `compile`.
+        """Read a reply chunk by chunk. `results`, `notes` and `context` are as for `compile`.
 
         Pass `starts_in_reasoning` where the prompt template opens `<think>` for the model.
         """
         from .streaming.stream import Stream
 
         def compile_text(text: str, truncated: bool) -> Result[T]:
-            return self.compile(text, results, notes, truncated=truncated)
+            return self.compile(text, results, notes, truncated=truncated, context=context)
 
         return Stream(compile_text, self._target, self._allow, self._max_chars, starts_in_reasoning)
 
@@ -144,16 +148,17 @@ def loads(
     *,
     results: Mapping[str, Any] | None = None,
     notes: Mapping[str, Any] | None = None,
+    context: Any = None,
     **options: Any,
 ) -> Any:
     """The value in a reply. Raises an `LNDLError` if it has errors, calls to run, or no `OUT`.
 
-    `results` and `notes` are as for `Compiler.compile`, and other options as for `Compiler`.
+    `results`, `notes` and `context` are as for `Compiler.compile`, and the rest as for `Compiler`.
 
     >>> loads('<lvar a>Lyon</lvar> OUT{city: [a], days: 3}')
     {'city': 'Lyon', 'days': 3}
     """
-    result = Compiler(target, **options).compile(reply, results, notes)
+    result = Compiler(target, **options).compile(reply, results, notes, context=context)
     if not result.ok:
         raise error_from(result.diagnostics)
     if result.calls:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 MAX_PER_SEVERITY = 100
 _MAX_SUGGESTIONS = 20
@@ -50,6 +50,7 @@ class Code(StrEnum):
     TOO_LARGE = "too-large"
     TOO_DEEP = "too-deep"
     BAD_RECORD = "bad-record"
+    ROW_LENGTH = "row-length"
 
     UNUSED_DECLARATION = "unused-declaration"
     DECLARATION_AFTER_OUT = "declaration-after-out"
@@ -59,6 +60,9 @@ class Code(StrEnum):
     SPLIT_LINES = "split-lines"
     SUSPICIOUS_ESCAPE = "suspicious-escape"
     RESERVED_ALIAS = "reserved-alias"
+    CALL_IN_SENTENCE = "call-in-sentence"
+    UNREAD_CALL = "unread-call"
+    LABEL_CONFLICT = "label-conflict"
 
     CURLY_TAG = "curly-tag"
     XML_ATTRIBUTES = "xml-attributes"
@@ -70,6 +74,7 @@ class Code(StrEnum):
     FULL_WIDTH_PUNCTUATION = "full-width-punctuation"
     CURLY_QUOTES = "curly-quotes"
     UNICODE_MINUS = "unicode-minus"
+    BARE_JSON = "bare-json"
 
 
 #: The errors that lose data when tolerated, and that `allow=` turns into warnings.
@@ -82,6 +87,20 @@ LENIENT_CODES = frozenset(
         Code.UNKNOWN_FIELD,
     }
 )
+
+
+#: The warnings that leave a call in doubt. The bridge runs no call of a round that has one.
+CALL_DOUBTS = frozenset({Code.CALL_IN_SENTENCE, Code.UNREAD_CALL, Code.SUSPICIOUS_ESCAPE})
+
+
+class Message(NamedTuple):
+    """What is wrong, in the writer's terms, and what to write instead."""
+
+    cause: str
+    advice: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.advice}" if self.advice else self.cause
 
 
 class Span(NamedTuple):
@@ -101,7 +120,7 @@ class Edit(NamedTuple):
 
 @frozen
 class Diagnostic:
-    """One finding. `message` says what is wrong, then what to write instead."""
+    """One finding. `message` says what is wrong, then what to write instead: its `advice`."""
 
     code: Code
     severity: Severity
@@ -110,6 +129,7 @@ class Diagnostic:
     column: int
     span: Span
     fix: tuple[Edit, ...] | None = None
+    advice: str = field(default="", eq=False)
 
     def __str__(self) -> str:
         return f"{self.line}:{self.column}: {self.severity}[{self.code}] {self.message}"
@@ -120,7 +140,7 @@ class Problem:
     """A diagnostic whose line and column have not been worked out."""
 
     code: Code
-    message: str
+    message: Message | str
     start: int
     end: int
     severity: Severity = Severity.ERROR
@@ -137,13 +157,15 @@ class Report:
         self.problems: list[Problem] = []
         self._suggestions = 0
 
-    def error(self, code: Code, message: str, start: int, end: int) -> None:
+    def error(self, code: Code, message: Message | str, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end))
 
-    def warning(self, code: Code, message: str, start: int, end: int) -> None:
+    def warning(self, code: Code, message: Message | str, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end, Severity.WARNING))
 
-    def error_unless_allowed(self, code: Code, message: str, start: int, end: int) -> None:
+    def error_unless_allowed(
+        self, code: Code, message: Message | str, start: int, end: int
+    ) -> None:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
     def has_errors(self, since: int = 0) -> bool:
@@ -178,9 +200,10 @@ class Report:
             counted = problem.start
             column = max(problem.start - line_start, 0) + 1
             span = Span(problem.start, problem.end)
+            text, advice = str(problem.message), getattr(problem.message, "advice", "")
             found.append(
                 Diagnostic(
-                    problem.code, problem.severity, problem.message, line, column, span, problem.fix
+                    problem.code, problem.severity, text, line, column, span, problem.fix, advice
                 )
             )
         return tuple(found)

@@ -1,10 +1,10 @@
 """Runs LNDL rounds inside a host's own agent loop."""
 
-from .drivers import arun, run
-from .floor import turn_floor
 from .policy import Policy
+from .rounds.floor import turn_floor
+from .rounds.turn import Turn
+from .running.entry_points import arun, run
 from .spend import Spend
-from .turn import Turn
 from .values import Answer, Outcome, Reply, RunCalls, TurnError
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import PydanticUserError
 
 from lndl_compiler import ActionCall, Compiler
-from lndl_compiler.tools.definitions import read_tools
+from lndl_compiler.internal import read_tools
 
 from .policy import Policy, as_policy
 from .values import Answer

@@ -9,11 +9,11 @@ from ..syntax.literals import LiteralError, has_leading_zero
 from ..syntax.messages import leading_zero
 from ..syntax.nodes import Node
 from . import bodies
-from .faults import Faults, slot_name
+from .binding_errors import Faults, slot_name
 from .fields import FieldSorter
 from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, WORD, Item, Resolver, sole
+from .list_grouping import numbered_runs, split_runs
 from .routing import Router, Trail
-from .runs import numbered_runs, split_runs
 from .scalars import NO_READING, choice, from_literal, from_result, from_text
 from .shapes import (
     ANYTHING,

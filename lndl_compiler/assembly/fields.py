@@ -1,6 +1,6 @@
 """Sorts the items meant for a model into its fields."""
 
-from .faults import Faults
+from .binding_errors import Faults
 from .items import BROKEN, GROUP, WORD, Item
 from .routing import Path, Router, Trail
 from .shapes import Field, Model, Sequence, is_container, without_null

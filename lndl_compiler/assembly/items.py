@@ -1,18 +1,16 @@
 """OUT's values with their references looked up: what the binder places into a target."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Final
 
 from attrs import define
 
 from ..actions import ActionCall
 from ..diagnostics import Code, Report, quote
-from ..syntax.calls import parse_call
 from ..syntax.literals import KEYWORDS
 from ..syntax.nodes import (
     NOTE,
-    Call,
     Declaration,
     Entry,
     Group,
@@ -26,9 +24,7 @@ from ..syntax.nodes import (
     Value,
 )
 from ..syntax.reader import Reading
-
-#: Checks a call against its tool, and gives its arguments by parameter name.
-CallBinder = Callable[[Call, Report], dict[str, Any]]
+from .calls import UNCHECKED, CallRules, Calls
 
 # An item's form says what its value is. Plain strings, since enum members are slow to look up.
 BODY: Final = "body"  # a declaration's text
@@ -92,12 +88,11 @@ class Resolver:
         report: Report,
         results: Mapping[str, Any],
         notes: Mapping[str, Any],
-        bind_call: CallBinder | None = None,
+        rules: CallRules = UNCHECKED,
     ) -> None:
-        self._bind_call = bind_call
         self.reading, self.report, self.results, self.notes = reading, report, results, notes
         self.used: set[str] = set()
-        self.calls: dict[str, ActionCall | None] = {}
+        self.calls = Calls(reading, report, results, notes, self.used, rules)
         self._declared, self._broken = reading.declared, reading.broken
         self._quoted: list[Item] = []
 
@@ -154,23 +149,8 @@ class Resolver:
     def _lact(self, node: Lact) -> Item:
         if node.alias in self.results:
             return Item(RESULT, self.results[node.alias], node, (), node.extra_id)
-        call = self.call(node)
+        call = self.calls.call(node)
         return Item(CALL if call else BROKEN, call, node, (), node.extra_id)
-
-    def call(self, node: Lact) -> ActionCall | None:
-        """The call in a `<lact>`. Its problems are reported the first time it is asked for."""
-        if node.alias not in self.calls:
-            parsed = node.parsed or parse_call(node.call)
-            before = len(self.report.problems)
-            self.report.problems += parsed.problems
-            arguments = {argument.name: argument.value for argument in parsed.arguments}
-            failed = bool(parsed.problems) and self.report.has_errors(before)
-            if self._bind_call and not failed:
-                arguments = self._bind_call(parsed, self.report)
-                failed = self.report.has_errors(before)
-            call = ActionCall(node.alias, parsed.function, arguments, node.call)
-            self.calls[node.alias] = None if failed else call
-        return self.calls[node.alias]
 
     def _undeclared(self, node: Reference) -> Item | None:
         name = node.name

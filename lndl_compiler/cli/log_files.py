@@ -16,7 +16,7 @@ from ..logs.lines import bounded_lines
 from ..logs.providers import BadRecordError
 from ..logs.records import Record, compile_record
 from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes
-from .progress import progress_bar
+from .progress_bar import progress_bar
 
 T = TypeVar("T")
 Line = tuple[int, bytes | BadRecordError]

@@ -6,16 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from ..spelling import key_text, literal_text
-from .expressions import (
-    IMPOSSIBLE,
-    Expression,
-    choice,
-    members,
-    named,
-    repeat,
-    separated,
-    sequence,
-)
+from .expressions import IMPOSSIBLE, Expression, choice, members, named, repeat, separated, sequence
 from .numbers import Bound, numerals
 from .regexes import UnsupportedError, from_regex
 from .schemas import alternatives, as_keywords, merged

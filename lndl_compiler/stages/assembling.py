@@ -22,7 +22,7 @@ from ..syntax.reader import Reading
 def build_action_call(alias: str, node: Lact) -> ActionCall:
     """The call in a `<lact>`. Raises `InvalidConstructorError`."""
     report = Report()
-    call = Resolver(Reading(Program()), report, {}, {}).call(node)
+    call = Resolver(Reading(Program()), report, {}, {}).calls.call(node)
     _raise_errors(report)
     assert call
     return evolve(call, name=alias)
@@ -112,4 +112,4 @@ def _reading(program: Program, declared: dict[str, Declaration]) -> Reading:
 def _raise_errors(report: Report) -> None:
     # There is no reply here to count lines in, so the error has messages and no diagnostics.
     if errors := [problem for problem in report.problems if problem.severity is Severity.ERROR]:
-        raise error_type(errors[0].code)("\n".join(error.message for error in errors))
+        raise error_type(errors[0].code)("\n".join(str(error.message) for error in errors))

@@ -10,7 +10,7 @@ from typing import Protocol
 from ..syntax.fence_lines import FenceLines
 from ..syntax.grammar import pattern
 from ..syntax.scanner import Out, Scanner, Tag, has_open_string, next_landmark, reasoning_closer
-from .growing import GrowingValue
+from .open_value import GrowingValue
 from .window import Waiting, Window
 
 _ANY_LANDMARK = next_landmark("")

@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 from ..assembly.target import Target
 from ..diagnostics import Code
 from ..result import Result
+from .event_builder import Progress
 from .events import StreamEvent
 from .follower import Follower
-from .progress import Progress
 
 T = TypeVar("T")
 # The follower copies what it holds at each step, so it is given a long chunk in parts.

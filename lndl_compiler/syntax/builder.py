@@ -10,17 +10,7 @@ from .declarations import declaration, flat_lacts, lvars
 from .fences import unindent
 from .grammar import pattern
 from .literals import KEYWORDS, LiteralError, is_name, read_number, read_string, split_number
-from .nodes import (
-    Declaration,
-    Entry,
-    Group,
-    Literal,
-    Mistake,
-    Object,
-    OutBlock,
-    Reference,
-    Value,
-)
+from .nodes import Declaration, Entry, Group, Literal, Mistake, Object, OutBlock, Reference, Value
 from .source import Source
 from .trees import span_of
 

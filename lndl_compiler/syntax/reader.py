@@ -5,7 +5,7 @@ import keyword
 from attrs import Factory, define
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Report, Severity, quote
-from .doubts import leaves_out_a_call, mark_doubtful_calls
+from .ambiguous_calls import leaves_out_a_call, mark_doubtful_calls
 from .fences import Block, Layout, find_blocks
 from .foreign import foreign_call_message, read_foreign_call
 from .grammar import pattern

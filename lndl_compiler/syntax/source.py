@@ -1,6 +1,6 @@
 """The text that nodes are built from."""
 
-from ..diagnostics import Code, Problem, Severity
+from ..diagnostics import Code, Message, Problem, Severity
 
 
 class Source:
@@ -13,7 +13,12 @@ class Source:
         self.problems: list[Problem] = []
 
     def report(
-        self, code: Code, message: str, start: int, end: int, severity: Severity = Severity.ERROR
+        self,
+        code: Code,
+        message: Message | str,
+        start: int,
+        end: int,
+        severity: Severity = Severity.ERROR,
     ) -> None:
         span = self.offset + start, self.offset + end
         self.problems.append(Problem(code, message, *span, severity))

@@ -7,11 +7,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.logs.providers import CUT_REASONS, lookup, text_at
-from lndl_compiler.syntax.calls import POSITIONAL
-from lndl_compiler.syntax.foreign import call_text
+from lndl_compiler.internal import CUT_REASONS, POSITIONAL, call_text, lookup, text_at
 
-from ..foreign import native_arguments
+from ..rounds.foreign_calls import native_arguments
 from ..values import Reply
 
 Json = dict[str, Any]

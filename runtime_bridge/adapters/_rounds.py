@@ -9,14 +9,14 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 from lndl_compiler import ActionCall
 
-from .. import batch, memory
 from ..contract import Contract
-from ..judging import Refused, judge
 from ..policy import Policy
 from ..prompting.guidance import write_guidance
-from ..prompting.instructions import results_text
 from ..prompting.sending import joined, sendable
-from ..state import Slot, State
+from ..rounds import batch, memory
+from ..rounds.messages import results_text
+from ..rounds.reply_verdicts import Refused, judge
+from ..rounds.state import Slot, State
 from ..values import Reply
 
 KEY = "lndl"

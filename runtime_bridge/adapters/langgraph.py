@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 from typing import Any, NotRequired
 
 from lndl_compiler import LNDLError
-from lndl_compiler.logs.providers import CUT_REASONS
+from lndl_compiler.internal import CUT_REASONS
 
 from ..prompting.sending import in_history
 from ..values import Reply

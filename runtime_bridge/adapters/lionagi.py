@@ -8,9 +8,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from lndl_compiler import ActionCall
 
-from ..drivers import arun
 from ..policy import DEFAULT, Policy, as_policy
-from ..turn import Turn
+from ..rounds.turn import Turn
+from ..running.entry_points import arun
 from ..values import Answer, Reply
 from ._extras import needs
 from ._providers import anthropic_reply, openai_reply

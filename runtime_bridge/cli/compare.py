@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from lndl_compiler.cli.inputs import InputError, as_input_error, load_tools, relative_to
-from lndl_compiler.cli.progress import progress_bar
-from lndl_compiler.diagnostics import printable
+from lndl_compiler.cli.progress_bar import progress_bar
+from lndl_compiler.internal import printable
 
 from ..trial.formats import Profile, Row, Tasks, read_as
 from .trial_files import append_row, read_lines, read_toml

@@ -7,7 +7,7 @@ from lndl_compiler.cli.inputs import as_input_error, load_schema, load_tools
 from lndl_compiler.cli.rewriting import write_exactly
 
 from ..policy import DEFAULT, NAMES
-from ..turn import Turn
+from ..rounds.turn import Turn
 
 
 @click.command("prompt")

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from lndl_compiler.as_json import json_text
 from lndl_compiler.cli.inputs import as_input_error
-from lndl_compiler.diagnostics import printable
+from lndl_compiler.internal import json_text, printable
 
 from ..trial.analysis import Json, analyse_trial
 from ..trial.formats import Reading, Row

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from lndl_compiler.cli.inputs import read_text
-from lndl_compiler.diagnostics import printable
+from lndl_compiler.internal import printable
 
 from ..trial.formats import Row, T, read_as
 

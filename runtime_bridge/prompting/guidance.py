@@ -1,7 +1,7 @@
 """The system prompt: the rules that the policy allows, then the target, then the tools."""
 
 from lndl_compiler import dumps
-from lndl_compiler.syntax.foreign import as_lact
+from lndl_compiler.internal import as_lact
 
 from ..contract import Contract
 from ..policy import is_batched

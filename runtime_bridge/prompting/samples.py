@@ -4,9 +4,7 @@ import math
 import re
 from typing import Any
 
-from lndl_compiler.decoding.expressions import example
-from lndl_compiler.decoding.regexes import UnsupportedError, from_regex
-from lndl_compiler.decoding.schemas import alternatives, merged
+from lndl_compiler.internal import UnsupportedError, alternatives, example, from_regex, merged
 
 _FORMATS = {
     "date": "2026-01-31",

@@ -6,10 +6,10 @@ import attrs
 from pydantic import ConfigDict, validate_call
 
 from lndl_compiler import Compiler, lint
-from lndl_compiler.as_json import diagnostic_json, result_json, value_json
+from lndl_compiler.internal import diagnostic_json, result_json, value_json
 
 from ..policy import DEFAULT, Policy
-from ..turn import Turn
+from ..rounds.turn import Turn
 from ..values import Reply, TurnError
 from .protocol import Methods
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
-from lndl_compiler.logs.lines import bounded_lines
+from lndl_compiler.internal import bounded_lines
 
 Methods = Mapping[str, Callable[..., Any]]
 

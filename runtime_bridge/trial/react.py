@@ -9,14 +9,14 @@ from typing import Any
 
 from lndl_compiler import ActionCall
 
-from .. import batch
 from ..contract import Contract
-from ..foreign import foreign_calls
 from ..prompting.sending import in_history, sendable
+from ..rounds import batch
+from ..rounds.foreign_calls import foreign_calls
+from ..rounds.state import Slot
+from ..running.workers import Raised, Workers
 from ..spend import Meter
-from ..state import Slot
 from ..values import Reply
-from ..workers import Raised, Workers
 
 _SYSTEM = (
     "Use the tools to find the answer. Ask at once for every read that you already know you need."
@@ -76,7 +76,9 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
     calls, results = [], []
     for index, ((name, _), each) in enumerate(zip(reply.tool_calls, found, strict=True)):
         call = each.call or ActionCall("", name, {}, "")
-        refusal = " ".join(p.message for p in each.problems) or "The arguments are not valid JSON."
+        refusal = (
+            " ".join(str(p.message) for p in each.problems) or "The arguments are not valid JSON."
+        )
         result = running[index].result() if index in running else Exception(refusal)
         slot, identity = Slot.of(call), f"call_{meter.requests}_{index}"
         batch.record(slot, result.error if isinstance(result, Raised) else result, contract.policy)

@@ -7,8 +7,8 @@ from typing import Any, cast
 from ..adapters._extras import needs
 from ..adapters.openai import OpenAIChat
 from ..contract import Contract
-from ..drivers import run
 from ..policy import DEFAULT, Policy
+from ..running.entry_points import run
 from ..spend import Meter, Spend
 from ..values import Reply, TurnError
 from .formats import Profile, Row, Task

@@ -8,10 +8,10 @@ from typing import Any
 
 from lndl_compiler import ActionCall
 
-from .driving import Driver
-from .policy import DEFAULT, Policy
-from .turn import Turn
-from .values import Outcome
+from ..policy import DEFAULT, Policy
+from ..rounds.turn import Turn
+from ..values import Outcome
+from .driver import Driver
 from .workers import GRACE_SECONDS, Workers
 
 

@@ -7,15 +7,14 @@ from typing import Any
 from attrs import Factory, define, frozen
 
 from lndl_compiler import ActionCall, Code, Diagnostic, Result, Severity
-from lndl_compiler.diagnostics import quote, quote_all
-from lndl_compiler.syntax.nodes import Group, Literal, note_key, walk
+from lndl_compiler.internal import Group, Literal, note_key, quote, quote_all, walk
 
-from .contract import Contract
-from .foreign import Foreign, foreign_calls
+from ..contract import Contract
+from ..policy import is_batched
+from ..values import Reply
+from .foreign_calls import Foreign, foreign_calls
 from .memory import NOTE_PREFIX, recall
-from .policy import is_batched
 from .state import Slot, State
-from .values import Reply
 
 _MOST_ERRORS = 16
 _BLOCK = "A block opens with a line ```lndl and closes with a line ```."
@@ -143,7 +142,7 @@ def _quoted_call(result: Result[Any], state: State) -> str | None:
 
 def _unrun(foreign: list[Foreign]) -> list[str]:
     return [
-        " ".join([each.message, *(problem.message for problem in each.problems)])
+        " ".join([each.message, *(str(problem.message) for problem in each.problems)])
         for each in foreign
     ]
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from lndl_compiler import ActionCall
-from lndl_compiler.assembly.analysis import analyse
+from lndl_compiler.internal import analyse
 
+from ..policy import DEFAULT, Policy, as_policy, is_batched
+from ..values import Answer
 from . import batch
-from .concluding import supplied_answer
-from .policy import DEFAULT, Policy, as_policy, is_batched
+from .answers import supplied_answer
 from .state import Slot
-from .values import Answer
 
 
 def turn_floor(

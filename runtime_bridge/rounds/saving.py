@@ -7,12 +7,12 @@ from typing import Any, Literal
 import attrs
 from pydantic import Json, ValidationError
 
-from lndl_compiler.tools.definitions import Tool, read_tools
+from lndl_compiler.internal import Tool, read_tools
 
-from .contract import Contract
-from .policy import Policy
+from ..contract import Contract
+from ..policy import Policy
+from ..values import Answer
 from .state import Record, State
-from .values import Answer
 
 _VERSION = 1
 

@@ -16,18 +16,18 @@ from lndl_compiler import (
     Retry,
     Success,
 )
-from lndl_compiler.diagnostics import printable, quote_all
+from lndl_compiler.internal import printable, quote_all
 
+from ..contract import Contract
+from ..policy import DEFAULT, Policy, is_batched
+from ..prompting.guidance import write_guidance
+from ..spend import Meter, Spend
+from ..values import Outcome, Reply, RunCalls, Step, TurnError
 from . import batch, memory, saving
-from .concluding import conclude
-from .contract import Contract
-from .judging import Accepted, Refused, judge
-from .policy import DEFAULT, Policy, is_batched
-from .prompting.guidance import write_guidance
-from .prompting.instructions import conversation, first_instruction, later_instruction
-from .spend import Meter, Spend
+from .answers import conclude
+from .messages import conversation, first_instruction, later_instruction
+from .reply_verdicts import Accepted, Refused, judge
 from .state import Phase, Round, Slot, State
-from .values import Outcome, Reply, RunCalls, Step, TurnError
 
 _NEXT_CALL = {
     "instruction": "call next_instruction()",

@@ -8,21 +8,30 @@ from typing import Any
 from attrs import evolve, frozen
 
 from lndl_compiler import ActionCall
-from lndl_compiler.assembly.scalars import NO_READING, from_text
-from lndl_compiler.assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container
-from lndl_compiler.diagnostics import Problem, Report, Span
-from lndl_compiler.syntax.fences import find_blocks
-from lndl_compiler.syntax.foreign import (
+from lndl_compiler.internal import (
+    NO_READING,
+    Argument,
+    Call,
     ForeignCall,
+    Mapping,
+    Model,
+    Problem,
+    Report,
+    Scalar,
+    Shape,
+    Span,
+    Union,
     call_text,
+    find_blocks,
     foreign_call_message,
+    from_text,
+    is_container,
     json_object,
     read_foreign_call,
 )
-from lndl_compiler.syntax.nodes import Argument, Call
 
-from .contract import Contract
-from .values import Reply
+from ..contract import Contract
+from ..values import Reply
 
 
 @frozen

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..policy import Policy
 from .memory import drained, store
-from .policy import Policy
 from .state import Slot
 
 

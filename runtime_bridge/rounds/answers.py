@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from lndl_compiler import ActionCall, Severity, Success
-from lndl_compiler.assembly.shapes import Model, without_null
-from lndl_compiler.assembly.target import Target
-from lndl_compiler.diagnostics import quote_all
+from lndl_compiler.internal import Model, Target, quote_all, without_null
 
-from .contract import Contract
-from .judging import Refused, errors_text
+from ..contract import Contract
 from .memory import recall
+from .reply_verdicts import Refused, errors_text
 from .state import State
 
 

@@ -4,8 +4,8 @@ import hashlib
 import re
 
 from ..contract import Contract
-from ..state import Slot, State
-from .sending import in_history, joined, sendable
+from ..prompting.sending import in_history, joined, sendable
+from .state import Slot, State
 
 _RESULT_TAG = re.compile(r"<\s*+/?\s*+result", re.IGNORECASE)
 _LAST = "This is the last round: answer now, with `OUT`."

@@ -14,10 +14,10 @@ from attrs import define, evolve, field
 
 from lndl_compiler import ActionCall, LndlRoundRecord
 
-from .batch import describe
-from .memory import drained
-from .turn import Turn
-from .values import TurnError
+from ..rounds.batch import describe
+from ..rounds.memory import drained
+from ..rounds.turn import Turn
+from ..values import TurnError
 from .workers import Raised, Workers
 
 Waits = Generator[list[Future[Any]], None, Any]

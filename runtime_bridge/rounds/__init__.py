@@ -1,0 +1,1 @@
+"""The rounds of a turn, without I/O: what a reply amounts to, and what comes next."""
