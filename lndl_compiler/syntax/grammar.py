@@ -18,7 +18,6 @@ from lark.lexer import TerminalDef
 from lark.load_grammar import load_grammar
 
 MAX_DEPTH = 32
-_FILES = ("lndl.lark", "reply.lark", "repairs.lark")
 _CLOSERS = {
     "OUT_OPEN": "BRACE_CLOSE",
     "BRACE_OPEN": "BRACE_CLOSE",
@@ -59,12 +58,13 @@ class _Nesting(PostLex):
 
 
 def grammar_text() -> str:
-    """The whole grammar as one Lark file."""
+    """Every file of the grammar as one, starting with the rules that the others extend."""
     package = Path(__file__).parent.parent
     folder = package / "grammar"
     if not folder.is_dir():  # a checkout keeps it beside the package, a wheel inside
         folder = package.parent / "grammar"
-    return "\n\n".join((folder / name).read_text(encoding="utf-8") for name in _FILES)
+    files = sorted(folder.glob("*.lark"), key=lambda file: (file.stem != "lndl", file.stem))
+    return "\n\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _portable(regex: str) -> str:
