@@ -36,7 +36,7 @@ class Stream(Generic[T]):
 
     def __init__(
         self,
-        compile_text: Callable[[str, bool], Result[T]],
+        compile_text: Callable[[str, bool | str], Result[T]],
         target: Target,
         allow: Collection[Code],
         max_chars: int,
@@ -96,7 +96,7 @@ class Stream(Generic[T]):
             for event in self.feed(chunk):
                 yield event
 
-    def close(self, *, truncated: bool = False) -> Result[T]:
+    def close(self, *, truncated: bool | str = False) -> Result[T]:
         """What `compile` gives for the whole reply. Only this result holds calls to run."""
         self._closed = True
         return self._compile(self._reply(), truncated)

@@ -4,7 +4,7 @@ import keyword
 
 from attrs import Factory, define
 
-from ..diagnostics import MAX_PER_SEVERITY, Code, Report, Severity, quote
+from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, Severity, quote
 from .ambiguous_calls import leaves_out_a_call, mark_doubtful_calls
 from .fences import Block, Layout, find_blocks
 from .foreign import foreign_call_message, read_foreign_call
@@ -34,9 +34,12 @@ class Reading:
 
 
 def read_reply(
-    reply: str, report: Report, note_is_class: bool = False, truncated: bool = False
+    reply: str, report: Report, note_is_class: bool = False, truncated: bool | str = False
 ) -> Reading:
-    """Find, repair and parse the LNDL in `reply`. `truncated` says that the host saw it cut."""
+    """Find, repair and parse the LNDL in `reply`.
+
+    `truncated` says that the host saw it cut; as a string, it is the provider's finish reason.
+    """
     layout = find_blocks(reply)
     reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
     if reading.prose and reading.program.lacts:
@@ -144,7 +147,7 @@ def _declare_note(reading: Reading, node: Declaration, report: Report) -> bool:
 
 
 def _check_ending(
-    reply: str, layout: Layout, reading: Reading, report: Report, truncated: bool
+    reply: str, layout: Layout, reading: Reading, report: Report, truncated: bool | str
 ) -> None:
     out, opener = reading.program.out_block, layout.left_open
     cut_out = out is not None and _is_cut(reply, out, report)
@@ -170,8 +173,10 @@ def _check_ending(
         cause = f"The reply ends inside {quote(reply[slice(*opener)])}, so it was cut off"
     else:
         cause = "The reply ends inside an open fence, so it was cut off"
+    if truncated and isinstance(truncated, str):
+        cause += f" (finish reason {quote(truncated)})"
     end = len(reply.rstrip())
-    message = f"{cause}. Write it again in full, more briefly, and close the block."
+    message = Message(f"{cause}.", "Write it again in full, more briefly, and close the block.")
     report.error(Code.TRUNCATED, message, max(end - 1, 0), end)
 
 

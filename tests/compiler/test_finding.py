@@ -85,6 +85,13 @@ def test_the_host_can_say_that_a_reply_was_cut():
     check("<lvar a>4", None, Refused("truncated"), truncated=True)
 
 
+@pytest.mark.parametrize("reply", [fenced(LIST), f"```lndl\n{LIST}", f"```lndl\n{GOOD}"])
+def test_the_finish_reason_is_named(reply):
+    (found,) = check(reply, None, Refused("truncated"), truncated="RECITATION\x1b").diagnostics
+    assert "(finish reason `RECITATION\\x1b`)" in found.message
+    check(fenced(LIST), None, LS, truncated="")
+
+
 @pytest.mark.parametrize(
     "markup",
     [
