@@ -33,10 +33,12 @@ class InputError(click.ClickException):
 
 
 class Setup(NamedTuple):
-    """What `--schema` and `--tools` name. Each process loads it for itself."""
+    """What a compiler is built from. Each process loads it for itself."""
 
     schema: str | None = None
     tools: str | None = None
+    chains: bool = False
+    allow: tuple[str, ...] = ()
 
     def compiler(self) -> Compiler[Any]:
         return _compiler(self)
@@ -45,7 +47,9 @@ class Setup(NamedTuple):
 @cache
 def _compiler(setup: Setup) -> Compiler[Any]:
     with as_input_error():
-        return Compiler(load_schema(setup.schema), tools=load_tools(setup.tools))
+        target, tools = load_schema(setup.schema), load_tools(setup.tools)
+        options: Any = {"chains": True} if setup.chains else {}
+        return Compiler(target, tools=tools, allow=setup.allow, **options)
 
 
 @contextmanager

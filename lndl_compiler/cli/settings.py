@@ -20,6 +20,9 @@ _TYPES = {
     "schema": str,
     "tools": str,
     "exclude": list,
+    "embedded": bool,
+    "chains": bool,
+    "allow": list,
 }
 _TYPE_NAMES = {int: "a number", list: "a list of strings", bool: "true or false", str: "a string"}
 
@@ -31,13 +34,15 @@ class Settings:
     setup: Setup = Setup()  # noqa: RUF009
     exclude: tuple[str, ...] = ()
     root: Path = Path()
+    #: Whether examples inside source and data files are linted too.
+    embedded: bool = False
 
     def under(
         self, select: tuple[str, ...], ignore: tuple[str, ...], strict: bool | None, setup: Setup
     ) -> "Settings":
         """As in Ruff, a new `select` starts afresh, and `ignore` adds to what is ignored."""
         codes = (_codes(select) if select else self.codes) - _codes(ignore)
-        setup = Setup(setup.schema or self.setup.schema, setup.tools or self.setup.tools)
+        setup = Setup._make(flag or own for flag, own in zip(setup, self.setup, strict=True))
         return evolve(
             self, codes=codes, strict=self.strict if strict is None else strict, setup=setup
         )
@@ -93,7 +98,11 @@ def _from_table(table: Any, root: Path) -> Settings:
         members = value if isinstance(value, list) else ()
         if type(value) is not _TYPES[key] or not all(isinstance(each, str) for each in members):
             raise ValueError(f"{key} in [tool.lndl] must be {_TYPE_NAMES[_TYPES[key]]}")
-    setup = Setup(*(table.get(key) and relative_to(root, table[key]) for key in Setup._fields))
+    schema, tools = (
+        table.get(key) and relative_to(root, table[key]) for key in ("schema", "tools")
+    )
+    setup = Setup(schema, tools, table.get("chains", False), tuple(table.get("allow", ())))
     select, ignore = tuple(table.get("select", ())), tuple(table.get("ignore", ()))
-    base = Settings(exclude=tuple(table.get("exclude", ())), root=root)
+    exclude, embedded = tuple(table.get("exclude", ())), table.get("embedded", False)
+    base = Settings(exclude=exclude, root=root, embedded=embedded)
     return base.under(select, ignore, table.get("strict"), setup)
