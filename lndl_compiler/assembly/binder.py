@@ -43,11 +43,13 @@ _LONGEST_QUICK_INTEGER = 18
 class Binder:
     """`items` are always those that have reached one slot, and `trail` the way to that slot."""
 
-    def __init__(self, target: Target, resolver: Resolver, validates: bool = True) -> None:
+    def __init__(
+        self, target: Target, resolver: Resolver, validates: bool = True, context: Any = None
+    ) -> None:
         self.report = resolver.report
         self.faults = Faults(resolver)
         self.router = Router(target.class_names)
-        self.validation = Validation(target, self.report)
+        self.validation = Validation(target, self.report, context)
         self._validates = validates
         self._origins = self.validation.origins
         self._decoding_left = (

@@ -16,7 +16,7 @@ def fill_out(
     out: OutBlock, target: Target, resolver: Resolver, validates: bool, context: Any
 ) -> tuple[Any, Any]:
     """The data that OUT describes, and its validated value."""
-    binder = Binder(target, resolver, validates)
+    binder = Binder(target, resolver, validates, context)
     data = _fill_target(binder, target, resolver.entries(out.entries), out)
     return data, binder.validation.check(data, out) if validates else None
 

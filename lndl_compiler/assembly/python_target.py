@@ -41,6 +41,8 @@ _KINDS = {
 }
 _SEQUENCES = ("list", "set", "frozenset", "deque", "generator")
 _MAPPINGS = ("dict", "ordered-dict", "frozendict", "counter")
+# What a validator raises on data that it didn't foresee, such as `5.strip()` or `RATES["XYZ"]`.
+_CAUSED_BY_DATA = (TypeError, AttributeError, LookupError, ArithmeticError, RecursionError)
 
 
 class PythonTarget(Target):
@@ -62,15 +64,22 @@ class PythonTarget(Target):
         return self._adapter.json_schema(**options)
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
+        return self.validate_in(None, data, schema)
+
+    def validate_in(self, context: Any, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
         validator = self._adapter.validator if schema is None else self._validator(schema)
         try:
             # Never strict: a reply has only text to write a date or a set with.
-            return validator.validate_python(data, strict=False, by_name=self._reader.by_name), []
+            by_name = self._reader.by_name
+            return validator.validate_python(
+                data, strict=False, by_name=by_name, context=context
+            ), []
         except ValidationError as error:
             details = error.errors(include_url=False, include_context=False, include_input=False)
             return None, [Failure(d["loc"], d["msg"], d["type"] == "missing") for d in details]
         except Exception as error:  # the target's own validators can raise anything
-            return None, [Failure((), f"The target's validator raised {error!r}")]
+            cause = None if isinstance(error, _CAUSED_BY_DATA) else error
+            return None, [Failure((), f"The target's validator raised {error!r}", False, cause)]
 
     def _validator(self, schema: Any) -> SchemaValidator:
         if id(schema) not in self._validators:
@@ -155,7 +164,8 @@ class _Reader:
         pairs = listed.items() if isinstance(listed, dict) else ((f["name"], f) for f in listed)
         fields = [self._field(name, f, config) for name, f in pairs if f.get("init") is not False]
         allows = "allow" in (inner.get("extra_behavior"), config.get("extra_fields_behavior"))
-        return Model(names, fields, self.read(inner.get("extras_schema")) if allows else None)
+        extra = self.read(inner.get("extras_schema")) if allows else None
+        return Model(names, fields, extra, is_class=schema["type"] != "typed-dict")
 
     def _field(self, name: str, field: Any, config: Any) -> Field:
         alias = field.get("validation_alias") or []

@@ -73,6 +73,8 @@ class Model:
     names: tuple[str, ...]
     fields: list[Field]
     extra: "Shape | None" = None
+    #: Its value is an instance, which shows what member of a union it is. A dict doesn't.
+    is_class: bool = False
 
     @cached_property
     def by_name(self) -> dict[str, Field]:

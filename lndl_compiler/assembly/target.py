@@ -12,6 +12,8 @@ class Failure(NamedTuple):
     path: tuple[Any, ...]
     message: str
     missing: bool = False
+    #: What a validator raised through no fault of the data, as when its database is down.
+    host_failure: Exception | None = None
 
 
 class Target:
@@ -28,6 +30,10 @@ class Target:
     def json_schema(self, **options: Any) -> dict[str, Any] | None:
         """`options` are pydantic's, and count only for a Python type."""
         return None
+
+    def validate_in(self, context: Any, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
+        """As `validate`, with a context for the validators of a Python type."""
+        return self.validate(data, schema)
 
     @cached_property
     def class_names(self) -> frozenset[str]:

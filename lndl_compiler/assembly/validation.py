@@ -29,17 +29,20 @@ class Origin:
 
 
 class Validation:
-    def __init__(self, target: Target, report: Report) -> None:
-        self.target, self.report = target, report
+    def __init__(self, target: Target, report: Report, context: Any = None) -> None:
+        self.target, self.report, self.context = target, report, context
         self.origins: dict[int, Origin] = {}
         #: Union members, already validated as the class that was picked for them.
         self.settled: dict[int, Any] = {}
 
     def check(self, data: Any, node: Node, name: str = "", schema: Any = None) -> Any:
         """The validated value, or a Hole. Calls that are yet to run are taken on trust."""
-        value, failures = self.target.validate(self._settle(data) if self.settled else data, schema)
+        given = self._settle(data) if self.settled else data
+        value, failures = self.target.validate_in(self.context, given, schema)
         placed = set()
         for failure in failures:
+            if failure.host_failure and not self._holds_unknown(data):
+                self.report.host_failure = failure.host_failure
             if (place := self._place(failure, data, node, name)) and place[0] not in placed:
                 placed.add(place[0])
                 self.report.error(*place[1:])
