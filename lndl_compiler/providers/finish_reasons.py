@@ -1,0 +1,61 @@
+"""Whether a provider says that a reply is unfinished."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .table import FINISHED, PROVIDERS
+
+_REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
+# LangChain, SGLang and TGI keep the reason one level down.
+_BESIDE = ("response_metadata", "generation_info", "meta_info", "details")
+_SIGNALS = frozenset({*_REASON_KEYS, *_BESIDE, "truncated", "done"})
+
+
+def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
+    """The reasons that mean a whole reply, with a host's `own`."""
+    names = [own] if isinstance(own, str) else list(own)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError(f"finish reasons must be strings, not {own!r}")
+    return FINISHED.union(name.lower() for name in names)
+
+
+def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> str | bool:
+    """The reason that the objects round a text give for cutting it; True if it has no name.
+
+    >>> cut_signal([{"done_reason": "length"}]), cut_signal([{"finishReason": "STOP"}])
+    ('length', False)
+    """
+    cut = False
+    for holder in holders:
+        if not isinstance(holder, dict) or _SIGNALS.isdisjoint(holder):
+            continue
+        for each in (holder, *(holder[key] for key in _BESIDE if key in holder)):
+            if (reason := _reason(each)) and reason.lower() not in finished:
+                return reason
+        # As text, since a CSV file has no booleans.
+        cut |= str(holder.get("truncated")).lower() == "true"
+        cut |= "model" in holder and str(holder.get("done")).lower() == "false"  # Ollama's chunk
+    return cut
+
+
+def _reason(holder: Any) -> str | None:
+    """Only the first counts: beside `finish_reason`, vLLM's `stop_reason` is the stop string."""
+    if not isinstance(holder, dict):
+        return None
+    for key in _REASON_KEYS:
+        reason = holder.get(key)
+        if isinstance(reason, dict):
+            reason = reason.get("reason") or reason.get("type")
+        if reason not in (None, "") and (key != "status" or _has_reply_status(holder)):
+            return str(getattr(reason, "value", reason))
+    return None
+
+
+def _has_reply_status(holder: dict[str, Any]) -> bool:
+    """In the Responses API `status` is the reply's. In {"text": …, "status": 200} it is not."""
+    return (
+        holder["status"] == "incomplete"
+        or holder.get("object") == "response"
+        or isinstance(holder.get("output"), list)
+        or (holder.get("type"), holder.get("role")) == ("message", "assistant")
+    )

@@ -1,0 +1,136 @@
+"""Finds the replies in a log's record: a response, a batch's line, a transcript or a field."""
+
+from typing import Any, NamedTuple
+
+from ..diagnostics import Message, quote, quote_all
+from .content import role_of, text_of
+from .finish_reasons import cut_signal
+from .paths import MISSING, lookup, steps
+from .responses import Choice, error_in, read_response, refusal_in
+from .table import ENVELOPES, FINISHED, TRANSCRIPTS
+
+_ENVELOPE_KEYS = frozenset(path.partition(".")[0] for path in ENVELOPES)
+
+
+class BadRecordError(ValueError):
+    """Its one argument is a `Message`."""
+
+
+class Spoken(NamedTuple):
+    """A message of a transcript."""
+
+    #: "system", "user", "assistant", "tool", or the record's own word for another.
+    role: str
+    text: str
+    cut: str | bool
+
+
+def replies_in(
+    record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
+) -> list[Choice]:
+    """Each choice's reply, so at least one. `field` may name text, a response or a transcript."""
+    holders = _down_to(field, record)
+    choices = _choices(holders, finished)
+    if any(choice.text for choice in choices):
+        return choices
+    _raise_for_failure(holders)
+    messages = _transcript(holders, finished)
+    # Beside an empty response, messages that end with the user's are only its request.
+    if choices and not (messages and messages[-1].role == "assistant"):
+        return choices
+    if messages is None:
+        raise BadRecordError(_nothing_found(record, field))
+    for message in reversed(messages):
+        if message.role == "assistant":
+            return [Choice(message.text, message.cut)]
+    raise BadRecordError(
+        Message("The transcript has no assistant message.", "Name the reply with `--field`.")
+    )
+
+
+def messages_in(
+    record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
+) -> list[Spoken] | None:
+    """A transcript's messages. None if the record, or its `field`, is no transcript."""
+    return _transcript(_down_to(field, record), finished)
+
+
+def _choices(holders: list[Any], finished: frozenset[str]) -> list[Choice]:
+    *outer, found = holders
+    if isinstance(found, dict):
+        response = read_response(_bodies(holders), finished)
+        return response.choices if response else []
+    if not outer and not isinstance(found, str):
+        return []
+    text = "" if found is None else text_of(found)
+    return [] if text is None else [Choice(text, cut_signal(reversed(outer), finished))]
+
+
+def _down_to(field: str | None, record: Any) -> list[Any]:
+    """The objects that hold `field`, then its value."""
+    if field is None:
+        return [record]
+    found = steps(record, field)
+    if found[-1] is MISSING:
+        _raise_for_failure([record])
+        raise BadRecordError(Message(f"The record has no {quote(field)}.{_keys(record)}"))
+    if "." in field and len(found) == 2:
+        # A flat row: the column "choices.0.finish_reason" goes with "choices.0.message.content".
+        for prefix in (field[: at + 1] for at, each in enumerate(field) if each == "."):
+            near = {k.removeprefix(prefix): v for k, v in record.items() if k.startswith(prefix)}
+            found.insert(-1, near)
+    return found
+
+
+def _bodies(holders: list[Any]) -> list[list[Any]]:
+    """The last holder, and each response that it may wrap, after the objects that hold them."""
+    if _ENVELOPE_KEYS.isdisjoint(holders[-1]):
+        return [holders]
+    wrapped = (holders[:-1] + steps(holders[-1], path) for path in ENVELOPES)
+    return [holders, *(each for each in wrapped if isinstance(each[-1], dict))]
+
+
+def _is_transcript(found: Any) -> bool:
+    is_list = isinstance(found, list) and all(isinstance(each, dict) for each in found)
+    return is_list and any(map(role_of, found))
+
+
+def _transcript(holders: list[Any], finished: frozenset[str]) -> list[Spoken] | None:
+    places = [holders[-1], *(lookup(holders[-1], key) for key in TRANSCRIPTS)]
+    if (listed := next(filter(_is_transcript, places), None)) is None:
+        return None
+    messages = [_spoken(each, number, finished) for number, each in enumerate(listed, 1)]
+    # A finish reason beside the list is that of its last reply.
+    for at in reversed(range(len(messages))):
+        if messages[at].role == "assistant":
+            cut = messages[at].cut or cut_signal(reversed(holders), finished)
+            messages[at] = messages[at]._replace(cut=cut)
+            break
+    return messages
+
+
+def _spoken(message: dict[str, Any], number: int, finished: frozenset[str]) -> Spoken:
+    role = role_of(message) or str(message.get("type"))
+    content = next(filter(None, map(message.get, ("content", "value", "parts", "text"))), "")
+    text = text_of(content)
+    if text is None and role == "assistant":
+        raise BadRecordError(Message(f"Message {number} of the transcript is not text."))
+    return Spoken(role, text or "", cut_signal([message], finished))
+
+
+def _raise_for_failure(holders: list[Any]) -> None:
+    for holder in holders:
+        for *_, body in _bodies([holder]) if isinstance(holder, dict) else ():
+            if reason := error_in(body) or refusal_in(body):
+                raise BadRecordError(Message(f"The request gave no reply: {quote(reason, 200)}."))
+
+
+def _nothing_found(record: Any, field: str | None) -> Message:
+    if field is None:
+        cause = f"No reply was found in the record.{_keys(record)}"
+        return Message(cause, "Name one with `--field`.")
+    return Message(f"The record's {quote(field)} is not text.", "Name the text with `--field`.")
+
+
+def _keys(record: Any) -> str:
+    return f" It has {quote_all(record)}." if isinstance(record, dict) and record else ""

@@ -1,0 +1,162 @@
+"""The table of providers, which the log reader and every adapter use.
+
+Each entry follows its SDK's own types. A new provider is one more entry, and its words for a
+finished reply go in `FINISHED`.
+"""
+
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    """The paths of each count in a response. Several paths are added up.
+
+    `input_tokens` includes what was cached, and `output_tokens` includes reasoning.
+    """
+
+    input_tokens: tuple[str, ...] = ()
+    output_tokens: tuple[str, ...] = ()
+    cached_tokens: tuple[str, ...] = ()
+    cache_write_tokens: tuple[str, ...] = ()
+    reasoning_tokens: tuple[str, ...] = ()
+
+
+class Provider(NamedTuple):
+    #: The path of the text or its blocks, in a choice.
+    content: str
+    #: The key of the list of choices. With none, the response is its own one choice.
+    choices: str | None = None
+    #: The keys that hold the finish reason.
+    reasons: tuple[str, ...] = ()
+    #: The paths of native calls that are not among the content's blocks, in a choice.
+    calls: tuple[str, ...] = ()
+    usage: Usage = Usage()
+
+
+_OPENAI_USAGE = Usage(
+    ("usage.prompt_tokens",),
+    ("usage.completion_tokens",),
+    ("usage.prompt_tokens_details.cached_tokens",),
+    ("usage.prompt_tokens_details.cache_write_tokens",),
+    ("usage.completion_tokens_details.reasoning_tokens",),
+)
+_OLLAMA_USAGE = Usage(("prompt_eval_count",), ("eval_count",))
+
+
+def _gemini(*names: str) -> tuple[str, ...]:
+    """The SDK dumps `prompt_token_count`, and the REST API sends `promptTokenCount`."""
+    camel = (name[0] + name.title().replace("_", "")[1:] for name in names)
+    return (
+        *(f"usage_metadata.{name}_token_count" for name in names),
+        *(f"usageMetadata.{name}TokenCount" for name in camel),
+    )
+
+
+#: In the order in which they are tried.
+PROVIDERS = {
+    "plain": Provider("text"),
+    "openai-chat": Provider(
+        "message.content",
+        choices="choices",
+        reasons=("finish_reason",),
+        calls=("message.tool_calls", "message.function_call"),
+        usage=_OPENAI_USAGE,
+    ),
+    "anthropic": Provider(
+        "content",
+        reasons=("stop_reason",),
+        usage=Usage(
+            (
+                "usage.input_tokens",
+                "usage.cache_read_input_tokens",
+                "usage.cache_creation_input_tokens",
+            ),
+            ("usage.output_tokens",),
+            ("usage.cache_read_input_tokens",),
+            ("usage.cache_creation_input_tokens",),
+            ("usage.output_tokens_details.thinking_tokens",),
+        ),
+    ),
+    "openai-completions": Provider(
+        "text", choices="choices", reasons=("finish_reason",), usage=_OPENAI_USAGE
+    ),
+    "openai-responses": Provider(
+        "output",
+        reasons=("incomplete_details", "status"),
+        usage=Usage(
+            ("usage.input_tokens",),
+            ("usage.output_tokens",),
+            ("usage.input_tokens_details.cached_tokens",),
+            ("usage.input_tokens_details.cache_write_tokens",),
+            ("usage.output_tokens_details.reasoning_tokens",),
+        ),
+    ),
+    "gemini": Provider(
+        "content.parts",
+        choices="candidates",
+        reasons=("finish_reason", "finishReason"),
+        usage=Usage(
+            _gemini("prompt", "tool_use_prompt"),
+            _gemini("candidates", "thoughts"),
+            _gemini("cached_content"),
+            reasoning_tokens=_gemini("thoughts"),
+        ),
+    ),
+    "bedrock-converse": Provider(
+        "output.message.content",
+        reasons=("stopReason",),
+        usage=Usage(
+            ("usage.inputTokens", "usage.cacheReadInputTokens", "usage.cacheWriteInputTokens"),
+            ("usage.outputTokens",),
+            ("usage.cacheReadInputTokens",),
+            ("usage.cacheWriteInputTokens",),
+        ),
+    ),
+    "ollama-chat": Provider(
+        "message.content",
+        reasons=("done_reason",),
+        calls=("message.tool_calls",),
+        usage=_OLLAMA_USAGE,
+    ),
+    "ollama-generate": Provider("response", reasons=("done_reason",), usage=_OLLAMA_USAGE),
+}
+
+#: Where a batch's line keeps the response: OpenAI's, Anthropic's, Gemini's and Bedrock's.
+ENVELOPES = ("response.body", "result.message", "response", "modelOutput")
+
+#: The finish reasons that mean a whole reply, in lower case. Any other means a cut one.
+FINISHED = frozenset(
+    {
+        *("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed"),
+        *("tool_calls", "tool_call", "tool_use", "function_call"),
+    }
+)
+
+#: The finish reasons for which asking again is no use, in lower case.
+REFUSED = frozenset(
+    {
+        *("refusal", "content_filter", "content_filtered", "guardrail_intervened"),
+        *("safety", "blocklist", "prohibited_content", "spii", "model_armor"),
+    }
+)
+
+#: The paths, in a response, of why the model would not answer.
+REFUSALS = (
+    "choices.0.message.refusal",
+    "stop_details.explanation",
+    "prompt_feedback.block_reason",
+    "promptFeedback.blockReason",
+)
+
+#: The paths, in a record or its response, of why a request failed.
+ERRORS = ("error", "result.error")
+
+#: The keys of a transcript's list of messages: OpenAI's and ShareGPT's.
+TRANSCRIPTS = ("messages", "conversations", "conversation")
+
+#: Other names for the roles "user", "assistant", "system" and "tool".
+ROLES = {
+    "human": "user",
+    **dict.fromkeys(("gpt", "chatgpt", "model", "ai", "bot"), "assistant"),
+    "developer": "system",
+    **dict.fromkeys(("observation", "function"), "tool"),
+}
