@@ -1,100 +1,155 @@
-"""A real model on small tasks, free against constrained, with the same prompt for both.
+"""A real model in LNDL beside its own JSON mode and native tool calls, free and constrained.
 
-    python -m tests.benchmarks.constrained http://127.0.0.1:18731/v1 [--model M] [--dialect D]
+    python -m tests.benchmarks.constrained http://127.0.0.1:18731/v1 [--tasks tuning] [--keep DIR]
 
-It takes any OpenAI-compatible server that accepts a grammar. The tasks are model-written.
+It takes any OpenAI-compatible server that accepts a grammar. The tasks are model-written. Each gets
+one request, and its reply is right if it gives the expected value or calls, letter case aside.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import sys
-from collections import Counter
-from datetime import date
-from typing import Literal
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from openai import OpenAI
-from pydantic import Field, create_model
 
 from lndl_compiler import Compiler, decoding_grammar
+from lndl_compiler.internal import read_tools
 from runtime_bridge import Turn
-from runtime_bridge.adapters.openai import OpenAIChat
+
+from . import held_out_tasks, tuning_tasks
+
+ARMS = ["lndl free", "json free", "lndl constrained", "json constrained"]
+BOUNDS = {"max_text": 80, "max_items": 12, "max_calls": 4}
+JSON_PROMPT = (
+    "You are a helpful assistant that answers in JSON, with no spaces or line breaks between "
+    "values. Here's the json schema you must adhere to:\n<schema>\n{}\n</schema>"
+)
 
 
-def model(name, /, **fields):
-    listed = {key: kind if isinstance(kind, tuple) else (kind, ...) for key, kind in fields.items()}
-    return create_model(name, **listed)
+class Task(NamedTuple):
+    kind: str
+    instruction: str
+    expected: Any
+    target: Any = None
+    tools: Any = None
 
 
-def get_weather(city: str):
-    """The weather in a city."""
-
-
-def multiply(a: int, b: int):
-    """The product of two numbers."""
-
-
-def read_file(path: str):
-    """The text of a file."""
-
-
-def set_light(room: Literal["kitchen", "hall", "bedroom"], on: bool):
-    """Switch a room's light on or off."""
-
-
-TOOLS = [get_weather, multiply, read_file, set_light]
-Person = model("Person", name=str, age=int)
-Book = model("Book", title=str, author=str, year=int)
-Mood = model("Mood", sentiment=Literal["positive", "negative", "neutral"])
-Fruits = model("Basket", fruits=list[str])
-Team = model("Team", people=list[Person])
-Meeting = model("Meeting", city=str, day=date)
-Product = model("Product", name=str, price=float, in_stock=bool)
-Contact = model("Contact", name=str, phone=(str | None, None))
-Shop = model("Shop", name=str, address=model("Address", street=str, city=str))
-Rating = model("Rating", stars=(int, Field(ge=1, le=5)))
-Stock = model("Stock", counts=dict[str, int])
-Dice = model("Dice", rolls=list[int])
-Owner = model("Owner", pet=model("Cat", cat_name=str) | model("Car", brand=str))
-
-EXTRACTIONS = [
-    (Person, "Maria Lopez is 34 years old.", ["Maria Lopez", 34]),
-    (Person, "At 71, Kenji Sato still runs daily.", ["Kenji Sato", 71]),
-    (Book, "Frank Herbert published Dune in 1965.", ["Dune", "Frank Herbert", 1965]),
-    (Book, "Emma, by Jane Austen, came out in 1815.", ["Emma", "Jane Austen", 1815]),
-    (Mood, "I loved every minute of this film.", ["positive"]),
-    (Mood, "The soup was cold and the waiter was rude.", ["negative"]),
-    (Fruits, "She bought apples, pears and plums.", [["apples", "pears", "plums"]]),
-    (Team, "Ann is 30 and Bob is 41.", [[{"name": "Ann", "age": 30}, {"name": "Bob", "age": 41}]]),
-    (Meeting, "We meet in Oslo on 2026-03-14.", ["Oslo", "2026-03-14"]),
-    (Product, "The Lamp costs 19.5 euros and is in stock.", ["Lamp", 19.5, True]),
-    (Product, "The Chair, at 45 euros, is sold out.", ["Chair", 45, False]),
-    (Contact, "Call Lena on 555-0134.", ["Lena", "555-0134"]),
-    (Contact, "Omar left no number.", ["Omar", None]),
-    (Shop, "Nook is on Mill Lane in York.", ["Nook", {"street": "Mill Lane", "city": "York"}]),
-    (Rating, "I give it 4 stars out of 5.", [4]),
-    (Stock, "We have 3 pens and 7 cups.", [{"pens": 3, "cups": 7}]),
-    (Dice, "He rolled 6, then 2, then 5.", [[6, 2, 5]]),
-    (Owner, "My cat is called Miso.", [{"cat_name": "Miso"}]),
-]
-CALLS = [
-    ("What is the weather in Paris?", [("get_weather", {"city": "Paris"})]),
-    ("Is it raining in Lima?", [("get_weather", {"city": "Lima"})]),
-    ("Multiply 17 by 23.", [("multiply", {"a": 17, "b": 23})]),
-    ("Read the file notes.txt.", [("read_file", {"path": "notes.txt"})]),
-    ("Turn on the kitchen light.", [("set_light", {"room": "kitchen", "on": True})]),
-    ("Turn off the light in the hall.", [("set_light", {"room": "hall", "on": False})]),
-    ("Read a.txt and b.txt.", [("read_file", {"path": name}) for name in ("a.txt", "b.txt")]),
-    ("Get the weather in Rome and Bern.", [("get_weather", {"city": c}) for c in ("Rome", "Bern")]),
-]
-
-
-def tasks():
-    for target, text, values in EXTRACTIONS:
+def extractions(kind, listed):
+    for target, text, values in listed:
         expected = dict(zip(target.model_fields, values, strict=True))
-        yield f"Extract the answer from this text: {text}", target, None, expected
-    for text, expected in CALLS:
-        yield text, None, TOOLS, expected
+        yield Task(kind, f"Extract the answer from this text: {text}", expected, target)
+
+
+def calls(module):
+    return [Task("calls", text, expected, tools=module.TOOLS) for text, expected in module.CALLS]
+
+
+TASKS = {
+    "tuning": [*extractions("records", tuning_tasks.EXTRACTIONS), *calls(tuning_tasks)],
+    "held-out": [
+        *extractions("records", held_out_tasks.RECORDS),
+        *extractions("lists", held_out_tasks.LISTS),
+        *calls(held_out_tasks),
+    ],
+}
+
+
+def lndl_request(task, constrained, given):
+    request = {"messages": Turn(task.instruction, target=task.target, tools=task.tools).messages}
+    if constrained:
+        body = decoding_grammar(task.target, tools=task.tools, dialect=given.dialect, **BOUNDS).text
+        for key in reversed(given.field.split(".")):
+            body = {key: body}
+        request["extra_body"] = body
+    return request
+
+
+def lndl_answer(task, message, cut):
+    compiler = Compiler(task.target, tools=task.tools)
+    result = compiler.compile(message.get("content"), truncated=cut)
+    if not result.ok:
+        raise ValueError(result.diagnostics)
+    if task.tools:
+        return [(call.function, call.arguments) for call in result.calls]
+    return result.value and result.value.model_dump(mode="json")
+
+
+def json_request(task, constrained, given):
+    asked = {"role": "user", "content": task.instruction}
+    if task.tools:
+        functions = [
+            {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+            for tool in read_tools(task.tools).values()
+        ]
+        return {
+            "messages": [asked],
+            "tools": [{"type": "function", "function": function} for function in functions],
+            "tool_choice": "required" if constrained else "auto",
+            "parallel_tool_calls": True,
+        }
+    schema = task.target.model_json_schema()
+    system = {"role": "system", "content": JSON_PROMPT.format(json.dumps(schema))}
+    held = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+    return {"messages": [system, asked]} | ({"response_format": held} if constrained else {})
+
+
+def json_answer(task, message, cut):
+    if task.tools:
+        functions = [call["function"] for call in message.get("tool_calls") or ()]
+        return [(function["name"], json.loads(function["arguments"])) for function in functions]
+    text = message.get("content") or ""  # prose or a fence around the object is forgiven
+    value = task.target.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    return value.model_dump(mode="json")
+
+
+def folded(value):
+    if isinstance(value, dict):
+        return {key.casefold(): folded(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [folded(member) for member in value]
+    return value.casefold() if isinstance(value, str) else value
+
+
+def ask(client, request, keep):
+    """The server's response. One that is kept in the folder `keep` is not asked for again."""
+    kept = keep and keep / f"{hashlib.sha256(json.dumps(request).encode()).hexdigest()[:20]}.json"
+    if kept and kept.exists():
+        return json.loads(kept.read_bytes())
+    response = client.chat.completions.create(**request).model_dump(exclude_none=True)
+    if kept:
+        keep.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(response))
+    return response
+
+
+def attempt(client, task, arm, given):
+    form, mode = arm.split()
+    write, read = (lndl_request, lndl_answer) if form == "lndl" else (json_request, json_answer)
+    request = write(task, mode == "constrained", given)
+    request |= {"model": given.model, "temperature": 0, "max_tokens": 300}
+    response = ask(client, request, given.keep)
+    choice, usage = response["choices"][0], response["usage"]
+    cut = choice["finish_reason"] == "length"
+    try:
+        read_as, valid = read(task, choice["message"], cut), True
+    except ValueError:
+        read_as, valid = None, False
+    marks = {
+        "tasks": 1,
+        "finished": not cut,
+        "valid": valid,
+        "right": folded(read_as) == folded(task.expected),
+        "output tokens": usage["completion_tokens"],
+        "input tokens": usage["prompt_tokens"],
+    }
+    print(json.dumps({"arm": arm, **marks, "reply": choice["message"]}), file=sys.stderr)
+    return marks
 
 
 def main():
@@ -103,30 +158,24 @@ def main():
     parser.add_argument("--model", default="default")
     parser.add_argument("--dialect", choices=["gbnf", "llguidance"], default="gbnf")
     parser.add_argument("--field", default="grammar", help="where the server takes a grammar")
+    parser.add_argument("--tasks", choices=TASKS, default="held-out")
+    parser.add_argument("--arms", choices=ARMS, nargs="+", default=ARMS)
+    parser.add_argument("--keep", type=Path, help="a folder for one server's responses")
+    parser.add_argument("--jobs", type=int, default=1, help="requests at a time")
     given = parser.parse_args()
-    options = {"grammar_field": given.field, "temperature": 0, "max_tokens": 250}
     client = OpenAI(base_url=given.url, api_key=os.environ.get("LNDL_API_KEY", "none"))
-    counts = {"free": Counter(), "constrained": Counter()}
-    for instruction, target, tools, expected in tasks():
-        turn = Turn(instruction, target=target, tools=tools or ())
-        bounds = {"max_text": 80, "max_items": 5, "max_calls": 3}
-        grammar = decoding_grammar(target, tools=tools, dialect=given.dialect, **bounds)
-        for arm, held in (("free", None), ("constrained", grammar)):
-            chat = OpenAIChat(client, given.model, grammar=held, **options)
-            reply = chat(turn.messages)
-            result = Compiler(target, tools=tools).compile(reply.text, truncated=reply.truncated)
-            calls = [(call.function, call.arguments) for call in result.calls]
-            got = result.value.model_dump(mode="json") if target and result.value else calls
-            marks = {
-                "finished": not reply.truncated,
-                "compiled": result.ok,
-                "right": got == expected,
-            }
-            counts[arm].update(tasks=1, **marks)
-            print(json.dumps({"arm": arm, **marks, "text": reply.text}), file=sys.stderr)
-    for arm, count in counts.items():
-        print(f"{arm:12}", ", ".join(f"{int(number)} {name}" for name, number in count.items()))
-    sys.exit(counts["constrained"]["compiled"] < counts["constrained"]["finished"])
+    runs = [(task, arm) for arm in given.arms for task in TASKS[given.tasks]]
+    counts = defaultdict(Counter)
+    with ThreadPoolExecutor(given.jobs) as pool:
+        marked = pool.map(lambda run: attempt(client, *run, given), runs)
+        for (task, arm), marks in zip(runs, marked, strict=True):
+            counts[arm, task.kind].update(marks)
+            counts[arm, "total"].update(marks)
+    for arm, kind in sorted(counts, key=lambda key: (key[1], ARMS.index(key[0]))):
+        shown = (f"{int(number)} {name}" for name, number in counts[arm, kind].items())
+        print(f"{kind:8} {arm:17}", ", ".join(shown))
+    held = counts["lndl constrained", "total"]
+    sys.exit(held["valid"] < held["finished"])
 
 
 if __name__ == "__main__":
