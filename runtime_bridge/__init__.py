@@ -5,9 +5,10 @@ from .rounds.floor import turn_floor
 from .rounds.turn import Turn
 from .running.entry_points import arun, run
 from .spend import Spend
-from .values import Answer, Outcome, Reply, RunCalls, TurnError
+from .values import AbortTurn, Answer, Outcome, Reply, RunCalls, TurnError
 
 __all__ = [
+    "AbortTurn",
     "Answer",
     "Outcome",
     "Policy",

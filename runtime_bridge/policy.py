@@ -57,6 +57,10 @@ class Policy:
     sequential: bool = False
     #: Tools that end their batch, and end the turn if they supply the answer.
     terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
+    #: The form that guidance teaches: "compact", or "tags", which lionagi reads too.
+    form: str = "compact"
+    #: A call's argument may name another call's result, which nobody has read.
+    chains: bool = False
 
     @classmethod
     def named(cls, /, name: str = DEFAULT, **overrides: Any) -> "Policy":
@@ -82,8 +86,11 @@ class Policy:
             raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
         if self.foreign_calls not in ("repair", "run"):
             raise ValueError(f"foreign_calls must be 'repair' or 'run', not {self.foreign_calls!r}")
-        if not isinstance(self.sequential, bool):
-            raise ValueError(f"sequential must be true or false, not {self.sequential!r}")
+        if self.form not in ("compact", "tags"):
+            raise ValueError(f"form must be 'compact' or 'tags', not {self.form!r}")
+        for key in ("sequential", "chains"):
+            if not isinstance(flag := getattr(self, key), bool):
+                raise ValueError(f"{key} must be true or false, not {flag!r}")
 
 
 def as_policy(given: Policy | str) -> Policy:

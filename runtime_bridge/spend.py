@@ -4,6 +4,15 @@ import time
 
 from attrs import frozen
 
+#: The counts that a `Reply` reports and a `Spend` adds up, each as `str(spend)` words it.
+TOKEN_COUNTS = {
+    "input_tokens": "in",
+    "output_tokens": "out",
+    "cached_tokens": "cached",
+    "cache_write_tokens": "written to the cache",
+    "reasoning_tokens": "of reasoning",
+}
+
 
 @frozen(kw_only=True)
 class Spend:
@@ -21,16 +30,22 @@ class Spend:
     #: None unless a reply reported them.
     input_tokens: int | None = None
     output_tokens: int | None = None
+    #: The parts of `input_tokens` that were read from the provider's cache, and written to it.
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    #: The part of `output_tokens` that was reasoning.
+    reasoning_tokens: int | None = None
 
     def __str__(self) -> str:
         parts = [f"{self.requests} request(s)", f"{self.tool_calls} tool call(s)"]
         parts.append(f"{self.wall_seconds:.1f}s")
         if self.repair_rounds:
             parts.append(f"{self.repair_rounds} repair round(s)")
-        if self.input_tokens is not None:
-            parts.append(f"{self.input_tokens} token(s) in")
-        if self.output_tokens is not None:
-            parts.append(f"{self.output_tokens} token(s) out")
+        for name, wording in TOKEN_COUNTS.items():
+            count = getattr(self, name)
+            # Providers report 0 cached tokens with every reply, which is not worth a mention.
+            if count or (count == 0 and name in ("input_tokens", "output_tokens")):
+                parts.append(f"{count} token(s) {wording}")
         return f"spend: {', '.join(parts)}"
 
 
@@ -42,8 +57,7 @@ class Meter:
         #: By the number of the round.
         self.calls: dict[int, int] = {}
         self.causes: dict[int, str] = {}
-        self._input: list[int] = []
-        self._output: list[int] = []
+        self._tokens: dict[str, int] = {}
         self._started = time.monotonic()
         self._stopped: float | None = None
 
@@ -51,10 +65,12 @@ class Meter:
         self.calls[number] = self.calls.get(number, 0) + count
 
     def add_tokens(self, input_tokens: int | None, output_tokens: int | None) -> None:
-        if input_tokens is not None:
-            self._input.append(input_tokens)
-        if output_tokens is not None:
-            self._output.append(output_tokens)
+        self.add_usage(Spend(input_tokens=input_tokens, output_tokens=output_tokens))
+
+    def add_usage(self, reply: object) -> None:
+        for name in TOKEN_COUNTS:
+            if (count := getattr(reply, name)) is not None:
+                self._tokens[name] = self._tokens.get(name, 0) + count
 
     def stop(self) -> None:
         self._stopped = time.monotonic()
@@ -67,6 +83,5 @@ class Meter:
             repair_rounds=len(self.causes),
             calls_per_round=tuple(self.calls.values()),
             repair_causes=tuple(self.causes.get(number) for number in self.calls),
-            input_tokens=sum(self._input) if self._input else None,
-            output_tokens=sum(self._output) if self._output else None,
+            **self._tokens,
         )

@@ -27,20 +27,28 @@ class Answer(BaseModel):
     answer: str
 
 
+_COUNT = optional(instance_of(int))
+
+
 @frozen
 class Reply:
-    """What `chat` returns when it knows more than the text."""
+    """What `chat` returns, or yields among its chunks, when it knows more than the text."""
 
     text: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
-    #: The provider cut the reply short.
-    truncated: bool = False
-    input_tokens: int | None = attrs.field(default=None, validator=optional(instance_of(int)))
-    output_tokens: int | None = attrs.field(default=None, validator=optional(instance_of(int)))
+    #: The reply is unfinished: True, or the provider's name for the reason, such as "length".
+    truncated: bool | str = False
+    input_tokens: int | None = attrs.field(default=None, validator=_COUNT)
+    output_tokens: int | None = attrs.field(default=None, validator=_COUNT)
     #: The provider's native tool calls, each as (name, arguments), with the arguments as a dict or
     #: as the JSON text that was sent. The policy's `foreign_calls` says what becomes of them.
     tool_calls: Sequence[tuple[str, Mapping[str, Any] | str]] = ()
     #: The provider's reason for refusing to answer. It ends the turn.
     refusal: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
+    #: The parts of `input_tokens` that were read from the provider's cache, and written to it.
+    cached_tokens: int | None = attrs.field(default=None, validator=_COUNT)
+    cache_write_tokens: int | None = attrs.field(default=None, validator=_COUNT)
+    #: The part of `output_tokens` that was reasoning.
+    reasoning_tokens: int | None = attrs.field(default=None, validator=_COUNT)
 
 
 @frozen
@@ -60,6 +68,10 @@ class Outcome:
     value: Any
     spend: Spend
     trace: LndlTrace
+
+
+class AbortTurn(Exception):
+    """Raise it in a tool to end the turn as "host". The model sees nothing of it."""
 
 
 class TurnError(LNDLError):

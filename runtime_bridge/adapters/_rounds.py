@@ -21,6 +21,7 @@ from ..values import Reply
 
 KEY = "lndl"
 _VERSION = 1
+_SETTINGS = ("max_calls_per_round", "max_result_chars", "max_kept_chars", "foreign_calls", "form")
 Status = Literal["ok", "failed", "denied", "skipped"]
 
 
@@ -49,10 +50,11 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
 
 
 def policy_from(settings: Mapping[str, Any]) -> Policy:
-    allowed = ("max_calls_per_round", "max_result_chars", "max_kept_chars", "foreign_calls")
+    if settings.get("chains"):
+        raise ValueError("chains need `run` or `Turn`: this framework runs a round's calls at once")
     for name in settings:
-        if name not in allowed:
-            raise ValueError(f"there is no setting {name!r} here; there are {', '.join(allowed)}")
+        if name not in (*_SETTINGS, "chains"):
+            raise ValueError(f"there is no setting {name!r} here; there are {', '.join(_SETTINGS)}")
     return Policy.named(**settings)
 
 
@@ -61,7 +63,7 @@ class Rounds:
         self._contract = Contract(target, tools, policy)
         self.guidance = write_guidance(self._contract)
 
-    def read(self, reply: Reply, earlier: list[Played]) -> Verdict:
+    def read(self, reply: Reply, earlier: list[Played], context: Any = None) -> Verdict:
         notes = earlier[-1]["notes"] if earlier else {}
         state = State(instruction="", instruction_later="")
         memory.keep_notes(state, notes)

@@ -71,7 +71,7 @@ def _listed(lines: list[str]) -> str:
 
 
 def _compile(contract: Contract, state: State, reply: Reply) -> tuple[Result[Any], set[str]]:
-    compiler, truncated = contract.compiler, bool(reply.truncated)
+    compiler, truncated = contract.compiler, reply.truncated
     result = compiler.compile(reply.text, *recall(state), truncated=truncated)
     declared = set()
     for node in (*result.program.lvars, *result.program.lacts):

@@ -155,7 +155,7 @@ class Turn:
         state = self._state
         verdict = None if reply.refusal else judge(self._contract, state, reply)
         state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
-        self._meter.add_tokens(reply.input_tokens, reply.output_tokens)
+        self._meter.add_usage(reply)
         self._meter.add_calls(len(state.rounds), 0)
         if verdict is None:
             state.rounds[-1].outcome, state.rounds[-1].error = "failed", reply.refusal
