@@ -87,7 +87,7 @@ class Compiler(Generic[T]):
         results: Mapping[str, Any] | None = None,
         notes: Mapping[str, Any] | None = None,
         *,
-        truncated: bool = False,
+        truncated: bool | str = False,
         context: Any = None,
     ) -> Result[T]:
         """Compile a reply. Whatever the model wrote, this returns a result and never raises.
@@ -100,7 +100,7 @@ class Compiler(Generic[T]):
             reply = ""
         elif not isinstance(reply, str):
             raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
-        report = Report(self._allow)
+        report = Report(self._allow, reply)
         if len(reply) > self._max_chars:
             message = f"The reply is over {self._max_chars:,} characters long. Write a shorter one."
             report.error(Code.TOO_LARGE, message, 0, 0)
@@ -132,7 +132,7 @@ class Compiler(Generic[T]):
         """
         from .streaming.stream import Stream
 
-        def compile_text(text: str, truncated: bool) -> Result[T]:
+        def compile_text(text: str, truncated: bool | str) -> Result[T]:
             return self.compile(text, results, notes, truncated=truncated, context=context)
 
         return Stream(compile_text, self._target, self._allow, self._max_chars, starts_in_reasoning)

@@ -150,10 +150,12 @@ class Problem:
 class Report:
     """Collects the problems of one reply."""
 
-    __slots__ = ("_suggestions", "allow", "problems")
+    __slots__ = ("_suggestions", "allow", "host_failure", "problems", "reply")
 
-    def __init__(self, allow: Collection[Code] = ()) -> None:
-        self.allow = allow
+    def __init__(self, allow: Collection[Code] = (), reply: str = "") -> None:
+        self.allow, self.reply = allow, reply
+        #: What a validator raised for a reason of its own, such as a database that is down.
+        self.host_failure: Exception | None = None
         self.problems: list[Problem] = []
         self._suggestions = 0
 
