@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .table import FINISHED, PROVIDERS
+from .table import FINISHED, OVERFLOWED, PROVIDERS
 
 _REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
 # LangChain, SGLang and TGI keep the reason one level down.
@@ -17,6 +17,10 @@ def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
     if not all(isinstance(name, str) for name in names):
         raise ValueError(f"finish reasons must be strings, not {own!r}")
     return FINISHED.union(name.lower() for name in names)
+
+
+def is_overflow(reason: str) -> bool:
+    return reason.lower() in OVERFLOWED
 
 
 def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> str | bool:

@@ -139,6 +139,9 @@ REFUSED = frozenset(
     }
 )
 
+#: The finish reasons for a full context, which a longer history can't mend, in lower case.
+OVERFLOWED = frozenset({"model_context_window_exceeded", "model_length", "context_length_exceeded"})
+
 #: The paths, in a response, of why the model would not answer.
 REFUSALS = (
     "choices.0.message.refusal",
