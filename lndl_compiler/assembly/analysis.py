@@ -1,8 +1,10 @@
 """Picks the reader for a target. Each is imported only when needed, since both are slow to load."""
 
+import json
 from functools import lru_cache
 from typing import Any
 
+from ..schema.dialects import schema_text
 from .target import Target
 
 _NO_TARGET = Target()
@@ -12,9 +14,8 @@ def analyse(target: Any) -> Target:
     if target is None:
         return _NO_TARGET
     if isinstance(target, dict):
-        from .schema_target import SchemaTarget
-
-        return SchemaTarget(target)
+        # Remembered by its text, so a dict that its owner has changed since is read anew.
+        return _analyse_schema(schema_text(target))
     # Only classes are remembered: `int | str` equals `str | int`, and some types can't be hashed.
     return (_analyse_type if isinstance(target, type) else _analyse_type.__wrapped__)(target)
 
@@ -24,3 +25,10 @@ def _analyse_type(target: Any) -> Target:
     from .python_target import PythonTarget
 
     return PythonTarget(target)
+
+
+@lru_cache(maxsize=256)
+def _analyse_schema(text: str) -> Target:
+    from .schema_target import SchemaTarget
+
+    return SchemaTarget(json.loads(text))

@@ -1,16 +1,14 @@
 """Targets that are JSON Schemas."""
 
+import json
 from collections.abc import Iterator
-from copy import deepcopy
-from datetime import datetime, time
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError
-from jsonschema.validators import validator_for
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012, specification_with
-
+from ..schema.dialects import normalized
+from ..schema.document import Document, identity
+from ..schema.keywords import Schema, choices_of, items_of, type_of
+from ..schema.merging import NAME, UNMERGED
+from ..schema.validator import FORMATS, Validator, check_schema
 from .shapes import (
     ANYTHING,
     Field,
@@ -33,171 +31,120 @@ _KINDS = {
     "boolean": Kind.BOOLEAN,
     "null": Kind.NULL,
 }
-_STRUCTURE = ("type", "properties", "items", "prefixItems", "additionalProperties")
-_LONGEST_MESSAGE = 300
-
-# A fixed set, so that what is valid doesn't depend on which optional packages are installed.
-_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
-for _name, _type in (("date-time", datetime), ("time", time)):
-    _FORMATS.checks(_name, ValueError)(
-        lambda text, read=_type.fromisoformat: not isinstance(text, str) or bool(read(text))
-    )
+_MEMBERS = ("properties", "additionalProperties", "patternProperties")
+_DEPENDENCIES = ("dependencies", "dependentSchemas", "dependentRequired")
 
 
 class SchemaTarget(Target):
-    def __init__(self, schema: dict[str, Any]) -> None:
-        self._schema = schema = deepcopy(schema)
-        # An empty registry: a `$ref` to another document is refused, never fetched.
-        registry: Registry[Any] = Registry()
+    def __init__(self, schema: Schema) -> None:
+        schema = normalized(schema)
+        check_schema(schema)
+        self._text = json.dumps(schema)
         try:
-            kind = validator_for(schema, default=Draft202012Validator)
-            kind.check_schema(schema)
-            dialect = specification_with(schema.get("$schema", ""), default=DRAFT202012)
-            resolver = registry.resolver_with_root(dialect.create_resource(schema))
-            self.shape = simplified(_Reader().read(schema, resolver))
-        except SchemaError as failure:
-            raise ValueError(
-                f"invalid JSON Schema at {failure.json_path}: {failure.message}"
-            ) from None
-        except Unresolvable as failure:
-            raise ValueError(
-                f"the JSON Schema refers to {failure.ref!r}, which is not in it"
-            ) from None
-        except (TypeError, AttributeError, RecursionError) as failure:
-            raise ValueError(f"invalid JSON Schema: {failure}") from None
-        self._validator = kind(schema, registry=registry, format_checker=_FORMATS)
+            self._document = document = Document(schema)
+            self._validator = Validator(document, document.root)
+            self.shape = _Reader(document).shape()
+        except RecursionError:
+            raise ValueError("invalid JSON Schema: it is nested too deeply") from None
+        self._members: dict[int, Validator] = {}
 
-    def json_schema(self, **options: Any) -> dict[str, Any]:
-        return deepcopy(self._schema)
+    def json_schema(self, **options: Any) -> Schema:
+        return dict(json.loads(self._text))
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
-        validator = self._validator if schema is None else self._validator.evolve(schema=schema)
-        try:
-            return data, [f for error in validator.iter_errors(data) for f in _failures(error)]
-        except (Unresolvable, ArithmeticError, TypeError, ValueError) as error:
-            return None, [Failure((), f"The schema could not be applied: {error!r}")]
+        validator = self._validator if schema is None else self._member(schema)
+        return data, [Failure(*violation) for violation in validator.violations(data)]
 
-
-def _failures(error: ValidationError) -> Iterator[Failure]:
-    path = tuple(error.absolute_path)
-    if error.validator == "required":
-        required: Any = error.validator_value
-        instance: Any = error.instance
-        yield from (Failure((*path, key), "", True) for key in required if key not in instance)
-        return
-    # Where only one alternative has the value's type, its complaints are the useful ones.
-    branches: dict[Any, list[ValidationError]] = {}
-    for inner in error.context or ():
-        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
-    fitting = [
-        errors
-        for errors in branches.values()
-        if not any(inner.validator == "type" and not inner.relative_path for inner in errors)
-    ]
-    if len(fitting) == 1:
-        yield from (failure for inner in fitting[0] for failure in _failures(inner))
-    else:
-        message = error.message.replace(repr(error.instance), "It", 1)
-        yield Failure(path, message[:_LONGEST_MESSAGE])
+    def _member(self, schema: Any) -> Validator:
+        if id(schema) not in self._members:
+            self._members[id(schema)] = Validator(self._document, schema)
+        return self._members[id(schema)]
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self._references: dict[int, Union] = {}
+    """Works from a queue, since definitions can lead to each other in circles and long chains."""
 
-    def read(self, schema: Any, resolver: Any, names: tuple[str, ...] = ()) -> Shape:
-        if not isinstance(schema, dict):
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._stand_ins: dict[str, Union] = {}
+        self._options: dict[tuple[str, ...], Option] = {}
+        self._pending: list[tuple[Any, Union]] = []
+
+    def shape(self) -> Shape:
+        root = self._read(self._document.root)
+        for schema, stand_in in self._pending:  # grows as it goes
+            stand_in.options += map(self._option, _grouped(self._document.forms(schema)))
+        return simplified(root)
+
+    def _read(self, schema: Any) -> Shape:
+        if (key := identity(schema)) not in self._stand_ins:
+            self._stand_ins[key] = Union([])
+            self._pending.append((schema, self._stand_ins[key]))
+        return self._stand_ins[key]
+
+    def _option(self, forms: list[Schema]) -> Option:
+        if (key := tuple(map(identity, forms))) not in self._options:
+            self._options[key] = Option(self._shape(forms), {"anyOf": forms})
+        return self._options[key]
+
+    def _shape(self, forms: list[Schema]) -> Shape:
+        form, kind = forms[0], type_of(forms[0])
+        choices = choices_of(form)
+        if choices is not None and not any(isinstance(each, dict | list) for each in choices):
+            listed = tuple((each, each) for each in choices if each is not None)
+            return Scalar(Kind.NULL if None in choices else Kind.NONE, listed)
+        if kind is None or choices is not None:
             return ANYTHING
-        if isinstance(schema.get("$id"), str):
-            resolver = resolver.in_subresource(DRAFT202012.create_resource(schema))
-        if "$ref" in schema and "properties" not in schema:
-            return self._reference(schema["$ref"], resolver)
-        if len(parts := schema.get("allOf", ())) == 1 and "properties" not in schema:
-            return self.read({**schema, "allOf": ()} | _as_dict(parts[0]), resolver, names)
-        schema = _merged(schema, resolver)
-        if "enum" in schema or "const" in schema:
-            return _choices(schema["enum"] if "enum" in schema else [schema["const"]])
-        if members := schema.get("anyOf") or schema.get("oneOf"):
-            shared = {key: schema[key] for key in _STRUCTURE if key in schema}
-            if not shared or any(_has_structure(member) for member in members):
-                whole = [{"allOf": [shared, m]} if "properties" in shared else m for m in members]
-                return Union([Option(self.read(option, resolver), option) for option in whole])
-        declared = schema.get("type") or _implied_type(schema)
-        types = [declared] if isinstance(declared, str) else declared
-        options = [Option(self._typed(name, schema, resolver, names), schema) for name in types]
-        return Union(options) if options else ANYTHING
+        if kind == "object":
+            return self._object(forms)
+        if kind == "array":
+            prefix, rest = items_of(form)
+            closed = rest is False or (prefix and form.get("maxItems") == len(prefix))
+            return Sequence(None if closed else self._read(rest), list(map(self._read, prefix)))
+        is_formatted = kind == "string" and form.get("format") in FORMATS
+        return Scalar(Kind.FORMATTED if is_formatted else _KINDS[kind])
 
-    def _reference(self, reference: str, resolver: Any) -> Shape:
-        found = resolver.lookup(reference)
-        if id(found.contents) not in self._references:
-            self._references[id(found.contents)] = stand_in = Union([])
-            names = (reference.rpartition("/")[2],) if "/" in reference else ()
-            stand_in.options.append(Option(self.read(found.contents, found.resolver, names)))
-        return self._references[id(found.contents)]
-
-    def _typed(self, name: str, schema: Any, resolver: Any, names: tuple[str, ...]) -> Shape:
-        if name == "array":
-            prefix, rest = schema.get("prefixItems", ()), schema.get("items", True)
-            if isinstance(rest, list):  # tuples, as drafts before 2020 wrote them
-                prefix, rest = rest, schema.get("additionalItems", True)
-            closed = rest is False or (prefix and schema.get("maxItems") == len(prefix))
-            items = [self.read(item, resolver) for item in prefix]
-            return Sequence(None if closed else self.read(rest, resolver), items)
-        if name != "object":
-            return Scalar(
-                Kind.FORMATTED if name == "string" and "format" in schema else _KINDS[name]
-            )
-        extra = schema.get("additionalProperties")
-        if patterns := schema.get("patternProperties"):
-            extra = {"anyOf": [*patterns.values(), *([extra] if extra else [])]}
-        if "properties" not in schema and extra is not False:
-            return Mapping(Scalar(Kind.TEXT), self.read(extra, resolver))
-        required = schema.get("required", ())
-        properties = schema.get("properties", {})
-        properties = properties | {key: True for key in required if key not in properties}
+    def _object(self, forms: list[Schema]) -> Shape:
+        form = forms[0]
+        extra = form.get("additionalProperties", form.get("unevaluatedProperties"))
+        if patterns := form.get("patternProperties"):
+            others = [] if extra in (None, False) else [extra]
+            extra = {"anyOf": [*patterns.values(), *others]}
+        if "properties" not in form and extra is not False:
+            return Mapping(Scalar(Kind.TEXT), ANYTHING if extra is None else self._read(extra))
+        allows = extra not in (None, False)
+        properties = dict(form.get("properties", {}))
+        for key in (key for each in forms for key in self._mentioned(each, set())):
+            properties.setdefault(key, extra if allows else True)
         fields = [
-            Field(key, self.read(v, resolver), key in required) for key, v in properties.items()
+            Field(key, self._read(member), all(key in each.get("required", ()) for each in forms))
+            for key, member in properties.items()
         ]
-        title = schema.get("title", "").partition("[")[0].replace(" ", "")
-        allows = extra is not None and extra is not False
-        names = tuple(dict.fromkeys(filter(None, (title, *names))))
-        return Model(names, fields, self.read(extra, resolver) if allows else None)
+        title = form.get("title", "").partition("[")[0].replace(" ", "")
+        name = None if form.get(NAME) == self._document.root_name else form.get(NAME)
+        names = tuple(dict.fromkeys(filter(None, (title, name))))
+        return Model(names, fields, self._read(extra) if allows else None)
+
+    def _mentioned(self, form: Schema, seen: set[str]) -> Iterator[str]:
+        """Every key that an object's schema names, if only under a condition. None is a typo."""
+        yield from (*form.get("properties", ()), *form.get("required", ()))
+        parts = [form[keyword] for keyword in ("if", "then", "else") if keyword in form]
+        parts += [*form.get(UNMERGED, ()), *form.get("anyOf", ()), *form.get("oneOf", ())]
+        for keyword in _DEPENDENCIES:
+            for key, needed in form.get(keyword, {}).items():
+                yield key
+                parts.append({"required": needed} if isinstance(needed, list) else needed)
+        for part in parts:
+            if (key := identity(part)) not in seen:
+                seen.add(key)
+                yield from self._mentioned(self._document.opened(part), seen)
 
 
-def _as_dict(schema: Any) -> dict[str, Any]:
-    return schema if isinstance(schema, dict) else {}
-
-
-def _has_structure(schema: Any) -> bool:
-    return any(key in _as_dict(schema) for key in (*_STRUCTURE, "$ref", "enum", "const"))
-
-
-def _merged(schema: dict[str, Any], resolver: Any) -> dict[str, Any]:
-    """`schema` with the parts that it inherits through `allOf` and `$ref` written in."""
-    parts = list(schema.get("allOf", ()))
-    if "$ref" in schema:
-        parts.append(resolver.lookup(schema["$ref"]).contents)
-    merged: dict[str, Any] = {}
-    for part in [*(_merged(_as_dict(part), resolver) for part in parts), schema]:
-        inherited = merged.get("properties", {})
-        required = [*merged.get("required", ()), *part.get("required", ())]
-        merged |= {**part, "required": required}
-        if "properties" in part:
-            merged["properties"] = inherited | {
-                key: {"allOf": [inherited[key], value]} if key in inherited else value
-                for key, value in part["properties"].items()
-            }
-    return merged
-
-
-def _implied_type(schema: dict[str, Any]) -> list[str]:
-    if any(key in schema for key in ("properties", "additionalProperties", "patternProperties")):
-        return ["object"]
-    return ["array"] if "items" in schema or "prefixItems" in schema else []
-
-
-def _choices(values: list[Any]) -> Shape:
-    if any(isinstance(value, dict | list) for value in values):
-        return ANYTHING
-    choices = tuple((value, value) for value in values if value is not None)
-    return Scalar(Kind.NULL if None in values else Kind.NONE, choices)
+def _grouped(forms: list[Schema]) -> list[list[Schema]]:
+    """Alternatives with the same members are one shape: `anyOf: [{required: [a]}, …]`."""
+    groups: dict[str, list[Schema]] = {}
+    for form in forms:
+        is_object = type_of(form) == "object" and choices_of(form) is None
+        telling = [form.get(keyword) for keyword in ("title", NAME, *_MEMBERS)]
+        groups.setdefault(identity(telling if is_object else form), []).append(form)
+    return list(groups.values())

@@ -1,0 +1,1 @@
+"""The one reading of JSON Schema, for assembly, decoding and the prompt."""

@@ -1,0 +1,106 @@
+"""A JSON Schema with its references resolved, opened one level at a time."""
+
+import json
+from functools import cached_property, reduce
+from typing import Any
+
+from .keywords import ANNOTATIONS, Schema, choices_of
+from .merging import NAME, UNMERGED, merged
+from .references import PREFIX, Linker, draft_of
+
+_UNIONS = ("anyOf", "oneOf")
+#: Unions that all apply multiply. Past this many alternatives, the rest are left unmerged.
+_MOST_FORMS = 256
+
+
+class Document:
+    def __init__(self, schema: Schema) -> None:
+        linker = Linker(schema)
+        self.draft = draft_of(schema)
+        #: The schema, in which every reference is `#/$defs/Name`.
+        self.root = linker.root
+        self.definitions, self._uses = linker.definitions, linker.uses
+        #: Our own name for the root, if it refers to itself.
+        self.root_name = linker.root_name
+
+    @cached_property
+    def recursive(self) -> frozenset[str]:
+        """The definitions that lead back to themselves."""
+        return frozenset(name for name in self._uses if name in self._reached_from(name))
+
+    def _reached_from(self, name: str) -> set[str]:
+        reached, latest = set[str](), self._uses[name]
+        while latest:
+            reached |= latest
+            latest = {used for each in latest for used in self._uses[each]} - reached
+        return reached
+
+    def name(self, schema: Any) -> str | None:
+        """The definition that `schema` refers to, if it is a reference."""
+        is_reference = isinstance(schema, dict) and "$ref" in schema
+        return schema["$ref"].removeprefix(PREFIX) if is_reference else None
+
+    def opened(self, schema: Any) -> Schema:
+        """`schema` with what it takes from `$ref` and `allOf` written in."""
+        return self._open(schema, set())
+
+    def _open(self, schema: Any, seen: set[str]) -> Schema:
+        """`seen` gathers the definitions written in. A second time one would add nothing."""
+        if not isinstance(schema, dict):
+            return {} if schema else {"enum": []}
+        own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+        parts = []
+        if (name := self.name(schema)) and name not in seen:
+            seen.add(name)
+            parts.append(self._open(self.definitions[name], seen) | {NAME: name})
+        parts += [self._open(part, seen) for part in schema.get("allOf", ())]
+        if not parts:
+            return own
+        whole = reduce(merged, [*parts, own])
+        if "properties" in own or len(parts) > 1:  # a new type, built on the others
+            return {key: value for key, value in whole.items() if key != NAME}
+        return whole | {"title": parts[0]["title"]} if "title" in parts[0] else whole
+
+    def forms(self, schema: Any) -> list[Schema]:
+        """Each alternative, opened, with no union and at most one type. Null comes last."""
+        forms = {identity(form): form for form in self._forms({}, schema, set(), _MOST_FORMS)}
+        return sorted(forms.values(), key=lambda form: form.get("type") == "null")
+
+    def _forms(self, shared: Schema, member: Any, above: set[str], room: int) -> list[Schema]:
+        if self.name(member) in above and self._is_union(member):
+            return []  # A = anyOf[A, x] is x
+        schema = self._open(member, above := set(above))
+        schema = merged(shared, schema) if shared else schema
+        if choices_of(schema) == []:
+            return []
+        if room and (members := _take_union(schema)):
+            # The union's own title and description are not those of its members.
+            unshared = ANNOTATIONS - {"title"} if "properties" in schema else ANNOTATIONS | {NAME}
+            shared = {key: value for key, value in schema.items() if key not in unshared}
+            room = room // len(members) if _take_union(dict(shared)) else room
+            return [form for each in members for form in self._forms(shared, each, above, room)]
+        if left := [{keyword: schema.pop(keyword)} for keyword in _UNIONS if keyword in schema]:
+            schema[UNMERGED] = [*schema.get(UNMERGED, ()), *left]
+        kinds = schema.get("type")
+        return [schema | {"type": kind} for kind in kinds] if isinstance(kinds, list) else [schema]
+
+    def _is_union(self, schema: Any) -> bool:
+        return bool(self.opened(schema).keys() & _UNIONS)
+
+
+def identity(schema: Any) -> str:
+    """The same for schemas that differ only in their description."""
+    if isinstance(schema, dict):
+        schema = {k: v for k, v in schema.items() if k == "title" or k not in ANNOTATIONS}
+    return json.dumps(schema, default=str)
+
+
+def _take_union(schema: Schema) -> list[Any]:
+    """Takes one union out of `schema`, and gives its members."""
+    if keyword := next((each for each in _UNIONS if each in schema), None):
+        return list(schema.pop(keyword))
+    for part in schema.get(UNMERGED, ()):
+        if part.keys() & _UNIONS:
+            schema[UNMERGED] = [other for other in schema[UNMERGED] if other is not part]
+            return _take_union(dict(part))
+    return []

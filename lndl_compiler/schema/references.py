@@ -1,0 +1,126 @@
+"""Resolves a schema's references once, so that each becomes `#/$defs/Name`. Nothing is fetched."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+import jsonschema_rs
+
+from .keywords import ANNOTATIONS, APPLICATORS, Schema, map_subschemas
+
+PREFIX = "#/$defs/"
+
+_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_ADDRESSING = {"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
+_UNNEEDED = {*_ADDRESSING, *_REFERENCES, "$defs", "definitions", "$vocabulary"}
+_OLD_DRAFTS = (
+    jsonschema_rs.Draft4Validator,
+    jsonschema_rs.Draft6Validator,
+    jsonschema_rs.Draft7Validator,
+)
+_BASE = "json-schema:///"
+# The library gives back copies with sorted keys, so each schema carries the way to its original.
+_POINTER = "$pointer"
+_ELSEWHERE = "$elsewhere"
+
+
+class Linker:
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._is_old = jsonschema_rs.validator_cls_for(draft_of(schema)) in _OLD_DRAFTS
+        self._by_pointer: dict[str, Schema] = {}
+        self._names: dict[str, str] = {}
+        self._pending: list[tuple[str, Any, jsonschema_rs.Resolver]] = []
+        self.definitions: dict[str, Any] = {}
+        #: For each definition, those that it names.
+        self.uses: dict[str, set[str]] = {}
+        self._marked = self._mark(schema, "#")
+        self.root: Schema = self._link(self._marked, None, set())
+        for name, target, resolver in self._pending:  # grows as it goes
+            self.definitions[name] = self._link(target, resolver, self.uses[name])
+        self.root_name = self._names.get("#")
+
+    @cached_property
+    def _resolver(self) -> jsonschema_rs.Resolver:
+        # Our own retriever stands in for the library's, which would read files and the network.
+        resources = [(_BASE, self._marked)]
+        registry = jsonschema_rs.Registry(resources, retriever=lambda _: {_ELSEWHERE: True})
+        return registry.resolver(_BASE)
+
+    def _mark(self, schema: Schema, pointer: str) -> Schema:
+        marked = map_subschemas(schema, lambda s, path: self._mark(s, pointer + _as_pointer(path)))
+        self._by_pointer[pointer] = marked
+        marked[_POINTER] = pointer
+        return marked
+
+    def _link(self, schema: Any, resolver: jsonschema_rs.Resolver | None, uses: set[str]) -> Any:
+        """`resolver` serves a schema that has no pointer: a part of a draft's own meta-schema."""
+        if not isinstance(schema, dict):
+            return schema
+        kept = {k: v for k, v in schema.items() if k not in _UNNEEDED and k != _POINTER}
+        if self._is_old and "$ref" in schema:  # these drafts ignore what stands beside it
+            kept = {k: v for k, v in kept.items() if k in ANNOTATIONS or k == "properties"}
+        linked = map_subschemas(
+            kept, lambda s, path: self._link(s, resolver, uses) if path[0] in APPLICATORS else None
+        )
+        # An unknown keyword that holds objects is dropped: it was only a place for definitions.
+        linked = {k: v for k, v in linked.items() if k in APPLICATORS or v == kept[k]}
+        for keyword in _REFERENCES[:1] if self._is_old else _REFERENCES:
+            if isinstance(schema.get(keyword), str):
+                uses.add(name := self._follow(schema, keyword, resolver))
+                if "$ref" in linked:
+                    linked["allOf"] = [*linked.get("allOf", ()), {"$ref": linked["$ref"]}]
+                linked["$ref"] = PREFIX + name
+        return linked
+
+    def _follow(self, schema: Schema, keyword: str, resolver: jsonschema_rs.Resolver | None) -> str:
+        reference = schema[keyword]
+        try:
+            if _POINTER in schema or resolver is None:
+                resolver = self._resolver.lookup(schema.get(_POINTER, "#")).resolver
+            is_root = self._leads_to_root(keyword, reference)
+            found = self._resolver.lookup("#") if is_root else resolver.lookup(reference)
+            target: Any = found.contents
+            if not isinstance(target, dict | bool) or target == {_ELSEWHERE: True}:
+                raise ValueError
+        except (jsonschema_rs.ReferencingError, ValueError):
+            raise ValueError(
+                f"the JSON Schema refers to {reference!r}, which is not in it"
+            ) from None
+        pointer = target.get(_POINTER) if isinstance(target, dict) else None
+        identity = pointer or repr(target)
+        if identity not in self._names:
+            self._names[identity] = name = self._new_name(reference, target)
+            self.uses[name] = set()
+            self._pending.append((name, self._by_pointer.get(identity, target), found.resolver))
+        return self._names[identity]
+
+    def _leads_to_root(self, keyword: str, reference: str) -> bool:
+        """A dynamic reference goes to the outermost schema that has its anchor."""
+        if keyword == "$recursiveRef":
+            return self._schema.get("$recursiveAnchor") is True
+        anchor = reference.partition("#")[2]
+        return keyword == "$dynamicRef" and self._schema.get("$dynamicAnchor") == anchor
+
+    def _new_name(self, reference: str, target: Any) -> str:
+        title = target.get("title") if isinstance(target, dict) else None
+        written = re.split("[/#]", reference)[-1] or str(title or "Root")
+        stem = name = re.sub(r"%\w\w|[^\w.-]", "", written, flags=re.ASCII) or "Type"
+        number = 1
+        while name in self.uses:
+            name = f"{stem}{(number := number + 1)}"
+        return name
+
+
+def draft_of(schema: Schema) -> Schema:
+    """Only its `$schema`, which is all that says how its keywords are read."""
+    return {"$schema": schema["$schema"]} if isinstance(schema.get("$schema"), str) else {}
+
+
+def _as_pointer(path: tuple[str, ...]) -> str:
+    steps = "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in path)
+    return re.sub(r"[^\w/~$.-]", _percent_encoded, steps, flags=re.ASCII)
+
+
+def _percent_encoded(found: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in found[0].encode(errors="replace"))
