@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from .assembly.shapes import Model
+from .syntax.calls import RESERVED_ARGUMENTS
 from .syntax.grammar import pattern
 from .syntax.literals import is_name, read_number
 from .syntax.nodes import NOTE
@@ -27,24 +28,39 @@ def key_text(name: str) -> str:
     return name if is_word(name) else literal_text(name)
 
 
+def argument_name(name: str) -> str:
+    """`from=1` would give the tool `from_`, and `"from"=1` gives it `from`."""
+    return name if is_word(name) and name not in RESERVED_ARGUMENTS else literal_text(name)
+
+
 def body_text(text: str) -> str | None:
+    """The body of a tag that OUT names, which loses the white space around it."""
+    return _body(text, is_kept=text == text.strip())
+
+
+def argument_body(text: str) -> str | None:
+    """The body of a tag that is an argument, which loses only a line break at its start."""
+    return _body(text, is_kept=not text.lstrip(" \t").startswith("\n"))
+
+
+def _body(text: str, is_kept: bool) -> str | None:
     if "\r" in text:  # a reply's CRLF is read as LF, so only an escape can keep it
         return None
-    if text == text.strip() and not (
-        pattern("$ANY_TAG").search(text) or pattern("$CDATA_OPEN").match(text)
-    ):
+    if is_kept and not (pattern("$ANY_TAG").search(text) or pattern("$CDATA_OPEN").match(text)):
         return text
     return None if pattern("$CDATA_CLOSE").search(text) else f"<![CDATA[{text}]]>"
 
 
 def jsonable(value: Any) -> Any:
+    if hasattr(value, "get_secret_value"):
+        raise ValueError(f"a {type(value).__name__} would be written as asterisks")
     try:
         return value if type(value) is str else to_jsonable_python(value)
     except PydanticSerializationError as failure:
         raise TypeError(f"a {type(value).__name__} can't be written as LNDL") from failure
 
 
-def literal_text(value: Any) -> str:
+def literal_text(value: Any, key: str = "") -> str:
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
     plain = jsonable(value)
@@ -52,3 +68,8 @@ def literal_text(value: Any) -> str:
         read_number(str(plain))  # raises past the limit on digits
     written = json.dumps(plain, ensure_ascii=False)
     return pattern("$ESCAPE").sub(lambda found: _UNSUSPECTED.get(found[0], found[0]), written)
+
+
+def fenced(block: str) -> str:
+    fence = "`" * max([2, *(len(run) for run in pattern("$FENCE").findall(block))]) + "`"
+    return f"{fence}lndl\n{block}\n{fence}"

@@ -1,0 +1,121 @@
+"""Takes a value apart beside its target's shape, for both forms to write."""
+
+import dataclasses
+import json
+from collections import deque
+from collections.abc import Mapping as AnyMapping
+from collections.abc import Set
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, RootModel
+
+from ..assembly.analysis import analyse
+from ..assembly.look_alikes import members_to_name
+from ..assembly.shapes import (
+    ANYTHING,
+    Field,
+    Mapping,
+    Model,
+    Sequence,
+    Shape,
+    Union,
+    without_null,
+)
+from ..assembly.target import Target
+from ..spelling import jsonable
+from ..syntax.grammar import MAX_DEPTH
+
+LISTS = (list, tuple, Set, deque)
+
+
+class Entry(NamedTuple):
+    key: str
+    shape: Shape
+    value: Any
+    field: Field | None = None
+
+
+def is_instance(value: Any) -> bool:
+    return isinstance(value, BaseModel) or (
+        dataclasses.is_dataclass(value) and not isinstance(value, type)
+    )
+
+
+def unwrapped(value: Any) -> Any:
+    return unwrapped(value.root) if isinstance(value, RootModel) else value
+
+
+def out_entries(target: Target, value: Any) -> tuple[Model | None, list[Entry]]:
+    """OUT's own entries and the model that they fill. What is not an object goes under `value`."""
+    shape = without_null(target.shape)
+    if isinstance(shape, Model | Mapping) and not target.is_wrapper:
+        inner = container(target, shape, value, 0)
+        if isinstance(inner, Model | Mapping):
+            return inner if isinstance(inner, Model) else None, entries(inner, value)
+    return None, [Entry("value", target.shape, value)]
+
+
+def container(
+    target: Target, shape: Shape, value: Any, depth: int
+) -> Model | Mapping | Sequence | None:
+    """The shape that `value` has, of those that `shape` allows. A scalar has none."""
+    keyed = isinstance(value, AnyMapping)
+    if not (keyed or isinstance(value, LISTS) or is_instance(value)):
+        return None
+    if depth == MAX_DEPTH:
+        raise ValueError(f"a value nested more than {MAX_DEPTH} levels deep can't be written")
+    shape = without_null(shape)
+    if is_instance(value):
+        own = analyse(type(value)).shape
+        assert isinstance(own, Model)
+        return shape if isinstance(shape, Model) and shape.is_class else own
+    if isinstance(shape, Model) and hasattr(value, "_fields"):  # a named tuple
+        return shape
+    kinds = (Model, Mapping) if keyed else (Sequence,)
+    if isinstance(shape, kinds):
+        return shape
+    for option in shape.options if isinstance(shape, Union) else ():
+        if isinstance(option.shape, kinds):
+            checked, failures = target.validate(value, option.schema)
+            if not failures and checked == value:
+                return option.shape
+    return Mapping(ANYTHING, ANYTHING) if keyed else Sequence(ANYTHING)
+
+
+def entries(shape: Model | Mapping, value: Any) -> list[Entry]:
+    """An object's entries, less each `None` that is its field's default."""
+    if isinstance(shape, Mapping):
+        return [Entry(_key(key), shape.value, member) for key, member in value.items()]
+    if isinstance(value, AnyMapping):
+        given = dict(value)
+    else:
+        given = {field.key: getattr(value, field.names[0], None) for field in shape.fields}
+        given |= getattr(value, "model_extra", None) or {}
+    found = []
+    for key, member in given.items():
+        field = shape.by_name.get(key)
+        if not (field and member is None and field.defaults_to_none):
+            inner = field.shape if field else shape.extra or ANYTHING
+            found.append(Entry(_key(key), inner, member, field))
+    return found
+
+
+def items(shape: Sequence, value: Any) -> list[tuple[Shape, Any]]:
+    members = sorted(value, key=repr) if isinstance(value, Set) else value
+    return [
+        (shape.prefix[index] if index < len(shape.prefix) else shape.item or ANYTHING, member)
+        for index, member in enumerate(members)
+    ]
+
+
+def member_name(shape: Shape, member: Shape) -> str | None:
+    """The name to write, as in `{Reject: {…}}`, if the data would fit another member too."""
+    if not isinstance(member, Model) or not isinstance(shape, Union):
+        return None
+    alike = {model.names[0] for model in members_to_name(shape)}
+    return next((name for name in member.names[:1] if name in alike), None)
+
+
+def _key(key: Any) -> str:
+    plain = jsonable(key)
+    return plain if isinstance(plain, str) else json.dumps(plain)

@@ -1,0 +1,116 @@
+"""`dumps`: writes a reply, and reads it back to be sure of it."""
+
+import operator
+from collections.abc import Mapping
+from functools import reduce
+from types import GenericAlias
+from typing import Any
+
+from ..actions import ActionCall
+from ..assembly.analysis import analyse
+from ..assembly.shapes import ANYTHING, reachable
+from ..compiler import Compiler
+from ..diagnostics import Severity, printable
+from ..result import Result
+from ..spelling import fenced
+from . import parts
+from .calls import CallingRound
+from .compact_form import CompactForm
+from .comparing import same
+from .tag_form import TagForm
+
+
+def dumps(value: Any, target: Any = None, *, compact: bool = False, context: Any = None) -> str:
+    """Write a model instance or plain data as a fenced reply that `loads` reads back.
+
+    `target` gives the types where `value` doesn't carry them, as for a `TypedDict` or JSON Schema.
+    A value that doesn't fit it, or that would not read back the same, is a `ValueError`. `context`
+    reaches pydantic's validators. A list of `ActionCall`s becomes a calling round.
+
+    >>> print(dumps({"city": "Lyon", "days": 3}))
+    ```lndl
+    <lvar city>Lyon</lvar>
+    OUT{city: [city], days: 3}
+    ```
+    >>> print(dumps({"city": "Lyon", "days": 3}, compact=True))
+    ```lndl
+    OUT{city:"Lyon",days:3}
+    ```
+    """
+    if target is None and isinstance(value, list | tuple) and value:
+        if all(isinstance(call, ActionCall) for call in value):
+            return _calling_round(list(value), compact)
+    target = _implied_target(value) if target is None else target
+    return Writer(target, compact=compact).write(value, context)
+
+
+class Writer:
+    """`dumps` for many values of one target, which it analyses once."""
+
+    def __init__(self, target: Any, *, compact: bool = False) -> None:
+        self._compiler: Compiler[Any] = Compiler(target)
+        self._target = analyse(target)
+        self._form = CompactForm if compact else TagForm
+        self._untyped = isinstance(target, dict) or ANYTHING in reachable(self._target.shape)
+
+    def write(self, value: Any, context: Any = None) -> str:
+        # A tag or a table can have a second reading that literals don't have.
+        for literals_only in (False, True):
+            reply = _reply(self._form(self._target, literals_only).block(value))
+            result = self._compiler.compile(reply, context=context)
+            if result.ok and self._is_given_back(value, result, context):
+                return reply
+        self._validated(value, context)
+        raise _not_read_back("the value", result)
+
+    def _is_given_back(self, value: Any, result: Result[Any], context: Any) -> bool:
+        if same(value, result.value, self._untyped) or same(value, result.data, False):
+            return True
+        # Plain data for a Python type, with "2026-01-31" for a date, means what it validates to.
+        return same(self._validated(value, context), result.value, self._untyped)
+
+    def _validated(self, value: Any, context: Any) -> Any:
+        checked, failures = self._target.validate_in(context, value)
+        if not failures:
+            return checked
+        first = failures[0]
+        place = f" at {printable('.'.join(map(str, first.path)))}" if first.path else ""
+        reason = "it is missing" if first.missing else printable(first.message)
+        raise ValueError(
+            f"the value doesn't fit its target{place}: {reason}"
+        ) from first.host_failure
+
+
+def _implied_target(value: Any) -> Any:
+    """An instance's class, or the type of what is not an object: `list[Cat | Dog]`, `int`."""
+    if isinstance(value, Mapping):
+        return None
+    if not isinstance(value, parts.LISTS):
+        return type(value)
+    if value and all(map(parts.is_instance, value)):
+        return GenericAlias(list, reduce(operator.or_, dict.fromkeys(map(type, value))))
+    return list
+
+
+def _calling_round(calls: list[ActionCall], compact: bool) -> str:
+    given = [(call.function, call.arguments) for call in calls]
+    for literals_only in (False, True) if compact else (True,):
+        reply = _reply(CallingRound(calls, literals_only).written())
+        result = Compiler().compile(reply)
+        read = [(call.function, call.arguments) for call in result.calls]
+        # The compact form has no tuples, so it must give back exactly what went in.
+        if not result.diagnostics and (same(given, read, True) if literals_only else given == read):
+            return reply
+    raise _not_read_back("the calls", result)
+
+
+def _reply(block: str) -> str:
+    block.encode()  # raises for a lone surrogate, which no reply can carry
+    return fenced(block)
+
+
+def _not_read_back(what: str, result: Result[Any]) -> ValueError:
+    errors = [found.message for found in result.diagnostics if found.severity is Severity.ERROR]
+    return ValueError(
+        f"{what} would not read back the same" + "".join(f": {e}" for e in errors[:1])
+    )
