@@ -6,8 +6,9 @@ from typing import Any
 from .table import FINISHED, OVERFLOWED, PROVIDERS
 
 _REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
-# LangChain, SGLang and TGI keep the reason one level down.
-_BESIDE = ("response_metadata", "generation_info", "meta_info", "details")
+# LangChain, SGLang and TGI keep the reason one level down. So does LiteLLM, beside a "stop" that it
+# gives for every reason that it doesn't know.
+_BESIDE = ("response_metadata", "meta_info", "details", "provider_specific_fields")
 _SIGNALS = frozenset({*_REASON_KEYS, *_BESIDE, "truncated", "done"})
 
 

@@ -57,7 +57,7 @@ PROVIDERS = {
     "openai-chat": Provider(
         "message.content",
         choices="choices",
-        reasons=("finish_reason",),
+        reasons=("finish_reason", "native_finish_reason"),
         calls=("message.tool_calls", "message.function_call"),
         usage=_OPENAI_USAGE,
     ),

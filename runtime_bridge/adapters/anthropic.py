@@ -1,13 +1,14 @@
 """Anthropic's SDK, and so any server with its messages API."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lndl_compiler import ActionCall, DecodingGrammar
 
-from ..values import Reply
-from . import _providers
 from ._extras import needs
+from ._replies import plain
+from ._sdks import Answered, SdkChat, action_call, named_arguments
+from ._streams import MessageEvents
 
 with needs("anthropic"):
     from anthropic import Anthropic, AsyncAnthropic
@@ -15,10 +16,11 @@ with needs("anthropic"):
 __all__ = ["AnthropicChat", "from_tool_call", "to_tool_call"]
 
 
-class AnthropicChat:
+class AnthropicChat(SdkChat):
     """A `chat` for `run` and `arun`. `options` go to `client.messages.create`.
 
     A `grammar` is sent at the dotted path `grammar_field`, for a server that takes one.
+    `finish_reasons` are your server's own words for a whole reply.
     """
 
     def __init__(
@@ -29,42 +31,35 @@ class AnthropicChat:
         max_tokens: int = 4096,
         grammar: DecodingGrammar | str | None = None,
         grammar_field: str = "grammar",
+        finish_reasons: Iterable[str] = (),
         **options: Any,
     ) -> None:
-        if options.get("stream"):
-            raise ValueError("a chat gives one whole reply, so it does not take `stream`")
         self._client = client
         self._system = options.pop("system", None) or []
         options |= {"model": model, "max_tokens": max_tokens}
-        self._options = _providers.with_grammar(options, grammar, grammar_field)
+        super().__init__(options, grammar, grammar_field, finish_reasons)
 
     def __call__(
         self, messages: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
-    ) -> Reply | Awaitable[Reply]:
-        request: dict[str, Any] = self._options | {
-            "messages": [m for m in messages if m["role"] != "system"]
-        }
+    ) -> Answered:
+        definitions = [
+            {"name": t["name"], "description": t["description"], "input_schema": t["parameters"]}
+            for t in tools
+        ]
+        request = self._request(
+            definitions, messages=[m for m in messages if m["role"] != "system"]
+        )
         own = [self._system] if isinstance(self._system, str) else self._system
         if system := [*own, *(m["content"] for m in messages if m["role"] == "system")]:
             request["system"] = [
                 {"type": "text", "text": s} if isinstance(s, str) else s for s in system
             ]
-        if tools:
-            request["tools"] = [
-                {
-                    "name": t["name"],
-                    "description": t["description"],
-                    "input_schema": t["parameters"],
-                }
-                for t in tools
-            ]
-        response = self._client.messages.create(**request)
-        return _providers.read_when_ready(response, _providers.anthropic_reply)
+        return self._read(self._client.messages.create(**request), MessageEvents())
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:
     """A `tool_use` block. Its id is the alias, unless `call_id` is given."""
-    arguments = _providers.named_arguments(call)
+    arguments = named_arguments(call)
     return {
         "type": "tool_use",
         "id": call_id or call.name,
@@ -75,7 +70,7 @@ def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]
 
 def from_tool_call(block: Any) -> ActionCall:
     """Takes the SDK's `tool_use` block or a dict. The call's `name` is its id."""
-    fields = _providers.plain(block)
+    fields = plain(block)
     if fields.get("type") != "tool_use":
         raise ValueError(f"a block of type {fields.get('type')!r} is not a tool call")
-    return _providers.action_call(fields["id"], fields["name"], fields["input"])
+    return action_call(fields["id"], fields["name"], fields["input"])

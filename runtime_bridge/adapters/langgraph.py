@@ -5,11 +5,13 @@ from itertools import groupby, takewhile
 from typing import Any, NotRequired
 
 from lndl_compiler import LNDLError
-from lndl_compiler.internal import CUT_REASONS
+from lndl_compiler.internal import json_text, lookup
+from lndl_compiler.providers.finish_reasons import cut_signal, finished_reasons
 
 from ..prompting.sending import in_history
 from ..values import Reply
 from ._extras import needs
+from ._replies import refusal_for
 from ._rounds import KEY, Rounds, Status, played_in, policy_from
 
 with needs("langgraph"):
@@ -25,7 +27,7 @@ with needs("langgraph"):
     from langgraph.graph import END, MessagesState
 
 __all__ = ["LndlState", "model_node", "route"]
-_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_BINARY_BLOCKS = ("image", "image_url", "audio", "input_audio", "video", "file", "document")
 
 
 class LndlState(MessagesState):
@@ -38,6 +40,7 @@ def model_node(
     target: Any = None,
     *,
     max_repairs: int = 3,
+    finish_reasons: Iterable[str] = (),
     **settings: Any,
 ) -> Runnable[Any, dict[str, Any]]:
     """One request a step. Don't bind `tools` to `model`: the guidance shows them as LNDL calls.
@@ -45,10 +48,12 @@ def model_node(
     It raises `LNDLError` for a refusal, or after `max_repairs` repair rounds in a row.
     """
     rounds = Rounds(target, map(convert_to_openai_tool, tools), policy_from(settings))
+    finished = finished_reasons(finish_reasons)
 
     def update(messages: list[BaseMessage], response: AIMessage) -> dict[str, Any]:
         history = [played_in(each.response_metadata) for each in messages]
-        played, calls, value = rounds.read(_reply(response), [each for each in history if each])
+        reply = _reply(response, finished)
+        played, calls, value = rounds.read(reply, [each for each in history if each])
         repairs = list(takewhile(lambda each: each and each["error"], reversed(history)))
         if played["error"] and len(repairs) >= max_repairs:
             raise LNDLError(f"No usable reply after {max_repairs} repair(s). {played['error']}")
@@ -82,15 +87,14 @@ def route(state: LndlState) -> str:
     return "tools" if played["aliases"] else "model" if played["error"] else END
 
 
-def _reply(response: AIMessage) -> Reply:
-    reasons = {str(response.response_metadata.get(key)).lower() for key in _REASON_KEYS}
-    filtered = reasons & {"refusal", "content_filter", "safety"}
-    if refusal := response.additional_kwargs.get("refusal") or next(iter(filtered), None):
+def _reply(response: AIMessage, finished: frozenset[str]) -> Reply:
+    cut = cut_signal([response.response_metadata], finished)
+    if refusal := response.additional_kwargs.get("refusal") or refusal_for(cut):
         raise LNDLError(f"The model refused: {refusal!r}")
     native: list[Any] = [*response.tool_calls, *response.invalid_tool_calls]
     return Reply(
         str(response.text),
-        truncated=not reasons.isdisjoint([*CUT_REASONS, "incomplete"]),
+        truncated=cut,
         tool_calls=[(call["name"] or "", call["args"] or {}) for call in native],
     )
 
@@ -98,7 +102,7 @@ def _reply(response: AIMessage) -> Reply:
 def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
     """The guidance, then the history as the model wrote it, with results as one text a round."""
     system = list(takewhile(lambda each: isinstance(each, SystemMessage), messages))
-    shown: list[BaseMessage] = [*system, SystemMessage(rounds.guidance)]
+    shown: list[BaseMessage] = [_one_system_message(system, rounds.guidance)]
     played = None
 
     def is_result(message: BaseMessage) -> bool:
@@ -118,6 +122,30 @@ def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
     return shown
 
 
+def _one_system_message(system: list[BaseMessage], guidance: str) -> SystemMessage:
+    """Some chat templates refuse a second one. Blocks stay blocks, for their cache marks."""
+    contents = [*(each.content for each in system), guidance]
+    parts = [part for each in contents for part in ([each] if isinstance(each, str) else each)]
+    if len(texts := [part for part in parts if isinstance(part, str)]) == len(parts):
+        return SystemMessage("\n\n".join(texts))
+    return SystemMessage([{"type": "text", "text": p} if isinstance(p, str) else p for p in parts])
+
+
 def _result(message: ToolMessage) -> tuple[str, str, Status, str]:
     status: Status = "failed" if message.status == "error" else "ok"
-    return message.tool_call_id, message.name or "", status, str(message.text)
+    blocks = [message.content] if isinstance(message.content, str) else message.content
+    return message.tool_call_id, message.name or "", status, "\n".join(map(_block_text, blocks))
+
+
+def _block_text(block: str | dict[str, Any]) -> str:
+    if isinstance(block, str):
+        return block
+    kind = block.get("type")
+    if kind in ("text", "text-plain", "file") and isinstance(block.get("text"), str):
+        return str(block["text"])
+    if kind not in _BINARY_BLOCKS:
+        return json_text(block.get("json", block))
+    paths = ("filename", "file.filename", "extras.filename", "title", "mime_type")
+    return (
+        f"({', '.join([kind, *filter(None, (lookup(block, path) for path in paths))])}, not shown)"
+    )

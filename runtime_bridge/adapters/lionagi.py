@@ -1,5 +1,6 @@
 """lionagi: a `middle=` for `branch.operate`, whose calls take the branch's own action path."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from attrs import evolve
@@ -7,13 +8,14 @@ from pydantic import BaseModel, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from lndl_compiler import ActionCall
+from lndl_compiler.providers.finish_reasons import cut_signal, finished_reasons
 
 from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn
 from ..running.entry_points import arun
 from ..values import Answer, Reply
 from ._extras import needs
-from ._providers import anthropic_reply, openai_reply
+from ._replies import reply_from
 
 with needs("lionagi"):
     from lionagi.operations._turn_origin import TurnOrigin
@@ -29,8 +31,10 @@ _Hidden = Annotated[None, SkipJsonSchema()]
 class LndlMiddle:
     """`await branch.operate(instruction=…, actions=True, middle=LndlMiddle())`."""
 
-    def __init__(self, policy: Policy | str = DEFAULT) -> None:
-        self._policy = as_policy(policy)
+    def __init__(
+        self, policy: Policy | str = DEFAULT, *, finish_reasons: Iterable[str] = ()
+    ) -> None:
+        self._policy, self._finished = as_policy(policy), finished_reasons(finish_reasons)
 
     async def __call__(
         self,
@@ -68,7 +72,7 @@ class LndlMiddle:
             asked, answered = exchange
             await branch.msgs.a_add_message(instruction=asked)
             await branch.msgs.a_add_message(assistant_response=answered)
-            return _reply(answered.response, answered.model_response)
+            return _reply(answered.response, answered.model_response, self._finished)
 
         async def execute(call: ActionCall) -> Any:
             request = {"function": call.function, "arguments": call.arguments}
@@ -106,7 +110,10 @@ def _without_null_descriptions(schema: Any) -> Any:
     return {key: _without_null_descriptions(value) for key, value in kept}
 
 
-def _reply(text: str, raw: Any) -> Reply:
-    if isinstance(raw, dict) and ("choices" in raw or "stop_reason" in raw):
-        return evolve((openai_reply if "choices" in raw else anthropic_reply)(raw), text=text)
-    return Reply(text, truncated=isinstance(raw, dict) and raw.get("status") == "incomplete")
+def _reply(text: str, raw: Any, finished: frozenset[str]) -> Reply:
+    try:
+        return evolve(reply_from(raw, finished), text=text)
+    except ValueError:  # lionagi also has endpoints of its own shapes, such as command-line agents
+        if isinstance(raw, dict) and raw.get("error"):
+            raise
+        return Reply(text, truncated=cut_signal([raw], finished))

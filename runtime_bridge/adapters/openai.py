@@ -1,25 +1,27 @@
-"""OpenAI's SDK, and so any server with its chat completions."""
+"""OpenAI's SDK, and so any server with its chat completions or its Responses API."""
 
 import json
-from collections.abc import Awaitable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lndl_compiler import ActionCall, DecodingGrammar
 
-from ..values import Reply
-from . import _providers
 from ._extras import needs
+from ._replies import plain
+from ._sdks import Answered, SdkChat, action_call, named_arguments
+from ._streams import CompletionEvents, ResponseEvents
 
 with needs("openai"):
     from openai import AsyncOpenAI, OpenAI
 
-__all__ = ["OpenAIChat", "from_tool_call", "to_tool_call"]
+__all__ = ["OpenAIChat", "OpenAIResponses", "from_tool_call", "to_tool_call"]
 
 
-class OpenAIChat:
+class OpenAIChat(SdkChat):
     """A `chat` for `run` and `arun`. `options` go to `client.chat.completions.create`.
 
     A `grammar` is sent at the dotted path `grammar_field` of the request's body.
+    `finish_reasons` are your server's own words for a whole reply.
     """
 
     def __init__(
@@ -29,32 +31,59 @@ class OpenAIChat:
         *,
         grammar: DecodingGrammar | str | None = None,
         grammar_field: str = "grammar",
+        finish_reasons: Iterable[str] = (),
         **options: Any,
     ) -> None:
-        if options.get("stream") or options.get("n", 1) != 1:
-            raise ValueError("a chat gives one whole reply, so it takes neither `stream` nor `n`")
+        if options.get("stream"):  # or the stream would report no tokens
+            options.setdefault("stream_options", {"include_usage": True})
+        super().__init__(options | {"model": model}, grammar, grammar_field, finish_reasons)
         self._client = client
-        self._options = _providers.with_grammar(options | {"model": model}, grammar, grammar_field)
 
     def __call__(
         self, messages: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
-    ) -> Reply | Awaitable[Reply]:
-        request: dict[str, Any] = self._options | {"messages": messages}
-        if tools:
-            request["tools"] = [{"type": "function", "function": tool} for tool in tools]
-        response = self._client.chat.completions.create(**request)
-        return _providers.read_when_ready(response, _providers.openai_reply)
+    ) -> Answered:
+        functions = [{"type": "function", "function": tool} for tool in tools]
+        request = self._request(functions, messages=messages)
+        return self._read(self._client.chat.completions.create(**request), CompletionEvents())
+
+
+class OpenAIResponses(SdkChat):
+    """As `OpenAIChat`, with `options` for `client.responses.create`."""
+
+    def __init__(
+        self,
+        client: OpenAI | AsyncOpenAI,
+        model: str,
+        *,
+        grammar: DecodingGrammar | str | None = None,
+        grammar_field: str = "grammar",
+        finish_reasons: Iterable[str] = (),
+        **options: Any,
+    ) -> None:
+        super().__init__(options | {"model": model}, grammar, grammar_field, finish_reasons)
+        self._client = client
+
+    def __call__(
+        self, messages: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
+    ) -> Answered:
+        # This API's default is strict, which would make every optional parameter required.
+        functions = [{"type": "function", "strict": False, **tool} for tool in tools]
+        request = self._request(functions, input=[m for m in messages if m["role"] != "system"])
+        system = [m["content"] for m in messages if m["role"] == "system"]
+        if system := list(filter(None, [request.get("instructions"), *system])):
+            request["instructions"] = "\n\n".join(system)
+        return self._read(self._client.responses.create(**request), ResponseEvents())
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:
     """An entry for a message's `tool_calls`. Its id is the alias, unless `call_id` is given."""
-    function = {"name": call.function, "arguments": json.dumps(_providers.named_arguments(call))}
+    function = {"name": call.function, "arguments": json.dumps(named_arguments(call))}
     return {"id": call_id or call.name, "type": "function", "function": function}
 
 
 def from_tool_call(tool_call: Any) -> ActionCall:
     """Takes the SDK's object or a dict. The call's `name` is its id."""
-    fields = _providers.plain(tool_call)
+    fields = plain(tool_call)
     if not (function := fields.get("function")):
         raise ValueError(f"a tool call of type {fields.get('type')!r} has no function")
-    return _providers.action_call(fields["id"], function["name"], function.get("arguments") or "")
+    return action_call(fields["id"], function["name"], function.get("arguments") or "")

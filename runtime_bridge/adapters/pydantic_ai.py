@@ -1,20 +1,23 @@
 """pydantic-ai: LNDL calls become the agent's own tool calls, and `OUT` its output."""
 
-from collections.abc import AsyncGenerator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
-from lndl_compiler import Compiler
+from lndl_compiler.providers.finish_reasons import cut_signal, finished_reasons
 
 from ..prompting.sending import NO_TEXT, in_history
-from ..values import Answer, Reply
+from ..values import Reply
 from ._extras import needs
+from ._replies import refusal_for
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 
 with needs("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError
     from pydantic_ai import messages as m
+    from pydantic_ai._run_context import get_current_run_context
     from pydantic_ai.exceptions import ContentFilterError
     from pydantic_ai.models import (
         CompletedStreamedResponse,
@@ -33,27 +36,39 @@ _REFUSED = "(The reply was refused. Its text and the cause are in the response's
 class LndlModel(WrapperModel):
     """Has `wrapped` call and answer in LNDL: `Agent(model, output_type=model.output_type)`."""
 
-    def __init__(self, wrapped: Model | str, target: Any = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        wrapped: Model | str,
+        target: Any = None,
+        *,
+        finish_reasons: Iterable[str] = (),
+        **settings: Any,
+    ) -> None:
         super().__init__(wrapped)
-        self._target, self._policy = Answer if target is None else target, policy_from(settings)
-        self._compiler: Compiler[Any] = Compiler(self._target)
+        self._target, self._policy = target, policy_from(settings)
+        self._finished = finished_reasons(finish_reasons)
+        self._without_tools = Rounds(target, (), self._policy)
+        # The newest answer, by its run and text, so that the target's validators run only once.
+        self._answer: dict[tuple[str | None, str], Any] = {}
 
     @property
     def output_type(self) -> TextOutput[Any]:
         def output(context: RunContext[Any], text: str) -> Any:
             if context.partial_output:
                 return None
-            played, last = _history(context.messages), context.messages[-1]
+            earlier, last = _history(context.messages), context.messages[-1]
             # Under `run_stream`, the history does not hold this response yet.
             if isinstance(last, m.ModelResponse):
                 if not played_in(last.metadata):
                     raise UserError("this output_type works only with its LndlModel as the model")
-                if error := played[-1]["error"]:
+                if error := earlier.pop()["error"]:
                     raise ModelRetry(error)
-            result = self._compiler.compile(text, notes=played[-1]["notes"] if played else None)
-            if not result.ok or result.calls or result.program.out_block is None:
-                raise ModelRetry(text)
-            return result.value
+            with suppress(KeyError):
+                return self._answer.pop((context.run_id, text))
+            verdict = self._without_tools.read(Reply(text), earlier, context.validation_context)
+            if error := verdict.played["error"]:
+                raise ModelRetry(error)
+            return verdict.value
 
         return TextOutput(output)
 
@@ -71,17 +86,15 @@ class LndlModel(WrapperModel):
             for t in given.declared_function_tools
         ]
         rounds = Rounds(self._target, tools, self._policy)
-        instructions = [*(given.instruction_parts or ()), m.InstructionPart(rounds.guidance)]
-        parameters = replace(given, function_tools=[], instruction_parts=instructions)
-        response = await super().request(_as_text(messages, rounds), model_settings, parameters)
-        if response.finish_reason == "content_filter":
-            raise ContentFilterError("The provider's content filter stopped the reply.")
-        reply = Reply(
-            "".join(part.content for part in response.parts if isinstance(part, m.TextPart)),
-            truncated=response.finish_reason in ("length", "error"),
-            tool_calls=[(call.tool_name, call.args or {}) for call in response.tool_calls],
+        shown, system = _one_system_message(_as_text(messages, rounds), given, rounds.guidance)
+        parameters = replace(given, function_tools=[], instruction_parts=[system])
+        response = await super().request(shown, model_settings, parameters)
+        reply, run = _reply(response, self._finished), get_current_run_context()
+        played, calls, value = rounds.read(
+            reply, _history(messages), run.validation_context if run else None
         )
-        played, calls, _ = rounds.read(reply, _history(messages))
+        if run and not (calls or played["error"]):
+            self._answer = {(run.run_id, played["reply"]): value}
         parts = _other_parts(response)
         parts += [
             m.ToolCallPart(c.function, c.arguments, identity) for identity, c in calls.items()
@@ -106,6 +119,36 @@ class LndlModel(WrapperModel):
         yield CompletedStreamedResponse(
             response, model_request_parameters=model_request_parameters, replay_events=True
         )
+
+
+def _reply(response: m.ModelResponse, finished: frozenset[str]) -> Reply:
+    # The provider's own reason comes first: pydantic-ai turns one that it doesn't know into None.
+    reasons = [response.provider_details, {"finish_reason": response.finish_reason}]
+    cut = cut_signal(reasons, finished)
+    if response.finish_reason == "content_filter" or refusal_for(cut):
+        raise ContentFilterError("The provider's content filter stopped the reply.")
+    return Reply(
+        "".join(part.content for part in response.parts if isinstance(part, m.TextPart)),
+        truncated=cut or response.state != "complete",
+        tool_calls=[(call.tool_name, call.args or {}) for call in response.tool_calls],
+    )
+
+
+def _one_system_message(
+    messages: list[m.ModelMessage], given: ModelRequestParameters, guidance: str
+) -> tuple[list[m.ModelMessage], m.InstructionPart]:
+    """The messages without their opening system prompts, and all that as one instruction.
+
+    Each prompt and instruction would be a system message, and some chat templates refuse a second.
+    """
+    prompts: list[Any] = []
+    if messages and isinstance(first := messages[0], m.ModelRequest):
+        prompts = list(takewhile(lambda part: isinstance(part, m.SystemPromptPart), first.parts))
+        rest = first.parts[len(prompts) :]
+        messages = [*([replace(first, parts=rest)] if rest else []), *messages[1:]]
+    instructions = given.instruction_parts or ()
+    text = "\n\n".join([*(part.content for part in (*prompts, *instructions)), guidance])
+    return messages, m.InstructionPart(text, dynamic=any(part.dynamic for part in instructions))
 
 
 def _other_parts(response: m.ModelResponse) -> list[m.ModelResponsePart]:

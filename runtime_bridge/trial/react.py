@@ -40,7 +40,7 @@ def react(
         meter.requests += 1
         meter.add_calls(meter.requests, 0)
         reply = chat(messages, tools)
-        meter.add_tokens(reply.input_tokens, reply.output_tokens)
+        meter.add_usage(reply)
         messages.append({"role": "assistant", "content": in_history(reply.text)})
         return reply
 
