@@ -24,6 +24,8 @@ _CLOSERS = {
     "BRACKET_OPEN": "BRACKET_CLOSE",
     "CALL_OPEN": "PAREN_CLOSE",
     "PAREN_OPEN": "PAREN_CLOSE",
+    "TABLE_OPEN": "PAREN_CLOSE",
+    "COLUMNS_OPEN": "PAREN_CLOSE",
 }
 _LEVELS_INSIDE = {"NAMES": 1, "ROWS": 2}
 _CLOSING = frozenset(_CLOSERS.values())
@@ -49,10 +51,11 @@ class _Nesting(PostLex):
             elif kind in _CLOSING:
                 opened.pop()
             elif len(opened) + _LEVELS_INSIDE.get(kind, 0) > MAX_DEPTH + 1:
-                raise TooDeepError(token.start_pos or 0)
+                inner = token.index("[", 1) if len(opened) == MAX_DEPTH else 0
+                raise TooDeepError((token.start_pos or 0) + inner)
             yield token
         if token and opened and opened[0].type == "OUT_OPEN":
-            missing = ["MISTAKE"] if token.type == "KEY" else []
+            missing = ["MISTAKE"] if token.type in ("KEY", "_COLON") else []
             for kind in missing + [_CLOSERS[opener.type] for opener in reversed(opened)]:
                 yield Token(kind, "", token.end_pos, end_pos=token.end_pos)
 
@@ -88,7 +91,7 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
     Lark(
         grammar,
         parser="lalr",
-        start=["program", "call", "literal"],
+        start=["program", "out", "table", "call", "operand"],
         postlex=_Nesting(),
         maybe_placeholders=False,
         edit_terminals=_make_portable,
@@ -122,6 +125,13 @@ def _built() -> tuple[bytes, dict[str, str]]:
 @cache
 def lark_parser() -> Lark:
     return Lark.load(io.BytesIO(_built()[0]))
+
+
+@cache
+def plain_parser() -> Lark:
+    """The parser without fast.lark's tokens: slower, and what they are checked against."""
+    rules = re.sub(r"(?m)^%extend .*", "", grammar_text())
+    return Lark.load(io.BytesIO(_build(rules)[0]))
 
 
 @cache

@@ -1,126 +1,198 @@
 """The wording of syntax errors: what is wrong in the writer's terms, then what to write."""
 
-from ..diagnostics import quote
+from ..diagnostics import Message, quote
 from .grammar import MAX_DEPTH, pattern
 from .scanner import Tag
 
-TOO_DEEP = f"This is nested more than {MAX_DEPTH} levels deep. Write a flatter value."
-OPEN_COMMENT = "This comment is never closed. End it with `-->`."
-UNCLOSED_OUT = "This `OUT{` is never closed. End it with `}`, and keep tags outside it."
+TOO_DEEP = Message(f"This is nested more than {MAX_DEPTH} levels deep.", "Write a flatter value.")
+OPEN_COMMENT = Message("This comment is never closed.", "End it with `-->`.")
+UNCLOSED_OUT = Message("This `OUT{` is never closed.", "End it with `}`, and keep tags outside it.")
+NOT_A_LITERAL = Message("This is not a literal.", "Write it as JSON.")
 _CALL_FORM = 'Write one call with literal arguments, such as `search(query="text", limit=3)`.'
-_PARENTHESES = "Parentheses don't group values in `OUT`. Write a group as `[a, b]`."
+_TABLE_FORM = 'Write a table as `items(name,count):[["lamp",2],["desk",1]]`.'
+_PARENTHESES = Message(
+    "Parentheses don't group values in `OUT`.", "Write a group or a row as `[a, b]`."
+)
+_DOUBLED_BRACES = Message(
+    "The braces are doubled here, as in a prompt template.",
+    "Write single ones: `OUT{field:value}`.",
+)
 _NEARBY = 200
 
 
-def thousands(written: str) -> str:
-    return (
-        f"{quote(written)} has a comma between digits. Write one number without separators and "
-        "with a decimal point, such as `1249.50`, or put a space after a comma between two values."
+def thousands(written: str) -> Message:
+    return Message(
+        f"{quote(written)} has a comma between digits.",
+        "Write one number without separators and with a decimal point, such as `1249.50`, "
+        "or put a space after a comma between two values.",
     )
 
 
-def leading_zero(written: str) -> str:
-    return f"{quote(written)} starts with a zero. Put it in quotes, or drop the zero."
+def leading_zero(written: str) -> Message:
+    return Message(f"{quote(written)} starts with a zero.", "Put it in quotes, or drop the zero.")
 
 
-def duplicate_key(key: str) -> str:
-    return f"The key {quote(key)} is given twice. Give it once, with all its values in one list."
+def duplicate_key(key: str) -> Message:
+    advice = "Give it once, with all its values in one list."
+    return Message(f"The key {quote(key)} is given twice.", advice)
 
 
-def bad_value(written: str) -> str:
+def duplicate_column(key: str) -> Message:
+    return Message(f"The column {quote(key)} is named twice.", "Name each column once.")
+
+
+def duplicate_argument(name: str) -> Message:
+    return Message(f"The argument {quote(name)} is given twice.", "Give it once.")
+
+
+def bad_value(written: str) -> Message:
+    if message := _missing_comma(written):
+        return message
     if written[0] in "\"'“‘" or written[:2] in ('r"', "r'"):
-        return (
-            f"The quotes in {quote(written)} don't enclose one string. Close the string, escape "
-            "the quotes inside it with `\\`, and put a comma after it."
+        advice = (
+            "Close the string, escape the quotes inside it with `\\`, and put a comma after it."
         )
+        if pattern("$ROOTED_PATH\\\\[\"']").search(written[:_NEARBY]):
+            advice = "Write each backslash of a path as `\\\\`, or the last one hides the quote."
+        return Message(f"The quotes in {quote(written)} don't enclose one string.", advice)
     if written.lstrip("+-−.$€£¥")[:1].isdigit():
-        return (
-            f"{quote(written)} is not a number. Write digits only, such as `1249.50`, "
-            "or put text and dates in quotes."
-        )
+        advice = "Write digits only, such as `1249.50`, or put text and dates in quotes."
+        return Message(f"{quote(written)} is not a number.", advice)
     if written[0] == "(":
         return _PARENTHESES
     if "(" in written:
-        return f"{quote(written)} is not a value. Declare a call in a `<lact>`, and use its alias."
-    return (
-        f"{quote(written)} is not a value. Write an alias, a quoted string, a number or "
-        "a `[list]`, with commas between values."
+        advice = "Declare a call in a `<lact>`, and use its alias."
+    else:
+        advice = (
+            "Write an alias, a quoted string, a number or a `[list]`, with commas between values."
+        )
+    return Message(f"{quote(written)} is not a value.", advice)
+
+
+def _missing_comma(written: str) -> Message | None:
+    if found := pattern("$BEFORE_MISSING_COMMA").match(written):
+        return _comma_after(found[0])
+    return None
+
+
+def _comma_after(written: str) -> Message:
+    return Message(f"A comma is missing after {quote(written)}.", "Add it.")
+
+
+def bad_entry(written: str) -> Message:
+    advice = "Write `field: value`, with commas between entries."
+    return Message(f"{quote(written)} is not an entry.", advice)
+
+
+def stranded(written: str) -> Message:
+    return Message(
+        f"{quote(written)} comes after the `}}` that closes `OUT`, so it would be lost.",
+        "Put every entry inside `OUT{…}`, and close it once, at the end.",
     )
 
 
-def bad_entry(written: str) -> str:
-    return f"{quote(written)} is not an entry. Write `field: value`, with commas between entries."
-
-
-def bad_out(text: str, position: int) -> str:
+def bad_out(text: str, position: int, expected: set[str]) -> Message:
+    """Why the OUT in `text` can't be read at `position`, where one of `expected` could be."""
     rest = text[position : position + _NEARBY].partition("\n")[0].strip()
     before = text[max(position - _NEARBY, 0) : position].rstrip()
+    if rest.startswith("{") and before.endswith("{"):
+        return _DOUBLED_BRACES
+    if message := _bad_table(before, rest, expected):
+        return message
     if before.endswith(":") or not rest:
-        return 'A value is missing here. Write `field: [alias]` or `field: "text"`.'
+        return Message("A value is missing here.", 'Write `field: [alias]` or `field: "text"`.')
     if rest[0] in "]}":
-        return f"This `{rest[0]}` does not match what is open. Close each `[` with one `]`."
+        cause = f"This `{rest[0]}` does not match what is open."
+        return Message(cause, "Close each `[` with one `]`.")
     if rest[0] == ")":
         return _PARENTHESES
     if rest[0] == ",":
-        return "There is no value before this comma. Remove it, or write the value."
-    return (
-        f"{quote(rest)} can't stand here. Write entries as `field: value`, "
-        "with a comma between entries and between the values of a list."
+        return Message("There is no value before this comma.", "Remove it, or write the value.")
+    if before.endswith(("]", "}")) and (rest[0] in "[{" or pattern("$ENTRY_START").match(rest)):
+        return Message(f"A comma is missing before {quote(rest)}.", "Add it.")
+    return Message(
+        f"{quote(rest)} can't stand here.",
+        "Write entries as `field: value`, "
+        "with a comma between entries and between the values of a list.",
     )
 
 
-def bad_call(text: str, position: int) -> str:
+def _bad_table(before: str, rest: str, expected: set[str]) -> Message | None:
+    """For a failure in or after a table's header, or after something that was meant as one."""
+    if "_COLON" in expected:
+        return Message("These columns are not followed by `:` and their rows.", _TABLE_FORM)
+    if "COLUMN" in expected or {"_SEPARATOR", "PAREN_CLOSE"} <= expected:
+        cause = f"{quote(rest)} can't stand among columns." if rest else "The columns never end."
+        advice = "Give only their names, with no types, and in quotes if they have spaces."
+        return Message(cause, f"{advice} {_TABLE_FORM}")
+    if pattern("$ALMOST_TABLE").search(f"{before[-100:]}\0{rest}"):
+        return Message("A table's columns go in parentheses, straight after its key.", _TABLE_FORM)
+    return None
+
+
+def not_a_call(text: str) -> Message:
+    return Message(f"{quote(text)} is not a call.", _CALL_FORM)
+
+
+def bad_call(text: str, position: int, expected: set[str]) -> Message:
     rest = text[position : position + _NEARBY].strip()
     if not text.strip():
-        return f"This `<lact>` is empty. {_CALL_FORM}"
+        return Message("This `<lact>` is empty.", _CALL_FORM)
     if not pattern("$CALL_OPEN").match(text) or position == 0:
-        return f"{quote(text)} is not a call. {_CALL_FORM}"
+        return not_a_call(text)
     if not rest:
-        return "This call is never closed. End it with `)`."
-    if rest[0] in "\"'":
-        return bad_value(rest)
+        return Message("This call is never closed.", "End it with `)`.")
+    if pattern("$BEFORE_MISSING_COMMA|[\"']").match(rest):
+        return bad_value(text[position:])
     if rest[0] == "*":
-        return "A call can't unpack arguments. Write each one as `name=value`."
+        return Message("A call can't unpack arguments.", "Write each one as `name=value`.")
+    if "_COLON" in expected or pattern("$CALL_OPEN").match(rest):
+        return Message("An argument can't be a call.", "Give each call its own `<lact>`.")
+    if "_COMMA" in expected and pattern("$ARGUMENT_NAME|$KEY").match(rest):
+        return Message(f"A comma is missing before {quote(rest)}.", "Add it.")
     if rest[0] not in ",)]}" and text[:position].rstrip().endswith(")"):
-        return f"{quote(rest)} follows the call. Write one call in each `<lact>`, and nothing else."
-    return f"{quote(rest)} can't be read as an argument. {_CALL_FORM}"
-
-
-def name_as_argument(name: str) -> str:
-    return (
-        f"{quote(name)} is a name, and a call takes only literal values. "
-        "Write the value itself, in quotes if it is text."
+        advice = "Write one call in each `<lact>`, and nothing else."
+        return Message(f"{quote(rest)} follows the call.", advice)
+    return _bad_table("", rest, expected) or Message(
+        f"{quote(rest)} can't be read as an argument.", _CALL_FORM
     )
 
 
-def positional_after_keyword(written: str) -> str:
-    advice = " A number takes no commas." if written[0].isdigit() else ""
-    return (
-        f"{quote(written)} has no name, but follows a named argument. Write `name=value`.{advice}"
-    )
+def bad_argument_name(written: str) -> Message:
+    advice = "Write a plain word, or put the name in quotes."
+    return Message(f"{quote(written)} can't name an argument.", advice)
 
 
-def bad_tag(text: str, tag: Tag) -> str:
+def positional_after_keyword(written: str) -> Message:
+    advice = "Write `name=value`." + " A number takes no commas." * written[0].isdigit()
+    return Message(f"{quote(written)} has no name, but follows a named argument.", advice)
+
+
+def bad_tag(text: str, tag: Tag) -> Message:
     written = text[tag.start : min(tag.end, tag.start + _NEARBY)].partition("\n")[0]
     if tag.body_start > tag.name_end and text[tag.body_start - 1] in ">}":
         written = text[tag.start : tag.body_start]
     body = "name(argument=1)" if tag.kind == "lact" else "value"
-    return (
-        f"{quote(written)} is not a well-formed tag. Write `<{tag.kind} alias>{body}</{tag.kind}>` "
+    return Message(
+        f"{quote(written)} is not a well-formed tag.",
+        f"Write `<{tag.kind} alias>{body}</{tag.kind}>` "
         f"or `<{tag.kind} Model.field alias>{body}</{tag.kind}>`, in lower case, where the alias "
-        "is one word that starts with a letter."
+        "is one word that starts with a letter.",
     )
 
 
-def unclosed_tag(text: str, tag: Tag) -> str:
+def unclosed_tag(text: str, tag: Tag) -> Message:
     opener = quote(text[tag.start : tag.body_start])
     if pattern("$CDATA_OPEN").match(text, tag.body_start) and tag.left_open:
-        return f"The CDATA section in {opener} is never closed. End it with `]]></{tag.kind}>`."
-    return f"{opener} is never closed. End it with `</{tag.kind}>` before the next tag."
+        cause = f"The CDATA section in {opener} is never closed."
+        return Message(cause, f"End it with `]]></{tag.kind}>`.")
+    return Message(
+        f"{opener} is never closed.", f"End it with `</{tag.kind}>` before the next tag."
+    )
 
 
-def stray_closer(written: str) -> str:
-    return (
-        f"{quote(written)} closes nothing, so a value before it was cut short or never opened. "
-        "To have a closing tag inside a value, write the value as `<![CDATA[…]]>`."
+def stray_closer(written: str) -> Message:
+    return Message(
+        f"{quote(written)} closes nothing, so a value before it was cut short or never opened.",
+        "To have a closing tag inside a value, write the value as `<![CDATA[…]]>`.",
     )

@@ -1,18 +1,25 @@
 """The AST. Every node knows its span in the original reply; spans don't count in comparisons."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Protocol
 
 import attrs
 from attrs import Factory, define
 
 from ..diagnostics import Problem, Span
+from .grammar import pattern
 
 NOTE = "note"
 
 
 def _offset() -> Any:
     return attrs.field(default=0, eq=False, repr=False)
+
+
+def _exact_body() -> Any:
+    """The body as an argument gets it: unlike `content`, with its indent and last line break."""
+    content = Factory(lambda node: node.content, takes_self=True)
+    return attrs.field(default=content, eq=False, repr=False)
 
 
 class Node:
@@ -27,11 +34,21 @@ class Node:
 
 @define
 class Reference(Node):
-    """A bare word: an alias, `note.key` or an enum member."""
+    """A bare word: an alias, `note.key`, an enum member or, in a call, a way into a result."""
 
     name: str
     start: int = _offset()
     end: int = _offset()
+
+    @property
+    def path(self) -> tuple[str | int, ...]:
+        """The name's steps.
+
+        >>> Reference('rows[0].user["first name"]').path
+        ('rows', 0, 'user', 'first name')
+        """
+        steps = pattern("\\[($INDEX)\\]|($PLAIN_STRING)|($SEGMENT)").findall(self.name)
+        return tuple(int(index) if index else word or key[1:-1] for index, key, word in steps)
 
 
 @define
@@ -54,19 +71,27 @@ class Mistake(Node):
 
 @define
 class Group(Node):
+    """`[a, b]`, the rows of a table or, in a call, a tuple."""
+
     items: "list[Value]"
     start: int = _offset()
     end: int = _offset()
+    is_tuple: bool = False
 
 
 @define
 class Entry(Node):
-    """`key: value`, where the key is a dotted path. A bare alias or group has an empty key."""
+    """`key: value`, where the key is a dotted path. A bare alias or group has an empty key.
 
-    key: tuple[str, ...]
+    In a call a key is never split at its dots, and may be a number or a constant, as in Python.
+    """
+
+    key: tuple[Any, ...]
     value: "Value"
     start: int = _offset()
     end: int = _offset()
+    #: The entry is a cell of a table, and its span is that of its column.
+    is_cell: bool = attrs.field(default=False, eq=False, repr=False)
 
 
 @define
@@ -84,9 +109,25 @@ class Argument(Node):
     """A positional argument is named `_pos_0`, `_pos_1` and so on."""
 
     name: str
-    value: Any
+    node: Value
     start: int = _offset()
     end: int = _offset()
+
+    @property
+    def value(self) -> Any:
+        return literal_value(self.node)
+
+
+def literal_value(node: Value, literal: Callable[[Literal], Any] = lambda node: node.value) -> Any:
+    """The Python value of something in a call's syntax. A name gives None."""
+    if isinstance(node, Group):
+        items = [literal_value(item, literal) for item in node.items]
+        return tuple(items) if node.is_tuple else items
+    if isinstance(node, Object):
+        return {
+            each.key[0]: literal_value(each.value, literal) for each in node.entries if each.key
+        }
+    return literal(node) if isinstance(node, Literal) else None
 
 
 @define
@@ -110,6 +151,7 @@ class Lvar(Node):
     content: str
     start: int = _offset()
     end: int = _offset()
+    exact: str = _exact_body()
 
 
 @define
@@ -121,6 +163,7 @@ class RLvar(Node):
     extra_id: str | None = None
     start: int = _offset()
     end: int = _offset()
+    exact: str = _exact_body()
 
 
 @define
@@ -152,15 +195,42 @@ def shortcut_key(node: Declaration) -> str:
     return place or node.extra_id or node.alias
 
 
+class LiteralData(Protocol):
+    """An OUT made only of literals, which can be had as plain data or as nodes."""
+
+    def decode(self, parse_float: Callable[[str], Any]) -> dict[str, Any]: ...
+    def entries(self) -> list[Entry]: ...
+
+
 class OutBlock(Node):
     """`OUT{…}`. `entries` tells references from strings; `fields` is a plain view of them."""
 
-    __slots__ = ("declared", "end", "entries", "start")
+    __slots__ = ("_entries", "_literals", "data", "declared", "end", "start")
 
     def __init__(self, fields: Mapping[str, Any] | None = None) -> None:
-        self.entries = [Entry((key,), _from_plain(value)) for key, value in (fields or {}).items()]
+        self._entries: list[Entry] | None = [
+            Entry((key,), _from_plain(value)) for key, value in (fields or {}).items()
+        ]
+        self._literals: LiteralData | None = None
+        #: The plain data of an OUT that the parser found to be only JSON-like literals and tables.
+        #: Its `entries` are then built when they are first asked for, which takes far longer.
+        self.data: dict[str, Any] | None = None
         self.declared: Mapping[str, Declaration] = {}
         self.start = self.end = 0
+
+    @property
+    def entries(self) -> list[Entry]:
+        if self._entries is None:
+            self._entries = self._literals.entries() if self._literals else []
+        return self._entries
+
+    @entries.setter
+    def entries(self, entries: list[Entry]) -> None:
+        self._entries, self._literals, self.data = entries, None, None
+
+    def data_with(self, parse_float: Callable[[str], Any]) -> dict[str, Any] | None:
+        """`data` afresh, with `parse_float` reading the text of each number that has a point."""
+        return self._literals.decode(parse_float) if self._literals else None
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -191,6 +261,12 @@ class OutBlock(Node):
 
     def __repr__(self) -> str:
         return f"OutBlock(fields={self.fields!r})"
+
+
+def literal_out(literals: LiteralData, data: dict[str, Any]) -> OutBlock:
+    out = OutBlock()
+    out._entries, out._literals, out.data = None, literals, data
+    return out
 
 
 def _from_plain(value: Any, in_list: bool = False) -> Value:
@@ -234,6 +310,8 @@ def walk(node: Node) -> Iterator[Node]:
         children = node.items
     elif isinstance(node, Entry):
         children = [node.value]
+    elif isinstance(node, Argument):
+        children = [node.node]
     elif isinstance(node, Lact):
         children = [node.parsed]
     elif isinstance(node, Call):

@@ -1,9 +1,6 @@
 """Parses one block. Only when that fails does it look for repairs, and then for each error."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-
-from lark import UnexpectedInput
+from lark import Lark, UnexpectedInput
 
 from ..diagnostics import Code, Edit, Problem, Severity
 from . import messages
@@ -14,22 +11,29 @@ from .grammar import TooDeepError, lark_parser, pattern
 from .nodes import Call, Entry, Mistake, Node, walk
 from .repairs import edits_of, find_repairs
 from .scanner import Out, Scanner, Tag
-from .trees import failure_position
+from .trees import expected_terminals, failure_position
 
 
 def parse_block(
-    text: str, offset: int, indent: int, repair: bool = True, note_is_class: bool = False
+    text: str,
+    offset: int,
+    indent: int,
+    repair: bool = True,
+    note_is_class: bool = False,
+    parser: Lark | None = None,
 ) -> Builder:
     """Parse `text`, which starts at `offset` in the reply."""
-    block = _parse_cleanly(text, offset, indent)
+    parser = parser or lark_parser()
+    block = _parse_cleanly(parser, text, offset, indent)
     # `Note.` is the one slip that parses.
     if block and not (repair and "Note." in text and not note_is_class):
         return block
     repairs = find_repairs(text, note_is_class) if repair else []
     if not repairs:
-        return block or _parse_in_pieces(text, offset, indent)
+        return block or _parse_in_pieces(parser, text, offset, indent)
     edited = EditedText(text, edits_of(repairs))
-    block = _parse_cleanly(edited.text, 0, indent) or _parse_in_pieces(edited.text, 0, indent)
+    mended = parser, edited.text, 0, indent
+    block = _parse_cleanly(*mended) or _parse_in_pieces(*mended)
     _move_to_reply(block, edited, offset)
     for found in repairs:
         found.start, found.end = found.start + offset, found.end + offset
@@ -38,30 +42,19 @@ def parse_block(
     return block
 
 
-def readable_tokens(text: str) -> Iterator[tuple[str, str]]:
-    """The terminal and text of each token, up to the first thing that can't be read."""
-    with suppress(UnexpectedInput, TooDeepError):
-        for token in lark_parser().parse_interactive(text, "program").iter_parse():
-            if token.type == "LVARS":
-                yield from (("LVAR", found[0]) for found in pattern("$LVAR").finditer(token))
-            elif token.type == "FLAT_LACTS":
-                yield from (("LACT", found[0]) for found in pattern("$LACT").finditer(token))
-            elif token.value:
-                yield token.type, token.value
-
-
-def _parse_cleanly(text: str, offset: int, indent: int) -> Builder | None:
+def _parse_cleanly(parser: Lark, text: str, offset: int, indent: int) -> Builder | None:
     block = Builder(text, offset, indent)
     try:
-        block.program(lark_parser().parse(text.rstrip(), start="program"))
+        block.program(parser.parse(text.rstrip(), start="program"))
     except (UnexpectedInput, TooDeepError):
         return None
+    _report_stranded_entries(block)
     if block.problems and any(found.severity is Severity.ERROR for found in block.problems):
         return None
     return block
 
 
-def _parse_in_pieces(text: str, offset: int, indent: int) -> Builder:
+def _parse_in_pieces(parser: Lark, text: str, offset: int, indent: int) -> Builder:
     """Parse each construct alone, so that one error hides no other."""
     block = Builder(text, offset, indent)
     position = left_open = 0
@@ -72,7 +65,7 @@ def _parse_in_pieces(text: str, offset: int, indent: int) -> Builder:
             _add_tag(block, construct)
         elif isinstance(construct, Out):
             start, end = construct.start, construct.end
-            _add_out(block, construct)
+            _add_out(parser, block, construct)
         else:
             kind, start, end = construct
             if kind == "comment":
@@ -85,7 +78,27 @@ def _parse_in_pieces(text: str, offset: int, indent: int) -> Builder:
         block.prose.append((offset + position, offset + start))
         position = end
     block.prose.append((offset + position, offset + len(text)))
+    _report_stranded_entries(block)
     return block
+
+
+def _report_stranded_entries(block: Builder) -> None:
+    """In `OUT{a: 1}, b: 2}` the brace came too early, and `b` would be lost as prose."""
+    if not (block.outs and block.prose):
+        return
+    prose = dict(block.prose)
+    for out in block.outs:
+        start, end = out.end - block.offset, prose.get(out.end, out.end) - block.offset
+        if (found := pattern("$STRANDED").match(block.text, start, end)) and out.entries:
+            written = found[0].lstrip()
+            start = found.end() - len(written)
+            block.report(Code.SYNTAX, messages.stranded(written), start, found.end())
+            out.entries = [*out.entries, _unreadable(*out.span)]
+
+
+def _unreadable(start: int, end: int) -> Entry:
+    """An entry that tells assembly that what OUT lacks is no new error."""
+    return Entry((), Mistake(start, end), start, end)
 
 
 def _add_tag(block: Builder, tag: Tag) -> None:
@@ -105,23 +118,19 @@ def _add_tag(block: Builder, tag: Tag) -> None:
     block.broken_aliases.update(pattern("$SEGMENT").findall(header), [""])
 
 
-def _add_out(block: Builder, out: Out) -> None:
+def _add_out(parser: Lark, block: Builder, out: Out) -> None:
     written = block.text[out.start : out.end].rstrip()
     piece = Builder(written, block.offset + out.start, block.indent)
     try:
-        piece.program(lark_parser().parse(written, start="program"))
+        piece.out(parser.parse(written, start="out"))
     except TooDeepError as failure:
         piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
     except UnexpectedInput as failure:
         position = failure_position(failure, written)
-        end = min(position + 1, len(written))
-        piece.report(Code.SYNTAX, messages.bad_out(written, position), position, end)
-    if len(piece.outs) != 1 or piece.prose or piece.declarations:
-        if not piece.problems:
-            piece.report(Code.SYNTAX, messages.bad_out(written, 0), 0, len(written))
-        piece.outs.clear()
-        span = piece.offset, piece.offset + len(written)
-        piece.add_out([Entry((), Mistake(*span), *span)], 0, len(written))
+        message = messages.bad_out(written, position, expected_terminals(failure))
+        piece.report(Code.SYNTAX, message, position, min(position + 1, len(written)))
+    if not piece.outs:
+        piece.add_out([_unreadable(piece.offset, piece.offset + len(written))], 0, len(written))
     block.outs += piece.outs
     block.problems += piece.problems
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..diagnostics import Code, Edit, Problem, Severity, quote
+from ..diagnostics import Code, Edit, Message, Problem, Severity, quote
 from .edits import EditedText
 from .grammar import pattern
 from .nodes import NOTE
@@ -16,12 +16,14 @@ _IDLE_CALL_ATTRIBUTES = frozenset({"type", "id", "class", "lang", "description"}
 _IN_OUT = (
     "$DELIMITED_STRING|$COMMENT|\\\\[\"'\\\\]|(?P<quotes>$CURLY_STRING)|(?P<equals>$EQUALS)"
     "|(?P<comma>$FULL_WIDTH_COMMA)|(?P<colon>$FULL_WIDTH_COLON)|(?P<minus>$UNICODE_MINUS)"
-    "|(?P<note>$CAPITAL_NOTE)|[:,{\\n]"
+    "|(?P<open>$FULL_WIDTH_OPEN)|(?P<close>$FULL_WIDTH_CLOSE)|(?P<note>$CAPITAL_NOTE)|[:,{\\n]"
 )
 _SWAPS = {
     "equals": (Code.EQUALS_FOR_COLON, ":"),
     "comma": (Code.FULL_WIDTH_PUNCTUATION, ","),
     "colon": (Code.FULL_WIDTH_PUNCTUATION, ":"),
+    "open": (Code.FULL_WIDTH_PUNCTUATION, "("),
+    "close": (Code.FULL_WIDTH_PUNCTUATION, ")"),
     "minus": (Code.UNICODE_MINUS, "-"),
     "note": (Code.NOTE_CASE, NOTE),
 }
@@ -42,7 +44,8 @@ def find_repairs(text: str, note_is_class: bool = False) -> list[Problem]:
             repairs += _repair_out(text, construct, note_is_class)
     not_curly = [repair for repair in repairs if repair.code is not Code.CURLY_TAG]
     if len(not_curly) < len(repairs) and _tags_after(text, repairs) != tags:
-        return not_curly  # or a tag with no proper closer would swallow a mended one
+        # In `<lvar a>1 {lvar b}2{/lvar}`, a mended `</lvar>` would close `a` and swallow `b`.
+        return not_curly
     return repairs
 
 
@@ -55,12 +58,14 @@ def edits_of(repairs: list[Problem]) -> list[Edit]:
     return [edit for repair in repairs for edit in repair.fix or ()]
 
 
-def _repair(code: Code, message: str, *edits: Edit) -> Problem:
+def _repair(code: Code, message: Message, *edits: Edit) -> Problem:
     return Problem(code, message, edits[0].start, edits[0].end, Severity.INFO, edits)
 
 
 def _swap(text: str, code: Code, start: int, end: int, replacement: str) -> Problem:
-    message = f"Read {quote(text[start:end])} as `{replacement}`. Write `{replacement}`."
+    message = Message(
+        f"Read {quote(text[start:end])} as `{replacement}`.", f"Write `{replacement}`."
+    )
     return _repair(code, message, Edit(start, end, replacement))
 
 
@@ -83,7 +88,7 @@ def _repair_tag(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
     if text[tag.body_end] == "{":
         curly.append(Edit(tag.body_end, tag.end, f"</{tag.kind}>"))
     if curly:
-        message = f"Read curly braces as a tag. Write `<{tag.kind} …>…</{tag.kind}>`."
+        message = Message("Read curly braces as a tag.", f"Write `<{tag.kind} …>…</{tag.kind}>`.")
         repairs.append(_repair(Code.CURLY_TAG, message, *curly))
 
     mended = _without_attributes(text, tag, header) if "=" in header else header
@@ -92,7 +97,7 @@ def _repair_tag(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
         if note:
             mended = mended.replace(note[1], NOTE, 1)
         written = quote(f"<{tag.kind}{mended}>")
-        message = f"Read a tag with attributes as {written}. Write it that way."
+        message = Message(f"Read a tag with attributes as {written}.", "Write it that way.")
         repairs.append(
             _repair(Code.XML_ATTRIBUTES, message, Edit(tag.name_end, header_end, mended))
         )
@@ -108,10 +113,11 @@ def _place_angle(text: str, tag: Tag) -> Problem | None:
     opening = Edit(tag.body_start, tag.body_start + len(written) - len(written.lstrip()), ">")
     advice = f"Write `<{tag.kind} alias>name(…)</{tag.kind}>`."
     if call.endswith(")"):
-        return _repair(Code.MISSING_ANGLE, f"Added the `>` that ends the tag. {advice}", opening)
+        message = Message("Added the `>` that ends the tag.", advice)
+        return _repair(Code.MISSING_ANGLE, message, opening)
     if call.endswith(">") and call[:-1].rstrip().endswith(")"):
         stray = tag.body_start + len(call) - 1
-        message = f"Moved the `>` from after the call to before it. {advice}"
+        message = Message("Moved the `>` from after the call to before it.", advice)
         return _repair(Code.MISPLACED_ANGLE, message, opening, Edit(stray, stray + 1, ""))
     return None
 
@@ -139,7 +145,7 @@ def _without_attributes(text: str, tag: Tag, header: str) -> str:
 def _repair_out(text: str, out: Out, note_is_class: bool) -> Iterator[Problem]:
     if out.body_start - out.start > len("OUT{"):
         yield _swap(text, Code.OUT_SPACE, out.start, out.body_start, "OUT{")
-    after_key = False
+    after_key = False  # `a = 1` is mended, but not the second sign of `a: b = 1`
     for found in pattern(_IN_OUT).finditer(text, out.body_start, out.end):
         kind, (start, end) = found.lastgroup, found.span()
         if kind == "quotes":
@@ -157,7 +163,9 @@ def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
     content = text[start + 1 : end - 1]
     for mark in ('"', "'", '"""', "'''"):
         if pattern("$STRING").fullmatch(mark + content + mark):
-            message = 'Read curly quotes as the ends of a string. Write straight quotes: `"…"`.'
+            message = Message(
+                "Read curly quotes as the ends of a string.", 'Write straight quotes: `"…"`.'
+            )
             edits = Edit(start, start + 1, mark), Edit(end - 1, end, mark)
             yield _repair(Code.CURLY_QUOTES, message, *edits)
             return

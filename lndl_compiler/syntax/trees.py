@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lark import Tree, UnexpectedInput, UnexpectedToken
+from lark import Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from .grammar import pattern
 
@@ -23,3 +23,10 @@ def failure_position(failure: UnexpectedInput, text: str) -> int:
         return len(text)
     gap = pattern("$GAP").match(text, failure.pos_in_stream or 0)
     return gap.end() if gap else len(text)
+
+
+def expected_terminals(failure: UnexpectedInput) -> set[str]:
+    """What could have been read there."""
+    if isinstance(failure, UnexpectedCharacters):
+        return failure.allowed
+    return failure.expected if isinstance(failure, UnexpectedToken) else set()

@@ -1,0 +1,115 @@
+"""Builds fast.lark's DATA_OUT: with its bare keys quoted it is JSON, which `json` decodes in C.
+
+It reports nothing. Whatever may deserve a word is left to the `out` rule and its builder.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import chain, pairwise
+from typing import Any
+
+from attrs import define
+
+from .grammar import lark_parser, pattern
+from .nodes import Entry, OutBlock, literal_out
+from .out_builder import OutBuilder, read_header
+from .strings import reads_plainly
+from .tables import Column
+
+# Matches take turns: all up to a bare key, then that key with any columns.
+_DATA_OR_KEY = '(?:[^"A-Za-z_]++|$DATA_STRING|$DATA_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
+_NUMBERS, _CONTAINERS = frozenset({int, float}), frozenset({list, dict})
+
+
+class _NotPlainError(ValueError):
+    pass
+
+
+def read_data_out(written: str, offset: int) -> OutBlock | None:
+    """The OUT that starts at `offset` in the reply, if it is plain data beyond doubt."""
+    if "\\" in written and not all(map(_is_plain, pattern("$DATA_STRING").findall(written))):
+        return None
+    literals = _Literals(written, offset)
+    try:
+        data = literals.decode(float)
+    except ValueError:
+        return None
+    if pattern(",[0-9]{3}").search(written) and _has_neighbouring_numbers(data.values()):
+        return None  # they may be one number, such as 1,249.50
+    out = literal_out(literals, data)
+    out.start, out.end = offset, offset + len(written)
+    return out
+
+
+@define
+class _Literals:
+    written: str
+    offset: int
+
+    def decode(self, parse_float: Callable[[str], Any]) -> dict[str, Any]:
+        text = '"'.join(pattern(_DATA_OR_KEY).findall(self.written, len("OUT")))
+        data: dict[str, Any] = _decoder(parse_float, ')":' in text).decode(text)
+        return data
+
+    def entries(self) -> list[Entry]:
+        tree = lark_parser().parse(self.written, start="out")
+        return OutBuilder(self.written, self.offset, 0).out_entries(tree)
+
+
+def _is_plain(string: str) -> bool:
+    # The key is not known here, so the string must pass under the strictest one.
+    return "\\" not in string or reads_plainly(string, key="path")
+
+
+@lru_cache(maxsize=8)
+def _decoder(parse_float: Callable[[str], Any], has_tables: bool) -> json.JSONDecoder:
+    make_object = _object_with_tables if has_tables else _object
+    return json.JSONDecoder(parse_float=parse_float, strict=False, object_pairs_hook=make_object)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise _NotPlainError
+    return members
+
+
+def _object_with_tables(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for index, (key, value) in enumerate(pairs):
+        if key.endswith(")") and "(" in key:
+            header = _header(key)
+            pairs[index] = header.name, _rows(header, value)
+    return _object(pairs)
+
+
+@lru_cache(maxsize=256)
+def _header(written: str) -> Column:
+    if header := read_header(written):
+        return header
+    raise _NotPlainError
+
+
+def _rows(header: Column, rows: Any) -> list[dict[str, Any]]:
+    if type(rows) is not list or set(map(type, rows)) - {list}:
+        raise _NotPlainError
+    columns = header.columns or []
+    names = [column.key[0] for column in columns]
+    objects = [dict(zip(names, row, strict=True)) for row in rows]
+    for name, column in zip(names, columns, strict=True):
+        if column.columns:
+            for each in objects:
+                each[name] = _rows(column, each[name])
+    return objects
+
+
+def _has_neighbouring_numbers(values: Iterable[Any]) -> bool:
+    """Whether a list, at any depth among `values`, has two numbers in a row."""
+    level = list(values)
+    while not _CONTAINERS.isdisjoint(map(type, level)):
+        lists = [each for each in level if type(each) is list]
+        for kinds in (list(map(type, each)) for each in lists):
+            if not _NUMBERS.isdisjoint(kinds) and any(map(_NUMBERS.issuperset, pairwise(kinds))):
+                return True
+        level = list(chain(*lists, *[each.values() for each in level if type(each) is dict]))
+    return False
