@@ -1,4 +1,4 @@
-"""Turns a table's rows into objects: `items(name,n):[["lamp",2]]` is `items:[{name:"lamp",n:2}]`."""
+"""Turns the rows of a table into objects: `items(n):[[2]]` is `items:[{n:2}]`."""
 
 from typing import Any
 
