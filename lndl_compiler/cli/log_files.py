@@ -2,35 +2,35 @@
 
 import gzip
 import os
-import signal
 import sys
 import zlib
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import BrokenExecutor, Future
 from contextlib import closing, nullcontext
 from functools import partial
 from typing import IO, Any, TypeVar
 
+from ..diagnostics import Message
+from ..logs.csv_files import csv_rows
+from ..logs.json_files import json_rows
 from ..logs.lines import bounded_lines
-from ..logs.providers import BadRecordError
+from ..logs.parquet_files import parquet_rows
 from ..logs.records import Record, compile_record
-from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes
+from ..logs.rows import NotALogError, Row, UnreadableError
+from ..providers.finish_reasons import finished_reasons
+from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes, warn
+from .log_reading import LogReading
 from .progress_bar import progress_bar
 
 T = TypeVar("T")
-Line = tuple[int, bytes | BadRecordError]
 
-_BATCH_LINES = 500
+_BATCH_ROWS = 500
 _BATCH_BYTES = 1024 * 1024
-_BATCHES_PER_JOB = 3
 
 
-def map_records(
+def read_log(
     path: str,
     setup: Setup,
-    field: str | None,
-    jobs: int,
+    reading: LogReading,
     function: Callable[[Record], T],
     prints: bool = True,
 ) -> Iterator[T]:
@@ -38,15 +38,57 @@ def map_records(
 
     Where the caller `prints` to the terminal as it goes, that shows progress, and no bar is drawn.
     """
-    work = partial(_work, setup, field, function)
+    if reading.transcript:  # the host may have allowed either, and a transcript doesn't say
+        setup = setup._replace(chains=True, allow=(*setup.allow, "bare-json"))
+    work = partial(_compile_row, setup, reading, finished_reasons(reading.finish_reasons), function)
+    with_more_choices = 0
+    for outputs, choices in map_rows(path, reading, work, prints):
+        with_more_choices += choices > len(outputs)
+        yield from outputs
+    if with_more_choices:
+        warn(
+            f"{path}: only the first choice was read in {with_more_choices:,} record(s) that have "
+            "several; add --all-choices"
+        )
+
+
+def map_records(
+    path: str, setup: Setup, field: str | None, jobs: int, function: Callable[[Record], T]
+) -> Iterator[T]:
+    return read_log(path, setup, LogReading("jsonl", field, jobs=jobs), function)
+
+
+def _compile_row(
+    setup: Setup,
+    reading: LogReading,
+    finished: frozenset[str],
+    function: Callable[[Record], T],
+    row: Row,
+) -> tuple[list[T], int]:
+    given = *row, setup.compiler(), reading.field, finished, reading.transcript
+    record = compile_record(*given, 0 if reading.all_choices else None)
+    outputs = [function(record)]
+    if reading.all_choices:
+        outputs += [function(compile_record(*given, n)) for n in range(1, record.choices)]
+    return outputs, record.choices
+
+
+def map_rows(
+    path: str, reading: LogReading, work: Callable[[Row], T], prints: bool = True
+) -> Iterator[T]:
     unpack: Any = gzip.open if path.lower().endswith(".gz") else nullcontext
-    with open_bytes(path) as file, unpack(file) as source:
+    with (
+        open_bytes(path) as file,
+        unpack(file) as source,
+        closing(_rows(path, source, reading)) as rows,
+    ):
         size = 0 if path == STDIN else os.fstat(file.fileno()).st_size
-        lines = _lines(source)
-        if jobs == 1:
-            done = (work([line]) for line in lines)
+        if reading.jobs == 1:
+            done = ([work(row)] for row in rows)
         else:
-            done = _in_processes(work, _batches(lines), jobs)
+            from .workers import in_processes
+
+            done = in_processes(partial(_work_on_batch, work), _batches(rows), reading.jobs)
         hidden = prints and sys.stdout.isatty()
         with closing(done), progress_bar(path, size or None, "records", hidden) as advance:
             for batch in done:
@@ -54,51 +96,41 @@ def map_records(
                 advance(len(batch), file.tell if size else None)
 
 
-def _lines(source: IO[bytes]) -> Iterator[Line]:
+def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, None, None]:
+    readers = {
+        "jsonl": partial(_lines, source),
+        "json": partial(json_rows, source, MAX_BYTES),
+        "csv": partial(csv_rows, source, MAX_BYTES, reading.field),
+        "parquet": partial(parquet_rows, source),
+    }
     number = 0
     try:
-        for number, line in bounded_lines(source, MAX_BYTES):
-            yield number, line or BadRecordError(f"The line is over {MAX_BYTES:,} bytes long.")
-    except (OSError, EOFError, zlib.error) as failure:
-        yield number + 1, BadRecordError(f"The log can't be read from here on: {failure}.")
+        for number, data in readers[reading.container_of(path)]():
+            yield number, data
+    except NotALogError as failure:
+        raise InputError(f"can't read {path}: {failure}") from None
+    except (UnreadableError, OSError, EOFError, zlib.error) as failure:
+        yield number + 1, Message(f"The log can't be read from here on: {failure}.")
+    else:
+        if not number:
+            warn(f"{path} holds no records")
 
 
-def _work(
-    setup: Setup, field: str | None, function: Callable[[Record], T], lines: list[Line]
-) -> list[T]:
-    compiler = setup.compiler()
-    return [function(compile_record(number, line, compiler, field)) for number, line in lines]
+def _lines(source: IO[bytes]) -> Iterator[Row]:
+    for number, line in bounded_lines(source, MAX_BYTES):
+        yield number, line or Message(f"The line is over {MAX_BYTES:,} bytes long.")
 
 
-def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
+def _work_on_batch(work: Callable[[Row], T], rows: list[Row]) -> list[T]:
+    return list(map(work, rows))
+
+
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
     batch, size = [], 0
-    for number, line in lines:
-        batch.append((number, line))
-        size += len(line) if isinstance(line, bytes) else 0
-        if len(batch) == _BATCH_LINES or size > _BATCH_BYTES:
+    for number, data in rows:
+        batch.append((number, data))
+        size += len(data)
+        if len(batch) == _BATCH_ROWS or size > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     yield batch
-
-
-def _in_processes(
-    work: Callable[[list[Line]], list[T]], batches: Iterator[list[Line]], jobs: int
-) -> Generator[list[T], None, None]:
-    from concurrent.futures import ProcessPoolExecutor
-
-    # Ctrl-C reaches every process, and only this one is to act on it.
-    ignore = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(jobs, initializer=ignore)
-    # `pool.map` would read the whole log first.
-    running: deque[Future[list[T]]] = deque()
-    try:
-        for batch in batches:
-            running.append(pool.submit(work, batch))
-            if len(running) > jobs * _BATCHES_PER_JOB:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    except BrokenExecutor:
-        raise InputError("a worker process was killed, perhaps for lack of memory") from None
-    finally:
-        pool.shutdown(cancel_futures=True)

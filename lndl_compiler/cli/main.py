@@ -6,7 +6,9 @@ from .group import Commands
 
 
 @click.group(
-    cls=Commands, package=__package__, names=("parse", "lint", "stats", "explain", "grammar")
+    cls=Commands,
+    package=__package__,
+    names=("parse", "lint", "stats", "explain", "grammar", "dump"),
 )
 @click.version_option(package_name="lndl-compiler")
 def main() -> None:

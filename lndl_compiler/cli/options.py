@@ -1,8 +1,12 @@
 """The options that several commands have."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
 
 import click
+
+from .log_reading import CONTAINERS, LogReading
 
 schema = click.option("--schema", metavar="REF", help="module:Class, file.py:Class or schema.json.")
 tools = click.option("--tools", metavar="REF", help="tools.json, module:name or file.py:name.")
@@ -10,7 +14,10 @@ chains = click.option("--chains", is_flag=True, help="Let a call take another ca
 allow = click.option(
     "--allow", multiple=True, metavar="CODES", help="Errors to tolerate, such as bare-json."
 )
-jsonl = click.option("--jsonl", is_flag=True, help="Read a log, whatever the input's name.")
+keep = click.option(
+    "--keep", multiple=True, metavar="PATH", help="A record's field to copy to its line."
+)
+jsonl = click.option("--jsonl", is_flag=True, help="Read JSON Lines, whatever the input's name.")
 field = click.option("--field", metavar="PATH", help="Where a record has its reply, as a.b.0.c.")
 jobs = click.option(
     "--jobs",
@@ -20,6 +27,40 @@ jobs = click.option(
     metavar="N",
     help="Read a log with N processes.",
 )
+_READING = (
+    jsonl,
+    click.option(
+        "--container",
+        type=click.Choice(list(dict.fromkeys(CONTAINERS.values()))),
+        help="Read a log of this kind, whatever the input's name.",
+    ),
+    field,
+    click.option("--transcript", is_flag=True, help="Replay every round of a record's messages."),
+    click.option("--all-choices", is_flag=True, help="Read each choice, and not only the first."),
+    click.option(
+        "--finish-reason",
+        "finish_reasons",
+        multiple=True,
+        metavar="NAME",
+        help="Your server's own word for a finished reply.",
+    ),
+    jobs,
+)
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that say how to read a log, and passes them as one `reading`."""
+
+    @wraps(command)
+    def bundled(jsonl: bool, **given: Any) -> None:
+        if jsonl:
+            given["container"] = given["container"] or "jsonl"
+        given["finish_reasons"] = split_commas(given["finish_reasons"])
+        command(reading=LogReading._make(map(given.pop, LogReading._fields)), **given)
+
+    for option in reversed(_READING):
+        bundled = option(bundled)  # type: ignore[assignment]
+    return bundled
 
 
 def split_commas(given: Iterable[str]) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """`lndl parse`."""
 
 import sys
+from collections.abc import Callable
+from contextlib import closing, nullcontext
 from typing import Any
 
 import click
@@ -8,54 +10,78 @@ import click
 from ..as_json import json_text, result_json
 from ..compiler import Compiler
 from . import options
-from .inputs import STDIN, InputError, Setup, is_log, read_text
+from .inputs import STDIN, InputError, Setup, read_text, warn
+from .kept_fields import names_to_keep, warn_of_unseen
+from .log_reading import LogReading
+from .settings import warn_of_unused_settings
 
-_OWN_KEYS = ("path", "line", "ok", "value", "calls", "diagnostics")
+_OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
 
 
 @click.command("parse")
 @click.argument("paths", nargs=-1, metavar="[FILE|-]...")
 @options.schema
 @options.tools
-@options.jsonl
-@options.field
-@click.option("--keep", multiple=True, metavar="PATH", help="A record's field to copy to its line.")
-@options.jobs
+@options.chains
+@options.allow
+@options.keep
+@click.option("--failed", metavar="FILE", help="Copy a log's failed records to this file.")
+@options.reading
 def command(
     paths: tuple[str, ...],
     schema: str | None,
     tools: str | None,
-    jsonl: bool,
-    field: str | None,
+    chains: bool,
+    allow: tuple[str, ...],
     keep: tuple[str, ...],
-    jobs: int,
+    failed: str | None,
+    reading: LogReading,
 ) -> None:
     """Print a reply's value or pending calls as JSON. A log gives a line for each record."""
-    paths, keep, setup = paths or (STDIN,), options.split_commas(keep), Setup(schema, tools)
-    compiler = setup.compiler()
-    if (field or keep) and not any(jsonl or is_log(path) for path in paths):
-        raise InputError("--field and --keep are for logs: name a .jsonl file, or add --jsonl")
-    own_keys = _OWN_KEYS[len(paths) == 1 :]
-    if taken := [name for name in keep if name in own_keys]:
-        raise InputError(f"can't keep {taken[0]!r}, since each line has its own {taken[0]!r}")
+    paths, setup = paths or (STDIN,), Setup(schema, tools, chains, options.split_commas(allow))
+    compiler, logs = setup.compiler(), list(filter(reading.is_log, paths))
+    if not logs and (keep or failed or reading._replace(jobs=1) != LogReading()):
+        raise InputError("these options are for logs: name a .jsonl file, or add --jsonl")
+    names_path = len(paths) > 1
+    keep = names_to_keep(
+        keep, _OWN_KEYS + ("path",) * names_path + ("choice",) * reading.all_choices
+    )
+    warn_of_unused_settings(paths[0], setup)
+    if not logs:  # which spares one reply the imports below
+        sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
+
+    from .failed_records import FailedRecords
+    from .parse_log import LogPrinter
+
+    with closing(FailedRecords(failed, paths, reading)) if failed else nullcontext() as copy:
+        printer = LogPrinter(setup, reading, keep, copy)
+        status = _status(
+            paths,
+            lambda p: printer.print(p, names_path) if p in logs else _parse_reply(p, compiler),
+        )
+    warn_of_unseen(keep, printer.seen)
+    sys.exit(status)
+
+
+def _status(paths: tuple[str, ...], parse: Callable[[str], bool]) -> int:
+    """A file that can't be read doesn't stop the rest."""
     status = 0
     for path in paths:
         try:
-            if jsonl or is_log(path):
-                from .parse_log import parse_log
-
-                ok = parse_log(path, setup, field, jobs, keep, names_path="path" in own_keys)
-            else:
-                ok = _parse_reply(path, compiler)
-            status = max(status, not ok)
+            status = max(status, int(not parse(path)))
         except InputError as failure:
             failure.show()
             status = failure.exit_code
-    sys.exit(int(status))
+    return status
 
 
 def _parse_reply(path: str, compiler: Compiler[Any]) -> bool:
     reply = read_text(path)
+    if reply.lstrip().startswith("{"):
+        from ..logs.records import is_saved_record
+
+        if is_saved_record(reply) or is_saved_record(reply.lstrip().partition("\n")[0]):
+            warn(f"{path} looks like a log, but is read as one reply; add --container json")
     result = compiler.compile(reply)
     if result.diagnostics:
         from .findings import Finding

@@ -1,31 +1,74 @@
 """What `lndl parse` writes for a log."""
 
+import sys
 from functools import partial
+from typing import Any, NamedTuple
 
-from ..as_json import json_text, result_json
-from ..logs.providers import lookup
+from ..as_json import diagnostic_json, json_text, result_json
+from ..diagnostics import Message
 from ..logs.records import Record, failed
+from .failed_records import FailedRecords
 from .inputs import STDIN, Setup
-from .log_files import map_records
+from .kept_fields import kept_fields
+from .log_files import read_log
+from .log_reading import LogReading
 
 
-def parse_log(
-    path: str, setup: Setup, field: str | None, jobs: int, keep: tuple[str, ...], names_path: bool
-) -> bool:
-    """Returns whether every record compiled."""
-    line = partial(_line, {"path": path} if names_path else {}, keep)
-    all_ok = True
-    for text, ok in map_records(path, setup, field, jobs, line):
-        print(text, flush=path == STDIN)  # the input may be a live feed
-        all_ok &= ok
-    return all_ok
+class _Line(NamedTuple):
+    text: str
+    ok: bool
+    number: int
+    #: The record itself, if it failed.
+    source: bytes | None
+    kept: tuple[str, ...]
 
 
-def _line(head: dict[str, str], keep: tuple[str, ...], record: Record) -> tuple[str, bool]:
-    start = {**head, "line": record.line}
+class LogPrinter:
+    def __init__(
+        self, setup: Setup, reading: LogReading, keep: tuple[str, ...], copy: FailedRecords | None
+    ) -> None:
+        self._setup, self._reading, self._keep, self._copy = setup, reading, keep, copy
+        #: Those of `keep` that some record has.
+        self.seen: set[str] = set()
+
+    def print(self, path: str, names_path: bool) -> bool:
+        """Returns whether every record compiled."""
+        line_of = partial(_line, {"path": path} if names_path else {}, self._keep)
+        last_failed = None
+        for line in read_log(path, self._setup, self._reading, line_of):
+            sys.stdout.write(line.text)
+            if path == STDIN:  # it may be a live feed
+                sys.stdout.flush()
+            self.seen.update(line.kept)
+            if not line.ok:
+                # A record is copied once, however many of its choices fail.
+                if self._copy and last_failed != (line.number, line.source):
+                    self._copy.add(line.source)
+                last_failed = line.number, line.source
+        return last_failed is None
+
+
+def _line(head: dict[str, str], keep: tuple[str, ...], record: Record) -> _Line:
+    start: dict[str, Any] = {**head, "line": record.line}
+    place = record.replies[-1].place
+    if "choice" in place:
+        start["choice"] = place["choice"]
+    kept, ok = kept_fields(record.fields, keep), record.ok
     try:
-        kept = {name: lookup(record.fields, name) for name in keep}
-        return json_text(start | result_json(record.result) | kept), record.result.ok
+        fields = _transcript_json(record) if "round" in place else result_json(record.result)
+        text = json_text(start | fields | dict.fromkeys(keep) | kept)
     except (ValueError, RecursionError) as failure:
-        result = failed(f"The result can't be written as JSON: {failure}")
-        return json_text(start | result_json(result)), False
+        result = failed(Message(f"The result can't be written as JSON: {failure}"))
+        text, ok = json_text(start | result_json(result)), False
+    return _Line(text + "\n", ok, record.line, None if ok else record.source, tuple(kept))
+
+
+def _transcript_json(record: Record) -> dict[str, Any]:
+    """The last round's answer, and the findings of every round that the host did not refuse."""
+    diagnostics = [
+        diagnostic_json(found) | {"round": reply.place["round"]}
+        for reply in record.judged
+        for found in reply.result.diagnostics
+    ]
+    answer = result_json(record.result) if record.ok else {"ok": False, "value": None, "calls": []}
+    return answer | {"diagnostics": diagnostics}

@@ -1,6 +1,8 @@
 """The linter's settings: `[tool.lndl]` in the nearest pyproject.toml, under the command's flags."""
 
+import os
 import tomllib
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from ..diagnostics import Code, Report, quote
-from .inputs import InputError, Setup, read_text, relative_to
+from .inputs import InputError, Setup, read_text, relative_to, warn
 
 _VERSION = 1
 _TYPES = {
@@ -72,6 +74,15 @@ def _codes(names: tuple[str, ...]) -> frozenset[Code]:
 
 def settings_for(folder: Path) -> Settings:
     return _nearest(folder) or _nearest(Path.cwd()) or Settings()
+
+
+def warn_of_unused_settings(path: str, setup: Setup) -> None:
+    """Only `lint` takes the settings' schema and tools, which a user of `parse` may not expect."""
+    with suppress(InputError):  # settings that aren't used needn't be valid
+        named = settings_for(Path(os.path.abspath(path)).parent).setup
+        for key in ("schema", "tools"):
+            if (reference := getattr(named, key)) and not getattr(setup, key):
+                warn(f"`{key}` in [tool.lndl] is for lint only; to use it, add --{key} {reference}")
 
 
 @cache

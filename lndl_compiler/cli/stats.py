@@ -2,95 +2,112 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
-from rich.table import Table
-from rich.text import Text
 
 from ..as_json import json_text
-from ..diagnostics import printable
-from ..logs.providers import lookup
+from ..logs.examples import Example, Sample, example_of
+from ..logs.expected import Comparison
 from ..logs.records import Record
-from ..logs.tally import OUTCOMES, Summary, Tally, summarize
+from ..logs.tally import Summary, Tally, summarize
+from ..providers.paths import lookup
 from . import options
-from .inputs import InputError, Setup
-from .log_files import map_records
-from .render import COLOURS, console, inert
+from .inputs import InputError, Setup, check_output, warn
+from .log_files import read_log
+from .log_reading import LogReading
+from .settings import warn_of_unused_settings
+from .stats_text import print_stats
 
-_BAR_WIDTH = 20
 _MOST_GROUPS = 1000
 _NO_GROUP = "(none)"
 
 
+class _Asked(NamedTuple):
+    setup: Setup
+    by: str | None
+    expect: str | None
+    wants_examples: bool
+
+
 @click.command("stats")
-@click.argument("log")
+@click.argument("log", nargs=-1, required=True, metavar="LOG...")
 @options.schema
 @options.tools
-@options.field
+@options.chains
+@options.allow
 @click.option("--by", metavar="PATH", help="Compare the values of this field, such as `model`.")
+@click.option("--expect", metavar="PATH", help="Where a record has the right answer.")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
-@options.jobs
+@click.option("--html", metavar="FILE", help="Also write a page with charts and failing replies.")
+@options.reading
 def command(
-    log: str,
+    log: tuple[str, ...],
     schema: str | None,
     tools: str | None,
-    field: str | None,
+    chains: bool,
+    allow: tuple[str, ...],
     by: str | None,
+    expect: str | None,
     style: str,
-    jobs: int,
+    html: str | None,
+    reading: LogReading,
 ) -> None:
-    """Show how the replies in a log fail. LOG is JSON Lines, gzipped or not, or `-`."""
-    setup, whole = Setup(schema, tools), Tally()
+    """Show how the replies in logs fail. A LOG is JSON Lines, JSON, CSV, Parquet or `-`."""
+    setup = Setup(schema, tools, chains, options.split_commas(allow))
     setup.compiler()
-    groups: defaultdict[str, Tally] = defaultdict(Tally)
-    for group, summary in map_records(log, setup, field, jobs, partial(_grouped, by), False):
-        whole.add(summary)
-        if by:
-            groups[group].add(summary)
-            if len(groups) > _MOST_GROUPS:
-                raise InputError(f"--by {by} makes over {_MOST_GROUPS} groups; pick another field")
-    if list(groups) == [_NO_GROUP]:
-        raise InputError(f"no record in {log} has a field {by!r}")
-    total, parts = whole.as_json(), {name: groups[name].as_json() for name in sorted(groups)}
+    if html:
+        check_output(html, log)
+    warn_of_unused_settings(log[0], setup)
+    counted, sample = _count(log, reading, _Asked(setup, by, expect, bool(html)))
+    if html:
+        from ..logs.page import write_page
+
+        page = write_page(log, by, schema, counted, sample)
+        Path(html).write_text(page, encoding="utf-8")
     if style == "json":
-        print(json_text(total | ({"groups": parts} if by else {}), indent=2))
-        return
-    console().print(_outcomes(by, [*parts.items(), ("all", total)]))
-    for name, tally in parts.items() or [("all", total)]:
-        _chart(name if by else None, tally)
+        print(json_text(counted, indent=2))
+    else:
+        print_stats(counted, by)
 
 
-def _grouped(by: str | None, record: Record) -> tuple[str, Summary]:
-    value = lookup(record.fields, by) if by else None
-    name = value if isinstance(value, str) else _NO_GROUP if value is None else json_text(value)
-    return name, summarize(record)
+def _count(
+    paths: tuple[str, ...], reading: LogReading, asked: _Asked
+) -> tuple[dict[str, Any], Sample]:
+    by, expect, whole, sample = asked.by, asked.expect, Tally(), Sample()
+    groups: defaultdict[str, Tally] = defaultdict(Tally)
+    for path in paths:
+        look, named = partial(_look_at, asked, path), path if len(paths) > 1 else None
+        for group, summary, example in read_log(path, asked.setup, reading, look, prints=False):
+            whole.add(summary, named)
+            if example:
+                sample.offer(path, group, example)
+            if by:
+                groups[group].add(summary, named)
+                if len(groups) > _MOST_GROUPS:
+                    raise InputError(
+                        f"--by {by} makes over {_MOST_GROUPS} groups; pick another field"
+                    )
+    counted = whole.as_json(bool(expect))
+    if list(groups) == [_NO_GROUP]:
+        raise InputError(f"no record in {', '.join(paths)} has a field {by!r}")
+    if expect and (lacking := counted["records"] - counted["expected"]["records"]):
+        if lacking == counted["records"]:
+            raise InputError(f"no record in {', '.join(paths)} has a field {expect!r}")
+        warn(f"{lacking:,} record(s) have no {expect!r}, and were not compared")
+    if by:
+        counted["groups"] = {name: groups[name].as_json(bool(expect)) for name in sorted(groups)}
+    return counted, sample
 
 
-def _outcomes(by: str | None, rows: list[tuple[str, dict[str, Any]]]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    table.add_column(Text(printable(by or "")), overflow="fold")
-    for heading in ("records", *OUTCOMES):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for name, tally in rows:
-        cells = [f"{tally[each]:,} ({tally['shares'][each]:.0%})" for each in OUTCOMES]
-        table.add_row(Text(inert(printable(name[:80]))), f"{tally['records']:,}", *cells)
-    return table
-
-
-def _chart(name: str | None, tally: dict[str, Any]) -> None:
-    codes = tally["codes"]
-    if not codes:
-        return
-    heading = "Records with each code" + (f": {printable(name[:80])}" if name else "")
-    console().print(Text(f"\n{inert(heading)}", "bold"))
-    width, most = max(len(each["code"]) for each in codes), codes[0]["records"]
-    for each in codes:
-        bar = "█" * max(round(_BAR_WIDTH * each["records"] / most), 1)
-        share = f"{each['records']:,} ({each['records'] / tally['records']:.0%}) {each['severity']}"
-        colour, example = COLOURS[each["severity"]], each["example"]
-        console().print(Text.assemble(f"  {each['code']:{width}} ", (bar, colour), f" {share}"))
-        shown = inert(printable(example["text"] or example["message"]))
-        line = Text(f"    line {example['line']}: {shown}", "dim")
-        line.truncate(console().width, overflow="ellipsis")
-        console().print(line)
+def _look_at(asked: _Asked, path: str, record: Record) -> tuple[str, Summary, Example | None]:
+    value = lookup(record.fields, asked.by) if asked.by else None
+    if value is None:
+        value = path if asked.by == "path" else _NO_GROUP
+    comparison = None
+    if asked.expect and (expected := lookup(record.fields, asked.expect)) not in (None, ""):
+        comparison = Comparison(expected, record, asked.setup.compiler()._target)
+    example = example_of(record, comparison) if asked.wants_examples else None
+    group = value if isinstance(value, str) else json_text(value)
+    return group, summarize(record, comparison), example

@@ -1,41 +1,110 @@
-"""Compiles one line of a log."""
+"""Compiles one record of a log."""
 
 import json
 import math
 from typing import Any, NamedTuple
 
 from ..compiler import Compiler
-from ..diagnostics import Code, Diagnostic, Severity, Span, printable
+from ..diagnostics import Code, Message, Report, printable
+from ..providers.records import BadRecordError, Spoken, messages_in, replies_in
+from ..providers.table import FINISHED
 from ..result import Result
-from .providers import BadRecordError, reply_in
+from .transcripts import replay
+
+
+class Reply(NamedTuple):
+    text: str
+    result: Result[Any]
+    #: Which of a record's replies it is: {}, {"round": 2} or {"choice": 1}.
+    place: dict[str, int]
+    #: In a transcript, the host asked again, so its faults are not the record's.
+    refused: bool = False
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{name} {number}" for name, number in self.place.items())
 
 
 class Record(NamedTuple):
     line: int
-    #: The line's JSON, or None if it is broken.
+    #: Its JSON as the log has it, or None if that could not be read.
+    source: bytes | None
+    #: Its JSON as data, or None if it is broken.
     fields: Any
-    reply: str
-    result: Result[Any]
+    #: One reply, or a transcript's rounds.
+    replies: list[Reply]
+    #: How many choices the response has.
+    choices: int = 1
+
+    @property
+    def judged(self) -> list[Reply]:
+        return [reply for reply in self.replies if not reply.refused]
+
+    @property
+    def reply(self) -> str:
+        return self.replies[-1].text
+
+    @property
+    def result(self) -> Result[Any]:
+        return self.replies[-1].result
+
+    @property
+    def ok(self) -> bool:
+        return all(reply.result.ok or reply.refused for reply in self.replies)
 
 
 def compile_record(
-    number: int, line: bytes | BadRecordError, compiler: Compiler[Any], field: str | None
+    number: int,
+    line: bytes | Message,
+    compiler: Compiler[Any],
+    field: str | None,
+    finished: frozenset[str] = FINISHED,
+    transcript: bool = False,
+    choice: int | None = None,
 ) -> Record:
-    """A line that holds no reply, or that could not be read, gives a failed result."""
+    """A record that holds no reply, or that could not be read, gives a failed result.
+
+    Without `choice`, a response's first choice is read.
+    """
+    if isinstance(line, Message):
+        return Record(number, None, None, [Reply("", failed(line), {})])
     fields = None
     try:
-        if isinstance(line, BadRecordError):
-            raise line
-        fields = _decode(line)
-        reply, truncated = reply_in(fields, field)
+        fields = decode_record(line)
+        choices = replies_in(fields, field, finished)
+        messages = messages_in(fields, field, finished) if transcript else None
     except BadRecordError as failure:
-        return Record(number, fields, "", failed(str(failure)))
-    return Record(number, fields, reply, compiler.compile(reply, truncated=truncated))
+        return Record(number, line, fields, [Reply("", failed(failure.args[0]), {})])
+    text, cut = choices[choice or 0]
+    place = {} if choice is None else {"choice": choice}
+    if not transcript:
+        replies = [Reply(text, compiler.compile(text, truncated=cut), place)]
+    else:
+        rounds = enumerate(replay(_ending_with(messages or [], text, cut), compiler), 1)
+        replies = [Reply(r.reply, r.result, place | {"round": n}, r.refused) for n, r in rounds]
+    return Record(number, line, fields, replies, len(choices))
 
 
-def failed(message: str) -> Result[Any]:
-    found = Diagnostic(Code.BAD_RECORD, Severity.ERROR, printable(message), 1, 1, Span(0, 0))
-    return Result(False, diagnostics=(found,))
+def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spoken]:
+    """A record may hold a request's messages, and beside them the response."""
+    last = next((each for each in reversed(messages) if each.role == "assistant"), None)
+    is_listed = last is not None and (last.text, last.cut) == (text, cut)
+    return messages if is_listed else [*messages, Spoken("assistant", text, cut)]
+
+
+def failed(message: Message, code: Code = Code.BAD_RECORD) -> Result[Any]:
+    report = Report()
+    report.error(code, message._replace(cause=printable(message.cause)), 0, 0)
+    return Result(False, diagnostics=report.diagnostics(""))
+
+
+def is_saved_record(text: str) -> bool:
+    """Whether `text` is JSON with LNDL inside, which would be garbled if read as a reply."""
+    try:
+        inside = replies_in(json.loads(text))[0].text
+    except (ValueError, RecursionError):
+        return False
+    return all(found.code is not Code.NO_LNDL for found in Compiler().compile(inside).diagnostics)
 
 
 def _finite(text: str) -> float | None:
@@ -46,11 +115,14 @@ def _finite(text: str) -> float | None:
 _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
-def _decode(line: bytes) -> Any:
+def decode_record(line: bytes, decoder: json.JSONDecoder = _DECODER) -> Any:
     try:
-        return _DECODER.decode(line.decode("utf-8-sig"))
+        return decoder.decode(line.decode().removeprefix("\ufeff"))
     except UnicodeDecodeError as failure:
-        message = f"The line is not UTF-8 (byte {failure.start}). Save the log as UTF-8."
+        message = Message(
+            f"The line is not UTF-8 (byte {failure.start}).", "Save the log as UTF-8."
+        )
     except (ValueError, RecursionError) as failure:
-        message = f"The line is not valid JSON: {failure}. End each record with LF or CRLF."
+        advice = "End each record with LF or CRLF."
+        message = Message(f"The line is not valid JSON: {failure}.", advice)
     raise BadRecordError(message)

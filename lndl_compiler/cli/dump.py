@@ -1,0 +1,117 @@
+"""`lndl dump`."""
+
+import json
+import sys
+from contextlib import suppress
+from decimal import Decimal
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import click
+
+from ..as_json import diagnostic_json, json_text
+from ..diagnostics import Code, Message, printable, quote
+from ..logs.records import decode_record, failed
+from ..logs.rows import Row
+from ..providers.paths import MISSING, steps
+from ..providers.records import BadRecordError
+from ..writer import Writer
+from . import options
+from .inputs import STDIN, InputError, as_input_error, load_schema
+from .kept_fields import kept_fields, names_to_keep, warn_of_unseen
+from .log_files import map_rows
+from .log_reading import LogReading, container_named_by
+
+_OWN_KEYS = ("line", "ok", "text", "diagnostics")
+
+
+class _Asked(NamedTuple):
+    schema: str | None
+    compact: bool
+    field: str | None
+    keep: tuple[str, ...]
+
+
+@click.command("dump")
+@click.argument("path", default=STDIN, metavar="[FILE|-]")
+@options.schema
+@click.option("--compact/--tags", default=True, help="The form to write. The default is compact.")
+@click.option("--field", metavar="PATH", help="Where a row has the value, if it is not the row.")
+@options.keep
+@click.option("--format", "style", type=click.Choice(["jsonl", "text"]), default="jsonl")
+@options.jobs
+def command(
+    path: str,
+    schema: str | None,
+    compact: bool,
+    field: str | None,
+    keep: tuple[str, ...],
+    style: str,
+    jobs: int,
+) -> None:
+    """Write each row of JSON, JSON Lines or Parquet as a reply, for examples and training data."""
+    asked = _Asked(schema, compact, field, names_to_keep(keep, _OWN_KEYS))
+    _writer(schema, compact)
+    reading = LogReading(container_named_by(path) or "json", jobs=jobs)
+    if reading.container == "csv":
+        raise InputError(f"can't dump {path}: CSV has no types or nesting; convert it to JSON")
+    all_ok, seen = True, set[str]()
+    for line, kept in map_rows(path, reading, partial(_line, asked)):
+        all_ok &= line["ok"]
+        seen.update(kept)
+        if style == "jsonl":
+            print(json_text(line | dict.fromkeys(asked.keep) | kept))
+        elif line["ok"]:
+            print(_for_output(line["text"]), end="\n\n")
+        else:
+            message = line["diagnostics"][0]["message"]
+            click.echo(f"{printable(path)}:{line['line']}: {message}", err=True)
+    warn_of_unseen(asked.keep, seen)
+    sys.exit(int(not all_ok))
+
+
+@cache
+def _writer(schema: str | None, compact: bool) -> Writer:
+    with as_input_error():
+        return Writer(load_schema(schema), compact=compact)
+
+
+def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
+    (number, source), text, kept, problems = row, None, {}, ()
+    try:
+        if isinstance(source, Message):
+            raise BadRecordError(source)
+        kept = kept_fields(decode_record(source), asked.keep)
+        text = _writer(asked.schema, asked.compact).write(_value(source, asked))
+    except BadRecordError as failure:
+        problems = failed(failure.args[0]).diagnostics
+    except (ValueError, TypeError, RecursionError) as failure:
+        message = Message(f"The row can't be written: {failure}")
+        problems = failed(message, Code.INVALID_VALUE).diagnostics
+    diagnostics = list(map(diagnostic_json, problems))
+    return {"line": number, "ok": not problems, "text": text, "diagnostics": diagnostics}, kept
+
+
+def _exact(text: str) -> float | Decimal:
+    """0.1 is a float, but 1234567890.123456789 would lose digits as one."""
+    return float(text) if Decimal(repr(float(text))) == Decimal(text) else Decimal(text)
+
+
+_EXACT = json.JSONDecoder(parse_float=_exact)
+
+
+def _value(source: bytes, asked: _Asked) -> Any:
+    value = decode_record(source, _EXACT)
+    if asked.field is None:
+        return value
+    if (value := steps(value, asked.field)[-1]) is MISSING:
+        raise BadRecordError(Message(f"The row has no {quote(asked.field)}."))
+    if isinstance(value, str) and value.startswith(("{", "[")):  # an answer stored as JSON text
+        with suppress(ValueError):
+            return _EXACT.decode(value)
+    return value
+
+
+def _for_output(reply: str) -> str:
+    """A file gets the reply exactly, and a terminal gets its controls as escapes."""
+    return "\n".join(map(printable, reply.split("\n"))) if sys.stdout.isatty() else reply

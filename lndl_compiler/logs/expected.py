@@ -1,0 +1,112 @@
+"""Compares a reply's value with the right answer, whole and field by field."""
+
+import json
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from pydantic_core import SchemaSerializer, core_schema
+
+from ..as_json import json_text, value_json
+from ..assembly.target import Target
+from ..providers.paths import MISSING
+from .records import Record
+
+# Unlike JSON, this keeps a Decimal a number and a set unordered.
+_SERIALIZER = SchemaSerializer(core_schema.any_schema())
+_MOST_DIFFERENCES = 8
+_LONGEST_SHOWN = 200
+
+
+class Difference(NamedTuple):
+    path: str
+    expected: str
+    got: str
+
+
+class Comparison:
+    """A list's items share their fields: `lines[].price` is right if every line's price is."""
+
+    def __init__(self, expected: Any, record: Record, target: Target) -> None:
+        self.fields: dict[str, bool] = {}
+        #: The first few, where the reply has a value at all.
+        self.differences: list[Difference] = []
+        try:
+            got = _answer(record)
+            self.right = self._compare(_right_answer(expected, got, target), got, "", "")
+        except (ValueError, RecursionError):  # the target's serializer failed, or data too deep
+            self.right = False
+
+    def _compare(self, expected: Any, got: Any, field: str, path: str) -> bool:
+        """`got` is MISSING where the object that would hold it is."""
+        if isinstance(expected, dict):
+            right = self._compare_objects(expected, got, field, path)
+        elif isinstance(expected, list | tuple):
+            right = self._compare_lists(expected, got, field, path)
+        elif not (right := _same(expected, got)):
+            self._note(path, expected, got)
+        if field and not field.endswith("[]"):
+            self.fields[field] = self.fields.get(field, True) and right
+        return right
+
+    def _compare_objects(self, expected: dict[Any, Any], got: Any, field: str, path: str) -> bool:
+        """A key that is left out counts as null."""
+        if not (right := isinstance(got, dict)):
+            self._note(path, expected, got)
+        given = {str(key): member for key, member in got.items()} if right else {}
+        absent = None if right else MISSING
+        for key, member in expected.items():
+            inner = f"{field}.{key}".removeprefix("."), f"{path}.{key}".removeprefix(".")
+            right &= self._compare(member, given.pop(str(key), absent), *inner)
+        for key, member in given.items():
+            if member is not None:
+                right = False
+                self._note(f"{path}.{key}".removeprefix("."), None, member)
+        return right
+
+    def _compare_lists(self, expected: Any, got: Any, field: str, path: str) -> bool:
+        items = got if isinstance(got, list | tuple) else ()
+        if not (right := items is got and len(items) == len(expected)):
+            self._note(path, expected, got)
+        for at, member in enumerate(expected):
+            item = items[at] if at < len(items) else MISSING
+            right &= self._compare(member, item, f"{field}[]", f"{path}[{at}]")
+        return right
+
+    def _note(self, path: str, expected: Any, got: Any) -> None:
+        if got is not MISSING and len(self.differences) < _MOST_DIFFERENCES:
+            self.differences.append(Difference(path or "(whole)", _shown(expected), _shown(got)))
+
+
+def _answer(record: Record) -> Any:
+    result = record.result
+    if not record.ok:
+        return MISSING
+    if result.calls or result.program.out_block is None:
+        return {"calls": [{"function": c.function, "arguments": c.arguments} for c in result.calls]}
+    return _SERIALIZER.to_python(result.value, by_alias=True)
+
+
+def _right_answer(expected: Any, got: Any, target: Target) -> Any:
+    """It may be JSON in a string. If it fits the target, it takes its types and defaults."""
+    if isinstance(expected, str) and not isinstance(got, str):
+        with suppress(ValueError):
+            expected = json.loads(expected)
+    if isinstance(expected, dict) and list(expected) == ["calls"]:
+        return expected
+    value, failures = target.validate(expected)
+    return expected if failures else _SERIALIZER.to_python(value, by_alias=True)
+
+
+def _same(expected: Any, got: Any) -> bool:
+    if got is MISSING or isinstance(expected, bool) != isinstance(got, bool):
+        return False
+    if isinstance(got, Decimal):
+        with suppress(ArithmeticError):
+            return got == Decimal(str(expected))
+    return bool(expected == got or value_json(expected) == value_json(got))
+
+
+def _shown(value: Any) -> str:
+    text = json_text(value_json(value))
+    return text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN)

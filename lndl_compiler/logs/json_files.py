@@ -1,0 +1,115 @@
+"""Splits a `.json` file into records, holding one at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, Any
+
+from ..providers.content import role_of
+from .rows import Row, UnreadableError, as_text
+
+_CHUNK = 64 * 1024
+# Only a value's end is wanted here, so numbers are not converted.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_NEXT_RECORD = re.compile(r'\n(?=[{"])')
+
+
+def json_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
+    """One value or many, as in JSON Lines, by line. An array gives its items, by position."""
+    with as_text(source, "surrogateescape") as file:
+        scanner = _Scanner(file, max_bytes)
+        while first := scanner.peek():
+            if first == "[" and not _starts_a_conversation(scanner.first_item()):
+                yield from _items(scanner)
+            else:
+                yield scanner.line, _encoded(scanner.value() or scanner.skip_record())
+
+
+def _starts_a_conversation(item: Any) -> bool:
+    """[{"role": "user", "content": …}, …] is one record, and not a record for each message."""
+    is_message = isinstance(item, dict) and not item.keys().isdisjoint(
+        ("content", "value", "parts")
+    )
+    return is_message and role_of(item) in ("system", "user")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _items(scanner: "_Scanner") -> Iterator[Row]:
+    scanner.take(1)
+    for number in count(1):
+        if scanner.peek() == "]":
+            break
+        if not (item := scanner.value()):
+            raise UnreadableError(f"the JSON is broken in the item at line {scanner.line}")
+        yield number, _encoded(item)
+        if scanner.peek() == ",":
+            scanner.take(1)
+        elif scanner.peek() != "]":
+            raise UnreadableError(f"the array needs a `,` or a `]` at line {scanner.line}")
+    scanner.take(1)
+
+
+class _Scanner:
+    def __init__(self, file: IO[str], max_chars: int) -> None:
+        self._file, self._max_chars = file, max_chars
+        self._text, self._at = "", 0
+        self.line = 1
+
+    def peek(self) -> str:
+        """Passes over white space, and gives the next character, or "" at the end."""
+        while True:
+            self.take(self._past_space(self._at) - self._at)
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, length: int) -> str:
+        taken = self._text[self._at : self._at + length]
+        self._at += len(taken)
+        self.line += taken.count("\n")
+        return taken
+
+    def value(self) -> str:
+        """The text of the next value, or "" if it is broken."""
+        return self.take(self._decode(0)[1])
+
+    def first_item(self) -> Any:
+        """Looks into the array that comes next, and takes nothing."""
+        return self._decode(1)[0]
+
+    def _decode(self, skip: int) -> tuple[Any, int]:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._past_space(self._at + skip))
+            except RecursionError:
+                return None, 0
+            except json.JSONDecodeError as failure:
+                # No token spans lines, so more text can only mend a fault in the last line.
+                if self._text.find("\n", failure.pos) >= 0 or not self._read_more():
+                    return None, 0
+            else:
+                length = end - self._at
+                if end < len(self._text) or not self._read_more():
+                    return value, length
+
+    def _past_space(self, position: int) -> int:
+        found = _NOT_SPACE.search(self._text, position)
+        return found.start() if found else len(self._text)
+
+    def skip_record(self) -> str:
+        """The text up to the next line that starts a record."""
+        while not (found := _NEXT_RECORD.search(self._text, self._at)) and self._read_more():
+            pass
+        return self.take((found.end() if found else len(self._text)) - self._at)
+
+    def _read_more(self) -> bool:
+        rest = self._text[self._at :]
+        if len(rest) > self._max_chars:
+            raise UnreadableError(f"a record is over {self._max_chars:,} bytes long")
+        more = self._file.read(max(len(rest), _CHUNK))
+        self._text, self._at = rest + more, 0
+        return bool(more)

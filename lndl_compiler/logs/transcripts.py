@@ -1,0 +1,136 @@
+"""Replays a conversation's rounds, so that a reply can name earlier notes and results."""
+
+import json
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from attrs import evolve
+
+from ..actions import ActionCall
+from ..compiler import Compiler
+from ..diagnostics import Code, Diagnostic, Severity
+from ..providers.records import Spoken
+from ..result import Result
+from ..round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report
+from ..syntax.nodes import note_key
+
+# Before the last round, prose and a provider's own calls are for the host to judge.
+_HOSTS_CHOICE = (Code.NO_LNDL, Code.FOREIGN_CALL)
+_NOT_HELD = (Code.UNDECLARED_ALIAS, Code.MISSING_NOTE, Code.INVALID_CALL)
+
+
+class Round(NamedTuple):
+    reply: str
+    result: Result[Any]
+    #: The host told the model what was wrong, and asked again.
+    refused: bool
+
+
+class _Held(NamedTuple):
+    call: ActionCall
+    shown: ShownResult
+
+    @property
+    def is_whole(self) -> bool:
+        return self.shown.length == len(self.shown.text)
+
+
+def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
+    """A round for each assistant message."""
+    # Both by the name that a reply writes: an alias, or `note.key`.
+    notes: dict[str, str] = {}
+    held: dict[str, _Held] = {}
+    turns = [at for at, message in enumerate(messages) if message.role == "assistant"]
+    for at, end in zip(turns, [*turns[1:], len(messages)], strict=True):
+        message, is_last = messages[at], at == turns[-1]
+        report = read_report("\n".join(each.text for each in messages[at + 1 : end]))
+        result = _compile(compiler, message, notes, held)
+        if REPLY_REFUSED in report.remarks and not is_last:
+            yield Round(message.text, result, True)
+            continue
+        _keep(result, report.results, notes, held)
+        if not is_last:
+            result = _without(result, [d for d in result.diagnostics if d.code in _HOSTS_CHOICE])
+        elif result.calls and result.program.out_block and report.results:
+            result = _bind(compiler, message, notes, held)
+        yield Round(message.text, result, ANSWER_REFUSED in report.remarks and not is_last)
+
+
+def _keep(
+    result: Result[Any], shown: list[ShownResult], notes: dict[str, str], held: dict[str, _Held]
+) -> None:
+    for name in _declared(result):
+        notes.pop(name, None)
+        held.pop(name, None)
+    notes |= {f"note.{key}": text for key, text in result.notes.items() if isinstance(text, str)}
+    calls = {call.name: call for call in result.calls}
+    keys = {node.alias: note_key(node) for node in result.program.lacts}
+    for each in shown:
+        if each.status == "ok":
+            call = calls.get(each.alias) or ActionCall(each.alias, each.tool, {}, "")
+            held[each.alias] = _Held(call, each)
+            if key := keys.get(each.alias):
+                held[f"note.{key}"] = held[each.alias]
+
+
+def _declared(result: Result[Any]) -> set[str]:
+    nodes = (*result.program.lvars, *result.program.lacts)
+    return {node.alias for node in nodes} | {f"note.{k}" for k in map(note_key, nodes) if k}
+
+
+def _compile(
+    compiler: Compiler[Any], message: Spoken, notes: dict[str, str], held: dict[str, _Held]
+) -> Result[Any]:
+    result = _bind(compiler, message, notes, held)
+    if again := _declared(result) & held.keys():  # a call declared again is a new call
+        result = _bind(compiler, message, notes, {n: held[n] for n in held.keys() - again})
+    return result
+
+
+def _bind(
+    compiler: Compiler[Any], message: Spoken, notes: dict[str, str], held: dict[str, _Held]
+) -> Result[Any]:
+    """`{"n": 1}` in a result's tag may have been data or text, so text is the second try."""
+    texts = {name: each.shown.text for name, each in held.items() if each.is_whole}
+    data = {name: _as_data(text) for name, text in texts.items()}
+    tries = []
+    for values in (data, texts) if data != texts else (data,):
+        kept = {n.removeprefix("note."): v for n, v in (notes | values).items() if "." in n}
+        results = {name: value for name, value in values.items() if "." not in name}
+        result = compiler.compile(message.text, results, kept, truncated=message.cut)
+        tries.append(_awaiting_cut_results(result, message.text, held))
+        if tries[-1].ok:
+            return tries[-1]
+    return tries[0]
+
+
+def _as_data(text: str) -> Any:
+    """JSON as a host writes it is data. `1.10` and indented JSON can only have been text."""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    forms = (json.dumps(data, ensure_ascii=False, separators=each) for each in (None, (",", ":")))
+    return data if text in forms else text
+
+
+def _awaiting_cut_results(result: Result[Any], reply: str, held: dict[str, _Held]) -> Result[Any]:
+    """A result of which the transcript has only the start is unknown, so its call is pending."""
+    excused, calls = [], {}
+    for found in result.diagnostics:
+        written = reply[slice(*found.span)]
+        name = written if written in held else "".join(takewhile(lambda c: c not in ".[", written))
+        if found.code in _NOT_HELD and name in held and not held[name].is_whole:
+            excused.append(found)
+            calls[held[name].call.name] = held[name].call
+    result = _without(result, excused)
+    return evolve(result, calls=list(calls.values())) if calls and result.ok else result
+
+
+def _without(result: Result[Any], excused: list[Diagnostic]) -> Result[Any]:
+    if not excused:
+        return result
+    rest = tuple(found for found in result.diagnostics if found not in excused)
+    ok = not any(found.severity is Severity.ERROR for found in rest)
+    return evolve(result, ok=ok, diagnostics=rest)
