@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ..decoding.dialects import DIALECTS, MOST_CALLS, decoding_grammar
+from ..decoding.dialects import DIALECTS, FORMS, MOST_CALLS, decoding_grammar
 from . import options
 from .inputs import as_input_error, load_schema, load_tools
 
@@ -17,6 +17,14 @@ from .inputs import as_input_error, load_schema, load_tools
 @click.option("--max-items", type=click.IntRange(1), help="The longest list or dict.")
 @click.option("--max-calls", type=click.IntRange(1, MOST_CALLS), default=16, show_default=True)
 @click.option("--prose/--no-prose", default=True, help="Whether text may come before the block.")
+@click.option(
+    "--form",
+    type=click.Choice(FORMS),
+    default="compact",
+    show_default=True,
+    help="Literals and tables in OUT, or a tag for each value.",
+)
+@click.option("--chains", is_flag=True, help="Let an argument be an earlier call's result.")
 def command(schema: str | None, tools: str | None, **settings: Any) -> None:
     """Print LNDL's own grammar, or one that holds a model to a schema and tools."""
     with as_input_error():

@@ -9,11 +9,16 @@ from ..assembly.analysis import analyse
 from ..diagnostics import printable
 from ..syntax.grammar import grammar_text
 from ..tools.checking import Toolbox
+from .answers import answer
+from .calls import calls
+from .expressions import Expression, choice, named, optional, repeat, sequence
 from .printing import Gbnf, Llguidance, Printer
-from .replies import Replies
+from .style import Style
+from .texts import PROSE_CHARACTER
 
 _PRINTERS: dict[str, type[Printer]] = {"llguidance": Llguidance, "gbnf": Gbnf}
 DIALECTS = ("lark", *_PRINTERS)
+FORMS = ("compact", "tags")
 MOST_CALLS = 100
 _PLAIN_ANSWER = {"properties": {"answer": {"type": "string"}}, "required": ["answer"]}
 
@@ -38,11 +43,14 @@ def decoding_grammar(
     max_items: int | None = None,
     max_calls: int = 16,
     prose: bool = True,
+    form: str = "compact",
+    chains: bool = False,
 ) -> DecodingGrammar:
     """A grammar under which a model can only answer for `target`, or call `tools`.
 
     `dialect` is "llguidance" or "gbnf"; "lark" gives the language's own grammar. `max_text` bounds
-    the prose and each text, and `max_items` each list and dict.
+    the prose and each text, and `max_items` each list and dict. `form` is "compact" or "tags", as
+    in the guidance. With `chains`, an argument may be the result of an earlier call.
     """
     if dialect not in DIALECTS:
         raise ValueError(f"there is no dialect {dialect!r}; the dialects are {', '.join(DIALECTS)}")
@@ -57,14 +65,26 @@ def decoding_grammar(
             raise ValueError(f"{name} must be at least 1")
     if not 1 <= max_calls <= MOST_CALLS:
         raise ValueError(f"max_calls must be from 1 to {MOST_CALLS}")
-    replies, listed = Replies(max_text, max_items), list(Toolbox(tools or ()).tools.values())
+    if form not in FORMS:
+        raise ValueError(f"there is no form {form!r}; the forms are {', '.join(FORMS)}")
+    style = Style(form == "compact", max_text, max_items)
+    listed = list(Toolbox(tools or ()).tools.values())
     try:
-        blocks = [replies.calls(listed, max_calls)] if listed else []
+        blocks = [calls(listed, style, max_calls, chains)] if listed else []
         if target is not None or not listed:
-            blocks.append(replies.answer(analyse(_PLAIN_ANSWER if target is None else target)))
-        unenforced = tuple(map(printable, replies.unenforced))
+            blocks.append(answer(analyse(_PLAIN_ANSWER if target is None else target), style))
+        unenforced = tuple(map(printable, style.unenforced))
         remarks = [f"Not enforced: {each}" for each in unenforced]
-        text = _PRINTERS[dialect]().grammar(replies.reply(blocks, prose), remarks)
-    except (LookupError, RecursionError) as failure:
-        raise ValueError(f"no grammar can be made for this schema: {failure}") from None
+        text = _PRINTERS[dialect]().grammar(_reply(choice(*blocks), style, prose), remarks)
+    except RecursionError:
+        raise ValueError("no grammar can be made for a schema that is nested so deeply") from None
     return DecodingGrammar(dialect, text, unenforced)
+
+
+def _reply(block: Expression, style: Style, prose: bool) -> Expression:
+    block = named("block", block)
+    reply = sequence("```lndl\n", block, "\n```")
+    if style.compact:  # a fence costs tokens, so the model writes one only if its prompt shows one
+        reply = choice(reply, sequence(block, optional("\n")))
+    text = sequence(repeat(PROSE_CHARACTER, 0, style.max_text), "\n")
+    return sequence(named("prose", optional(text)) if prose else "", reply)

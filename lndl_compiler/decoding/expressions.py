@@ -113,22 +113,22 @@ def named(name: str, part: Expression) -> Expression:
     return part if isinstance(part, str | Named) or part == IMPOSSIBLE else Named(name, part)
 
 
-def separated(item: Expression, least: int, most: int | None) -> Expression:
+def separated(item: Expression, least: int, most: int | None, comma: str) -> Expression:
     """From `least` to `most` items, with commas."""
     if most == 0:
         return IMPOSSIBLE if least else ""
-    more = repeat(sequence(", ", item), max(least - 1, 0), most and most - 1)
+    more = repeat(sequence(comma, item), max(least - 1, 0), most and most - 1)
     return sequence(item, more) if least else optional(sequence(item, more))
 
 
-def members(listed: list[tuple[Expression, bool]]) -> Expression:
+def members(listed: list[tuple[Expression, bool]], comma: str) -> Expression:
     """Each member in order, with commas. Those that are not required may be left out."""
     anywhere_first: Expression = ""
     rest: Expression = ""
     for member, required in reversed(listed):
         if not listed[0][1]:  # several members may then come first, and share what follows
             rest = named("rest", rest)
-        first, later = sequence(member, rest), sequence(", ", member)
+        first, later = sequence(member, rest), sequence(comma, member)
         anywhere_first = first if required else choice(first, anywhere_first)
         rest = sequence(later if required else optional(later), rest)
     return anywhere_first

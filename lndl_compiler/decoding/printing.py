@@ -29,6 +29,7 @@ class Printer(ABC):
     def __init__(self) -> None:
         self._names: dict[Named, str] = {}
         self._rules: dict[str, str] = {}
+        self._pending: list[Named] = []
 
     @abstractmethod
     def _spelled(self, name: str) -> str: ...
@@ -40,9 +41,14 @@ class Printer(ABC):
     def _lines(self, rules: dict[str, str]) -> list[str]: ...
 
     def grammar(self, reply: Expression, remarks: list[str]) -> str:
-        self._text(Named("reply", reply))
+        self._define(Named("reply", reply))
+        for rule in self._pending:  # grows as it goes: rules can nest deeper than Python's stack
+            self._rules[self._names[rule]] = self._body(rule.part)
         lines = [f"{self.comment} {remark}" for remark in remarks] + self._lines(self._rules)
         return "\n".join(lines) + "\n"
+
+    def _body(self, part: Expression) -> str:
+        return self._repeat(part) if isinstance(part, Repeat) else self._text(part)
 
     def _text(self, expression: Expression) -> str:
         if isinstance(expression, Named):
@@ -73,8 +79,8 @@ class Printer(ABC):
         name = self._spelled(stem)
         if name in self._rules or stem == "root":
             name = self._spelled(f"{stem}-{len(self._rules)}")
-        self._names[rule], self._rules[name] = name, ""  # keeps its place before its parts
-        self._rules[name] = self._text(rule.part)
+        self._names[rule], self._rules[name] = name, ""
+        self._pending.append(rule)
         return name
 
 
@@ -96,6 +102,10 @@ class Llguidance(Printer):
 class Gbnf(Printer):
     comment = "#"
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._counted: dict[Repeat, Named] = {}
+
     def _spelled(self, name: str) -> str:
         return name
 
@@ -105,16 +115,19 @@ class Gbnf(Printer):
     def _lines(self, rules: dict[str, str]) -> list[str]:
         return ["root ::= reply", *(f"{name} ::= {text}" for name, text in rules.items())]
 
+    def _text(self, expression: Expression) -> str:
+        if not isinstance(expression, Repeat) or _is_short(expression):
+            return super()._text(expression)
+        # llama.cpp multiplies the counts of repeats that stand in one rule, so each gets its own.
+        if expression not in self._counted:
+            self._counted[expression] = Named("times", expression)
+        return super()._text(self._counted[expression])
+
     def _repeat(self, expression: Repeat) -> str:
-        part, least, most, size = (
-            expression.part,
-            expression.least,
-            expression.most,
-            _LONGEST_GBNF_REPEAT,
-        )
-        if (least, most) in _SHORT_REPEATS:
+        part, least, most = expression.part, expression.least, expression.most
+        size = _LONGEST_GBNF_REPEAT
+        if _is_short(expression):
             return super()._repeat(expression)
-        # Under a name, or llama.cpp counts the repeats inside it as well.
         part = part if isinstance(part, Characters) else named("item", part)
         if (most or least) <= size:
             return super()._repeat(Repeat(part, least, most))
@@ -131,14 +144,17 @@ class Gbnf(Printer):
                 sequence(repeat(block, 0, blocks - 1), repeat(part, 0, size - 1)),
                 sequence(exactly(blocks * size), repeat(part, 0, rest)),
             )
-        return f"({self._text(sequence(exactly(least), more))})"
+        return self._text(sequence(exactly(least), more))
+
+
+def _is_short(expression: Repeat) -> bool:
+    return (expression.least, expression.most) in _SHORT_REPEATS
 
 
 def _in_class(code: int) -> str:
     if chr(code).isascii() and chr(code).isalnum():
         return chr(code)
-    if code < 0x100:
-        return f"\\x{code:02X}"
+    # Never `\\x`, after which xgrammar takes every hex digit that follows: `\\x2Fa` is U+02FA.
     return f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
 
 

@@ -25,20 +25,23 @@ _DATE = (
     f"|(?:0[13578]|1[02])-31)|{_LEAP_YEAR}-02-29)"
 )
 _MINUTE = "(?:[01]\\d|2[0-3]):[0-5]\\d"
-_TIME = f"{_MINUTE}:[0-5]\\d(?:\\.\\d{{1,6}})?(?:Z|[+-]{_MINUTE})?"
+_TIME = f"{_MINUTE}:[0-5]\\d(?:\\.\\d{{1,6}})?"
+_OFFSET = f"(?:Z|[+-]{_MINUTE})"
 _HEX = "[0-9a-f]"
 _BYTE = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)"
 _HOST = "(?:[a-z0-9]{1,30}(?:-[a-z0-9]{1,30}){0,3}\\.){1,4}[a-z]{2,12}"
 FORMATS = {
     "date": _DATE,
-    "time": _TIME,
-    "date-time": f"{_DATE}T{_TIME}",
+    "time": f"{_TIME}{_OFFSET}",
+    "date-time": f"{_DATE}T{_TIME}{_OFFSET}",
     "duration": "P(?:\\d{1,5}D|(?:\\d{1,5}D)?T(?:\\d{1,4}H(?:\\d\\d?M)?|\\d{1,4}M|\\d{1,6}S))",
     "uuid": f"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}",
     "uuid4": f"{_HEX}{{8}}-{_HEX}{{4}}-4{_HEX}{{3}}-[89ab]{_HEX}{{3}}-{_HEX}{{12}}",
     "ipv4": f"{_BYTE}(?:\\.{_BYTE}){{3}}",
     "email": f"\\w{{1,30}}(?:[.+-]\\w{{1,30}}){{0,4}}@{_HOST}",
 }
+#: pydantic also takes a time with no offset, which JSON Schema's formats refuse.
+PYTHON_FORMATS = FORMATS | {name: f"{FORMATS[name]}?" for name in ("time", "date-time")}
 
 
 def _but(characters: str) -> Characters:
@@ -55,8 +58,8 @@ def in_quotes(characters: Characters) -> Expression:
 
 
 STRING_CHARACTER = named("character", in_quotes(~Characters(())))
-#: Without these four, prose can open no fence, tag, reasoning section or OUT.
-PROSE_CHARACTER = _TEXT - one_of("`~<{")
+#: Without these, prose can open no fence, tag, reasoning section or OUT.
+PROSE_CHARACTER = _TEXT - one_of("`~<[{◁")
 
 # After `<`, what shows that it starts neither one of LNDL's own tags nor a CDATA section.
 _AFTER_L = choice(_but("vVaA"), sequence(one_of("aA"), _but("cC")))

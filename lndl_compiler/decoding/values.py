@@ -1,189 +1,198 @@
 """The literals that a JSON Schema accepts."""
 
 import json
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..spelling import key_text, literal_text
+from ..schema.document import Document, identity
+from ..schema.keywords import Schema, choices_of, items_of, type_of
+from ..schema.merging import NAME, UNMERGED, member_of
+from ..spelling import key_text
+from ..syntax.grammar import MAX_DEPTH
 from .expressions import IMPOSSIBLE, Expression, choice, members, named, repeat, separated, sequence
-from .numbers import Bound, numerals
-from .regexes import UnsupportedError, from_regex
-from .schemas import alternatives, as_keywords, merged
-from .texts import FORMATS, STRING_CHARACTER, in_quotes
+from .scalars import Scalars, counts
+from .style import Style
 
+#: How deep a value goes where its schema sets no end: in a recursive type, or in `Any`.
 MAX_LEVELS = 12
-Schema = dict[str, Any]
+#: A schema with this key stands for the alias that it gives.
+ALIAS = "$alias"
 
 _TYPES = ("string", "number", "boolean", "null", "array", "object")
-_IMPLIES = {"properties": "object", "additionalProperties": "object", "items": "array"}
-_IMPLIES |= {"prefixItems": "array"}
 _NOT_ENFORCED = (
-    *("not", "if", "multipleOf", "uniqueItems", "contains", "patternProperties", "dependencies"),
-    *("dependentRequired", "dependentSchemas", "unevaluatedItems", "unevaluatedProperties"),
-    "contentMediaType",
+    *("not", "if", "multipleOf", "uniqueItems", "contains", "dependencies", "dependentRequired"),
+    *("dependentSchemas", "unevaluatedItems", "unevaluatedProperties", "contentMediaType"),
 )
-_FREE_FORMATS = (None, "binary", "password", "path")
+
+#: Writes one property of an object, given its key and schema and whether it is required.
+Entry = Callable[[str, Any, bool], Expression]
 
 
 class Values:
     """`place` names where a value goes, and `level` counts the brackets around it."""
 
     def __init__(
-        self, root: Schema, max_text: int | None, max_items: int | None, unenforced: dict[str, None]
+        self,
+        document: Document,
+        style: Style,
+        is_python: bool,
+        look_alikes: Iterable[list[tuple[str, ...]]] = (),
+        results: Expression = IMPOSSIBLE,
     ) -> None:
-        self.root, self.max_text, self.max_items = root, max_text, max_items
-        self._unenforced = unenforced
+        """`look_alikes` has, for each union, the names of each member that must be named.
+
+        `results` may stand for any value.
+        """
+        self.document, self.style = document, style
+        self.scalars = Scalars(style, is_python)
+        self._look_alikes, self._results = list(look_alikes), results
+        self._deepest = MAX_LEVELS if document.recursive else MAX_DEPTH - 2
         self._made: dict[tuple[str, int], Expression] = {}
-        self._noted: set[tuple[str, str]] = set()
+        self._forms: dict[str, list[Schema]] = {}
 
-    def note(self, schema: Schema, place: str, what: str) -> None:
-        """A recursive schema is named only at the first of its places."""
-        if (identity := (json.dumps(schema, default=str), what)) not in self._noted:
-            self._noted.add(identity)
-            self._unenforced[f"{place}: {what}"] = None
+    def forms(self, schema: Any, place: str) -> list[Schema]:
+        """The schema's alternatives. What they ask and we don't enforce is noted at `place`."""
+        if (key := identity(schema)) not in self._forms:
+            forms = self.document.forms(schema)
+            if any(form.get("type") == "number" for form in forms):
+                # pydantic describes a Decimal as a number, or text with a look-ahead pattern.
+                forms = [form for form in forms if "(?!" not in form.get("pattern", "")]
+            self._forms[key] = forms
+            whole = self.document.opened(schema)
+            if "oneOf" in whole and "discriminator" not in whole:
+                self.scalars.note(whole, place, "that only one member of oneOf fits")
+            for form in forms:
+                unmerged = (keyword for part in form.get(UNMERGED, ()) for keyword in part)
+                asked = filter(form.get, _NOT_ENFORCED)
+                for what in (*asked, *unmerged, *form.get("unsaid", ())):
+                    self.scalars.note(form, place, what)
+        return self._forms[key]
 
-    def opened(self, schema: Any, place: str) -> Schema:
-        schema = as_keywords(schema)
-        if "$ref" in schema or "allOf" in schema:
-            return self.opened(merged(schema, self.root), place)
-        keywords = [keyword for keyword in _NOT_ENFORCED if schema.get(keyword)]
-        if "oneOf" in schema and "discriminator" not in schema:
-            keywords.append("that only one member of oneOf fits")
-        for what in (*keywords, *schema.get("unsaid", ())):
-            self.note(schema, place, what)
-        return {k: v for k, v in schema.items() if k not in (*_NOT_ENFORCED, "unsaid")}
+    def sole_object(self, schema: Any, place: str) -> Schema | None:
+        """The schema's only form, if that is an object."""
+        forms = self.forms(schema, place)
+        return forms[0] if len(forms) == 1 and is_object(forms[0]) else None
 
     def literal(self, schema: Any, place: str, level: int) -> Expression:
-        identity = json.dumps(schema, default=str), level
-        if identity not in self._made:
-            written = self._literal(self.opened(schema, place), place, level)
-            self._made[identity] = named(place.rpartition(".")[2], written)
-        return self._made[identity]
+        if isinstance(schema, dict) and ALIAS in schema:
+            return str(schema[ALIAS])
+        if (key := (identity(schema), level)) not in self._made:
+            forms = self.forms(schema, place)
+            written = choice(*(self._member(form, forms, place, level) for form in forms))
+            written = choice(written, self._results) if forms else written
+            self._made[key] = named(place.rpartition(".")[2], written)
+        return self._made[key]
 
-    def _literal(self, schema: Schema, place: str, level: int) -> Expression:
-        if (fixed := choices_of(schema)) is not None:
-            return choice(*map(literal_text, fixed))
-        if options := [self.opened(option, place) for option in alternatives(schema)]:
-            if any(option.get("type") == "number" for option in options):
-                # pydantic describes a Decimal as a number, or text with a look-ahead pattern.
-                options = [each for each in options if "(?!" not in each.get("pattern", "")]
-            return choice(*(self.literal(option, place, level) for option in options))
-        kind = type_of(schema)
+    def _member(self, form: Schema, forms: list[Schema], place: str, level: int) -> Expression:
+        """A union's member, as `{Reject: {…}}` if its data could also be another's."""
+        for union in self._look_alikes:
+            if all(any(_is_called(each, names) for each in forms) for names in union):
+                if names := next((each for each in union if _is_called(form, each)), None):
+                    inner = self._form(form, place, level + 1)
+                    return sequence("{", key_text(names[0]), self.style.colon, inner, "}")
+        return self._form(form, place, level)
+
+    def _form(self, form: Schema, place: str, level: int) -> Expression:
+        kind = type_of(form)
+        if choices_of(form) is not None or kind not in (None, "array", "object"):
+            return self.scalars.literal(form, place)
         if kind is None:
-            return choice(*(self.literal(schema | {"type": t}, place, level) for t in _TYPES))
-        if kind == "string":
-            return sequence('"', self.text(schema, place), '"')
-        if kind not in ("array", "object"):
-            return self.bare(schema)
-        if level == MAX_LEVELS:
+            kinds = _TYPES if level < MAX_LEVELS else _TYPES[:-2]
+            return choice(*(self._form(form | {"type": each}, place, level) for each in kinds))
+        if level >= self._deepest:
             return IMPOSSIBLE
         if kind == "array":
-            return sequence("[", self._items(schema, place, level + 1), "]")
-        return sequence("{", self.entries(schema, place, level + 1), "}")
+            return sequence("[", self._items(form, place, level + 1), "]")
+        return sequence("{", self.entries(form, place, level + 1), "}")
 
-    def bare(self, schema: Schema) -> Expression:
-        """A number, a boolean or null."""
-        if schema["type"] in ("boolean", "null"):
-            return choice("true", "false") if schema["type"] == "boolean" else "null"
-        places = 0 if schema["type"] == "integer" else schema.get("decimalPlaces")
-        lows = _bounds(schema, "minimum", "exclusiveMinimum")
-        highs = _bounds(schema, "maximum", "exclusiveMaximum")
-        return numerals(lows, highs, None if places is None else int(places))
-
-    def text(self, schema: Schema, place: str) -> Expression:
-        """What stands between a string's quotes."""
-        form, pattern = schema.get("format"), schema.get("pattern")
-        shaped: Expression | None = None
-        if form in FORMATS:
-            shaped = named(form, from_regex(f"^{FORMATS[form]}$", in_quotes))
-        elif form not in _FREE_FORMATS:
-            self.note(schema, place, f"format {form}")
-        if pattern is not None:
-            try:
-                if shaped is not None:
-                    raise UnsupportedError
-                shaped = from_regex(pattern, in_quotes, self.max_text)
-            except UnsupportedError:
-                self.note(schema, place, f"pattern {pattern}")
-        if shaped is None:
-            return repeat(STRING_CHARACTER, *_counts(schema, "Length", self.max_text))
-        for keyword in ("minLength", "maxLength"):
-            if keyword in schema:
-                self.note(schema, place, keyword)
-        return shaped
-
-    def _items(self, schema: Schema, place: str, level: int) -> Expression:
-        prefix, rest = schema.get("prefixItems", []), schema.get("items", True)
-        if isinstance(rest, list):
-            prefix, rest = rest, schema.get("additionalItems", True)
-        least, most = _counts(schema, "Items", self.max_items and max(self.max_items, len(prefix)))
+    def _items(self, form: Schema, place: str, level: int) -> Expression:
+        (prefix, rest), comma, limit = items_of(form), self.style.comma, self.style.max_items
+        least, most = counts(form, "Items", limit and max(limit, len(prefix)))
         fixed = [self.literal(item, place, level) for item in prefix[:most]]
         item = IMPOSSIBLE if most == len(fixed) else self.literal(rest, place, level)
         if not fixed:
-            return separated(item, least, most)
-        more = repeat(sequence(", ", item), max(least - len(fixed), 0), most and most - len(fixed))
-        return sequence(members([(each, True) for each in fixed]), more)
+            return separated(item, least, most, comma)
+        more = repeat(sequence(comma, item), max(least - len(fixed), 0), most and most - len(fixed))
+        return sequence(members([(each, True) for each in fixed], comma), more)
 
     def entries(
-        self,
-        schema: Schema,
-        place: str,
-        level: int,
-        entry: Callable[[str, Any, bool], Expression] | None = None,
+        self, form: Schema, place: str, level: int, entry: Entry | None = None
     ) -> Expression:
         """What stands between an object's braces. `entry` writes a property in its own way."""
+        if (properties := self.properties(form, place)) is None:
+            return self._pairs(form, place, level)
+        write = entry or (lambda key, member, _: self.entry(key, member, place, level))
+        required = form.get("required", ())
+        listed = [(write(k, v, k in required), k in required) for k, v in properties.items()]
+        return members(listed, self.style.comma)
 
-        def usual(key: str, member: Any, required: bool) -> Expression:
-            return sequence(f"{key_text(key)}: ", self.literal(member, f"{place}.{key}", level))
+    def entry(self, key: str, schema: Any, place: str, level: int) -> Expression:
+        """`key:value`, or `key(a,b):[[…]]` for a list of like objects."""
+        place, colon = f"{place}.{key}".lstrip("."), self.style.colon
+        value = sequence(colon, self.literal(schema, place, level))
+        if self.style.compact and (table := self._table(schema, place, level)):
+            value = choice(value, sequence(table[0], colon, table[1]))
+        return sequence(key_text(key), value)
 
-        extra, required = schema.get("additionalProperties", True), schema.get("required", ())
-        keys = self.opened(schema.get("propertyNames", True), place)
-        properties = schema.get("properties")
-        if properties is None and (fixed := choices_of(keys)) is not None:
-            properties = {key if isinstance(key, str) else json.dumps(key): extra for key in fixed}
-        if properties is None and not required:
-            return self._pairs(schema, keys, self.literal(extra, place, level), place)
+    def properties(self, form: Schema, place: str) -> Schema | None:
+        """The schema of each key, or None for a dict, whose keys are the writer's own."""
+        names = form.get("properties")
+        keys = self.forms(form.get("propertyNames", True), place)
+        if names is None and len(keys) == 1 and (fixed := choices_of(keys[0])) is not None:
+            names = [key if isinstance(key, str) else json.dumps(key) for key in fixed]
+        if names is None and not form.get("required"):
+            return None
         for keyword in ("minProperties", "maxProperties"):
-            if keyword in schema:
-                self.note(schema, place, keyword)
-        listed = (properties or {}) | {k: extra for k in required if k not in (properties or ())}
-        write = entry or usual
-        return members([(write(k, v, k in required), k in required) for k, v in listed.items()])
+            if keyword in form:
+                self.scalars.note(form, place, keyword)
+        return {key: member_of(form, key) for key in (*(names or ()), *form.get("required", ()))}
 
-    def _pairs(self, schema: Schema, keys: Schema, value: Expression, place: str) -> Expression:
-        if value != IMPOSSIBLE:
-            self.note(schema, place, "that no key is written twice")
-        if keys.get("type") in ("integer", "number", "boolean"):
-            key = self.bare(keys)
-        else:
-            key = self.text(
-                keys if "pattern" in keys or "format" in keys else {"minLength": 1} | keys, place
-            )
-        pair = named("pair", sequence('"', key, '": ', value))
-        return separated(pair, *_counts(schema, "Properties", self.max_items))
+    def _pairs(self, form: Schema, place: str, level: int) -> Expression:
+        keys, patterns = form.get("propertyNames", True), form.get("patternProperties", {})
+        kinds = [({"allOf": [keys, {"pattern": p}]}, value) for p, value in patterns.items()]
+        kinds.append((keys, form.get("additionalProperties", not patterns)))
+        pairs = []
+        for names, member in kinds:
+            key = choice(*(self.scalars.key(each, place) for each in self.forms(names, place)))
+            pairs.append(sequence(key, self.style.colon, self.literal(member, place, level)))
+        if (pair := named("pair", choice(*pairs))) != IMPOSSIBLE:
+            self.scalars.note(form, place, "that no key is written twice")
+        if len(pairs) - pairs.count(IMPOSSIBLE) > 1:
+            self.scalars.note(form, place, "patternProperties")
+        return separated(pair, *counts(form, "Properties", self.style.max_items), self.style.comma)
+
+    def _table(
+        self, schema: Any, place: str, level: int, above: int = 0
+    ) -> tuple[str, Expression] | None:
+        """The columns and the rows, for a list of like objects. `above` counts outer tables."""
+        lists = [form for form in self.forms(schema, place) if form.get("type") != "null"]
+        if len(lists) != 1 or type_of(lists[0]) != "array" or choices_of(lists[0]) is not None:
+            return None
+        prefix, rest = items_of(lists[0])
+        item = None if prefix or level + 2 > self._deepest else self.sole_object(rest, place)
+        # A header can't hold itself, and a recursive type's could grow without bound.
+        if item is None or (above and item.get(NAME, "") in self.document.recursive):
+            return None
+        columns, cells = [], []
+        for key, member in (self.properties(item, place) or {}).items():
+            below, is_required = f"{place}.{key}", key in item.get("required", ())
+            inner = above < 2 and self._table(member, below, level + 2, above + 1)
+            header, cell = inner or ("", self.literal(member, below, level + 2))
+            if not is_required and cell == IMPOSSIBLE:
+                continue
+            takes_null = any(form.get("type") == "null" for form in self.forms(member, below))
+            columns.append(key_text(key) + header)
+            cells.append((choice(cell, "null") if takes_null or not is_required else cell, True))
+        row = named("row", sequence("[", members(cells, ","), "]"))
+        rows = separated(row, *counts(lists[0], "Items", self.style.max_items), ",")
+        return (
+            (f"({','.join(columns)})", named("rows", sequence("[", rows, "]"))) if cells else None
+        )
 
 
-def choices_of(schema: Schema) -> list[Any] | None:
-    return [schema["const"]] if "const" in schema else schema.get("enum")
+def is_object(form: Schema) -> bool:
+    return type_of(form) == "object" and choices_of(form) is None
 
 
-def type_of(schema: Schema) -> Any:
-    return schema.get("type") or next((t for key, t in _IMPLIES.items() if key in schema), None)
-
-
-def _counts(schema: Schema, noun: str, limit: int | None) -> tuple[int, int | None]:
-    """Our own limit gives way to the schema's minimum."""
-    least = int(schema.get(f"min{noun}", 0))
-    limits = [schema.get(f"max{noun}"), limit and max(limit, least)]
-    return least, min((int(each) for each in limits if each is not None), default=None)
-
-
-def _bounds(schema: Schema, inclusive: str, exclusive: str) -> list[Bound]:
-    # In draft 4, the exclusive keyword is a flag on the other.
-    limits = {inclusive: schema.get(exclusive) is not True, exclusive: False}
-    return [
-        (Fraction(str(schema[keyword])), allowed)
-        for keyword, allowed in limits.items()
-        if type(schema.get(keyword)) in (int, float) and abs(schema[keyword]) < 1e100
-    ]
+def _is_called(form: Schema, names: tuple[str, ...]) -> bool:
+    return form.get(NAME) in names or form.get("title", "").partition("[")[0] in names

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from jsonschema_rs import is_valid
+
 from .keywords import ANNOTATIONS, Schema, choices_of
 
 #: Under this key, the parts that have no place in the merged schema, such as a second pattern.
@@ -38,7 +40,7 @@ def merged(first: Schema, second: Schema) -> Schema:
         unmerged.append({keyword: first[keyword] for keyword in _CONDITION if keyword in first})
     if "properties" in whole:
         names = first.get("properties", {}) | second.get("properties", {})
-        whole["properties"] = {n: _all_of(_member(first, n), _member(second, n)) for n in names}
+        whole["properties"] = {n: _all_of(member_of(first, n), member_of(second, n)) for n in names}
     if (ours := choices_of(first)) is not None and (theirs := choices_of(second)) is not None:
         whole.pop("const", None)
         whole["enum"] = [each for each in ours if each in theirs]
@@ -50,10 +52,13 @@ def merged(first: Schema, second: Schema) -> Schema:
     return whole | {UNMERGED: unmerged} if unmerged else whole
 
 
-def _member(schema: Schema, name: str) -> Any:
-    """What `schema` asks of the property `name`, or less where a pattern may cover it."""
-    other = True if "patternProperties" in schema else schema.get("additionalProperties", True)
-    return schema.get("properties", {}).get(name, other)
+def member_of(schema: Schema, name: str) -> Any:
+    """All that an object's schema asks of the property `name`."""
+    patterns = schema.get("patternProperties", {}).items()
+    asked = [each for pattern, each in patterns if is_valid({"pattern": pattern}, name)]
+    if name in schema.get("properties", ()):
+        asked.insert(0, schema["properties"][name])
+    return _all_of(*asked) if asked else schema.get("additionalProperties", True)
 
 
 def _all_of(*schemas: Any) -> Any:

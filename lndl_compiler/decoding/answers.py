@@ -1,0 +1,106 @@
+"""A block that answers: OUT with its literals, after any tags."""
+
+from itertools import count
+from typing import Any
+
+from pydantic import PydanticUserError
+
+from ..assembly.look_alikes import members_to_name
+from ..assembly.schema_target import SchemaTarget
+from ..assembly.shapes import Mapping, Model, reachable, without_null
+from ..assembly.target import Target
+from ..schema.document import Document
+from ..schema.keywords import Schema, choices_of
+from ..spelling import body_text, class_name, is_word, key_text
+from .expressions import IMPOSSIBLE, Expression, choice, named, sequence
+from .python_types import FullSchema
+from .scalars import bare, is_free_text
+from .style import Style
+from .text_tags import new_alias, with_text_tags
+from .values import MAX_LEVELS, Values, is_object
+
+_MOST_COPIES = 32
+
+
+def answer(target: Target, style: Style) -> Expression:
+    try:
+        document = Document(target.json_schema(schema_generator=FullSchema) or {})
+    except PydanticUserError as failure:
+        reason = str(failure).partition("\n")[0]
+        raise TypeError(f"the target has no JSON Schema: {reason}") from None
+    shape, shapes = without_null(target.shape), list(reachable(target.shape))
+    look_alikes = [[model.names for model in members_to_name(each)] for each in shapes]
+    values = Values(
+        document, style, not isinstance(target, SchemaTarget), filter(None, look_alikes)
+    )
+    name = (class_name(shape) if isinstance(shape, Model) else None) or "Answer"
+    objects = [form for form in values.forms(document.root, name) if is_object(form)]
+    if isinstance(shape, Model | Mapping) and not target.is_wrapper and objects:
+        block = _compact if style.compact else _tagged
+        written = choice(*(block(values, form, name) for form in objects))
+    else:
+        # The only entry stands for the whole target, so its key must be no field's name.
+        models = [each for each in shapes if isinstance(each, Model)]
+        keys = ("value" + "_" * n for n in count())
+        key = next(key for key in keys if not any(key in each.by_name for each in models))
+        whole = {"properties": {key: document.root}, "required": [key]}
+        written = _compact(values, whole, "") if style.compact else _out(values, whole, "")
+    if written == IMPOSSIBLE:
+        raise ValueError(f"no value within {MAX_LEVELS} levels of nesting fits the target")
+    return named("answer", written)
+
+
+def _out(values: Values, form: Schema, name: str) -> Expression:
+    return sequence("OUT{", values.entries(form, name, 0), "}")
+
+
+def _compact(values: Values, form: Schema, name: str) -> Expression:
+    return with_text_tags(values, form, name, lambda each: _out(values, each, name), _MOST_COPIES)
+
+
+def _tagged(values: Values, form: Schema, name: str) -> Expression:
+    tags = _Tags(values)
+    entries = tags.entries(form, (name,))
+    return sequence(*tags.written, "OUT{", entries, "}")
+
+
+class _Tags:
+    """The `tags` form. A value that is always there, once, gets a tag; the rest are literals."""
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.written: list[Expression] = []
+        self._aliases: set[str] = set()
+
+    def entries(self, form: Schema, path: tuple[str, ...]) -> Expression:
+        place, level = ".".join(path), len(path) - 1
+
+        def entry(key: str, member: Any, required: bool) -> Expression:
+            if tagged := required and is_word(key) and self._declare(member, (*path, key)):
+                return sequence(f"{key_text(key)}: ", tagged)
+            return self.values.entry(key, member, place, level)
+
+        return self.values.entries(form, place, level, entry)
+
+    def _declare(self, member: Any, path: tuple[str, ...]) -> Expression | None:
+        """Declares the value's tags, and gives what OUT says for it. None if it needs a literal."""
+        place = ".".join(path)
+        if len(forms := self.values.forms(member, place)) != 1:
+            return None
+        if is_object(forms[0]) and len(path) < MAX_LEVELS:
+            return sequence("{", self.entries(forms[0], path), "}")
+        if (body := self._body(forms[0], place)) is None:
+            return None
+        alias = new_alias("_".join(path[1:]), self._aliases)
+        self.written.append(sequence(f"<lvar {place} {alias}>", body, "</lvar>\n"))
+        return f"[{alias}]"
+
+    def _body(self, form: Schema, place: str) -> Expression | None:
+        if (fixed := choices_of(form)) is not None:
+            plain = all(isinstance(each, str) and body_text(each) == each for each in fixed)
+            return choice(*fixed) if plain else None
+        if form.get("type") in ("integer", "number", "boolean"):
+            return bare(form)
+        if form.get("type") == "string" and form.get("format") in self.values.scalars.formats:
+            return self.values.scalars.text(form, place)
+        return self.values.style.body if is_free_text(form) else None
