@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 from abc import ABC, abstractmethod
 
 from .expressions import (
@@ -56,8 +57,7 @@ class Printer(ABC):
         if isinstance(expression, Characters):
             negated = expression.ranges[-1][1] == LAST_CHARACTER and bool((~expression).ranges)
             ranges = (~expression if negated else expression).ranges
-            listed = ("-".join(map(_in_class, dict.fromkeys(ends))) for ends in ranges)
-            return self._class(f"[{'^' * negated}{''.join(listed)}]")
+            return self._class(f"[{'^' * negated}{_in_class(ranges)}]")
         if isinstance(expression, Sequence):
             return " ".join(self._enclosed(part, Choice) for part in expression.parts)
         if isinstance(expression, Choice):
@@ -151,10 +151,27 @@ def _is_short(expression: Repeat) -> bool:
     return (expression.least, expression.most) in _SHORT_REPEATS
 
 
-def _in_class(code: int) -> str:
-    if chr(code).isascii() and chr(code).isalnum():
-        return chr(code)
-    # Never `\\x`, after which xgrammar takes every hex digit that follows: `\\x2Fa` is U+02FA.
+def _in_class(ranges: tuple[tuple[int, int], ...]) -> str:
+    """xgrammar reads `\\x2Fa` as one character, and llguidance's GBNF reader fails on `\\u002F`.
+
+    So no hex digit follows a `\\x` escape: `/` and `a` are `\\x2F\\x61`.
+    """
+    text = ""
+    for low, high in ranges:
+        is_joined = text[-4:-2] == "\\x" and chr(low) in string.hexdigits
+        text += _escape(low) if is_joined else _character(low)
+        text += f"-{_character(high)}" if high > low else ""
+    return text
+
+
+def _character(code: int) -> str:
+    is_plain = chr(code).isalnum() or (code > 0xFF and chr(code).isprintable())
+    return chr(code) if is_plain else _escape(code)
+
+
+def _escape(code: int) -> str:
+    if code < 0x100:
+        return f"\\x{code:02X}"
     return f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
 
 
