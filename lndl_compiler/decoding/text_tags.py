@@ -30,6 +30,7 @@ def with_text_tags(
     suffix: str = "",
 ) -> Expression:
     """Tags for some of an object's texts, and then what `write` gives for the object."""
+    plain = write(form)
     paths = list(islice(_text_fields(values, form, place, ()), _MOST_FIELDS))
     taken = {"r" + suffix}  # a call's own alias
     aliases = [new_alias("_".join(path) + suffix, taken) for path in paths]
@@ -37,7 +38,7 @@ def with_text_tags(
     most_tags = max(1, sum(count <= most_copies for count in copies))
 
     def after(given: Schema, start: int, room: int) -> Expression:
-        options = [write(given)]
+        options = [plain if given is form else write(given)]
         for index in range(start, len(paths)) if room else ():
             filled = _with_alias(values, given, place, paths[index], aliases[index])
             tag = sequence(f"<lvar {aliases[index]}>", values.style.body, "</lvar>\n")
