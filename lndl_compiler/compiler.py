@@ -3,27 +3,31 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
+from .assembly import shapes
 from .assembly.analysis import analyse
 from .assembly.assembler import assemble_reading
 from .assembly.calls import CallRules
-from .diagnostics import LENIENT_CODES, Code, Report, Severity, quote_all
+from .diagnostics import LENIENT_CODES, Code, Message, Report, Severity, quote_all
 from .errors import LNDLError, error_from
 from .result import Result as Result
-from .syntax.reader import read_reply
+from .syntax.bare_json import read_bare_json
+from .syntax.reader import Reading, read_reply
 
 if TYPE_CHECKING:
     from .streaming.stream import Stream
 
 T = TypeVar("T")
 MAX_CHARS = 16 * 1024 * 1024
+_ALLOWABLE = LENIENT_CODES | {Code.BARE_JSON}
 
 
 class Compiler(Generic[T]):
     """Compiles replies against one target. It can be reused, pickled and shared by threads.
 
     `target` is a pydantic model, a dataclass, a `TypedDict`, any other type that pydantic
-    validates, a JSON Schema, or None. With `tools` (definitions in OpenAI's, Anthropic's or MCP's
-    shape, or Python functions) calls are checked. `allow` names errors to tolerate as warnings.
+    validates, a JSON Schema, or None. With `tools` (Python functions, or a provider's
+    definitions) calls are checked. `allow` names errors to tolerate. With `chains`, an argument may
+    name another call's result.
     """
 
     @overload
@@ -34,6 +38,7 @@ class Compiler(Generic[T]):
         tools: Iterable[Any] | None = None,
         allow: Iterable[str] = (),
         max_chars: int = MAX_CHARS,
+        chains: bool = False,
     ) -> None: ...
 
     @overload
@@ -44,6 +49,7 @@ class Compiler(Generic[T]):
         tools: Iterable[Any] | None = None,
         allow: Iterable[str] = (),
         max_chars: int = MAX_CHARS,
+        chains: bool = False,
     ) -> None: ...
 
     def __init__(
@@ -53,12 +59,13 @@ class Compiler(Generic[T]):
         tools: Iterable[Any] | None = None,
         allow: Iterable[str] = (),
         max_chars: int = MAX_CHARS,
+        chains: bool = False,
     ) -> None:
         allowed = {allow} if isinstance(allow, str) else set(allow)
-        if others := allowed - LENIENT_CODES:
+        if others := allowed - _ALLOWABLE:
             raise ValueError(
                 f"{quote_all(sorted(map(str, others)))} can't be allowed; "
-                f"only {quote_all(sorted(LENIENT_CODES))} can"
+                f"only {quote_all(sorted(_ALLOWABLE))} can"
             )
         if max_chars < 1:
             raise ValueError("max_chars must be at least 1")
@@ -69,6 +76,7 @@ class Compiler(Generic[T]):
             from .tools.checking import Toolbox
 
             self._toolbox = Toolbox(tools)
+        self._rules = CallRules(self._toolbox.bind if self._toolbox else None, chains)
         self._allow = frozenset(map(Code, allowed))
         self._max_chars = max_chars
         self._note_is_class = "Note" in self._target.class_names
@@ -76,7 +84,7 @@ class Compiler(Generic[T]):
     def __getstate__(self) -> dict[str, Any]:
         tools = self._toolbox and [tool.given for tool in self._toolbox.tools.values()]
         options = {"tools": tools, "allow": self._allow, "max_chars": self._max_chars}
-        return {"target": self._given, **options}
+        return {"target": self._given, "chains": self._rules.chains, **options}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Compiler.__init__(self, **state)
@@ -93,22 +101,47 @@ class Compiler(Generic[T]):
         """Compile a reply. Whatever the model wrote, this returns a result and never raises.
 
         `results` maps the aliases of calls that have run to what they returned, and `notes` holds
-        the notes of earlier rounds. Pass `truncated` when the provider says the reply was cut.
-        `context` reaches pydantic's validators.
+        the notes of earlier rounds. Pass `truncated` (True, or the finish reason) when the provider
+        says that the reply was cut. `context` reaches pydantic's validators.
         """
-        if reply is None:
-            reply = ""
-        elif not isinstance(reply, str):
+        return self._compile(self._report_on(reply), results, notes, truncated, context)
+
+    def _report_on(self, reply: str | None) -> Report:
+        if reply is not None and not isinstance(reply, str):
             raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
-        report = Report(self._allow, reply)
+        return Report(self._allow, reply or "")
+
+    def _read(self, report: Report, truncated: bool | str = False) -> Reading:
+        if Code.BARE_JSON in self._allow and not truncated:
+            if reading := read_bare_json(report.reply, report, self._may_be_answer):
+                return reading
+        return read_reply(report.reply, report, self._note_is_class, truncated)
+
+    def _may_be_answer(self, data: Any) -> bool:
+        """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
+        if not isinstance(data, dict):
+            return not isinstance(
+                shapes.without_null(self._target.shape), shapes.Model | shapes.Mapping
+            )
+        tools = self._toolbox.tools if self._toolbox else ()
+        return not (str(data.get("name")) in tools and data.keys() & {"arguments", "parameters"})
+
+    def _compile(
+        self,
+        report: Report,
+        results: Mapping[str, Any] | None,
+        notes: Mapping[str, Any] | None,
+        truncated: bool | str,
+        context: Any,
+    ) -> Result[T]:
+        reply = report.reply
         if len(reply) > self._max_chars:
-            message = f"The reply is over {self._max_chars:,} characters long. Write a shorter one."
-            report.error(Code.TOO_LARGE, message, 0, 0)
+            cause = f"The reply is over {self._max_chars:,} characters long."
+            report.error(Code.TOO_LARGE, Message(cause, "Write a shorter one."), 0, 0)
             return Result(False, diagnostics=report.diagnostics(reply))
-        reading = read_reply(reply, report, self._note_is_class, truncated)
-        rules = CallRules(self._toolbox.bind if self._toolbox else None)
+        reading = self._read(report, truncated)
         built = assemble_reading(
-            reading, self._target, report, results or {}, notes or {}, rules, context=context
+            reading, self._target, report, results or {}, notes or {}, self._rules, context=context
         )
         diagnostics = report.diagnostics(reply) if report.problems else ()
         if diagnostics and any(found.severity is Severity.ERROR for found in diagnostics):

@@ -173,10 +173,14 @@ class Report:
     def has_errors(self, since: int = 0) -> bool:
         return any(problem.severity is Severity.ERROR for problem in self.problems[since:])
 
-    def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
-        """The candidate that `name` may be a slip for. Rationed, since each search is linear."""
+    def may_search(self) -> bool:
+        """Searches for better advice are rationed, since each is linear."""
         self._suggestions += 1
-        if self._suggestions > _MAX_SUGGESTIONS or len(name) > _EXCERPT_LENGTH:
+        return self._suggestions <= _MAX_SUGGESTIONS
+
+    def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
+        """The candidate that `name` may be a slip for."""
+        if not self.may_search() or len(name) > _EXCERPT_LENGTH:
             return None
         from difflib import get_close_matches
 

@@ -2,6 +2,7 @@
 
 from .as_json import diagnostic_json, json_text, result_json, value_json
 from .assembly.analysis import analyse
+from .assembly.arguments import note_text
 from .assembly.scalars import NO_READING, from_text
 from .assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container, without_null
 from .assembly.target import Target
@@ -9,8 +10,14 @@ from .decoding.expressions import example
 from .decoding.regexes import UnsupportedError, from_regex
 from .decoding.schemas import alternatives, merged
 from .diagnostics import CALL_DOUBTS, Message, Problem, Report, Span, printable, quote, quote_all
+from .exact_numbers import exact_json, from_exact_json
+from .hosting import compile_or_raise, foreign_calls, next_calls, target_of, tools_of, waiting_calls
 from .logs.lines import bounded_lines
 from .logs.providers import CUT_REASONS, lookup, text_at
+from .providers.content import blocks_of, text_of
+from .providers.finish_reasons import cut_signal, finished_reasons, is_overflow
+from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
+from .providers.table import REFUSED
 from .syntax.calls import POSITIONAL
 from .syntax.fences import find_blocks
 from .syntax.foreign import (
@@ -23,14 +30,17 @@ from .syntax.foreign import (
 )
 from .syntax.nodes import Argument, Call, Group, Literal, note_key, walk
 from .tools.definitions import Tool, read_tools
+from .tools.foreign_calls import Foreign, native_arguments
 
 __all__ = [
     "CALL_DOUBTS",
     "CUT_REASONS",
     "NO_READING",
     "POSITIONAL",
+    "REFUSED",
     "Argument",
     "Call",
+    "Foreign",
     "ForeignCall",
     "Group",
     "Literal",
@@ -39,6 +49,7 @@ __all__ = [
     "Model",
     "Problem",
     "Report",
+    "Response",
     "Scalar",
     "Shape",
     "Span",
@@ -49,28 +60,47 @@ __all__ = [
     "alternatives",
     "analyse",
     "as_lact",
+    "blocks_of",
     "bounded_lines",
     "call_text",
+    "compile_or_raise",
+    "cut_signal",
     "diagnostic_json",
+    "error_in",
+    "exact_json",
     "example",
     "find_blocks",
+    "finished_reasons",
+    "first_choice",
     "foreign_call_message",
+    "foreign_calls",
+    "from_exact_json",
     "from_regex",
     "from_text",
     "is_container",
+    "is_overflow",
     "json_object",
     "json_text",
     "lookup",
     "merged",
+    "native_arguments",
+    "next_calls",
     "note_key",
+    "note_text",
     "printable",
     "quote",
     "quote_all",
     "read_foreign_call",
+    "read_response",
     "read_tools",
+    "refusal_in",
     "result_json",
+    "target_of",
     "text_at",
+    "text_of",
+    "tools_of",
     "value_json",
+    "waiting_calls",
     "walk",
     "without_null",
 ]

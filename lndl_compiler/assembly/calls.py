@@ -1,18 +1,24 @@
-"""Turns each `<lact>` into an `ActionCall`."""
+"""Turns each `<lact>` into an `ActionCall`, and says which of them can run now."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..actions import ActionCall
-from ..diagnostics import Report
+from ..diagnostics import Code, Message, Report, quote, quote_all
 from ..syntax.calls import parse_call
-from ..syntax.nodes import Call, Lact
+from ..syntax.nodes import NOTE, Call, Lact, Literal, Value, walk
 from ..syntax.reader import Reading
+from .arguments import ANY_SLOT, Arguments, Slot
+from .call_needs import calls_needed, cycle_in, named_by
+
+Evaluate = Callable[[Value, Slot], Any]
 
 
 class CallRules(NamedTuple):
     #: Checks a call against its tool, and gives its arguments by parameter name.
-    bind: Callable[[Call, Report], dict[str, Any]] | None = None
+    bind: Callable[[Call, Evaluate, Report], dict[str, Any]] | None = None
+    #: An argument may name another call's result.
+    chains: bool = False
 
 
 UNCHECKED = CallRules()
@@ -28,20 +34,97 @@ class Calls:
         used: set[str],
         rules: CallRules,
     ) -> None:
-        self.report, self._bind_call = report, rules.bind
-        self.calls: dict[str, ActionCall | None] = {}
+        self._arguments = Arguments(reading, report, results, notes, used, rules.chains)
+        self._report, self._rules = report, rules
+        self._made: dict[str, ActionCall | None] = {}
+        #: The calls with an argument that is not known yet.
+        self.waiting: set[str] = set()
 
     def call(self, node: Lact) -> ActionCall | None:
         """The call in a `<lact>`. Its problems are reported the first time it is asked for."""
-        if node.alias not in self.calls:
-            parsed = node.parsed or parse_call(node.call)
-            before = len(self.report.problems)
-            self.report.problems += parsed.problems
-            arguments = {argument.name: argument.value for argument in parsed.arguments}
-            failed = bool(parsed.problems) and self.report.has_errors(before)
-            if self._bind_call and not failed:
-                arguments = self._bind_call(parsed, self.report)
-                failed = self.report.has_errors(before)
-            call = ActionCall(node.alias, parsed.function, arguments, node.call)
-            self.calls[node.alias] = None if failed else call
-        return self.calls[node.alias]
+        if node.alias not in self._made:
+            self._made[node.alias] = self._make(node)
+        return self._made[node.alias]
+
+    def _make(self, node: Lact) -> ActionCall | None:
+        parsed, report = node.parsed or parse_call(node.call), self._report
+        before, unknowns = len(report.problems), self._arguments.unknowns
+        if parsed.problems:
+            report.problems += parsed.problems
+            if report.has_errors(before):
+                return None
+        value = self._arguments.value
+        if self._rules.bind:
+            arguments = self._rules.bind(parsed, value, report)
+        else:
+            arguments = {
+                each.name: each.node.value
+                if type(each.node) is Literal
+                else value(each.node, ANY_SLOT)
+                for each in parsed.arguments
+            }
+        if len(report.problems) > before and report.has_errors(before):
+            return None
+        if self._arguments.unknowns > unknowns:
+            self.waiting.add(node.alias)
+        return ActionCall(node.alias, parsed.function, arguments, node.call)
+
+    def ready(self, wanted: Iterable[str]) -> list[ActionCall]:
+        """Those of the `wanted` calls, and of the calls that they need, that can run now."""
+        arguments, aliases = self._arguments, set(wanted)
+        program = arguments.reading.program
+        if self._rules.chains:
+            needs = calls_needed(program, aliases)
+            arguments.used.update(needs)
+            needs = {alias: each for alias, each in needs.items() if alias not in arguments.results}
+            self._refuse_cycle(cycle_in(needs))
+            aliases = set(needs)
+        made = [self.call(node) for node in program.lacts if node.alias in aliases]
+        return [call for call in made if call and call.name not in self.waiting]
+
+    def _refuse_cycle(self, aliases: list[str]) -> None:
+        if aliases:
+            cause = f"The calls {quote_all(aliases)} need each other's results, so none can run."
+            if len(aliases) == 1:
+                cause = f"The call {quote(aliases[0])} needs its own result."
+            advice = "Give each call a new alias, and name only results that come before it."
+            node = self._arguments.declared[aliases[0]]
+            self._report.error(Code.INVALID_CALL, Message(cause, advice), *node.span)
+
+    def mark_used(self) -> None:
+        """A call that has run is not evaluated again, yet what it named was used."""
+        arguments = self._arguments
+        lacts = arguments.reading.program.lacts
+        ran = [node.alias for node in lacts if node.alias in arguments.used]
+        for alias in calls_needed(arguments.reading.program, ran) if self._rules.chains else ran:
+            node = arguments.declared[alias]
+            assert isinstance(node, Lact)
+            arguments.used.update(
+                [alias, *(each.alias for each in named_by(node, arguments.declared))]
+            )
+
+    def refuse_quoted_names(self) -> None:
+        """`<lvar c>text</lvar> <lact w>write(content="c")</lact>` would write the letter c."""
+        arguments = self._arguments
+        reading = arguments.reading
+        names = {f"{NOTE}.{key}" for key in (*reading.notes, *arguments.notes)}
+        notes = {node.alias for node in reading.notes.values()}
+        names.update(
+            node.alias
+            for node in reading.program.lvars
+            if node.alias not in arguments.used
+            and node.alias not in notes
+            and node.content != node.alias
+        )
+        for call in reading.program.lacts if names else ():
+            for node in walk(call) if self._made.get(call.alias) else ():
+                if isinstance(node, Literal) and node.value in names:
+                    self._report.error(Code.AMBIGUOUS_VALUE, _quoted_name(node), *node.span)
+
+
+def _quoted_name(node: Literal) -> Message:
+    name = quote(str(node.value))
+    return Message(
+        f"This string could be the text {name}, or the value that has that name.",
+        f"For the value, write {name} without quotes. For the text, rename the value.",
+    )

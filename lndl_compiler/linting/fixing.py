@@ -4,10 +4,9 @@ from collections.abc import Container
 from typing import Any
 
 from ..compiler import Compiler
-from ..diagnostics import Code, Edit, Report, Severity
+from ..diagnostics import Code, Edit, Severity
 from ..syntax.documents import Example, find_examples
 from ..syntax.edits import EditedText
-from ..syntax.reader import read_reply
 from ..syntax.repairs import edits_of
 
 
@@ -20,8 +19,7 @@ def fixed(
         if len(reply) > compiler._max_chars:
             continue
         # Not from the diagnostics, which stop at a hundred.
-        report = Report()
-        read_reply(reply, report, compiler._note_is_class)
+        compiler._read(report := compiler._report_on(reply))
         repairs = [found for found in report.problems if found.fix and found.code in codes]
         own = edits_of(repairs)
         if own and meaning(EditedText(reply, own).text, compiler) == meaning(reply, compiler):

@@ -1,15 +1,34 @@
-"""One form for a tool, whether it was defined for OpenAI, Anthropic or MCP, or as a function."""
+"""One form for a tool, whether it is a Python function or a provider's definition."""
 
-import inspect
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
 from pydantic import BaseModel
 
+from ..schema.dialects import normalized
 from ..syntax.grammar import pattern
 
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+if TYPE_CHECKING:
+    from .pydantic_rules import PydanticRules
+
+# The keys below are compared in lower case and without underscores, as SDKs write both ways.
+#: MCP's and Bedrock's listing, and Gemini's.
+_LISTS = ("tools", "functiondeclarations")
+#: OpenAI's chat shape, and Bedrock's.
+_WRAPPERS = ("function", "toolspec")
+_PARAMETERS = ("parameters", "inputschema", "parametersjsonschema")
+_RETURNS = ("returns", "outputschema", "responsejsonschema", "response")
+#: What is known to say nothing of a tool's parameters.
+_BESIDE = (
+    *("name", "description", "title", "annotations", "meta", "metadata", "icons", "execution"),
+    *("cachecontrol", "allowedcallers", "inputexamples", "tags", *_RETURNS),
+)
+_SCHEMA_KEYWORDS = (
+    *("type", "properties", "required", "additionalProperties", "patternProperties"),
+    *("$ref", "$schema", "allOf", "anyOf", "oneOf"),
+)
 
 
 @frozen
@@ -20,20 +39,29 @@ class Tool:
     parameters: dict[str, Any]
     #: The definition or function that the user gave.
     given: Any
-    #: Runs a Python function on checked arguments; returns an awaitable if the function does.
-    invoke: Callable[[Mapping[str, Any]], Any] | None = None
+    #: A JSON Schema of the result, if the tool says what it returns.
+    returns: dict[str, Any] | None = None
+    #: For a function: calls it with checked arguments. It holds no reference to the function.
+    caller: Callable[[Any, Mapping[str, Any]], Any] | None = None
+    #: For a function: pydantic's rules, which replace those of `parameters`.
+    rules: "PydanticRules | None" = None
+    #: The arguments that `functools.partial` has bound, which are the host's alone.
+    bound: frozenset[str] = frozenset()
+
+    @property
+    def invoke(self) -> Callable[[Mapping[str, Any]], Any] | None:
+        """Runs a Python function on checked arguments; returns an awaitable if it does."""
+        return partial(self.caller, self.given) if self.caller else None
 
 
 def read_tools(definitions: Iterable[Any] | Mapping[str, Any]) -> dict[str, Tool]:
     """Tools by name. A mapping is one definition, or a listing like MCP's `{"tools": [...]}`."""
-    if isinstance(definitions, BaseModel):
-        definitions = definitions.model_dump(by_alias=True)
-    if isinstance(definitions, Mapping):
-        definitions = definitions.get("tools", [definitions])
+    if isinstance(definitions, Mapping | BaseModel):
+        definitions = [definitions]
     if isinstance(definitions, str) or not isinstance(definitions, Iterable):
         raise ValueError("tools are given as a list of definitions or functions")
     tools: dict[str, Tool] = {}
-    for number, definition in enumerate(definitions, 1):
+    for number, definition in enumerate(_unlisted(definitions), 1):
         tool = _read_tool(definition, number)
         if not pattern("$TOOL_NAME").fullmatch(tool.name):
             raise ValueError(f"tool {number} is named {tool.name!r}, which no call can spell")
@@ -42,23 +70,72 @@ def read_tools(definitions: Iterable[Any] | Mapping[str, Any]) -> dict[str, Tool
     return tools
 
 
+def _fields(given: Any) -> dict[str, Any]:
+    if isinstance(given, BaseModel):
+        given = given.model_dump(by_alias=True, mode="json")
+    members = given.items() if isinstance(given, Mapping) else ()
+    return {str(key).replace("_", "").lower(): v for key, v in members if v is not None}
+
+
+def _unlisted(definitions: Iterable[Any]) -> Iterator[Any]:
+    for definition in definitions:
+        fields = _fields(definition)
+        listed = next((fields[key] for key in _LISTS if key in fields), None)
+        if isinstance(listed, list | tuple):
+            yield from _unlisted(listed)
+        elif set(fields) != {"cachepoint"}:  # Bedrock marks the end of a cached prefix so
+            yield definition
+
+
 def _read_tool(given: Any, number: int) -> Tool:
     if isinstance(given, Tool):
         return given
     if callable(given):
-        from .functions import describe
+        from .functions import described
 
-        name, parameters, invoke = describe(given)
-        return Tool(
-            name, inspect.getdoc(getattr(given, "func", given)) or "", parameters, given, invoke
-        )
-    fields = given.model_dump(by_alias=True) if isinstance(given, BaseModel) else given
-    if isinstance(fields, Mapping) and isinstance(fields.get("function"), Mapping):
-        fields = fields["function"]
-    if not isinstance(fields, Mapping) or not isinstance(fields.get("name"), str):
+        return Tool(given=given, **described(given))
+    fields = _fields(given)
+    fields = next((inner for key in _WRAPPERS if (inner := _fields(fields.get(key)))), fields)
+    if not isinstance(name := fields.get("name"), str):
         raise ValueError(f"tool {number} is neither a function nor a definition with a name")
-    schema: Any = next((fields[key] for key in _SCHEMA_KEYS if fields.get(key)), {})
-    if not isinstance(schema, Mapping) or schema.get("type", "object") != "object":
-        raise ValueError(f"the parameters of tool {fields['name']!r} are not an object's schema")
-    parameters = {"type": "object", "properties": {}, **schema}
-    return Tool(fields["name"], str(fields.get("description") or ""), parameters, given)
+    returns = next((fields[key] for key in _RETURNS if isinstance(fields.get(key), Mapping)), None)
+    description = str(fields.get("description") or "")
+    return Tool(
+        name, description, _parameters(name, fields), given, _schema(returns) if returns else None
+    )
+
+
+def _parameters(name: str, fields: dict[str, Any]) -> dict[str, Any]:
+    if not any(key in fields for key in _PARAMETERS):
+        _check_has_none(name, fields)
+    given: Any = next((fields[key] for key in _PARAMETERS if fields.get(key)), {})
+    schema = _schema(given) if isinstance(given, Mapping) else {"type": None}
+    # {"city": {"type": "string"}} is a valid schema, which names no parameter and takes anything.
+    is_bare_listing = not any(key in schema for key in _SCHEMA_KEYWORDS) and any(
+        isinstance(value, Mapping) for value in schema.values()
+    )
+    if schema.get("type", "object") != "object" or is_bare_listing:
+        raise ValueError(f"the parameters of tool {name!r} are not an object's schema")
+    return {"type": "object", "properties": {}, **schema}
+
+
+def _schema(given: Mapping[str, Any]) -> dict[str, Any]:
+    return normalized(given["json"] if set(given) == {"json"} else given)  # as Bedrock wraps it
+
+
+def _check_has_none(name: str, fields: dict[str, Any]) -> None:
+    """Parameters kept under a key that we don't know must not pass for no parameters."""
+    unknown = [
+        key
+        for key, value in fields.items()
+        if key not in _BESIDE
+        and value
+        and (isinstance(value, Mapping | list) or str(value)[0] in "{[")
+    ]
+    # A provider's built-in tool, such as bash_20250124, has parameters that only its type implies.
+    if unknown or fields.get("type", "function") not in ("function", "custom"):
+        cause = f"has {unknown[0]!r}" if unknown else f"is of the type {fields['type']!r}"
+        raise ValueError(
+            f"tool {name!r} {cause}, a shape that isn't known; "
+            "give its JSON Schema under 'parameters'"
+        )

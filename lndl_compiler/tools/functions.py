@@ -2,23 +2,25 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, PydanticUserError, create_model
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
 from pydantic.fields import FieldInfo
 
 from ..assembly.typed_dicts import portable
+from .pydantic_rules import PydanticRules
 
 _Parameter = inspect.Parameter
 
 
-def describe(
-    function: Callable[..., Any],
-) -> tuple[str, dict[str, Any], Callable[[Mapping[str, Any]], Any]]:
-    """The function's name, its parameters as a JSON Schema, and a way to call it."""
-    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+def described(function: Callable[..., Any]) -> dict[str, Any]:
+    """The fields of the function's `Tool`."""
+    inner, bound = _without_partials(function)
+    name = getattr(inner, "__name__", type(inner).__name__)
     try:
-        listed = inspect.signature(function, eval_str=True).parameters.values()
+        signature = inspect.signature(function, eval_str=True)
+        listed = [p for p in signature.parameters.values() if p.name not in bound]
         named = [p for p in listed if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         # Under aliases, since a parameter may have a name that a model's field may not.
         fields: dict[str, Any] = {f"p{index}": _field(p) for index, p in enumerate(named)}
@@ -30,25 +32,62 @@ def describe(
         reason = str(failure).partition("\n")[0]
         raise ValueError(f"the parameters of {name!r} can't be described: {reason}") from failure
     del schema["title"]
-    for described in schema["properties"].values():
-        described.pop("title", None)
+    for parameter in schema["properties"].values():
+        parameter.pop("title", None)
+    return {
+        "name": name,
+        "description": inspect.getdoc(inner) or "",
+        "parameters": schema,
+        "caller": partial(_call, model, named, bound),
+        "returns": _returns(signature.return_annotation),
+        "rules": PydanticRules(model),
+        "bound": bound,
+    }
 
-    def invoke(arguments: Mapping[str, Any]) -> Any:
-        checked = model.model_validate(arguments)
-        values = {p.name: getattr(checked, field) for field, p in zip(fields, named, strict=True)}
-        positional = [values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY]
-        # The function's own defaults are used as they are, not as pydantic's copies of them.
-        given = {
-            p.name: values[p.name]
-            for p in named
-            if p.name in values and (p.name in arguments or isinstance(p.default, FieldInfo))
-        }
-        return function(*positional, **given, **(checked.model_extra or {}))
 
-    return name, schema, invoke
+def _without_partials(function: Callable[..., Any]) -> tuple[Any, frozenset[str]]:
+    """The function that gives the name and docstring, and the keywords that are bound to it."""
+    layer: Any = function
+    owner, bound = None, set()
+    while layer is not None:
+        if isinstance(layer, partial):
+            bound.update(layer.keywords)
+        owner = owner or (layer if hasattr(layer, "__name__") else None)
+        layer = layer.func if isinstance(layer, partial) else getattr(layer, "__wrapped__", None)
+    return owner or getattr(function, "func", function), frozenset(bound)
 
 
 def _field(parameter: _Parameter) -> tuple[Any, Any]:
     annotation = Any if parameter.annotation is _Parameter.empty else portable(parameter.annotation)
     default = ... if parameter.default is _Parameter.empty else parameter.default
     return Annotated[annotation, Field(validation_alias=parameter.name)], default
+
+
+def _returns(annotation: Any) -> dict[str, Any] | None:
+    if annotation is _Parameter.empty:
+        return None
+    try:
+        return TypeAdapter(portable(annotation)).json_schema(mode="serialization") or None
+    except (PydanticUserError, NameError, TypeError):  # a tool may return what has no schema
+        return None
+
+
+def _call(
+    model: type[BaseModel],
+    named: list[_Parameter],
+    bound: frozenset[str],
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+) -> Any:
+    if taken := bound & set(arguments):
+        raise TypeError(f"there is no parameter {min(taken)!r}")
+    checked = model.model_validate(arguments)
+    values = {p.name: getattr(checked, f"p{index}") for index, p in enumerate(named)}
+    positional = [values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY]
+    # The function's own defaults are used as they are, not as pydantic's copies of them.
+    given = {
+        p.name: values[p.name]
+        for p in named
+        if p.name in values and (p.name in arguments or isinstance(p.default, FieldInfo))
+    }
+    return function(*positional, **given, **(checked.model_extra or {}))

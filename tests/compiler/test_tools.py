@@ -1,11 +1,15 @@
 import pickle
-from datetime import date
+import sqlite3
+from datetime import date, datetime
+from decimal import Decimal
+from functools import partial
 from typing import Annotated, Literal
 
 import pytest
-from pydantic import Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from lndl_compiler import Compiler
+from lndl_compiler.exact_numbers import exact_json, from_exact_json
 from lndl_compiler.tools.definitions import read_tools
 
 PARAMETERS = {
@@ -27,6 +31,14 @@ SHAPES = {
     "openai responses": [{"type": "function", "name": "mail", "parameters": PARAMETERS}],
     "anthropic": [{"name": "mail", "input_schema": PARAMETERS}],
     "mcp": {"tools": [{"name": "mail", "inputSchema": PARAMETERS}]},
+    "gemini": [{"functionDeclarations": [{"name": "mail", "parametersJsonSchema": PARAMETERS}]}],
+    "gemini sdk": {"name": "mail", "parameters": None, "parameters_json_schema": PARAMETERS},
+    "bedrock": {
+        "tools": [
+            {"toolSpec": {"name": "mail", "inputSchema": {"json": PARAMETERS}}},
+            {"cachePoint": {"type": "default"}},
+        ]
+    },
     "function": [mail],
 }
 
@@ -96,6 +108,10 @@ def test_a_function_gets_its_own_types():
         "mail",
         [{"description": "no name"}],
         [mail, mail],
+        [{"name": "f", "args": PARAMETERS}],
+        [{"name": "f", "schema": '{"type": "object"}'}],
+        [{"name": "f", "parameters": PARAMETERS["properties"]}],
+        [{"name": "bash", "type": "bash_20250124"}],
         [lambda: 1],
         [{"name": "f", "parameters": {"type": "string"}}],
         [{"name": "f", "parameters": {"properties": {"x": {"type": "str"}}}}],
@@ -104,3 +120,77 @@ def test_a_function_gets_its_own_types():
 def test_bad_definitions_are_refused_at_once(tools):
     with pytest.raises(ValueError, match="tool"):
         Compiler(tools=tools)
+
+
+def called(function, written):
+    (call,) = Compiler(tools=[function]).compile(f"<lact a>{written}</lact>").calls
+    (tool,) = read_tools([function]).values()
+    return tool.invoke(from_exact_json(exact_json(call.arguments)))
+
+
+def codes(tools, written):
+    return [d.code for d in Compiler(tools=tools).compile(f"<lact a>{written}</lact>").diagnostics]
+
+
+def query(db: sqlite3.Connection, text: str, tenant: str, **options):
+    """Search."""
+    return db, text, tenant
+
+
+BOUND = partial(query, "db", tenant="mine")
+
+
+@pytest.mark.parametrize("tool", [BOUND, partial(BOUND, n=1)])
+def test_a_bound_argument_is_the_hosts(tool):
+    described = read_tools([tool])["query"]
+    assert (list(described.parameters["properties"]), described.description) == (
+        ["text"],
+        "Search.",
+    )
+    assert called(tool, "query('x')") == ("db", "x", "mine")
+    assert codes([tool], "query('x', tenant='yours')") == ["unknown-argument"]
+    with pytest.raises(TypeError, match="tenant"):
+        described.invoke({"text": "x", "tenant": "yours"})
+
+
+@pytest.mark.parametrize("digits", ["12345678901234567.89", "19.90", "0.1", "7"])
+def test_a_decimal_keeps_its_digits(digits):
+    def pay(amount: Decimal, parts: list[Decimal], rate: float):
+        return str(amount), str(parts[0]), type(rate)
+
+    assert called(pay, f"pay({digits}, [{digits}], 1.50)") == (digits, digits, float)
+
+
+def test_null_is_the_default_only_where_it_can_mean_nothing_else():
+    def find(text: str, limit: int = 10, after: int | None = 5):
+        return limit, after
+
+    assert called(find, "find('x', limit=null, after=null)") == (10, None)
+    assert codes([find], "find(null)") == ["invalid-argument"]
+
+
+def test_a_function_keeps_pydantics_rules_and_its_validators_run_once():
+    seen = []
+
+    class Guest(BaseModel):
+        name: Annotated[str, Field(pattern=r"^\w+$"), AfterValidator(lambda v: seen.append(v) or v)]
+
+    def book(at: datetime, guest: Guest):
+        return at, guest.name
+
+    assert called(book, "book('2026-01-31 09:30', {name: 'Zoë'})") == (
+        datetime(2026, 1, 31, 9, 30),
+        "Zoë",
+    )
+    assert seen == ["Zoë"]
+    for wrong in ("'soon', {name: 'a'}", "'2026', {name: 'a'}", "'2026-01-31', {name: 'a b'}"):
+        assert codes([book], f"book({wrong})") == ["invalid-argument"]
+
+
+def test_a_tool_says_what_it_returns():
+    def count() -> list[int]: ...
+    def connect() -> sqlite3.Connection: ...
+
+    tools = read_tools([count, connect, {"name": "f", "outputSchema": {"type": "object"}}])
+    listed = {"type": "array", "items": {"type": "integer"}}
+    assert [tool.returns for tool in tools.values()] == [listed, None, {"type": "object"}]

@@ -1,0 +1,85 @@
+"""Reads a part of a call's result, as data that another call can take."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Set
+from decimal import Decimal
+from typing import Any
+
+import attrs
+
+from ..diagnostics import quote, quote_all
+from ..exact_numbers import exact_number
+
+_MOST_LEVELS = 100
+
+
+class NotPassableError(ValueError):
+    """Says why, in words that follow the name of the result."""
+
+
+def passed(result: Any, path: tuple[str | int, ...]) -> Any:
+    """
+    >>> passed({"rows": [{"id": 7}]}, ("rows", 0, "id"))
+    7
+    """
+    try:
+        for step in path:
+            result = _member(_opened(result), step)
+        return _as_data(result, 0)
+    except NotPassableError:
+        raise
+    except Exception as failure:  # a result's own serializers can raise anything
+        raise NotPassableError(f"can't be read as data ({type(failure).__name__})") from None
+
+
+def _opened(value: Any) -> Any:
+    """An object as the fields that it declares, so that a path reaches no other attribute."""
+    if isinstance(value, BaseException):
+        raise NotPassableError("is a failure")
+    if hasattr(type(value), "__pydantic_serializer__"):
+        return type(value).__pydantic_serializer__.to_python(value, by_alias=True, warnings=False)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return attrs.asdict(value, recurse=False) if attrs.has(type(value)) else value
+
+
+def _member(value: Any, step: str | int) -> Any:
+    if isinstance(step, str) and isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        # A key that was a number is text once the result has been saved.
+        for key in (step, str(step)):
+            if key in value:
+                return value[key]
+        has = f" (it has {quote_all(map(str, value))})" if value else ""
+        raise NotPassableError(f"has no {quote(str(step))}{has}")
+    if not isinstance(value, list | tuple):
+        kind = "null" if value is None else "text" if isinstance(value, str) else "one value"
+        raise NotPassableError(f"has no {quote(str(step))}, since it is {kind} there")
+    if isinstance(step, str) or not -len(value) <= step < len(value):
+        raise NotPassableError(f"has no {quote(str(step))} in its list of {len(value)} item(s)")
+    return value[step]
+
+
+def _as_data(value: Any, depth: int) -> Any:
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float | Decimal):
+        if not math.isfinite(value):
+            raise NotPassableError("holds a number that is not finite")
+        return exact_number(str(value)) if isinstance(value, Decimal) else float(value)
+    if depth > _MOST_LEVELS:
+        raise NotPassableError("holds itself, or is nested too deeply")
+    if (opened := _opened(value)) is not value:
+        return _as_data(opened, depth + 1)
+    if isinstance(value, Mapping):
+        return {_as_data(key, depth + 1): _as_data(v, depth + 1) for key, v in value.items()}
+    if isinstance(value, list | tuple | Set):
+        return [_as_data(member, depth + 1) for member in value]
+    # As JSON a secret is asterisks and bytes are a guess at text, and an iterator is used up.
+    if any(hasattr(value, mark) for mark in ("get_secret_value", "decode", "__next__")):
+        raise NotPassableError(f"holds a {type(value).__name__}, which can't be passed on")
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value)

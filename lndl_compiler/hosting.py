@@ -1,0 +1,74 @@
+"""What a loop that plays rounds asks of a `Compiler`, beyond `compile`."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from .actions import ActionCall, collect_actions
+from .assembly.call_needs import calls_needed
+from .assembly.calls import Calls
+from .assembly.target import Target
+from .compiler import Compiler
+from .diagnostics import Report, Severity
+from .result import Result
+from .tools.checking import Toolbox
+from .tools.definitions import Tool
+from .tools.foreign_calls import Foreign, checked_foreign_calls
+
+
+def target_of(compiler: Compiler[Any]) -> Target:
+    return compiler._target
+
+
+def tools_of(compiler: Compiler[Any]) -> dict[str, Tool]:
+    return compiler._toolbox.tools if compiler._toolbox else {}
+
+
+def compile_or_raise(
+    compiler: Compiler[Any],
+    reply: str | None,
+    results: Mapping[str, Any] | None = None,
+    notes: Mapping[str, Any] | None = None,
+    *,
+    truncated: bool | str = False,
+    context: Any = None,
+) -> Result[Any]:
+    """As `compile`, but a validator's own failure is raised, since no new reply can mend it."""
+    report = compiler._report_on(reply)
+    result = compiler._compile(report, results, notes, truncated, context)
+    if report.host_failure:
+        raise report.host_failure
+    return result
+
+
+def waiting_calls(result: Result[Any]) -> dict[str, tuple[str, ...]]:
+    """Every call of a new reply that is to run, ready or not, with the calls that it needs."""
+    program = result.program
+    if not result.ok:
+        return {}
+    if program.out_block is None:
+        return calls_needed(program, (node.alias for node in program.lacts))
+    return calls_needed(program, (call.name for call in collect_actions(result.data)))
+
+
+def next_calls(
+    compiler: Compiler[Any], reply: str, results: Mapping[str, Any], notes: Mapping[str, Any]
+) -> dict[str, ActionCall | str]:
+    """Each call with no result whose inputs are all there, checked, or else why it can't run."""
+    reading = compiler._read(compiler._report_on(reply))
+    report = Report()
+    calls = Calls(reading, report, results, notes, set(), compiler._rules)
+    found: dict[str, ActionCall | str] = {}
+    for node in reading.program.lacts:
+        if node.alias not in results:
+            report.problems = []
+            call = calls.call(node)
+            errors = (str(p.message) for p in report.problems if p.severity is Severity.ERROR)
+            if call is None or node.alias not in calls.waiting:
+                found[node.alias] = call or " ".join(errors)
+    return found
+
+
+def foreign_calls(
+    compiler: Compiler[Any], text: str, native: Iterable[tuple[str, Any]], taken: Collection[str]
+) -> list[Foreign]:
+    return checked_foreign_calls(compiler._toolbox or Toolbox(()), text, native, taken)

@@ -1,0 +1,75 @@
+"""Calls made in a provider's own form, as markup or natively, checked as ordinary calls are."""
+
+import json
+from collections.abc import Collection, Iterable
+from itertools import count
+from typing import Any
+
+from attrs import evolve, frozen
+
+from ..actions import ActionCall
+from ..assembly.arguments import Slot
+from ..diagnostics import Problem, Report, Span
+from ..syntax.fences import find_blocks
+from ..syntax.foreign import (
+    ForeignCall,
+    call_text,
+    foreign_call_message,
+    json_object,
+    read_foreign_call,
+)
+from ..syntax.nodes import Argument, Call, Literal, Value
+from .checking import Toolbox
+
+
+@frozen
+class Foreign:
+    start: int
+    quoted: bool
+    #: None where the call is malformed.
+    call: ActionCall | None
+    #: What is wrong with its tool or its arguments.
+    problems: list[Problem]
+    #: Says that it did not run, and shows it as a `<lact>`.
+    message: str
+
+
+def checked_foreign_calls(
+    toolbox: Toolbox, text: str, native: Iterable[tuple[str, Any]], taken: Collection[str]
+) -> list[Foreign]:
+    """The calls in `text` and then the `native` ones, each under an alias not in `taken`."""
+    found = [read_foreign_call(text, markup) for markup in find_blocks(text).foreign]
+    found += [_native(name, arguments, len(text)) for name, arguments in native]
+    aliases = (alias for number in count(1) if (alias := f"c{number}") not in taken)
+    return [_checked(toolbox, call, alias) for call, alias in zip(found, aliases, strict=False)]
+
+
+def native_arguments(given: Any) -> dict[str, Any]:
+    """From a dict, or from the JSON text that was sent, which is empty where there are none."""
+    text = given if isinstance(given, str) else json.dumps(given)
+    return json_object(text.strip() or "{}")
+
+
+def _native(name: str, arguments: Any, position: int) -> ForeignCall:
+    span = Span(position, position)
+    try:
+        return ForeignCall(span, False, name, native_arguments(arguments))
+    except (ValueError, TypeError, RecursionError):
+        return ForeignCall(span, False)
+
+
+def _checked(toolbox: Toolbox, found: ForeignCall, alias: str) -> Foreign:
+    start = found.span.start
+    if found.function is None or found.arguments is None:
+        return Foreign(start, found.quoted, None, [], str(foreign_call_message(found, alias)))
+
+    def evaluate(node: Value, slot: Slot) -> Any:
+        assert isinstance(node, Literal)
+        return slot.text(str(node.value), node) if found.untyped else node.value
+
+    report = Report()
+    nodes = [Argument(name, Literal(value)) for name, value in found.arguments.items()]
+    bound = toolbox.bind(Call(found.function, nodes, []), evaluate, report)
+    call = ActionCall(alias, found.function, bound, call_text(found.function, bound))
+    message = foreign_call_message(evolve(found, arguments=found.arguments | bound), alias)
+    return Foreign(start, found.quoted, call, report.problems, str(message))

@@ -1,0 +1,76 @@
+"""Gives what a call wrote the type that its tool's parameter takes."""
+
+from decimal import Decimal
+from typing import Any
+
+from ..assembly.arguments import Slot
+from ..assembly.binder import Binder
+from ..assembly.items import BODY, Item, Resolver
+from ..assembly.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
+from ..assembly.target import Target
+from ..diagnostics import Report
+from ..exact_numbers import exact_number
+from ..syntax.nodes import Literal, Node, Program
+from ..syntax.reader import Reading
+
+
+class ParameterSlot(Slot):
+    def __init__(self, target: Target, shape: Shape, keeps_digits: bool) -> None:
+        self._target, self._shape, self._keeps_digits = target, shape, keeps_digits
+        self._members: dict[Shape, ParameterSlot] = {}
+
+    def member(self, key: Any) -> Slot:
+        shapes = list(
+            dict.fromkeys(filter(None, (_member(each, key) for each in _forms(self._shape))))
+        )
+        # Where the alternatives differ and one takes text, text is the safe reading.
+        shape = next(
+            (each for each in shapes if _takes_text(each)), shapes[0] if shapes else ANYTHING
+        )
+        if shape not in self._members:
+            self._members[shape] = ParameterSlot(self._target, shape, self._keeps_digits)
+        return self._members[shape]
+
+    def leaves_out_null(self, key: Any) -> bool:
+        """`limit=null`, where `limit` may be left out but can't be null, means its default."""
+        models = [each for each in _forms(self._shape) if isinstance(each, Model)]
+        fields = [model.by_name[key] for model in models if key in model.by_name]
+        return bool(fields) and not any(f.required or _takes(f.shape, Kind.NULL) for f in fields)
+
+    def literal(self, node: Literal) -> Any:
+        if self._keeps_digits and type(node.value) is float and node.text:
+            return exact_number(str(Decimal(node.text)))
+        return node.value
+
+    def text(self, exact: str, place: Node) -> Any:
+        """Text with no reading is left as it is, for the tool's schema to refuse."""
+        if _takes_text(self._shape):
+            return exact
+        report = Report()
+        resolver = Resolver(Reading(Program(end=len(exact))), report, {}, {})
+        item = Item(BODY, exact.strip(), place)
+        value = Binder(self._target, resolver, validates=False).fill(self._shape, [item], ())
+        return exact if report.has_errors() else value
+
+
+def _forms(shape: Shape) -> list[Shape]:
+    if not isinstance(shape, Union):
+        return [shape]
+    return [*(option.shape for option in shape.options), *([shape.scalar] if shape.scalar else [])]
+
+
+def _member(shape: Shape, key: Any) -> Shape | None:
+    if isinstance(shape, Model):
+        return shape.by_name[key].shape if key in shape.by_name else shape.extra
+    if isinstance(shape, Sequence) and isinstance(key, int):
+        return shape.prefix[key] if key < len(shape.prefix) else shape.item
+    return shape.value if isinstance(shape, Mapping) else None
+
+
+def _takes(shape: Shape, kinds: Kind) -> bool:
+    forms = _forms(shape)
+    return ANYTHING in forms or any(isinstance(f, Scalar) and f.kinds & kinds for f in forms)
+
+
+def _takes_text(shape: Shape) -> bool:
+    return _takes(shape, Kind.TEXT | Kind.FORMATTED)
