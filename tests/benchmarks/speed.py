@@ -1,6 +1,6 @@
-"""Times reply to validated value beside lionagi, and JSON parsers on the same data.
+"""Times reply to validated value: tags beside lionagi, and literals beside pydantic's JSON.
 
-    python -m tests.benchmarks.speed
+    python -m tests.benchmarks.speed [tags | literals]
 
 Every timed reply is different, and the contenders take turns within each repeat.
 """
@@ -8,6 +8,7 @@ Every timed reply is different, and the contenders take turns within each repeat
 import json
 import random
 import statistics
+import sys
 import time
 from importlib.metadata import version
 
@@ -18,23 +19,8 @@ from pydantic import BaseModel
 from lndl_compiler import Compiler
 
 REPEATS = 15
-WORDS = [
-    "the",
-    "query",
-    "is",
-    "built",
-    "from",
-    "user",
-    "input",
-    "and",
-    "never",
-    "checked",
-    "before",
-    "it",
-    "reaches",
-    "a",
-    "cursor",
-]
+SENTENCE = "the query is built from user input and never checked before it reaches a cursor"
+WORDS = SENTENCE.split()
 
 
 class Finding(BaseModel):
@@ -54,6 +40,44 @@ class Call(BaseModel):
 
 class Calls(BaseModel):
     calls: list[Call]
+
+
+class Product(BaseModel):
+    sku: str
+    name: str
+    count: int
+    price: float
+    in_stock: bool
+
+
+class Stock(BaseModel):
+    products: list[Product]
+
+
+def products(rng):
+    return [
+        {
+            "sku": f"A-{rng.randrange(10_000)}",
+            "name": " ".join(rng.choices(WORDS, k=2)),
+            "count": rng.randrange(500),
+            "price": rng.randrange(100, 50_000) / 100,
+            "in_stock": rng.random() < 0.5,
+        }
+        for _ in range(20)
+    ]
+
+
+def minified(value):
+    return json.dumps(value, separators=(",", ":"))
+
+
+def as_table(rows):
+    return f"products({','.join(rows[0])}):{minified([list(row.values()) for row in rows])}"
+
+
+def as_objects(rows):
+    members = (",".join(f"{key}:{minified(cell)}" for key, cell in row.items()) for row in rows)
+    return f"products:[{','.join(f'{{{each}}}' for each in members)}]"
 
 
 def review(rng, findings, words):
@@ -147,8 +171,30 @@ def measure(make, batch, model, ours, theirs):
     return len(sample), ratio, [statistics.median(column) for column in zip(*rows, strict=True)]
 
 
-def main():
-    print(f"lionagi {version('lionagi')}; CPU µs a reply, medians of {REPEATS} repeats\n")
+def measure_literals(write, target):
+    rng, compiler, rows = random.Random(0), Compiler(target), []
+    for _ in range(REPEATS):
+        batch = [products(rng) for _ in range(100)]
+        replies = [fenced(f"OUT{{{write(each)}}}") for each in batch]
+        documents = [minified({"products": each}) for each in batch]
+        value = Stock.model_validate(compiler.compile(replies[0]).value)
+        assert value == Stock.model_validate_json(documents[0])
+        ours = microseconds(compiler.compile, replies)
+        native = microseconds(Stock.model_validate_json, documents)
+        rows.append((ours, native, ours / native))
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
+
+
+def print_literals():
+    print("| 20 rows of 5 fields | Target | This compiler | pydantic JSON | Ratio | Goal |")
+    print("|---|---|--:|--:|--:|--:|")
+    for form, write, goal in (("A table", as_table, 20), ("Objects", as_objects, 30)):
+        for kind, target in (("Model", Stock), ("JSON Schema", Stock.model_json_schema())):
+            ours, native, ratio = measure_literals(write, target)
+            print(f"| {form} | {kind} | {ours:,.0f} | {native:,.0f} | {ratio:.1f}× | {goal}× |")
+
+
+def print_tags():
     print(
         "| Reply | KB | This compiler | lionagi | Ratio | json_repair + pydantic | pydantic JSON |"
     )
@@ -160,5 +206,15 @@ def main():
         print(f"| {' | '.join(cells)} |")
 
 
+TABLES = {"tags": print_tags, "literals": print_literals}
+
+
+def main(names):
+    print(f"lionagi {version('lionagi')}; CPU µs a reply, medians of {REPEATS} repeats")
+    for name in names or TABLES:
+        print()
+        TABLES[name]()
+
+
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
