@@ -4,6 +4,7 @@ from .policy import Policy
 from .rounds.floor import turn_floor
 from .rounds.turn import Turn
 from .running.entry_points import arun, run
+from .running.events import TurnEvent
 from .spend import Spend
 from .values import AbortTurn, Answer, Outcome, Reply, RunCalls, TurnError
 
@@ -17,6 +18,7 @@ __all__ = [
     "Spend",
     "Turn",
     "TurnError",
+    "TurnEvent",
     "arun",
     "run",
     "turn_floor",

@@ -7,13 +7,16 @@ from typing import Any
 from pydantic import PydanticUserError
 
 from lndl_compiler import ActionCall, Compiler
-from lndl_compiler.internal import read_tools
+from lndl_compiler.internal import read_tools, target_of
 
 from .policy import Policy, as_policy
 from .values import Answer
 
 
 class Contract:
+    #: Written by `contract_for`.
+    guidance: str
+
     def __init__(self, target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> None:
         self.policy = as_policy(policy)
         self.target = Answer if target is None else target
@@ -21,11 +24,11 @@ class Contract:
         for name in self.policy.terminal_tools:
             if name not in self.tools:
                 raise ValueError(f"the terminal tool {name!r} is not one of the tools")
-        self.compiler: Compiler[Any] = Compiler(self.target, tools=self.tools.values())
-        assert self.compiler._toolbox
-        self.analysed, self.toolbox = self.compiler._target, self.compiler._toolbox
+        self.compiler: Compiler[Any] = Compiler(
+            self.target, tools=self.tools.values(), allow=["bare-json"], chains=self.policy.chains
+        )
         try:
-            self.schema = self.analysed.json_schema() or {}
+            self.schema = target_of(self.compiler).json_schema() or {}
         except PydanticUserError as failure:
             reason = str(failure).partition("\n")[0]
             raise TypeError(f"the target can't be described to a model: {reason}") from None

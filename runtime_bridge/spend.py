@@ -64,9 +64,6 @@ class Meter:
     def add_calls(self, number: int, count: int) -> None:
         self.calls[number] = self.calls.get(number, 0) + count
 
-    def add_tokens(self, input_tokens: int | None, output_tokens: int | None) -> None:
-        self.add_usage(Spend(input_tokens=input_tokens, output_tokens=output_tokens))
-
     def add_usage(self, reply: object) -> None:
         for name in TOKEN_COUNTS:
             if (count := getattr(reply, name)) is not None:

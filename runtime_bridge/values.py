@@ -1,7 +1,7 @@
 """The plain values that pass between a host and a turn."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import attrs
 from attrs import frozen
@@ -20,6 +20,8 @@ from lndl_compiler import (
 )
 
 from .spend import Spend
+
+T_co = TypeVar("T_co", covariant=True)
 
 
 # The target of a turn that was given none. A docstring would be shown to the model.
@@ -51,6 +53,12 @@ class Reply:
     reasoning_tokens: int | None = attrs.field(default=None, validator=_COUNT)
 
 
+def as_reply(given: Any) -> Reply:
+    if not isinstance(given, Reply | str | None):
+        raise TypeError(f"a reply is a str, a Reply or None, not {type(given).__name__}")
+    return given if isinstance(given, Reply) else Reply(given)
+
+
 @frozen
 class RunCalls:
     """The calls to run now, in any order or all at once. Each one's `name` is its alias."""
@@ -62,12 +70,14 @@ Step = RunCalls | Continue | Retry | Success | Exhausted | Failed
 
 
 @frozen
-class Outcome:
+class Outcome(Generic[T_co]):
     """A turn that ended with an answer."""
 
-    value: Any
+    value: T_co
     spend: Spend
     trace: LndlTrace
+    #: The history and this turn's rounds, with no system message: the next turn's `history`.
+    messages: list[dict[str, Any]] = attrs.field(factory=list, repr=False, eq=False)
 
 
 class AbortTurn(Exception):
@@ -77,8 +87,9 @@ class AbortTurn(Exception):
 class TurnError(LNDLError):
     """A turn that ended with no answer.
 
-    `reason` is "exhausted", "refusal", "timeout", or "host" when `chat` or a hook raised (that
-    exception is the `__cause__`). After the last two, `Turn.restore(error.saved)` can go on.
+    `reason` is "exhausted", "refusal", "timeout", or "host": `chat`, a hook or a validator's own
+    code failed, a tool raised `AbortTurn`, or the model's context is full, and `__cause__` says
+    which. After "timeout" and "host", `Turn.restore(error.saved)` can go on.
     """
 
     def __init__(

@@ -7,20 +7,21 @@ import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from lndl_compiler import ActionCall
+from lndl_compiler import ActionCall, Failed, Retry, Success
+from lndl_compiler.internal import note_text
+from lndl_compiler.round_report import REPLY_REFUSED
 
-from ..contract import Contract
+from ..contract_cache import contract_for
 from ..policy import Policy
-from ..prompting.guidance import write_guidance
 from ..prompting.sending import joined, sendable
 from ..rounds import batch, memory
-from ..rounds.messages import results_text
-from ..rounds.reply_verdicts import Refused, judge
+from ..rounds.engine import Engine
+from ..rounds.messages import batch_text
 from ..rounds.state import Slot, State
-from ..values import Reply
+from ..values import Reply, RunCalls
 
 KEY = "lndl"
-_VERSION = 1
+_VERSION = 2
 _SETTINGS = ("max_calls_per_round", "max_result_chars", "max_kept_chars", "foreign_calls", "form")
 Status = Literal["ok", "failed", "denied", "skipped"]
 
@@ -34,6 +35,10 @@ class Played(TypedDict):
     #: The notes that stand after this round.
     notes: dict[str, str]
     notices: list[str]
+    #: The aliases and `note.key`s of the turn's calls so far, which an answer can't name.
+    called: list[str]
+    #: A note's text as an argument gets it, where that differs.
+    bodies: dict[str, str]
 
 
 class Verdict(NamedTuple):
@@ -44,6 +49,9 @@ class Verdict(NamedTuple):
 
 def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
     played: Played | None = (metadata or {}).get(KEY)
+    if played and played["version"] == 1:
+        called = list(played["aliases"].values())
+        return {**played, "version": _VERSION, "called": called, "bodies": {}}
     if played and played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
@@ -60,39 +68,47 @@ def policy_from(settings: Mapping[str, Any]) -> Policy:
 
 class Rounds:
     def __init__(self, target: Any, tools: Iterable[Any], policy: Policy) -> None:
-        self._contract = Contract(target, tools, policy)
-        self.guidance = write_guidance(self._contract)
+        self._contract = contract_for(target, tools, policy)
+        self.guidance = self._contract.guidance
 
     def read(self, reply: Reply, earlier: list[Played], context: Any = None) -> Verdict:
-        notes = earlier[-1]["notes"] if earlier else {}
-        state = State(instruction="", instruction_later="")
-        memory.keep_notes(state, notes)
+        """Play one round. Raises what ends the turn: a refusal, or the host's own failure."""
+        state = _state_after(earlier)
+        engine = Engine(self._contract, state, context)
+        step, calls = engine.take_reply(reply), {}
+        if isinstance(step, Failed):
+            raise step.error
+        if isinstance(step, RunCalls):
+            calls = {f"call_{uuid.uuid4().hex}": call for call in step.calls}
+            engine.stop("")  # the framework runs the calls, and `report` shows their results
+        notes = memory.recall(state.kept).notes
         played = Played(
             version=_VERSION,
             reply=reply.text or "",
-            error=None,
-            aliases={},
-            notes=notes,
-            notices=[],
+            error=sendable(f"{REPLY_REFUSED}\n{step.error}") if isinstance(step, Retry) else None,
+            aliases={identity: call.name for identity, call in calls.items()},
+            notes={key: str(note) for key, note in notes.items()},
+            notices=state.rounds[-1].notices,
+            bodies={key: note.exact for key, note in notes.items() if hasattr(note, "exact")},
+            called=[] if isinstance(step, Success) else state.called,
         )
-        verdict = judge(self._contract, state, reply)
-        if isinstance(verdict, Refused):
-            error = sendable(verdict.error)
-            played["error"] = f"Your reply was refused, and nothing in it ran.\n{error}"
-            return Verdict(played, {}, None)
-        memory.keep_notes(state, verdict.notes)
-        if not verdict.has_out:
-            memory.trim(state, self._contract.policy.max_kept_chars)
-        calls = {f"call_{uuid.uuid4().hex}": slot.call for slot in verdict.batch}
-        played["aliases"] = {identity: call.name for identity, call in calls.items()}
-        played["notes"], played["notices"] = memory.recall(state)[1], verdict.notices
-        return Verdict(played, calls, verdict.value)
+        return Verdict(played, calls, step.output if isinstance(step, Success) else None)
 
     def report(self, played: Played, results: Iterable[tuple[str, str, Status, str]]) -> str:
         """The message that shows a round's results, each given as (id, tool, status, text)."""
         slots = []
         for identity, tool, status, text in results:
             alias = played["aliases"][identity]
-            slots.append(Slot(alias=alias, function=tool, arguments="", written="", status=status))
+            slots.append(Slot(alias=alias, function=tool, written="", status=status))
             batch.show(slots[-1], text, self._contract.policy)
-        return joined([results_text(slots), *played["notices"]])
+        return joined([batch_text(slots), *played["notices"]])
+
+
+def _state_after(earlier: list[Played]) -> State:
+    state = State(phase="reply", instruction="", instruction_later="")
+    if earlier:
+        last = earlier[-1]
+        notes = last["notes"].items()
+        memory.keep_notes(state, {k: note_text(n, last["bodies"].get(k, n)) for k, n in notes})
+        state.called = list(last["called"])
+    return state

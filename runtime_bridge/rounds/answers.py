@@ -1,61 +1,92 @@
 """Finds the answer in a round whose calls are over."""
 
-from collections.abc import Mapping
+import hashlib
 from typing import Any
 
-from lndl_compiler import ActionCall, Severity, Success
-from lndl_compiler.internal import Model, Target, quote_all, without_null
+from lndl_compiler import ActionCall, Success
+from lndl_compiler.assembly.supplied_answers import answer_in_call
+from lndl_compiler.internal import NO_READING, Target, compile_or_raise, quote_all, target_of
 
 from ..contract import Contract
-from .memory import recall
-from .reply_verdicts import Refused, errors_text
+from .memory import batch_results, recall
 from .state import State
+from .verdicts import HostFailure, Refused, errors_in
 
 
-def conclude(contract: Contract, state: State) -> Success | Refused | None:
+def find_answer(
+    contract: Contract, state: State, context: Any, *, approximate: bool = False
+) -> Success | Refused | HostFailure | None:
     """The answer, the reason why it is not taken, or None if the round offered none."""
-    played = state.rounds[-1]
-    if played.has_out:
-        if lacking := [s.alias for s in state.batch if not s.result or s.result.is_lost]:
-            return Refused(
-                "no-result",
-                f"`OUT` needs the result of {quote_all(lacking)}, and there is none. "
-                "Make another call, or write the value yourself.",
-            )
-        result = contract.compiler.compile(played.reply, *recall(state))
-        for found in result.diagnostics:
-            if found.severity is Severity.ERROR:
-                return Refused(found.code.value, errors_text(result.diagnostics))
-        if result.calls:
-            return Refused("no-result", "A result that `OUT` needs is no longer held.")
-        return Success(result.value)
+    if state.rounds[-1].has_out:
+        return _answer_in_out(contract, state, context, approximate)
     for slot in state.batch:
         if slot.result and slot.function in contract.policy.terminal_tools:
-            if answer := supplied_answer(contract.analysed, slot.call, slot.result.value):
-                return answer
+            if slot.result.is_exact or approximate:
+                target = target_of(contract.compiler)
+                if found := supplied_answer(target, slot.call, slot.result.value, context):
+                    return found
     if len(state.rounds) == contract.policy.round_budget:
         return Refused("no-answer", "The last round's calls supplied no answer.")
     return None
 
 
-def supplied_answer(target: Target, call: ActionCall, result: Any) -> Success | None:
+def _answer_in_out(
+    contract: Contract, state: State, context: Any, approximate: bool
+) -> Success | Refused | HostFailure:
+    if lacking := [slot.alias for slot in state.batch if not slot.result]:
+        return Refused(
+            "no-result",
+            f"`OUT` needs the result of {quote_all(lacking)}, and there is none. "
+            "Make another call, or write the value yourself.",
+        )
+    recalled = recall(state.kept, approximate=approximate)
+    try:
+        reply = state.rounds[-1].reply
+        result = compile_or_raise(contract.compiler, reply, *recalled, context=context)
+    except Exception as failure:
+        return HostFailure(failure)
+    if errors := errors_in(result):
+        return Refused.of(errors)
+    if result.calls:
+        return Refused(
+            "no-result",
+            f"The result of {quote_all(call.name for call in result.calls)} is no longer held, "
+            "though the call ran. Write the value yourself.",
+        )
+    return Success(result.value)
+
+
+def supplied_answer(
+    target: Target, call: ActionCall, result: Any, context: Any = None
+) -> Success | HostFailure | None:
     """The answer in a terminal call: its result if that fits the target, or else its arguments."""
-    shape = without_null(target.shape)
-    candidates = [result, call.arguments]
-    if isinstance(result, str):
-        # Text that the call did not carry is a receipt, such as "recorded", and no answer.
-        candidates = [call.arguments]
-        if result in call.arguments.values():
-            fields = shape.fields if isinstance(shape, Model) else []
-            candidates.insert(0, {fields[0].key: result} if len(fields) == 1 else result)
-    for candidate in candidates:
-        if candidate is None or (isinstance(candidate, Mapping) and not candidate):
-            continue
-        # A model of optional fields would take any receipt, by ignoring its keys.
-        if isinstance(candidate, Mapping) and isinstance(shape, Model) and not shape.extra:
-            if not all(key in shape.by_name for key in candidate):
-                continue
-        value, failures = target.validate(candidate)
-        if not failures:
-            return Success(value)
-    return None
+    try:
+        value = answer_in_call(target, call, result, context)
+    except Exception as failure:
+        return HostFailure(failure)
+    return None if value is NO_READING else Success(value)
+
+
+def answer_digest(state: State, answer: Success) -> str | None:
+    """Tells a restore whether results that JSON only approximates gave this answer again."""
+    stored = (state.kept | batch_results(state)).values()
+    return _digest(answer) if any(each.original is not None for each in stored) else None
+
+
+def rebuild_answer(contract: Contract, state: State, context: Any) -> Success:
+    """The answer of a restored turn that had ended. A `Reject` must not come back as `Approve`."""
+    found = find_answer(contract, state, context)
+    if isinstance(found, Refused | None):
+        found = find_answer(contract, state, context, approximate=True)
+        if isinstance(found, Success) and _digest(found) != state.answer_digest:
+            found = None
+    if not isinstance(found, Success):
+        raise ValueError(
+            "the saved turn's answer can't be rebuilt: the target differs or failed, or the "
+            "answer held a result that JSON can't carry"
+        ) from found.error if isinstance(found, HostFailure) else None
+    return found
+
+
+def _digest(answer: Success) -> str:
+    return hashlib.sha256(ascii(answer.output).encode()).hexdigest()

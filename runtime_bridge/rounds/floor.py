@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from lndl_compiler import ActionCall
+from lndl_compiler import ActionCall, Success
 from lndl_compiler.internal import analyse
 
 from ..policy import DEFAULT, Policy, as_policy, is_batched
@@ -44,7 +44,7 @@ def turn_floor(
         batch.record(slot, result, policy)
         current.append(slot)
         if slot.status == "ok" and call.function in policy.terminal_tools:
-            if supplied_answer(analysed, call, result):
+            if isinstance(supplied_answer(analysed, call, result), Success):
                 return rounds
         stopped = bool(guard and guard(call, result))
     # Under `inline`, the last batch's own OUT can be the answer.

@@ -1,49 +1,44 @@
 """The notes and results that last from round to round."""
 
-import json
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
-from pydantic_core import to_jsonable_python
-
+from .results import store
 from .state import State, Stored
 
 NOTE_PREFIX = "note."
 
 
-def store(value: Any) -> Stored:
-    try:
-        plain = value if type(value) is str else to_jsonable_python(value)
-        encoded = json.dumps(plain, ensure_ascii=False, allow_nan=False)
-        is_plain = type(plain) is type(value) and bool(plain == value)
-    except Exception:  # a result's own serializers and comparisons can raise anything
-        return Stored(encoded=None, original=value)
-    return Stored(encoded=encoded, original=None if is_plain else value)
+class Recalled(NamedTuple):
+    """As `Compiler.compile` takes them."""
+
+    results: dict[str, Any]
+    notes: dict[str, Any]
 
 
-def drained(result: Any) -> Any:
-    """An iterator as a list, since it can be read only once. It may fail as it is read."""
-    try:
-        return list(result) if isinstance(result, Iterator) else result
-    except Exception as failure:
-        return failure
-
-
-def recall(state: State, without: Collection[str] = ()) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The results and the notes, as `Compiler.compile` takes them."""
-    results, notes = {}, {}
-    for name, stored in state.kept.items():
-        if name in without or stored.is_lost:
+def recall(
+    kept: Mapping[str, Stored], without: Collection[str] = (), *, approximate: bool = False
+) -> Recalled:
+    """With `approximate`, an object that a restore has lost is given as its JSON data."""
+    recalled = Recalled({}, {})
+    for name, stored in kept.items():
+        if name in without or not (stored.has_data if approximate else stored.is_exact):
             continue
         if name.startswith(NOTE_PREFIX):
-            notes[name.removeprefix(NOTE_PREFIX)] = stored.value
+            recalled.notes[name.removeprefix(NOTE_PREFIX)] = stored.value
         else:
-            results[name] = stored.value
-    return results, notes
+            recalled.results[name] = stored.value
+    return recalled
+
+
+def batch_results(state: State) -> dict[str, Stored]:
+    return {name: slot.result for slot in state.batch if slot.result for name in slot.names}
 
 
 def keep_notes(state: State, notes: dict[str, str]) -> None:
-    state.kept |= {NOTE_PREFIX + key: store(note) for key, note in notes.items()}
+    for key, note in notes.items():
+        stored = state.kept[NOTE_PREFIX + key] = store(str(note))
+        stored.body = getattr(note, "exact", None)
 
 
 def forget(state: State, names: Collection[str]) -> None:

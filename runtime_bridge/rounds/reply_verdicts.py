@@ -1,98 +1,76 @@
 """Decides what a reply amounts to under a policy. Nothing here changes the turn."""
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
-from attrs import Factory, define, frozen
-
 from lndl_compiler import ActionCall, Code, Diagnostic, Result, Severity
-from lndl_compiler.internal import Group, Literal, note_key, quote, quote_all, walk
+from lndl_compiler.internal import (
+    CALL_DOUBTS,
+    Group,
+    Literal,
+    foreign_calls,
+    quote,
+    quote_all,
+    walk,
+)
 
 from ..contract import Contract
 from ..policy import is_batched
 from ..values import Reply
-from .foreign_calls import Foreign, foreign_calls
-from .memory import NOTE_PREFIX, recall
-from .state import Slot, State
+from .compiling import compile_reply
+from .planning import plan, unrun_text
+from .state import State
+from .verdicts import Accepted, HostFailure, Refused, errors_in
 
-_MOST_ERRORS = 16
-_BLOCK = "A block opens with a line ```lndl and closes with a line ```."
-
-
-@frozen
-class Refused:
-    cause: str
-    error: str
+#: What a reply with these errors means is for the policy to say.
+LEFT_TO_THE_POLICY = (Code.NO_LNDL, Code.FOREIGN_CALL)
+#: Where the model writes a value of its own, in each form.
+_OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "in an `<lvar>`"}
 
 
-@define
-class Accepted:
-    batch: list[Slot] = Factory(list)
-    has_out: bool = False
-    #: The answer, if there is an OUT and no call is waiting.
-    value: Any = None
-    notes: dict[str, str] = Factory(dict)
-    #: The aliases and `note.key`s that the reply declares, whose old values it ends.
-    declared: set[str] = Factory(set)
-    notices: list[str] = Factory(list)
+def judge(
+    contract: Contract, state: State, reply: Reply, context: Any
+) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
+    """The verdict, and what the compiler found short of errors."""
+    try:
+        result, declared = compile_reply(contract, state, reply, context)
+    except Exception as failure:
+        return HostFailure(failure), ()
+    warnings = tuple(each for each in result.diagnostics if each.severity is not Severity.ERROR)
+    return _verdict(contract, state, reply, result, declared), warnings
 
 
-def judge(contract: Contract, state: State, reply: Reply) -> Accepted | Refused:
-    result, declared = _compile(contract, state, reply)
-    errors = [found for found in result.diagnostics if found.severity is Severity.ERROR]
-    for found in errors:
+def _verdict(
+    contract: Contract, state: State, reply: Reply, result: Result[Any], declared: set[str]
+) -> Accepted | Refused:
+    for found in errors_in(result):
         if found.code in (Code.TRUNCATED, Code.TOO_LARGE):
             return Refused(found.code.value, found.message)
-    # What a reply without LNDL means is for the policy to say.
-    errors = [found for found in errors if found.code not in (Code.NO_LNDL, Code.FOREIGN_CALL)]
     foreign = []
     if reply.tool_calls or any(found.code is Code.FOREIGN_CALL for found in result.diagnostics):
-        foreign = foreign_calls(contract, reply, declared | set(state.called))
+        taken = declared | set(state.called)
+        foreign = foreign_calls(contract.compiler, reply.text or "", reply.tool_calls, taken)
         # A call written both ways is one call.
         own = set(map(_identity, result.calls))
         foreign = [each for each in foreign if not (each.call and _identity(each.call) in own)]
-    verdict = _refusal(contract, state, reply.text or "", result, errors) or _plan(
-        contract, state, result, declared, foreign
+    verdict = (
+        _refusal(contract, state, reply.text or "", result)
+        or _doubt(contract, result, bool(foreign))
+        or plan(contract, state, result, declared, foreign)
     )
     if isinstance(verdict, Refused) and foreign and verdict.cause != Code.FOREIGN_CALL:
-        return Refused(verdict.cause, f"{verdict.error}\n{_listed(_unrun(foreign))}")
+        return Refused(verdict.cause, f"{verdict.error}\n{unrun_text(foreign)}")
     return verdict
-
-
-def errors_text(diagnostics: Iterable[Diagnostic]) -> str:
-    errors = (found for found in diagnostics if found.severity is Severity.ERROR)
-    return _listed([f"Line {found.line}: {found.message}" for found in errors])
-
-
-def _listed(lines: list[str]) -> str:
-    more = [f"There are {len(lines) - _MOST_ERRORS} more."] if len(lines) > _MOST_ERRORS else []
-    return "\n".join(lines[:_MOST_ERRORS] + more)
-
-
-def _compile(contract: Contract, state: State, reply: Reply) -> tuple[Result[Any], set[str]]:
-    compiler, truncated = contract.compiler, reply.truncated
-    result = compiler.compile(reply.text, *recall(state), truncated=truncated)
-    declared = set()
-    for node in (*result.program.lvars, *result.program.lacts):
-        declared.add(node.alias)
-        if key := note_key(node):
-            declared.add(NOTE_PREFIX + key)
-    if any(node.alias in state.kept for node in result.program.lacts):
-        # A redeclared alias is a new call, and the compiler has just given it the old result.
-        result = compiler.compile(reply.text, *recall(state, declared), truncated=truncated)
-    return result, declared
 
 
 def _identity(call: ActionCall) -> str:
     return json.dumps([call.function, sorted(call.arguments.items())])
 
 
-def _refusal(
-    contract: Contract, state: State, text: str, result: Result[Any], errors: list[Diagnostic]
-) -> Refused | None:
+def _refusal(contract: Contract, state: State, text: str, result: Result[Any]) -> Refused | None:
     """What is wrong with the reply's own LNDL."""
     program, batched = result.program, is_batched(contract.policy)
+    own_value = _OWN_VALUE[contract.policy.form]
     if batched and contract.tools and program.lacts and program.out_block:
         return Refused(
             "call-and-answer",
@@ -101,6 +79,7 @@ def _refusal(
         )
     if batched and program.lacts and program.out_block:
         return Refused(Code.UNKNOWN_TOOL.value, "There are no tools. Answer with no `<lact>`.")
+    errors = [found for found in errors_in(result) if found.code not in LEFT_TO_THE_POLICY]
     missing = (Code.UNDECLARED_ALIAS, Code.MISSING_NOTE)
     named = [text[slice(*found.span)] for found in errors if found.code in missing]
     if earlier := [name for name in named if name in state.called]:
@@ -108,7 +87,7 @@ def _refusal(
             return Refused(
                 "bound-result",
                 f"`OUT` names the result of {quote_all(earlier)}, and a result can't be the "
-                "answer. Read the result, and write the answer yourself in an `<lvar>`.",
+                f"answer. Read the result, and write the answer yourself {own_value}.",
             )
         return Refused(
             "no-result",
@@ -116,12 +95,12 @@ def _refusal(
             "Declare the call again, or write the value yourself.",
         )
     if errors:
-        return Refused(errors[0].code.value, errors_text(errors))
+        return Refused.of(errors)
     if alias := _quoted_call(result, state):
         return Refused(
             "bound-result",
-            f"The string {quote(alias)} in `OUT` is also the alias of an earlier call. "
-            "Write the value that you mean in an `<lvar>`.",
+            f"The string {quote(alias)} in `OUT` is also the alias of an earlier call. Write the "
+            f"value that you mean {own_value}. If it is that very text, use an `<lvar>`.",
         )
     return None
 
@@ -140,77 +119,16 @@ def _quoted_call(result: Result[Any], state: State) -> str | None:
     return None
 
 
-def _unrun(foreign: list[Foreign]) -> list[str]:
-    return [
-        " ".join([each.message, *(str(problem.message) for problem in each.problems)])
-        for each in foreign
-    ]
-
-
-def _plan(
-    contract: Contract,
-    state: State,
-    result: Result[Any],
-    declared: set[str],
-    foreign: list[Foreign],
-) -> Accepted | Refused:
-    policy, has_out = contract.policy, result.program.out_block is not None
-    runs_foreign = policy.foreign_calls == "run" and not has_out
-    adopted = [each for each in foreign if runs_foreign and not each.quoted]
-    unrun = [each for each in foreign if not runs_foreign or each.quoted]
-    if any(each.call is None for each in adopted):
-        return Refused(Code.FOREIGN_CALL.value, _listed(_unrun(foreign)))
-    if problems := [problem for each in adopted for problem in each.problems]:
-        return Refused(problems[0].code.value, "A call is not valid.")
-    batch = _batch(result, adopted)
-    ends = any(slot.function in policy.terminal_tools for slot in batch)
-    # With a step missing, neither an ordered batch nor an answer is what the model meant.
-    needs_every_call = (policy.sequential and batch) or (is_batched(policy) and has_out) or ends
-    if unrun and (needs_every_call or not (batch or has_out)):
-        return Refused(Code.FOREIGN_CALL.value, _listed(_unrun(foreign)))
-    if refused := _past_bounds(contract, state, len(batch), has_out or ends):
-        return refused
-    notices = [_listed(_unrun(unrun))] if unrun else []
-    for call in filter(None, (each.call for each in adopted)):
-        notices.append(f"Your call {quote(call.raw_call, 200)} has the alias `{call.name}`.")
-    planned = {slot.alias for slot in batch}
-    if unreached := [node.alias for node in result.program.lacts if node.alias not in planned]:
-        notices.append(f"`OUT` did not name {quote_all(unreached)}, so that did not run.")
-    notes = {key: note for key, note in result.notes.items() if isinstance(note, str)}
-    return Accepted(batch, has_out, result.value, notes, declared, notices)
-
-
-def _batch(result: Result[Any], adopted: list[Foreign]) -> list[Slot]:
-    """The calls to run, in the order in which they were written."""
-    nodes = {node.alias: node for node in result.program.lacts}
-    placed = [(each.start, Slot.of(each.call)) for each in adopted if each.call]
-    for call in result.calls:
-        slot, node = Slot.of(call), nodes[call.name]
-        if key := note_key(node):
-            slot.note = NOTE_PREFIX + key
-        placed.append((node.start, slot))
-    return [slot for _, slot in sorted(placed, key=lambda pair: pair[0])]
-
-
-def _past_bounds(contract: Contract, state: State, calls: int, may_answer: bool) -> Refused | None:
-    policy = contract.policy
-    if is_batched(policy) and not (calls or may_answer):
-        choices = "`<lact>` calls, or the answer with `OUT`," if contract.tools else "the answer"
-        error = f"This reply has no call and no `OUT`. Write {choices} in an `lndl` block. {_BLOCK}"
-        if contract.tools:
-            error += " A call written any other way, such as an `<invoke>` tag, does not run."
-        return Refused("no-call-or-answer", error)
-    if calls > policy.max_calls_per_round:
-        return Refused(
-            "too-many-calls",
-            f"A round may make at most {policy.max_calls_per_round} call(s), and this one has "
-            f"{calls}. Split the work over several rounds.",
-        )
-    if calls > (left := policy.max_total_calls - state.calls_run):
-        advice = f"Make at most {left}, or answer." if left else "Answer from what you have."
-        error = f"Only {left} of the {policy.max_total_calls} call(s) allowed are left. {advice}"
-        return Refused("call-cap", error)
-    if len(state.rounds) + 1 == policy.round_budget and not may_answer:
-        unread = " Its calls did not run, since no round could read their results." if calls else ""
-        return Refused("no-answer", f"The last round has no `OUT`.{unread}")
-    return None
+def _doubt(contract: Contract, result: Result[Any], has_foreign: bool) -> Refused | None:
+    """A warning that leaves a call in doubt. In a plain answer only an unread call does."""
+    doubts = [found for found in result.diagnostics if found.code in CALL_DOUBTS]
+    if not (result.calls or has_foreign):
+        doubts = [found for found in doubts if contract.tools and found.code is Code.UNREAD_CALL]
+    if not doubts:
+        return None
+    refused = Refused.of(doubts)
+    return Refused(
+        refused.cause,
+        f"{refused.error}\nWrite every call that you mean, each on its own line, in one `lndl` "
+        "block, and no `<lact>` outside it.",
+    )

@@ -1,6 +1,7 @@
 """A turn as versioned JSON."""
 
 import json
+import math
 from collections.abc import Container, Iterable
 from typing import Any, Literal
 
@@ -10,11 +11,15 @@ from pydantic import Json, ValidationError
 from lndl_compiler.internal import Tool, read_tools
 
 from ..contract import Contract
+from ..contract_cache import contract_for
 from ..policy import Policy
 from ..values import Answer
+from .batch import runnable
 from .state import Record, State
 
-_VERSION = 1
+_VERSION = 2
+#: How pydantic writes a secret.
+_MASK = "**********"
 
 
 class _Saved(Record):
@@ -29,10 +34,13 @@ class _Saved(Record):
 
 def dump(contract: Contract, state: State) -> str:
     kind = "json-schema" if isinstance(contract.target, dict) else "python"
+    tools = [
+        each | {"returns": contract.tools[each["name"]].returns} for each in contract.definitions()
+    ]
     fields = {
         "version": _VERSION,
         "policy": attrs.asdict(contract.policy),
-        "tools": json.dumps(contract.definitions()),
+        "tools": json.dumps(tools),
         "target_kind": "default" if contract.target is Answer else kind,
         "target_schema": json.dumps(contract.schema),
         "state": state.model_dump(),
@@ -47,14 +55,16 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError(f"the saved turn is not valid JSON: {failure}") from None
     if not isinstance(fields, dict) or "version" not in fields:
         raise ValueError("this is not a saved turn: it has no version")
-    if fields["version"] != _VERSION:
-        raise ValueError(f"the saved turn has version {fields['version']!r}, not {_VERSION}")
+    if fields["version"] not in (1, _VERSION):
+        raise ValueError(f"the saved turn has version {fields['version']!r}, not 1 or {_VERSION}")
     try:
         saved = _Saved.model_validate(fields)
     except ValidationError as failure:
         first = failure.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise ValueError(f"the saved turn is damaged at {place}: {first['msg']}") from None
+    if saved.version == 1:
+        _migrate(saved)
     policy = Policy.named(**saved.policy)
     saved_tools = read_tools(saved.tools)
     if not _is_consistent(saved.state, policy, saved_tools):
@@ -63,7 +73,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError("the turn was saved with a Python target; pass the same `target`")
     if target is None and saved.target_kind == "json-schema":
         target = saved.target_schema
-    contract = Contract(target, saved.tools if tools is None else tools, policy)
+    contract = contract_for(target, saved.tools if tools is None else tools, policy)
     if _field_names(contract.schema) != _field_names(saved.target_schema):
         raise ValueError("the target has other fields than the one that the turn was saved with")
     if _signatures(contract.tools) != (expected := _signatures(saved_tools)):
@@ -71,13 +81,27 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
     return contract, saved.state
 
 
+def _migrate(saved: _Saved) -> None:
+    """Version 2 adds fields that have defaults, and says which results JSON carries."""
+    saved.policy.setdefault("form", "tags")  # the form of the guidance that its rounds answered
+    state = saved.state
+    kept = [stored for name, stored in state.kept.items() if name in state.called]
+    for stored in [*kept, *(slot.result for slot in state.batch if slot.result)]:
+        # Version 1 saved a secret as its mask, which must not be bound in its place.
+        if stored.encoded and f'"{_MASK}"' in stored.encoded:
+            stored.encoded = None
+
+
 def _is_consistent(state: State, policy: Policy, tools: Container[str]) -> bool:
     """Whether a turn can have reached `state`. Going on from any other could rerun a call."""
     played, has_replied = len(state.rounds), state.phase in ("results", "ended")
     waiting = [slot for slot in state.batch if slot.status == "waiting"]
+    places = {slot.alias: place for place, slot in enumerate(state.batch)}
     return (
         has_replied <= played <= policy.round_budget - (not has_replied)
         and bool(waiting) == (state.phase == "results")
+        and bool(waiting) == bool(runnable(state.batch, policy))
+        and all(places.get(n, math.inf) < places[s.alias] for s in state.batch for n in s.needs)
         and all(slot.function in tools for slot in waiting)
         and all((slot.result is not None) == (slot.status == "ok") for slot in state.batch)
     )

@@ -1,14 +1,16 @@
 """Everything that a turn remembers. A change to these classes changes the saved format."""
 
-import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from lndl_compiler import ActionCall
+from lndl_compiler.internal import exact_json, from_exact_json, note_text
 
 Phase = Literal["instruction", "reply", "results", "ended"]
 Ending = Literal["success", "continue", "retry", "exhausted", "failed"]
+#: Text, or a provider's content parts.
+Content = str | list[Any]
 
 
 class Record(BaseModel):
@@ -16,21 +18,33 @@ class Record(BaseModel):
 
 
 class Stored(Record):
-    """A note or a result. `encoded` is its JSON, or None if it has no such form."""
+    """A note or a result."""
 
+    #: Its JSON, or None if it holds what JSON has no form for, or a secret.
     encoded: str | None
-    #: The object itself, where JSON only approximates it. It does not outlive the process.
+    #: `encoded` has its data but not its types, as for a pydantic model or a date.
+    approximate: bool = False
+    #: A note's text as an argument gets it, where that keeps an indent or a last line break.
+    body: str | None = None
+    #: The object itself, unless it is plain JSON. It does not outlive the process.
     original: Any = Field(default=None, exclude=True)
 
     @property
-    def is_lost(self) -> bool:
-        return self.encoded is None and self.original is None
+    def has_data(self) -> bool:
+        """Enough for a call's argument, which is data."""
+        return self.encoded is not None or self.original is not None
+
+    @property
+    def is_exact(self) -> bool:
+        """Enough for the answer, where the types count too."""
+        return self.original is not None or (self.has_data and not self.approximate)
 
     @property
     def value(self) -> Any:
-        if self.original is None and self.encoded is not None:
-            return json.loads(self.encoded)
-        return self.original
+        if self.original is not None or self.encoded is None:
+            return self.original
+        value = from_exact_json(self.encoded)
+        return value if self.body is None else note_text(value, self.body)
 
 
 class Slot(Record):
@@ -38,8 +52,12 @@ class Slot(Record):
 
     alias: str
     function: str
-    arguments: str  # as JSON, so that a host can't change them through a call that it was handed
+    #: As JSON, so that a host can't change them through a call that it was handed. None until the
+    #: calls in `needs` have run.
+    arguments: str | None = None
     written: str
+    #: The aliases of the round's calls whose results it takes.
+    needs: list[str] = Field(default_factory=list)
     #: `note.key`, if the result is also to be kept under that name.
     note: str | None = None
     status: Literal["waiting", "ok", "failed", "denied", "skipped"] = "waiting"
@@ -51,14 +69,21 @@ class Slot(Record):
 
     @classmethod
     def of(cls, call: ActionCall) -> "Slot":
-        arguments = json.dumps(call.arguments)
-        return cls(
-            alias=call.name, function=call.function, arguments=arguments, written=call.raw_call
-        )
+        slot = cls(alias=call.name, function=call.function, written=call.raw_call)
+        slot.prepare(call)
+        return slot
+
+    def prepare(self, call: ActionCall) -> None:
+        self.arguments = exact_json(call.arguments)
+
+    @property
+    def is_unprepared(self) -> bool:
+        return self.status == "waiting" and self.arguments is None
 
     @property
     def call(self) -> ActionCall:
-        return ActionCall(self.alias, self.function, json.loads(self.arguments), self.written)
+        arguments = from_exact_json(self.arguments or "{}")
+        return ActionCall(self.alias, self.function, arguments, self.written)
 
     @property
     def names(self) -> list[str]:
@@ -67,7 +92,7 @@ class Slot(Record):
 
 class Round(Record):
     #: The instruction, as later rounds see it.
-    asked: str
+    asked: Content
     reply: str
     outcome: Ending = "continue"
     error: str | None = None
@@ -76,19 +101,28 @@ class Round(Record):
     notes: list[str] = Field(default_factory=list)
     #: What the next instruction is to say about this round, beside its results.
     notices: list[str] = Field(default_factory=list)
+    #: The codes of the slips that the compiler mended.
+    repairs: list[str] = Field(default_factory=list)
+    #: The turn ended here through no fault of the model's, so a restore goes on.
+    host_failed: bool = False
 
 
 class State(Record):
     phase: Phase = "instruction"
-    instruction: str
+    instruction: Content
     #: `instruction` without the repair error, which only one round is shown.
-    instruction_later: str
+    instruction_later: Content
+    system: str = ""
+    #: The messages before this turn. None if the host gave nothing but a text instruction.
+    history: list[dict[str, Any]] | None = None
     rounds: list[Round] = Field(default_factory=list)
     batch: list[Slot] = Field(default_factory=list)
-    #: What a later OUT can name, by alias or `note.key`, oldest first.
+    #: What a later reply can name, by alias or `note.key`, oldest first.
     kept: dict[str, Stored] = Field(default_factory=dict)
     #: The aliases and `note.key`s of earlier calls.
     called: list[str] = Field(default_factory=list)
+    #: See `answers.answer_digest`.
+    answer_digest: str | None = None
 
     @property
     def calls_run(self) -> int:

@@ -1,44 +1,41 @@
-"""`Turn`: every change of a turn's state is made here, and none of it does I/O."""
+"""`Turn`: the rounds as a host steps through them. None of it does I/O."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
-from typing import Any, Self
+from copy import deepcopy
+from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from attrs import evolve
 
-from lndl_compiler import (
-    ActionCall,
-    Continue,
-    Exhausted,
-    Failed,
-    LndlRoundRecord,
-    LndlTrace,
-    Retry,
-    Success,
-)
-from lndl_compiler.internal import printable, quote_all
+from lndl_compiler import ActionCall, Diagnostic, Failed, LndlRoundRecord, LndlTrace, Stream
 
 from ..contract import Contract
-from ..policy import DEFAULT, Policy, is_batched
-from ..prompting.guidance import write_guidance
-from ..spend import Meter, Spend
-from ..values import Outcome, Reply, RunCalls, Step, TurnError
-from . import batch, memory, saving
-from .answers import conclude
-from .messages import conversation, first_instruction, later_instruction
-from .reply_verdicts import Accepted, Refused, judge
-from .state import Phase, Round, Slot, State
+from ..contract_cache import contract_for
+from ..policy import DEFAULT, Policy
+from ..spend import Spend
+from ..values import Answer, Outcome, Reply, Step, TurnError, as_reply
+from . import saving
+from .compiling import for_an_answer
+from .conversation import Instruction, opening_state, outcome_messages, request_messages
+from .engine import Engine
+from .state import Phase
+from .verdicts import Refused
 
-_NEXT_CALL = {
-    "instruction": "call next_instruction()",
-    "reply": "it is waiting for receive_reply()",
-    "results": "it is waiting for the results of its pending calls",
-    "ended": "it has ended",
-}
+T = TypeVar("T")
+V = TypeVar("V")
 
 
-class Turn:
+class TurnOptions(TypedDict, total=False):
+    tools: Iterable[Any]
+    system: str | None
+    history: Iterable[Mapping[str, Any]] | None
+    context: Any
+
+
+class Turn(Generic[T]):
     """One instruction and the rounds that answer it. The host sends requests and runs calls.
+
+    `instruction` is text or a list of content parts. `system` goes before the guidance in the one
+    system message, `history` comes before the instruction, and `context` reaches the validators.
 
     Each `receive_…`, `deny` and `stop` returns the next step: `RunCalls`; `Continue` or `Retry`
     (ask again); or `Success`, `Exhausted` or `Failed` (the end). A call out of order raises
@@ -56,208 +53,228 @@ class Turn:
     Success(output=Answer(answer='Seven.'))
     """
 
+    @overload
+    def __init__(
+        self: "Turn[Answer]",
+        instruction: Instruction,
+        *,
+        target: None = None,
+        policy: Policy | str = DEFAULT,
+        **options: Unpack[TurnOptions],
+    ) -> None: ...
+
+    @overload
     def __init__(
         self,
-        instruction: str,
+        instruction: Instruction,
+        *,
+        target: type[T],
+        policy: Policy | str = DEFAULT,
+        **options: Unpack[TurnOptions],
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "Turn[Any]",
+        instruction: Instruction,
+        *,
+        target: Any,
+        policy: Policy | str = DEFAULT,
+        **options: Unpack[TurnOptions],
+    ) -> None: ...
+
+    def __init__(
+        self,
+        instruction: Instruction,
         *,
         tools: Iterable[Any] = (),
         target: Any = None,
         policy: Policy | str = DEFAULT,
+        system: str | None = None,
+        history: Iterable[Mapping[str, Any]] | None = None,
+        context: Any = None,
     ) -> None:
-        if not isinstance(instruction, str):
-            raise TypeError(f"an instruction is a str, not {type(instruction).__name__}")
-        contract = Contract(target, tools, policy)
-        first = first_instruction(contract, instruction)
-        self._begin(contract, State(instruction=first, instruction_later=first))
-
-    def _begin(self, contract: Contract, state: State) -> None:
-        self._contract, self._state, self._meter = contract, state, Meter()
-        self._answer: Success | None = None
+        contract = contract_for(target, tools, policy)
+        state = opening_state(contract, instruction, system, history)
+        self._engine = Engine(contract, state, context)
 
     def save(self) -> str:
         """The turn as JSON, with its policy, tool definitions and schema. Any state will do."""
-        return saving.dump(self._contract, self._state)
+        return saving.dump(self._engine.contract, self._engine.state)
+
+    @overload
+    @classmethod
+    def restore(
+        cls,
+        saved: str | bytes,
+        *,
+        tools: Iterable[Any] | None = None,
+        target: type[V],
+        context: Any = None,
+    ) -> "Turn[V]": ...
+
+    @overload
+    @classmethod
+    def restore(
+        cls,
+        saved: str | bytes,
+        *,
+        tools: Iterable[Any] | None = None,
+        target: Any = None,
+        context: Any = None,
+    ) -> "Turn[Any]": ...
 
     @classmethod
     def restore(
-        cls, saved: str | bytes, *, tools: Iterable[Any] | None = None, target: Any = None
-    ) -> Self:
-        """Go on from `save()`. Pass Python tools and a Python target again, as JSON can't hold
-        them. A damaged record, or an unknown version or policy, is a `ValueError`."""
+        cls,
+        saved: str | bytes,
+        *,
+        tools: Iterable[Any] | None = None,
+        target: Any = None,
+        context: Any = None,
+    ) -> "Turn[Any]":
+        """Go on from `save()`. Pass Python tools, a Python target and the context again, as JSON
+        can't hold them. A damaged record, or an unknown version or policy, is a `ValueError`."""
         turn = cls.__new__(cls)
-        turn._begin(*saving.load(saved, tools, target))
-        if turn.state == "ended" and turn._state.rounds[-1].outcome == "success":
-            answer = conclude(turn._contract, turn._state)
-            if not isinstance(answer, Success):
-                raise ValueError("the saved turn's answer can't be rebuilt for this target")
-            turn._answer = answer
-        if turn.state == "ended":
-            turn._meter.stop()
+        turn._engine = Engine(*saving.load(saved, tools, target), context)
+        turn._engine.resume()
         return turn
 
     @property
     def state(self) -> Phase:
         """What comes next: "instruction", "reply", "results", or nothing once "ended"."""
-        return self._state.phase
+        return self._engine.state.phase
 
     @property
     def policy(self) -> Policy:
-        return self._contract.policy
+        return self._engine.contract.policy
 
-    @cached_property
+    @property
     def guidance(self) -> str:
-        """The system prompt. It is the same for every turn with this target, tools and policy."""
-        return write_guidance(self._contract)
+        """Our part of the system prompt. It depends only on the target, tools and policy."""
+        return self._engine.contract.guidance
 
     @property
     def tool_schemas(self) -> list[dict[str, Any]]:
         """What to send with each request, as {name, description, parameters}: empty, except under
         `lndl`, whose guidance does not list the tools."""
-        return self._contract.definitions() if self.policy.name == "lndl" else []
+        return self._engine.contract.definitions() if self.policy.name == "lndl" else []
 
     @property
-    def messages(self) -> list[dict[str, str]]:
-        """The guidance, the rounds so far, and any instruction that awaits its reply."""
-        return conversation(self.guidance, self._state)
+    def messages(self) -> list[dict[str, Any]]:
+        """The system message, the history, the rounds, and any instruction that awaits a reply."""
+        return request_messages(self.guidance, self._engine.state)
 
     @property
     def pending(self) -> tuple[ActionCall, ...]:
         """The calls to run now. More of the batch may follow them."""
-        return tuple(slot.call for slot in batch.runnable(self._state.batch, self.policy))
+        return tuple(slot.call for slot in self._engine.pending())
 
     @property
     def spend(self) -> Spend:
-        return self._meter.read()
+        return self._engine.meter.read()
 
     @property
     def trace(self) -> LndlTrace:
-        title = self._contract.schema.get("title")
-        rounds = self._state.rounds
+        title = self._engine.contract.schema.get("title")
+        rounds = self._engine.state.rounds
         return LndlTrace(
             [LndlRoundRecord(r.reply, r.outcome, r.error, r.calls_run, title) for r in rounds]
         )
 
-    def next_instruction(self) -> str:
-        """The next user message, which counts as a request. Call it again to resend."""
-        self._expect("instruction", "reply")
-        self._state.phase = "reply"
-        self._meter.requests += 1
-        return self._state.instruction
+    def next_instruction(self) -> Any:
+        """The next user message's content, which counts as a request. Call it again to resend.
 
-    def receive_reply(self, reply: Reply | str | None, *, truncated: bool = False) -> Step:
-        self._expect("reply")
-        if reply is None or isinstance(reply, str):
-            reply = Reply(reply)
-        elif not isinstance(reply, Reply):
-            raise TypeError(f"a reply is a str, a Reply or None, not {type(reply).__name__}")
+        It is a str, unless it is the turn's own instruction and that was given as parts.
+        """
+        self._engine.ask()
+        return deepcopy(self._engine.state.instruction)
+
+    def receive_reply(self, reply: Reply | str | None, *, truncated: bool | str = False) -> Step:
+        self._engine.expect("reply")
+        reply = as_reply(reply)
         if truncated:
-            reply = evolve(reply, truncated=True)
-        state = self._state
-        verdict = None if reply.refusal else judge(self._contract, state, reply)
-        state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
-        self._meter.add_usage(reply)
-        self._meter.add_calls(len(state.rounds), 0)
-        if verdict is None:
-            state.rounds[-1].outcome, state.rounds[-1].error = "failed", reply.refusal
-            self._end()
-            return Failed(self._error())
-        return self._close(verdict) if isinstance(verdict, Refused) else self._commit(verdict)
+            reply = evolve(reply, truncated=truncated)
+        return self._step(self._engine.take_reply(reply))
 
     def receive_results(self, results: Mapping[str, Any]) -> Step:
-        """Take results of some or all pending calls, by alias. An exception is a failed call."""
-        for slot in self._slots(results):
-            batch.record(slot, results[slot.alias], self.policy)
-            self._state.rounds[-1].calls_run += 1
-            self._meter.add_calls(len(self._state.rounds), 1)
-        return self._advance()
+        """Take results of some or all pending calls, by alias. An exception is a failed call.
+
+        An `AbortTurn` is raised again, and its call stays pending.
+        """
+        return self._step(self._engine.take_results(results))
 
     def deny(self, alias: str, reason: str = "The host does not allow this call.") -> Step:
         """Decline to run a pending call. In a sequential batch the rest don't run either."""
-        batch.withhold(self._slots([alias])[0], str(reason), self.policy, denied=True)
-        return self._advance()
+        return self._step(self._engine.deny(alias, str(reason)))
 
     def stop(self, reason: str = "The host stopped the batch.") -> Step:
         """Run no more of this round's calls. The model is told which, and `reason`."""
-        self._expect("results")
-        for slot in self._state.batch:
-            if slot.status == "waiting":
-                batch.withhold(slot, str(reason), self.policy)
-        return self._advance()
+        return self._step(self._engine.stop(str(reason)))
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Outcome[T]:
         """The answer of a turn that has ended. Raises `TurnError` if it ended with none."""
-        self._expect("ended")
-        if self._answer is None:
-            raise self._error()
-        return Outcome(self._answer.output, self.spend, self.trace)
+        engine = self._engine
+        engine.expect("ended")
+        if engine.answer is None:
+            raise self._failure()
+        return Outcome(engine.answer.output, self.spend, self.trace, outcome_messages(engine.state))
 
-    def _expect(self, *phases: Phase) -> None:
-        if self.state not in phases:
-            raise RuntimeError(f"the turn was called out of order: {_NEXT_CALL[self.state]}")
+    def _step(self, step: Step) -> Step:
+        return Failed(self._failure()) if isinstance(step, Failed) else step
 
-    def _slots(self, aliases: Iterable[str]) -> list[Slot]:
-        self._expect("results")
-        slots = {slot.alias: slot for slot in batch.runnable(self._state.batch, self.policy)}
-        for alias in aliases:
-            if alias not in slots:
-                raise RuntimeError(f"{alias!r} is not pending; the turn awaits {quote_all(slots)}")
-        return [slots[alias] for alias in aliases]
+    def _failure(self) -> TurnError:
+        played = self._engine.state.rounds[-1]
+        blame = "refusal" if played.outcome == "failed" else "exhausted"
+        error = self._error("host" if played.host_failed else blame, self._engine.failure_message())
+        error.__cause__ = self._engine.cause
+        return error
 
-    def _commit(self, accepted: Accepted) -> Step:
-        state, played = self._state, self._state.rounds[-1]
-        memory.forget(state, accepted.declared)
-        memory.keep_notes(state, accepted.notes)
-        played.has_out, played.notices = accepted.has_out, accepted.notices
-        played.notes = list(accepted.notes)
-        if accepted.has_out and not accepted.batch:
-            return self._close(Success(accepted.value))
-        state.batch, state.phase = accepted.batch, "results"
-        return self._advance()
+    def _error(self, reason: str, message: str) -> TurnError:
+        """Under `run`, a turn may be cut short in mid-round. Its trace then says so."""
+        trace = self.trace
+        if self.state == "results":
+            trace.rounds[-1] = evolve(trace.rounds[-1], outcome="failed", error=message)
+        elif self.state == "reply":
+            trace.append(LndlRoundRecord("", "failed", message))
+        return TurnError(message, reason=reason, spend=self.spend, trace=trace, saved=self.save())
 
-    def _advance(self) -> Step:
-        state = self._state
-        batch.skip_the_blocked(state.batch, self.policy)
-        if calls := self.pending:
-            return RunCalls(calls)
-        for slot in state.batch:
-            state.called += slot.names
-            if slot.result and not is_batched(self.policy):
-                state.kept |= dict.fromkeys(slot.names, slot.result)
-                if slot.note:
-                    state.rounds[-1].notes.append(slot.note.removeprefix(memory.NOTE_PREFIX))
-        return self._close(conclude(self._contract, state))
+    # The rest is for the driver behind `run` and for the server, and is no promise.
 
-    def _close(self, verdict: Success | Refused | None) -> Step:
-        state, played = self._state, self._state.rounds[-1]
-        if isinstance(verdict, Success):
-            played.outcome, self._answer = "success", verdict
-            self._end()
-            return verdict
-        if verdict:
-            played.outcome, played.error = "retry", verdict.error
-            self._meter.causes[len(state.rounds)] = verdict.cause
-        if len(state.rounds) == self.policy.round_budget:
-            played.outcome = "exhausted"
-            self._end()
-            return Exhausted(played.error)
-        if dropped := memory.trim(state, self.policy.max_kept_chars):
-            played.notices.append(f"No longer kept, for lack of room: {quote_all(dropped)}.")
-        state.instruction, state.instruction_later = later_instruction(self._contract, state)
-        state.batch, state.phase = [], "instruction"
-        notes = tuple(played.notes)
-        return Retry(verdict.error, notes) if verdict else Continue(notes)
+    @property
+    def _is_conversation(self) -> bool:
+        return self._engine.state.history is not None
 
-    def _end(self) -> None:
-        self._state.phase = "ended"
-        self._meter.stop()
+    @property
+    def _contract(self) -> Contract:
+        return self._engine.contract
 
-    def _error(self) -> TurnError:
-        rounds = self._state.rounds
-        if rounds[-1].outcome == "failed":
-            reason, message = "refusal", f"The model refused: {printable(rounds[-1].error or '')}"
-        else:
-            reason = "exhausted"
-            message = f"No answer in {len(rounds)} round(s). The last error: {rounds[-1].error}"
-        return TurnError(
-            message, reason=reason, spend=self.spend, trace=self.trace, saved=self.save()
-        )
+    @property
+    def _warnings(self) -> tuple[Diagnostic, ...]:
+        return self._engine.warnings
+
+    def _stream(self) -> Stream[Any]:
+        engine = self._engine
+        recalled = for_an_answer(engine.state, self.policy)
+        return engine.contract.compiler.stream(*recalled, context=engine.context)
+
+    def _receive_abandoned(self, reply: Reply, error: Diagnostic) -> Step:
+        """Take the start of a reply, whose stream was closed at `error`."""
+        return self._step(self._engine.take_reply(reply, Refused.of([error])))
+
+    def _count_unfinished(self, *, reply: Reply | None = None, calls: int = 0) -> None:
+        """Add to the spend a request or calls that began, and whose end the turn won't see."""
+        if reply:
+            self._engine.meter.add_usage(reply)
+        if calls:
+            self._engine.meter.add_calls(len(self._engine.state.rounds), calls)
+
+    def _latest_result(self) -> tuple[ActionCall, Any] | None:
+        """The last call to have run in an unfinished sequential batch, and what it gave."""
+        ran = [slot for slot in self._engine.state.batch if slot.status in ("ok", "failed")]
+        if not ran or self.state != "results":
+            return None
+        last = ran[-1]
+        if last.result is None:
+            return last.call, Exception(last.shown)
+        return last.call, last.result.value if last.result.has_data else last.shown

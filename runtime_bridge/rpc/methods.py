@@ -24,10 +24,11 @@ def _compile(
     tools: list[Json] | None = None,
     results: Json | None = None,
     notes: Json | None = None,
-    truncated: bool = False,
+    truncated: bool | str = False,
     allow: list[str] | None = None,
+    chains: bool = False,
 ) -> Json:
-    compiler = Compiler(schema, tools=tools, allow=allow or ())
+    compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
     result = compiler.compile(reply, results, notes, truncated=truncated)
     kept = {key: note for key, note in result.notes.items() if isinstance(note, str)}
     return result_json(result) | {"notes": kept}
@@ -42,12 +43,16 @@ def _lint(
 
 
 def _new_turn(
-    instruction: str, schema: Json | None, tools: list[Json] | None, policy: str | Json
-) -> Turn:
+    instruction: str | list[Any],
+    schema: Json | None,
+    tools: list[Json] | None,
+    policy: str | Json,
+    **conversation: Any,
+) -> Turn[Any]:
     named = Policy.named(policy) if isinstance(policy, str) else Policy.named(**policy)
     if named.timeout is not None:
         raise ValueError("the server keeps no clock between messages, so the host keeps `timeout`")
-    return Turn(instruction, tools=tools or (), target=schema, policy=named)
+    return Turn(instruction, tools=tools or (), target=schema, policy=named, **conversation)
 
 
 @_checked
@@ -59,12 +64,14 @@ def _guidance(
 
 @_checked
 def _start(
-    instruction: str,
+    instruction: str | list[Any],
     schema: Json | None = None,
     tools: list[Json] | None = None,
     policy: str | Json = DEFAULT,
+    system: str | None = None,
+    history: list[Json] | None = None,
 ) -> Json:
-    return _step(_new_turn(instruction, schema, tools, policy))
+    return _step(_new_turn(instruction, schema, tools, policy, system=system, history=history))
 
 
 @_checked
@@ -76,7 +83,7 @@ def _resume(turn: str) -> Json:
 def _reply(
     turn: str,
     reply: str | None,
-    truncated: bool = False,
+    truncated: bool | str = False,
     tool_calls: list[Json] | None = None,
     refusal: str | None = None,
 ) -> Json:
@@ -106,14 +113,17 @@ def _results(
     return _step(restored)
 
 
-def _step(turn: Turn) -> Json:
+def _step(turn: Turn[Any]) -> Json:
     """What the host is to do next."""
     step: Json
     if turn.state == "results":
         step = {"next": "run", "calls": [attrs.asdict(call) for call in turn.pending]}
     elif turn.state == "ended":
         try:
-            step = {"next": "end", "value": value_json(turn.outcome().value), "error": None}
+            outcome = turn.outcome()
+            step = {"next": "end", "value": value_json(outcome.value), "error": None}
+            if turn._is_conversation:
+                step["messages"] = outcome.messages
         except TurnError as failure:
             step = {"next": "end", "value": None, "error": str(failure)}
     else:

@@ -5,52 +5,70 @@ import json
 import math
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from concurrent.futures import Future
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
-from attrs import define, evolve, field
+from attrs import define, field, frozen
 
-from lndl_compiler import ActionCall, LndlRoundRecord
+from lndl_compiler import ActionCall, Diagnostic, Retry
 
-from ..rounds.batch import describe
-from ..rounds.memory import drained
+from ..rounds.engine import stopped_by
+from ..rounds.reply_verdicts import LEFT_TO_THE_POLICY
+from ..rounds.results import Remarked, adrained, describe, drained
 from ..rounds.turn import Turn
-from ..values import TurnError
+from ..values import AbortTurn, Reply, Step, as_reply
+from .chunks import END, ChunkReader, ReplySoFar, is_chunked
+from .events import Kind, TurnEvent
 from .workers import Raised, Workers
 
 Waits = Generator[list[Future[Any]], None, Any]
+#: How long calls that have begun get to finish once the host has failed. One that does is saved,
+#: and so does not run again when the turn is resumed.
+_FINISH_SECONDS = 2
 
 
 class _OutOfTime(Exception):
     pass
 
 
-@define
-class Driver:
-    turn: Turn
-    workers: Workers
+@frozen
+class Host:
+    """The functions that `run` is given."""
+
     chat: Callable[..., Any]
     execute: Callable[[ActionCall], Any] | None
     deny: Callable[[ActionCall], Any] | None
     guard: Callable[[ActionCall, Any], Any] | None
     checkpoint: Callable[[str], Any] | None
+    on_event: Callable[[TurnEvent], Any] | None
+
+
+@define
+class Driver:
+    turn: Turn[Any]
+    host: Host
+    workers: Workers
     #: The caller's thread is free to block, as it is under `run`.
     may_block: bool
     _deadline: float = field(init=False)
-    _running: dict[Future[Any], ActionCall] = field(init=False, factory=dict)
+    _round: int = field(init=False)
+    #: Each call, and when it began.
+    _running: dict[Future[Any], tuple[ActionCall, float]] = field(init=False, factory=dict)
 
     def __attrs_post_init__(self) -> None:
         tools = self.turn._contract.tools
         defined = [name for name, tool in tools.items() if tool.invoke is None]
-        if defined and self.execute is None:
+        if defined and self.host.execute is None:
             raise ValueError(f"the tool {defined[0]!r} is only a definition; pass `execute`")
-        if tools and not defined and self.execute is not None:
+        if tools and not defined and self.host.execute is not None:
             raise ValueError("`execute` runs tools given as definitions, and all are functions")
-        if self.guard is not None and not self.turn.policy.sequential:
+        if self.host.guard is not None and not self.turn.policy.sequential:
             raise ValueError("a guard needs a policy with sequential=True")
         self._deadline = time.monotonic() + (self.turn.policy.timeout or math.inf)
+        self._round = len(self.turn.trace)
 
     def time_left(self) -> float:
         return min(max(self._deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
@@ -58,118 +76,173 @@ class Driver:
     def steps(self) -> Waits:
         turn = self.turn
         try:
-            yield from self._guard_again()
+            # A turn may have been saved between a result and the guard's word on it.
+            if latest := turn._latest_result():
+                yield from self._guard(*latest)
             while turn.state != "ended":
                 yield from self._run_calls() if turn.state == "results" else self._request()
         except _OutOfTime:
             message = f"The turn ran out of time after {turn.policy.timeout:g}s."
-            raise self._error("timeout", message) from None
+            raise turn._error("timeout", message) from None
         except Exception as failure:
-            raise self._error("host", f"The turn was stopped by {describe(failure)}") from failure
-
-    def _error(self, reason: str, message: str) -> TurnError:
-        turn, trace = self.turn, self.turn.trace
-        if turn.state == "results":
-            trace.rounds[-1] = evolve(trace.rounds[-1], outcome="failed", error=message)
-        elif turn.state == "reply":
-            trace.append(LndlRoundRecord("", "failed", message))
-        return TurnError(message, reason=reason, spend=turn.spend, trace=trace, saved=turn.save())
+            raise turn._error("host", stopped_by(failure)) from failure
 
     def _check_time(self) -> None:
         if not self.time_left():
             raise _OutOfTime
 
-    def _start(self, function: Callable[[], Any], alone: bool) -> Future[Any]:
-        # Where nothing has to overlap it or cut it short, it runs on the caller's own thread.
-        here = alone and self.may_block and self.turn.policy.timeout is None
-        return self.workers.start(function, here=here)
+    @property
+    def _runs_here(self) -> bool:
+        """Whether what has nothing to overlap runs on the caller's own thread."""
+        return self.may_block and self.turn.policy.timeout is None
 
-    def _call(self, function: Callable[..., Any], *arguments: Any) -> Waits:
-        self._check_time()
-        future = self._start(partial(function, *arguments), alone=True)
-        while not future.done():
+    def _wait(self, *futures: Future[Any]) -> Waits:
+        """What the first of them to be done gave or raised."""
+        while not (done := [future for future in futures if future.done()]):
             self._check_time()
-            yield [future]
-        if isinstance(value := future.result(), Raised):
+            yield list(futures)
+        if isinstance(value := done[0].result(), Raised):
             raise value.error
         return value
 
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> Waits:
+        self._check_time()
+        future = self.workers.start(partial(function, *arguments), here=self._runs_here)
+        return (yield from self._wait(future))
+
+    def _emit(self, kind: Kind, started: float, **details: Any) -> Waits:
+        if self.host.on_event is not None:
+            details |= {"started": started, "seconds": max(time.time() - started, 0)}
+            event = TurnEvent(kind=kind, round=self._round, spend=self.turn.spend, **details)
+            # Always on the caller's thread, where it may touch a display or an asyncio queue.
+            yield from self._wait(self.workers.start(partial(self.host.on_event, event), here=True))
+
     def _save(self) -> Waits:
-        if self.checkpoint is not None:
-            yield from self._call(self.checkpoint, self.turn.save())
+        if self.host.checkpoint is not None:
+            yield from self._call(self.host.checkpoint, self.turn.save())
+
+    def _emit_repair(self, step: Step) -> Waits:
+        if isinstance(step, Retry):
+            cause = self.turn.spend.repair_causes[-1:] or (None,)
+            yield from self._emit("repair", time.time(), cause=cause[0], error=step.error)
 
     def _request(self) -> Waits:
         self._check_time()
-        self.turn.next_instruction()
-        chat, messages = self.chat, self.turn.messages
-        if schemas := self.turn.tool_schemas:
+        turn, chat, started = self.turn, self.host.chat, time.time()
+        turn.next_instruction()
+        self._round += 1
+        messages = turn.messages
+        if schemas := turn.tool_schemas:
             if _takes_tools(chat):
                 chat = partial(chat, tools=schemas)
             else:
                 messages[0]["content"] += f"\n\nTools:\n{json.dumps(schemas, ensure_ascii=False)}"
-        self.turn.receive_reply((yield from self._call(chat, messages)))
+        reply, error = (yield from self._call(chat, messages)), None
+        if is_chunked(reply):
+            reply, error = yield from self._read_stream(reply, started)
+        reply = as_reply(reply)
+        step = turn._receive_abandoned(reply, error) if error else turn.receive_reply(reply)
         yield from self._save()
+        yield from self._emit("reply", started, reply=reply, warnings=turn._warnings)
+        yield from self._emit_repair(step)
+
+    def _read_stream(
+        self, chunks: Any, started: float
+    ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
+        """The reply, and the error at which it was closed, if it was."""
+        stream, so_far = self.turn._stream(), ReplySoFar()
+        shown, error, has_out = stream.partial, None, False
+        try:
+            with closing(ChunkReader(chunks, self.workers, here=self._runs_here)) as reader:
+                while error is None:
+                    self._check_time()
+                    if (chunk := (yield from self._wait(reader.next(), reader.closed))) is END:
+                        break
+                    for event in stream.feed(so_far.add(chunk)):
+                        # After OUT there is little left to pay for, and the usage is yet to come.
+                        has_out = event.kind == "out" or (has_out and event.kind != "reset")
+                        error = None if has_out else event.diagnostic
+                    if error and error.code in LEFT_TO_THE_POLICY:
+                        error = None
+                    if self.host.on_event is not None and stream.partial != shown:
+                        shown = stream.partial
+                        yield from self._emit("partial", started, partial=shown)
+            yield from self._wait(reader.closed)
+        except BaseException:
+            self.turn._count_unfinished(reply=so_far.reply())
+            raise
+        return so_far.reply(), error
 
     def _run_calls(self) -> Waits:
-        turn, allowed = self.turn, []
+        turn, deny, allowed = self.turn, self.host.deny, []
         for call in turn.pending:
-            verdict = self.deny is not None and (yield from self._call(self.deny, call))
-            if verdict:
-                turn.deny(call.name, *_reason(verdict))
+            if verdict := deny is not None and (yield from self._call(deny, call)):
+                step = turn.deny(call.name, *_reason(verdict))
                 yield from self._save()
+                yield from self._emit_repair(step)
             else:
                 allowed.append(call)
+        for call in allowed:
+            yield from self._emit("call", time.time(), call=call)
         try:
             for call in allowed:
                 self._check_time()
-                future = self._start(partial(self._invoke, call), turn.policy.sequential)
-                self._running[future] = call
+                started, here = time.time(), self._runs_here and len(allowed) == 1
+                future = self.workers.start(partial(self._invoke, call), here=here)
+                self._running[future] = call, started
             while self._running:
-                if finished := self._collect():
-                    yield from self._save()
-                    yield from self._guard(*finished[-1])
-                else:
-                    self._check_time()
-                    yield list(self._running)
+                yield from self._next_result()
+        except Exception:
+            self._deadline = min(self._deadline, time.monotonic() + _FINISH_SECONDS)
+            while (busy := [f for f in self._running if not f.done()]) and self.time_left():
+                yield busy
+            raise
         finally:
             # However the turn is cut short, what has finished is kept, and what began is counted.
-            self._collect()
-            if self._running:
-                turn._meter.add_calls(len(turn.trace), len(self._running))
+            for future in [future for future in self._running if future.done()]:
+                with suppress(AbortTurn):
+                    self._record(future)
+            turn._count_unfinished(calls=len(self._running))
 
     def _invoke(self, call: ActionCall) -> Any:
-        contract = self.turn._contract
-        if self.execute is None or contract.tools[call.function].invoke:
-            return drained(contract.invoke(call))
-        return drained(self.execute(call))
+        invoke, execute = self.turn._contract.tools[call.function].invoke, self.host.execute
+        result = execute(call) if execute and not invoke else self.turn._contract.invoke(call)
+        if isinstance(result, AsyncIterator | Awaitable):
+            return _settled(result)
+        return drained(result)
 
-    def _collect(self) -> list[tuple[ActionCall, Any]]:
-        finished = []
-        for future in [future for future in self._running if future.done()]:
-            call, result = self._running.pop(future), future.result()
-            result = result.error if isinstance(result, Raised) else drained(result)
-            if isinstance(result, KeyboardInterrupt):
-                raise result
-            self.turn.receive_results({call.name: result})
-            finished.append((call, result))
-        return finished
+    def _next_result(self) -> Waits:
+        while not (future := next((f for f in self._running if f.done()), None)):
+            self._check_time()
+            yield list(self._running)
+        call, started = self._running[future]
+        result, step = self._record(future)
+        yield from self._save()
+        error = describe(result) if isinstance(result, BaseException) else None
+        yield from self._emit("result", started, call=call, result=result, error=error)
+        yield from self._emit_repair(step)
+        yield from self._guard(call, result)
+
+    def _record(self, future: Future[Any]) -> tuple[Any, Step]:
+        (call, _), result = self._running.pop(future), future.result()
+        result = result.error if isinstance(result, Raised) else result
+        if isinstance(result, KeyboardInterrupt):
+            raise result
+        step = self.turn.receive_results({call.name: result})
+        return result.value if isinstance(result, Remarked) else result, step
 
     def _guard(self, call: ActionCall, result: Any) -> Waits:
-        verdict = self.guard is not None and (yield from self._call(self.guard, call, result))
+        guard = self.host.guard
+        verdict = guard is not None and (yield from self._call(guard, call, result))
         if verdict and self.turn.state == "results":
-            self.turn.stop(*_reason(verdict))
+            step = self.turn.stop(*_reason(verdict))
             yield from self._save()
+            yield from self._emit_repair(step)
 
-    def _guard_again(self) -> Waits:
-        """A turn may have been saved between a result and the guard's word on it."""
-        ran = [slot for slot in self.turn._state.batch if slot.status in ("ok", "failed")]
-        if ran and self.turn.state == "results":
-            last = ran[-1]
-            if last.result is None:
-                yield from self._guard(last.call, Exception(last.shown))
-            else:
-                lost = last.result.is_lost
-                yield from self._guard(last.call, last.shown if lost else last.result.value)
+
+async def _settled(result: Any) -> Any:
+    result = await result if isinstance(result, Awaitable) else result
+    return await adrained(result) if isinstance(result, AsyncIterator) else drained(result)
 
 
 def _reason(verdict: Any) -> list[str]:

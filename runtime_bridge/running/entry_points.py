@@ -1,22 +1,53 @@
 """`run` and `arun`: a whole turn, from a `chat` function and tools."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent import futures
 from contextlib import closing
-from typing import Any
+from typing import Any, Required, TypedDict, TypeVar, Unpack, overload
 
 from lndl_compiler import ActionCall
 
-from ..policy import DEFAULT, Policy
-from ..rounds.turn import Turn
-from ..values import Outcome
-from .driver import Driver
+from ..policy import Policy
+from ..rounds.conversation import Instruction
+from ..rounds.turn import Turn, TurnOptions
+from ..values import Answer, Outcome
+from .driver import Driver, Host
+from .events import TurnEvent
 from .workers import GRACE_SECONDS, Workers
 
+T = TypeVar("T")
 
+
+class _Hooks(TypedDict, total=False):
+    chat: Required[Callable[..., Any]]
+    execute: Callable[[ActionCall], Any] | None
+    deny: Callable[[ActionCall], Any] | None
+    guard: Callable[[ActionCall, Any], Any] | None
+    checkpoint: Callable[[str], Any] | None
+    on_event: Callable[[TurnEvent], Any] | None
+
+
+class _Options(_Hooks, TurnOptions, total=False):
+    policy: Policy | str | None
+
+
+@overload
+def run(instruction: Turn[T], **options: Unpack[_Hooks]) -> Outcome[T]: ...
+@overload
 def run(
-    instruction: str | Turn,
+    instruction: Instruction, *, target: None = None, **options: Unpack[_Options]
+) -> Outcome[Answer]: ...
+@overload
+def run(
+    instruction: Instruction, *, target: type[T], **options: Unpack[_Options]
+) -> Outcome[T]: ...
+@overload
+def run(
+    instruction: Instruction | Turn[Any], *, target: Any = None, **options: Unpack[_Options]
+) -> Outcome[Any]: ...
+def run(
+    instruction: Instruction | Turn[Any],
     *,
     chat: Callable[..., Any],
     tools: Iterable[Any] = (),
@@ -26,22 +57,38 @@ def run(
     deny: Callable[[ActionCall], Any] | None = None,
     guard: Callable[[ActionCall, Any], Any] | None = None,
     checkpoint: Callable[[str], Any] | None = None,
-) -> Outcome:
+    system: str | None = None,
+    history: Iterable[Mapping[str, Any]] | None = None,
+    context: Any = None,
+    on_event: Callable[[TurnEvent], Any] | None = None,
+) -> Outcome[Any]:
     """Run rounds until there is an answer, or raise `TurnError`. Any function may be async.
 
-    `instruction` may be a `Turn`, new or restored, which brings its own tools, target and policy.
+    `instruction`, `tools`, `target`, `policy`, `system`, `history` and `context` are as for `Turn`.
+    A `Turn`, new or restored, may stand for them all.
 
-    - `chat(messages)` gets role/content dicts, the first with the role "system", and returns text
-      or a `Reply`. Under the `lndl` policy, a `chat` with a parameter named `tools` also gets
-      `Turn.tool_schemas` there; for any other, they are added to the system message.
+    - `chat(messages)` gets role/content dicts, the first with the role "system", and returns text,
+      a `Reply`, or an iterable of those as chunks. Under the `lndl` policy, a `chat` with a
+      parameter named `tools` also gets `Turn.tool_schemas` there; for any other, they are added
+      to the system message.
     - `execute(call)` runs the tools that were given as definitions. To fail a call, raise.
     - `deny(call)` returns a reason not to run the call, or None.
     - `guard(call, result)` sees each result (or exception) of a sequential batch, and returns a
       reason to stop the rest, or None.
     - `checkpoint(saved)` gets the saved turn after every reply and result.
+    - `on_event(event)` gets each `TurnEvent`, on the caller's thread.
     """
-    turn, workers = _turn(instruction, tools, target, policy), Workers()
-    driver = Driver(turn, workers, chat, execute, deny, guard, checkpoint, may_block=True)
+    turn = _turn(
+        instruction,
+        tools,
+        target=target,
+        policy=policy,
+        system=system,
+        history=history,
+        context=context,
+    )
+    host, workers = Host(chat, execute, deny, guard, checkpoint, on_event), Workers()
+    driver = Driver(turn, host, workers, may_block=True)
     try:
         with closing(driver.steps()) as steps:
             for awaited in steps:
@@ -51,8 +98,22 @@ def run(
     return turn.outcome()
 
 
+@overload
+async def arun(instruction: Turn[T], **options: Unpack[_Hooks]) -> Outcome[T]: ...
+@overload
 async def arun(
-    instruction: str | Turn,
+    instruction: Instruction, *, target: None = None, **options: Unpack[_Options]
+) -> Outcome[Answer]: ...
+@overload
+async def arun(
+    instruction: Instruction, *, target: type[T], **options: Unpack[_Options]
+) -> Outcome[T]: ...
+@overload
+async def arun(
+    instruction: Instruction | Turn[Any], *, target: Any = None, **options: Unpack[_Options]
+) -> Outcome[Any]: ...
+async def arun(
+    instruction: Instruction | Turn[Any],
     *,
     chat: Callable[..., Any],
     tools: Iterable[Any] = (),
@@ -62,10 +123,26 @@ async def arun(
     deny: Callable[[ActionCall], Any] | None = None,
     guard: Callable[[ActionCall, Any], Any] | None = None,
     checkpoint: Callable[[str], Any] | None = None,
-) -> Outcome:
+    system: str | None = None,
+    history: Iterable[Mapping[str, Any]] | None = None,
+    context: Any = None,
+    on_event: Callable[[TurnEvent], Any] | None = None,
+) -> Outcome[Any]:
     """`run` for async code. Coroutines run on the caller's loop, and other functions on threads."""
-    turn, workers = _turn(instruction, tools, target, policy), Workers(asyncio.get_running_loop())
-    driver = Driver(turn, workers, chat, execute, deny, guard, checkpoint, may_block=False)
+    turn = _turn(
+        instruction,
+        tools,
+        target=target,
+        policy=policy,
+        system=system,
+        history=history,
+        context=context,
+    )
+    host, workers = (
+        Host(chat, execute, deny, guard, checkpoint, on_event),
+        Workers(asyncio.get_running_loop()),
+    )
+    driver = Driver(turn, host, workers, may_block=False)
     try:
         with closing(driver.steps()) as steps:
             for awaited in steps:
@@ -87,12 +164,11 @@ async def _wait(awaited: list[futures.Future[Any]], timeout: float, until: str) 
             wrapper.cancel()
 
 
-def _turn(
-    instruction: str | Turn, tools: Iterable[Any], target: Any, policy: Policy | str | None
-) -> Turn:
+def _turn(instruction: Instruction | Turn[Any], tools: Iterable[Any], **options: Any) -> Turn[Any]:
+    given = {name: value for name, value in options.items() if value is not None}
     if not isinstance(instruction, Turn):
-        policy = DEFAULT if policy is None else policy
-        return Turn(instruction, tools=tools, target=target, policy=policy)
-    if tools or target is not None or policy is not None:
-        raise ValueError("a Turn has its own tools, target and policy; pass them when making it")
+        return Turn(instruction, tools=tools, **given)
+    if tools or given:
+        name = "tools" if tools else next(iter(given))
+        raise ValueError(f"a Turn has its own `{name}`; pass that when making or restoring it")
     return instruction

@@ -74,7 +74,7 @@ def changed(change):
         (saved_turn()[:-9], "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         ("[]", "not a saved turn"),
-        (changed(lambda f: f.update(version=2)), "version 2"),
+        (changed(lambda f: f.update(version=3)), "version 3"),
         (changed(lambda f: f["policy"].update(name="react")), "no policy 'react'"),
         (changed(lambda f: f["policy"].update(round_budget=0)), "round_budget"),
         (changed(lambda f: f["policy"].update(cls=0)), "no setting"),

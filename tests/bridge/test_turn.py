@@ -179,7 +179,12 @@ def loop():
         (Stock(item="a", count=1), '{"item": "a", "count": 1}'),
         (iter("ab"), '["a", "b"]'),
         (float("nan"), "nan"),
-        (b"\xff", "b'\\xff'"),
+        (b"\xff\xfe", "(2 bytes of binary data, not shown)"),
+        ("é".encode(), "é"),
+        (
+            {"key": SecretStr("pw"), "rows": iter("a")},
+            '{"key": "(a secret, not shown)", "rows": "(a generator, not read)"}',
+        ),
         ("\udcff.txt", "\\udcff.txt"),
         (loop(), "[[...]]"),
         (Unprintable(), "(a Unprintable that can't be shown)"),

@@ -1,0 +1,103 @@
+"""Remembers contracts, so that a second turn for the same target and tools is cheap.
+
+A key holds all that a contract is made from, so none is stale. Neither holds a tool's function,
+which may have a request's database connection bound to it.
+"""
+
+import inspect
+import json
+import weakref
+from collections.abc import Hashable, Iterable, Mapping
+from copy import copy, deepcopy
+from functools import lru_cache, partial
+from typing import Any
+
+from attrs import define, evolve, field
+from pydantic import BaseModel
+
+from lndl_compiler.internal import Tool, read_tools
+
+from .contract import Contract
+from .policy import Policy, as_policy
+from .prompting.guidance import write_guidance
+
+
+@define(unsafe_hash=True)
+class _Request:
+    key: Hashable
+    policy: Policy
+    #: The target and tools themselves, until the contract is made.
+    given: tuple[Any, list[Any]] | None = field(eq=False)
+
+
+def contract_for(target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> Contract:
+    """The contract, with its guidance."""
+    policy = as_policy(policy)
+    is_listing = isinstance(tools, Mapping | BaseModel | str) or not isinstance(tools, Iterable)
+    listed = list(
+        read_tools(() if tools is None else tools).values() if is_listing else tools or ()
+    )
+    try:
+        request = _Request((_target_key(target), *map(_tool_key, listed)), policy, (target, listed))
+        hash(request)
+    except (TypeError, ValueError, RecursionError):  # such as a schema that is not JSON data
+        return _with_guidance(Contract(target, listed, policy))
+    try:
+        contract = copy(_remembered(request))
+    finally:
+        request.given = None
+    # Definitions may come several to a listing, but functions are one tool each, in order.
+    functions = (given for given in map(_given, listed) if callable(given))
+    contract.tools = {
+        name: evolve(tool, given=next(functions)) if tool.caller else tool
+        for name, tool in contract.tools.items()
+    }
+    return contract
+
+
+@lru_cache(maxsize=64)
+def _remembered(request: _Request) -> Contract:
+    assert request.given
+    target, listed = request.given
+    tools = [
+        evolve(tool, given=None, parameters=deepcopy(tool.parameters))
+        for tool in read_tools(listed).values()
+    ]
+    target = deepcopy(target) if isinstance(target, dict) else target
+    return _with_guidance(Contract(target, tools, request.policy))
+
+
+def _with_guidance(contract: Contract) -> Contract:
+    contract.guidance = write_guidance(contract)
+    return contract
+
+
+def _target_key(target: Any) -> Hashable:
+    # `int | str` equals `str | int`, but they are written differently.
+    return json.dumps(target) if isinstance(target, dict) else (target, repr(target))
+
+
+def _given(tool: Any) -> Any:
+    return tool.given if isinstance(tool, Tool) else tool
+
+
+def _tool_key(tool: Any) -> Hashable:
+    if isinstance(tool, Tool) and not tool.caller:
+        return json.dumps([tool.name, tool.description, tool.parameters, tool.returns])
+    if callable(given := _given(tool)):
+        return _function_key(given)
+    if isinstance(given, BaseModel):
+        return type(given), given.model_dump_json()
+    return json.dumps(given)
+
+
+def _function_key(function: Any) -> Hashable:
+    """What describes it. `partial(find, tenant="a")` and `partial(find, tenant="b")` are alike."""
+    words = tuple(getattr(function, name, None) for name in ("__name__", "__doc__"))
+    if isinstance(function, partial):
+        return _function_key(function.func), len(function.args), tuple(function.keywords), words
+    if inspect.ismethod(function):
+        return _function_key(function.__func__), "bound"
+    parts = ("__annotations__", "__defaults__", "__kwdefaults__", "__signature__")
+    signature = repr([getattr(function, name, None) for name in parts])
+    return weakref.ref(function), id(function), words, signature

@@ -1,0 +1,115 @@
+"""The conversation that a host brings to a turn, and the one that it takes away."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+from lndl_compiler.round_report import read_report
+
+from ..contract import Contract
+from ..prompting.sending import in_history, joined
+from .messages import LAST_ROUND, batch_text
+from .results import is_json
+from .state import Content, State
+
+Message = dict[str, Any]
+Instruction = str | Sequence[Any]
+
+
+def opening_state(
+    contract: Contract,
+    instruction: Instruction,
+    system: str | None,
+    history: Iterable[Mapping[str, Any]] | None,
+) -> State:
+    if not isinstance(system, str | None):
+        raise TypeError(f"`system` is a str, not {type(system).__name__}")
+    content = _content(instruction)
+    systems, earlier = [system or ""], []
+    for message in _messages(history):
+        if message.get("role") == "system":
+            # It may come from an earlier `Turn.messages`, whose guidance is about to be repeated.
+            systems.append(_system_text(message).removesuffix(contract.guidance).rstrip())
+        else:
+            earlier.append(message)
+    is_only_round = contract.policy.round_budget == 1 and contract.tools
+    if isinstance(content, str):
+        # Some chat templates refuse two user messages in a row.
+        if earlier and _is_results(earlier[-1]):
+            content = f"{earlier.pop()['content']}\n\n{content}"
+        content = f"{content}\n\n{LAST_ROUND}" if is_only_round else content
+    elif is_only_round:  # each provider has its own shape for a part of text, so we add none
+        systems.append(LAST_ROUND)
+    is_conversation = system is not None or history is not None or not isinstance(content, str)
+    return State(
+        instruction=content,
+        instruction_later=content,
+        system="\n\n".join(dict.fromkeys(filter(None, systems))),
+        history=earlier if is_conversation else None,
+    )
+
+
+def request_messages(guidance: str, state: State) -> list[Message]:
+    system = joined([state.system, guidance]) if state.system else guidance
+    messages = [{"role": "system", "content": system}, *_transcript(state)]
+    if state.phase in ("instruction", "reply"):
+        messages.append({"role": "user", "content": deepcopy(state.instruction)})
+    return messages
+
+
+def outcome_messages(state: State) -> list[Message]:
+    """The next turn's history. Results that ended this turn are in it, since no round saw them."""
+    unseen = [{"role": "user", "content": joined([batch_text(state.batch)])}] if state.batch else []
+    return _transcript(state) + unseen
+
+
+def _transcript(state: State) -> list[Message]:
+    messages = list(state.history or ())
+    for played in state.rounds:
+        messages.append({"role": "user", "content": played.asked})
+        messages.append({"role": "assistant", "content": in_history(played.reply)})
+    return deepcopy(messages)
+
+
+def _is_results(message: Message) -> bool:
+    content = message.get("content")
+    is_text = message.get("role") == "user" and isinstance(content, str)
+    return is_text and bool(read_report(str(content)).results)
+
+
+def _content(instruction: Instruction) -> Content:
+    if isinstance(instruction, str):
+        return instruction
+    if not isinstance(instruction, list | tuple):
+        kind = type(instruction).__name__
+        raise TypeError(f"an instruction is a str or a list of content parts, not {kind}")
+    if any(isinstance(part, dict) and "role" in part for part in instruction):
+        raise TypeError("an instruction holds content parts; pass earlier messages as `history`")
+    return _copied(instruction, "content part")
+
+
+def _messages(history: Iterable[Mapping[str, Any]] | None) -> list[Message]:
+    messages = _copied(history or (), "history message")
+    if not all(isinstance(message, dict) for message in messages):
+        raise TypeError("`history` is a list of messages, each a dict such as {role, content}")
+    return messages
+
+
+def _copied(items: Iterable[Any], noun: str) -> list[Any]:
+    listed = list(items)
+    for number, item in enumerate(listed, 1):
+        if not is_json(item):
+            raise TypeError(
+                f"{noun} {number} is not plain JSON data, so the turn could not be saved; "
+                "give dicts and lists, with bytes in base64"
+            )
+    return deepcopy(listed)
+
+
+def _system_text(message: Message) -> str:
+    content = message.get("content")
+    parts = content if isinstance(content, list) else [content]
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a system message in `history` holds only text")
+    return "\n\n".join(map(str, texts))

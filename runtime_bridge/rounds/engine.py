@@ -1,0 +1,193 @@
+"""Every change of a turn's state. `Turn` and the frameworks' adapters both play through it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import Factory, define
+
+from lndl_compiler import Continue, Diagnostic, Exhausted, Failed, LNDLError, Retry, Success
+from lndl_compiler.internal import is_overflow, printable, quote_all
+
+from ..contract import Contract
+from ..policy import is_batched
+from ..spend import Meter
+from ..values import AbortTurn, Reply, RunCalls, Step
+from . import batch, memory, waves
+from .answers import answer_digest, find_answer, rebuild_answer
+from .messages import later_instruction
+from .reply_verdicts import judge
+from .results import describe
+from .state import Phase, Round, Slot, State
+from .verdicts import Accepted, HostFailure, Refused
+
+_NEXT_CALL = {
+    "instruction": "call next_instruction()",
+    "reply": "it is waiting for receive_reply()",
+    "results": "it is waiting for the results of its pending calls",
+    "ended": "it has ended",
+}
+
+
+@define
+class Engine:
+    contract: Contract
+    state: State
+    #: For the target's validators.
+    context: Any = None
+    meter: Meter = Factory(Meter)
+    answer: Success | None = None
+    #: The exception that ended the turn, if it was raised in this process.
+    cause: BaseException | None = None
+    #: What the compiler found in the latest reply, short of errors.
+    warnings: tuple[Diagnostic, ...] = ()
+
+    def resume(self) -> None:
+        """Go on from a saved state: rebuild its answer, or undo an end that the host caused."""
+        state = self.state
+        if state.phase != "ended":
+            return
+        played = state.rounds[-1]
+        if played.host_failed and state.batch:  # its calls have run, so only the check is repeated
+            played.outcome, played.error, played.host_failed = "continue", None, False
+            self._close(find_answer(self.contract, state, self.context))
+        elif played.host_failed:
+            state.rounds.pop()
+            state.phase = "reply"
+        else:
+            if played.outcome == "success":
+                self.answer = rebuild_answer(self.contract, state, self.context)
+            self.meter.stop()
+
+    def expect(self, *phases: Phase) -> None:
+        if self.state.phase not in phases:
+            raise RuntimeError(f"the turn was called out of order: {_NEXT_CALL[self.state.phase]}")
+
+    def pending(self) -> list[Slot]:
+        return batch.runnable(self.state.batch, self.contract.policy)
+
+    def ask(self) -> None:
+        self.expect("instruction", "reply")
+        self.state.phase = "reply"
+        self.meter.requests += 1
+
+    def take_reply(self, reply: Reply, verdict: Refused | None = None) -> Step:
+        """`verdict` is given for a reply that was refused before its end."""
+        self.expect("reply")
+        state = self.state
+        found: Accepted | Refused | HostFailure | None = verdict
+        self.warnings = ()
+        if isinstance(reply.truncated, str) and is_overflow(reply.truncated):
+            # Asking again would only make the conversation longer.
+            reason = printable(reply.truncated)
+            found = HostFailure(LNDLError(f"The model's context window is full ({reason})."))
+        elif not (found or reply.refusal):
+            found, self.warnings = judge(self.contract, state, reply, self.context)
+        state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
+        self.meter.add_usage(reply)
+        self.meter.add_calls(len(state.rounds), 0)
+        if reply.refusal:
+            state.rounds[-1].outcome, state.rounds[-1].error = "failed", reply.refusal
+            self._end()
+            return Failed(LNDLError(self.failure_message()))
+        return self._commit(found) if isinstance(found, Accepted) else self._close(found)
+
+    def take_results(self, results: Mapping[str, Any]) -> Step:
+        """An `AbortTurn` among them is raised, once the others are in. Its call stays pending."""
+        abort = None
+        for slot in self._slots(results):
+            self.meter.add_calls(len(self.state.rounds), 1)
+            if isinstance(results[slot.alias], AbortTurn):
+                abort = results[slot.alias]
+            else:
+                batch.record(slot, results[slot.alias], self.contract.policy)
+                self.state.rounds[-1].calls_run += 1
+        step = self._advance()
+        if abort:
+            raise abort
+        return step
+
+    def deny(self, alias: str, reason: str) -> Step:
+        batch.withhold(self._slots([alias])[0], reason, self.contract.policy, denied=True)
+        return self._advance()
+
+    def stop(self, reason: str) -> Step:
+        self.expect("results")
+        for slot in self.state.batch:
+            if slot.status == "waiting":
+                batch.withhold(slot, reason, self.contract.policy)
+        return self._advance()
+
+    def failure_message(self) -> str:
+        rounds = self.state.rounds
+        error = rounds[-1].error or ""
+        if rounds[-1].host_failed:
+            return error
+        if rounds[-1].outcome == "failed":
+            return f"The model refused: {printable(error)}"
+        return f"No answer in {len(rounds)} round(s). The last error: {error}"
+
+    def _slots(self, aliases: Iterable[str]) -> list[Slot]:
+        self.expect("results")
+        slots = {slot.alias: slot for slot in self.pending()}
+        for alias in aliases:
+            if alias not in slots:
+                raise RuntimeError(f"{alias!r} is not pending; the turn awaits {quote_all(slots)}")
+        return [slots[alias] for alias in aliases]
+
+    def _commit(self, accepted: Accepted) -> Step:
+        state, played = self.state, self.state.rounds[-1]
+        memory.forget(state, accepted.declared)
+        memory.keep_notes(state, accepted.notes)
+        played.has_out, played.notices = accepted.has_out, accepted.notices
+        played.notes, played.repairs = list(accepted.notes), accepted.repairs
+        if accepted.has_out and not accepted.batch:
+            return self._close(Success(accepted.value))
+        state.batch, state.phase = accepted.batch, "results"
+        return self._advance()
+
+    def _advance(self) -> Step:
+        state, policy = self.state, self.contract.policy
+        waves.prepare_next(self.contract, state)
+        if slots := self.pending():
+            return RunCalls(tuple(slot.call for slot in slots))
+        state.called += [name for slot in state.batch for name in slot.names]
+        if policy.chains or not is_batched(policy):
+            results = memory.batch_results(state)
+            state.kept |= results
+            notes = [name for name in results if name.startswith(memory.NOTE_PREFIX)]
+            state.rounds[-1].notes += [name.removeprefix(memory.NOTE_PREFIX) for name in notes]
+        return self._close(find_answer(self.contract, state, self.context))
+
+    def _close(self, verdict: Success | Refused | HostFailure | None) -> Step:
+        state, played, policy = self.state, self.state.rounds[-1], self.contract.policy
+        if isinstance(verdict, Success):
+            played.outcome, self.answer = "success", verdict
+            state.answer_digest = answer_digest(state, verdict)
+            self._end()
+            return verdict
+        if isinstance(verdict, HostFailure):
+            played.outcome, played.host_failed, self.cause = "failed", True, verdict.error
+            played.error = stopped_by(verdict.error)
+            self._end()
+            return Failed(verdict.error)
+        if verdict:
+            played.outcome, played.error = "retry", verdict.error
+            self.meter.causes[len(state.rounds)] = verdict.cause
+        if len(state.rounds) == policy.round_budget:
+            played.outcome = "exhausted"
+            self._end()
+            return Exhausted(played.error)
+        if dropped := memory.trim(state, policy.max_kept_chars):
+            played.notices.append(f"No longer kept, for lack of room: {quote_all(dropped)}.")
+        state.instruction, state.instruction_later = later_instruction(policy, state)
+        state.batch, state.phase = [], "instruction"
+        notes = tuple(played.notes)
+        return Retry(verdict.error, notes) if verdict else Continue(notes)
+
+    def _end(self) -> None:
+        self.state.phase = "ended"
+        self.meter.stop()
+
+
+def stopped_by(failure: BaseException) -> str:
+    return f"The turn was stopped by {describe(failure)}"

@@ -1,0 +1,41 @@
+"""What `on_event` is told."""
+
+from typing import Any, Literal
+
+from attrs import frozen
+
+from lndl_compiler import ActionCall, Diagnostic
+
+from ..spend import Spend
+from ..values import Reply
+
+Kind = Literal["partial", "reply", "repair", "call", "result"]
+
+
+@frozen(kw_only=True)
+class TurnEvent:
+    """Something that happened in a turn.
+
+    | `kind`    | Meaning |
+    | `partial` | A streamed answer grew. `partial` is the value so far, as unvalidated data. |
+    | `reply`   | A request ended. `reply` has its text and usage, and `warnings` the compiler's. |
+    | `repair`  | The model will be asked again. `cause` is a code, and `error` what it is told. |
+    | `call`    | `call` is about to run. |
+    | `result`  | `call` ended. `result` is what it returned or raised; `error` words a failure. |
+    """
+
+    kind: Kind
+    #: The round's number, from 1.
+    round: int
+    #: When the request or the call began, as `time.time()`, and how long it has taken.
+    started: float
+    seconds: float
+    #: The turn's, so far.
+    spend: Spend
+    partial: Any = None
+    reply: Reply | None = None
+    warnings: tuple[Diagnostic, ...] = ()
+    cause: str | None = None
+    error: str | None = None
+    call: ActionCall | None = None
+    result: Any = None
