@@ -4,8 +4,7 @@ from typing import Any
 
 from ..schema.document import Document
 from ..schema.keywords import Schema
-from ..spelling import literal_text
-from ..syntax.grammar import pattern
+from ..spelling import argument_name
 from ..tools.definitions import Tool
 from .expressions import IMPOSSIBLE, Expression, choice, named, optional, sequence
 from .regexes import from_regex
@@ -29,7 +28,7 @@ def calls(tools: list[Tool], style: Style, most: int, chains: bool) -> Expressio
             earlier = choice(*(f"{letter}{each}" for each in range(1, number)))
             results = named("result", sequence(earlier, _PATH))
             signatures = [
-                _Signature(tool, Values(document, style, tool.invoke is not None, (), results))
+                _Signature(tool, Values(document, style, tool.rules is not None, (), results))
                 for tool, document in zip(tools, documents, strict=True)
             ]
             plain = named("call", choice(*(signature.plain for signature in signatures)))
@@ -66,8 +65,8 @@ class _Signature:
 
     def _call(self, form: Schema) -> Expression:
         def argument(name: str, member: Any, required: bool) -> Expression:
-            written = name if pattern("$SEGMENT").fullmatch(name) else literal_text(name)
-            return sequence(f"{written}=", self._values.literal(member, f"{self._name}.{name}", 0))
+            value = self._values.literal(member, f"{self._name}.{name}", 0)
+            return sequence(argument_name(name), "=", value)
 
         arguments = self._values.entries({"properties": {}} | form, self._name, 0, argument)
         return sequence(f"{self._name}(", arguments, ")")

@@ -1,5 +1,12 @@
-"""Random walks through llguidance's token masks."""
+"""Random walks through the token masks of llguidance and xgrammar."""
 
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
+from itertools import takewhile
+
+import numpy
 from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
 from llguidance.gbnf_to_lark import gbnf_to_lark
 
@@ -53,3 +60,47 @@ def walk(matcher, random):
 def accepts(matcher, text):
     matcher, tokens = matcher.deep_copy(), list(text.encode())
     return matcher.try_consume_tokens(tokens) == len(tokens) and matcher.is_accepting()
+
+
+@cache
+def xgrammar_engine():
+    """xgrammar's compiled engine, without the package's `__init__`, which needs PyTorch."""
+    sys.modules.setdefault("xgrammar", module_from_spec(find_spec("xgrammar")))
+    import_module("xgrammar.load_binding")
+    return import_module("xgrammar.base")._core
+
+
+class XGrammar:
+    """A matcher with the methods of llguidance's that `walk` and `accepts` use."""
+
+    def __init__(self, matcher):
+        self.matcher = matcher
+
+    @classmethod
+    def of(cls, grammar):
+        engine, tokens = xgrammar_engine(), Vocabulary.tokens
+        tokenizer = engine.TokenizerInfo(tokens, 0, len(tokens), [Vocabulary.eos_token_id], False)
+        compiler = engine.GrammarCompiler(tokenizer, 1, False, -1, False)
+        compiled = compiler.compile_grammar_from_strings(grammar.text, "root")
+        return cls(engine.GrammarMatcher(compiled, None, False, -1, None))
+
+    def deep_copy(self):
+        return XGrammar(self.matcher.fork())
+
+    def compute_logit_bias(self):
+        size = len(Vocabulary.tokens)
+        mask = numpy.zeros((1, (size + 31) // 32), numpy.int32)
+        self.matcher.fill_next_token_bitmask(mask, 0, False)
+        return numpy.unpackbits(mask.view(numpy.uint8), bitorder="little")[:size].tolist()
+
+    def consume_token(self, token):
+        return self.matcher.accept_token(token, False)
+
+    def try_consume_tokens(self, tokens):
+        return sum(1 for _ in takewhile(self.consume_token, tokens))
+
+    def is_accepting(self):
+        return self.matcher.is_completed()
+
+    def get_error(self):
+        return "xgrammar refused a token that its mask allowed"
