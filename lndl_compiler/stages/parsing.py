@@ -82,7 +82,7 @@ def _tokens(text: str, rule: str) -> Iterator[tuple[TokenType, str]]:
     for token in lark_parser().parse_interactive(text, rule).iter_parse():
         if token.type in ("LVAR_OPEN", "LACT_OPEN"):
             return  # a well-formed tag would have been one token
-        if token.type == "DATA_OUT":
+        if token.type in ("NAMES_OUT", "DATA_OUT"):
             yield from _tokens(token.value, "out")
         elif kind := _RUNS_OF_TAGS.get(token.type):
             yield from ((kind, found[0]) for found in pattern(f"${kind.name}").finditer(token))

@@ -5,7 +5,7 @@ from typing import Any
 from lark import Token, Tree
 
 from .declarations import declaration
-from .fast_tokens import flat_lacts, lvars
+from .fast_tokens import flat_lacts, keyed_names, lvars
 from .grammar import lark_parser
 from .literal_data import read_data_out
 from .nodes import Declaration, Entry, OutBlock
@@ -29,20 +29,29 @@ class Builder(OutBuilder):
     def program(self, tree: Tree[Token]) -> None:
         child: Any
         for child in tree.children:
-            kind = child.data if type(child) is Tree else child.type
-            start, end = span_of(child)
-            if kind == "out":
+            if type(child) is Token:
+                self._token(child)
+            elif child.data == "out":
                 self.out(child)
-            elif kind == "PROSE":
-                self.prose.append((self.offset + start, self.offset + end))
-            elif kind == "LVARS":
-                self.declarations += lvars(self, start, end)
-            elif kind == "FLAT_LACTS":
-                self.declarations += flat_lacts(self, start, end)
-            elif kind == "DATA_OUT":
-                self._data_out(child.value, self.offset + start)
             else:
-                self.declarations.append(declaration(self, start, end))
+                self.declarations.append(declaration(self, *span_of(child)))
+
+    def _token(self, token: Any) -> None:
+        kind, start, end = token.type, token.start_pos, token.end_pos
+        if kind == "PROSE":
+            self.prose.append((self.offset + start, self.offset + end))
+        elif kind == "LVARS":
+            self.declarations += lvars(self, start, end)
+        elif kind == "FLAT_LACTS":
+            self.declarations += flat_lacts(self, start, end)
+        elif kind == "LACT":
+            self.declarations.append(declaration(self, start, end))
+        elif kind == "NAMES_OUT" and (entries := keyed_names(self, start, end)):
+            self.add_out(entries, start, end)
+        elif kind == "DATA_OUT" and (out := read_data_out(token.value, self.offset + start)):
+            self.outs.append(out)
+        else:
+            self._out_by_rules(token.value, self.offset + start)
 
     def out(self, tree: Tree[Token]) -> None:
         self.add_out(self.out_entries(tree), *span_of(tree))
@@ -52,10 +61,8 @@ class Builder(OutBuilder):
         out.entries, out.start, out.end = entries, self.offset + start, self.offset + end
         self.outs.append(out)
 
-    def _data_out(self, written: str, offset: int) -> None:
-        if out := read_data_out(written, offset):
-            self.outs.append(out)
-            return
+    def _out_by_rules(self, written: str, offset: int) -> None:
+        """For an OUT that came as one token, but has something to report."""
         piece = Builder(written, offset, self.indent)
         piece.out(lark_parser().parse(written, start="out"))
         self.outs += piece.outs

@@ -9,7 +9,7 @@ from ..diagnostics import Code, Severity
 from . import messages
 from .grammar import TooDeepError, lark_parser, pattern
 from .literals import KEYWORDS, LiteralError, has_leading_zero, is_name
-from .nodes import Argument, Call, Entry, Literal, Reference, literal_value, walk
+from .nodes import Argument, Call, Entry, Group, Literal, Object, Value, walk
 from .trees import expected_terminals, failure_position, span_of
 from .values import Key, ValueBuilder
 
@@ -43,14 +43,20 @@ def parse_literal(text: str, number: Callable[[str], Any]) -> Any:
     except (UnexpectedInput, TooDeepError):
         raise LiteralError(messages.NOT_A_LITERAL) from None
     builder.refuse_two_readings([entry], 0, len(text))
-    if any(found.severity is Severity.ERROR for found in builder.problems) or any(
-        type(node) is Reference for node in walk(entry)
-    ):
+    if any(found.severity is Severity.ERROR for found in builder.problems):
         raise LiteralError(messages.NOT_A_LITERAL)
-    return literal_value(
-        entry.value,
-        lambda node: number(node.text or "") if type(node.value) in (int, float) else node.value,
-    )
+    return _literal_value(entry.value, number)
+
+
+def _literal_value(node: Value, number: Callable[[str], Any]) -> Any:
+    if isinstance(node, Group):
+        items = [_literal_value(item, number) for item in node.items]
+        return tuple(items) if node.is_tuple else items
+    if isinstance(node, Object):
+        return {entry.key[0]: _literal_value(entry.value, number) for entry in node.entries}
+    if not isinstance(node, Literal):
+        raise LiteralError(messages.NOT_A_LITERAL)
+    return number(node.text) if node.text and type(node.value) in (int, float) else node.value
 
 
 class _CallBuilder(ValueBuilder):

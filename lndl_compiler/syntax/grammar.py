@@ -130,7 +130,7 @@ def lark_parser() -> Lark:
 @cache
 def plain_parser() -> Lark:
     """The parser without fast.lark's tokens: slower, and what they are checked against."""
-    rules = re.sub(r"(?m)^%extend .*", "", grammar_text())
+    rules = re.sub(r"(?m)^%(extend|override) .*", "", grammar_text())
     return Lark.load(io.BytesIO(_build(rules)[0]))
 
 

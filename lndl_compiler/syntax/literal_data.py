@@ -28,7 +28,7 @@ class _NotPlainError(ValueError):
 
 def read_data_out(written: str, offset: int) -> OutBlock | None:
     """The OUT that starts at `offset` in the reply, if it is plain data beyond doubt."""
-    if "\\" in written and not all(map(_is_plain, pattern("$DATA_STRING").findall(written))):
+    if "\\" in written and not _has_plain_strings(written):
         return None
     literals = _Literals(written, offset)
     try:
@@ -57,9 +57,11 @@ class _Literals:
         return OutBuilder(self.written, self.offset, 0).out_entries(tree)
 
 
-def _is_plain(string: str) -> bool:
-    # The key is not known here, so the string must pass under the strictest one.
-    return "\\" not in string or reads_plainly(string, key="path")
+def _has_plain_strings(written: str) -> bool:
+    # Which key a string stands under is not known here, so any that names a path counts for all.
+    key = "path" if pattern("$PATH_KEY").search(written) else ""
+    strings = pattern("$DATA_STRING").findall(written)
+    return all(reads_plainly(string, key) for string in strings if "\\" in string)
 
 
 @lru_cache(maxsize=8)

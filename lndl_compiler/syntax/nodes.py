@@ -113,22 +113,6 @@ class Argument(Node):
     start: int = _offset()
     end: int = _offset()
 
-    @property
-    def value(self) -> Any:
-        return literal_value(self.node)
-
-
-def literal_value(node: Value, literal: Callable[[Literal], Any] = lambda node: node.value) -> Any:
-    """The Python value of something in a call's syntax. A name gives None."""
-    if isinstance(node, Group):
-        items = [literal_value(item, literal) for item in node.items]
-        return tuple(items) if node.is_tuple else items
-    if isinstance(node, Object):
-        return {
-            each.key[0]: literal_value(each.value, literal) for each in node.entries if each.key
-        }
-    return literal(node) if isinstance(node, Literal) else None
-
 
 @define
 class Call(Node):

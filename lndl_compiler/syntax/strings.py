@@ -36,7 +36,7 @@ def read_string(written: str) -> tuple[str, Message | None]:
 def refusal_under_key(key: str, written: str) -> Message | None:
     r"""`"src\tests"` is two words and a tab, but not as the value of `path` or `folder`."""
     content = written.strip("\"'")
-    if not (pattern("$PATH_KEY").search(key[-20:]) and pattern("$ONE_PATH").fullmatch(content)):
+    if not (pattern("$PATH_KEY\\Z").search(key[-20:]) and pattern("$ONE_PATH").fullmatch(content)):
         return None
     decoded = pattern("$ESCAPE").search(content) and not _is_surely_a_path(content)
     return _path_or_escapes(content) if decoded else None
@@ -62,7 +62,7 @@ def _spoiled_path(content: str) -> str | None:
 
 
 def _is_rooted_path(found: re.Match[str]) -> bool:
-    if pattern("$SURE_STEP|$EXTENSION").search(found[0].split()[0]):
+    if pattern("$SURE_STEP|$EXTENSION|$DRIVE_AND_TAB").search(found[0].split()[0]):
         return True
     return bool(pattern("$SURE_ROOT").match(found.string, found.start())) and _is_alone(found)
 
@@ -78,7 +78,7 @@ def _is_relative_path(found: re.Match[str]) -> bool:
     if "\\t" in path:
         return _is_alone(found)
     led = pattern("$PATH_LEAD").fullmatch(content, 0, found.start())
-    return bool(led) and found.end() == len(content) and "\\nwww." not in path
+    return bool(led) and found.end() == len(content)
 
 
 def _is_alone(found: re.Match[str]) -> bool:

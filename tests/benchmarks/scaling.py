@@ -33,6 +33,10 @@ def rows(count, prefix):
     return block(f"{tags}OUT{{rows: [{', '.join(f'{prefix}{n}' for n in range(count))}]}}")
 
 
+def table(rows):
+    return block(f"<lvar a>x</lvar>OUT{{rows(text):[{rows}]}}")
+
+
 def repeated(unit, wrap=block):
     return lambda count: wrap(unit * count)
 
@@ -60,6 +64,18 @@ INPUTS = {
     "reasoning closers": repeated("x</think>", str),
     "open foreign calls": repeated('<invoke name="f"><parameter name="x">', str),
     "spaces in OUT": lambda count: block(f"OUT{{text: 1{' ' * count * 10}x}}"),
+    "table rows": lambda count: table('["x"],' * count + '["y"]'),
+    "table rows with aliases": lambda count: table("[a]," * count),
+    "table rows of wrong length": lambda count: table('["x",1],' * count),
+    "table columns": lambda count: block(
+        f"OUT{{rows({','.join(f'c{n}' for n in range(count))}):[[{'1,' * count}]]}}"
+    ),
+    "objects": lambda count: block("OUT{rows:[" + '{text:"x"},' * count + '{text:"y"}]}'),
+    "a table left open": lambda count: "```lndl\nOUT{rows(text):[" + '["x"],' * count,
+    "open headers": lambda count: block(f"OUT{{{'a(b c, ' * count}}}"),
+    "stranded entries": repeated("OUT{text: 1} a: {b} ", str),
+    "paths in a string": lambda count: block('OUT{text: "' + r"C:\Users a\nb.c" * count + '"}'),
+    "steps of an argument": lambda count: block(f"<lact a>f(x=b{'[0].c' * count})</lact>"),
     "one body used often": lambda count: block(
         f"<lvar a>[{'1, ' * count}1]</lvar>OUT{{lists: [{'a, ' * count}]}}"
     ),

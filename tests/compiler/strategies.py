@@ -21,7 +21,7 @@ SCALARS = [
 ]
 HEADERS = ["a", "b", "A.x c", "A.x", "A.x.y d", "hint e", "note.k", "Note.k", "é", "a€", " a "]
 BODIES = ["", "x", " x ", "\n  x\n  y\n", "a\r", "a\r\nb", "a <b> c", "<![CDATA[</lvar>]]>"]
-ARGUMENTS = ["a=", "b=", "from=", "é=", "a€=", "", "$top=", "a ="]
+ARGUMENTS = ["a=", "b=", "from=", "é=", "a€=", "x-y=", "", "$top=", "a ="]
 
 
 def write_block(rng):
@@ -73,7 +73,11 @@ def write_block(rng):
         arguments = some(lambda: usual(ARGUMENTS, 3) + value(usual([0, 2], 1)))
         return f"<lact {usual(HEADERS, 4)}>f({arguments})</lact>"
 
-    parts = [tag() for _ in range(usual([0, 1, 4], 2))] + [f"OUT{{{some(member, 3)}}}"]
+    def keyed_names():
+        return f"{usual(KEYS, 4)}: {names() if rng.random() < 0.7 else f'[{some(names)}]'}"
+
+    entries = some(member, 3) if rng.random() < 0.7 else some(keyed_names)
+    parts = [tag() for _ in range(usual([0, 1, 4], 2))] + [f"OUT{{{entries}}}"]
     text = "".join(part + usual(["\n", "", " ", "\n# c\n", " so "], 2) for part in parts)
     if rng.random() < 0.3:
         at = rng.randrange(len(text))

@@ -15,7 +15,7 @@ from lndl_compiler.syntax.grammar import TooDeepError, grammar_text, lark_parser
 from tests.compiler.fast_tokens import check_fast_tokens
 from tests.compiler.strategies import noise, write_block
 
-FAST = {"LVARS", "FLAT_LACTS", "LACT", "DATA_OUT", "NAMES", "ROWS"}
+FAST = {"LVARS", "FLAT_LACTS", "LACT", "NAMES_OUT", "DATA_OUT", "NAMES", "ROWS"}
 
 
 def test_lark_joins_the_devices_into_these_patterns():
