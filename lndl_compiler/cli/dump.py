@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import click
 
 from ..as_json import diagnostic_json, json_text
+from ..assembly.analysis import analyse
+from ..assembly.shapes import Kind, Scalar, reachable
 from ..diagnostics import Code, Message, printable, quote
 from ..logs.records import decode_record, failed
 from ..logs.rows import Row
@@ -51,7 +53,7 @@ def command(
 ) -> None:
     """Write each row of JSON, JSON Lines or Parquet as a reply, for examples and training data."""
     asked = _Asked(schema, compact, field, names_to_keep(keep, _OWN_KEYS))
-    _writer(schema, compact)
+    _writing(schema, compact)
     reading = LogReading(container_named_by(path) or "json", jobs=jobs)
     if reading.container == "csv":
         raise InputError(f"can't dump {path}: CSV has no types or nesting; convert it to JSON")
@@ -71,9 +73,13 @@ def command(
 
 
 @cache
-def _writer(schema: str | None, compact: bool) -> Writer:
+def _writing(schema: str | None, compact: bool) -> tuple[Writer, json.JSONDecoder]:
     with as_input_error():
-        return Writer(load_schema(schema), compact=compact)
+        target = load_schema(schema)
+        shapes = reachable(analyse(target).shape)
+        has_decimal = any(isinstance(s, Scalar) and Kind.DECIMAL in s.kinds for s in shapes)
+        decoder = json.JSONDecoder(parse_float=_exact if has_decimal else float)
+        return Writer(target, compact=compact), decoder
 
 
 def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -81,8 +87,9 @@ def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
         if isinstance(source, Message):
             raise BadRecordError(source)
-        kept = kept_fields(decode_record(source), asked.keep)
-        text = _writer(asked.schema, asked.compact).write(_value(source, asked))
+        kept = kept_fields(decode_record(source), asked.keep) if asked.keep else {}
+        writer, decoder = _writing(asked.schema, asked.compact)
+        text = writer.write(_value(source, asked.field, decoder))
     except BadRecordError as failure:
         problems = failed(failure.args[0]).diagnostics
     except (ValueError, TypeError, RecursionError) as failure:
@@ -97,18 +104,15 @@ def _exact(text: str) -> float | Decimal:
     return float(text) if Decimal(repr(float(text))) == Decimal(text) else Decimal(text)
 
 
-_EXACT = json.JSONDecoder(parse_float=_exact)
-
-
-def _value(source: bytes, asked: _Asked) -> Any:
-    value = decode_record(source, _EXACT)
-    if asked.field is None:
+def _value(source: bytes, field: str | None, decoder: json.JSONDecoder) -> Any:
+    value = decode_record(source, decoder)
+    if field is None:
         return value
-    if (value := steps(value, asked.field)[-1]) is MISSING:
-        raise BadRecordError(Message(f"The row has no {quote(asked.field)}."))
+    if (value := steps(value, field)[-1]) is MISSING:
+        raise BadRecordError(Message(f"The row has no {quote(field)}."))
     if isinstance(value, str) and value.startswith(("{", "[")):  # an answer stored as JSON text
         with suppress(ValueError):
-            return _EXACT.decode(value)
+            return decoder.decode(value)
     return value
 
 
