@@ -59,8 +59,7 @@ class Setup(NamedTuple):
 def _compiler(setup: Setup) -> Compiler[Any]:
     with as_input_error():
         target, tools = load_schema(setup.schema), load_tools(setup.tools)
-        options: Any = {"chains": True} if setup.chains else {}
-        return Compiler(target, tools=tools, allow=setup.allow, **options)
+        return Compiler(target, tools=tools, allow=setup.allow, chains=setup.chains)
 
 
 @contextmanager

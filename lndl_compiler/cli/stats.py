@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from ..as_json import json_text
+from ..hosting import target_of
 from ..logs.examples import Example, Sample, example_of
 from ..logs.expected import Comparison
 from ..logs.records import Record
@@ -107,7 +108,7 @@ def _look_at(asked: _Asked, path: str, record: Record) -> tuple[str, Summary, Ex
         value = path if asked.by == "path" else _NO_GROUP
     comparison = None
     if asked.expect and (expected := lookup(record.fields, asked.expect)) not in (None, ""):
-        comparison = Comparison(expected, record, asked.setup.compiler()._target)
+        comparison = Comparison(expected, record, target_of(asked.setup.compiler()))
     example = example_of(record, comparison) if asked.wants_examples else None
     group = value if isinstance(value, str) else json_text(value)
     return group, summarize(record, comparison), example

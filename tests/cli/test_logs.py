@@ -4,33 +4,15 @@ import os
 import pty
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from lndl_compiler.cli import log_files
+from tests.cli.logs_support import COMMAND, GOOD, chat, log, outcome, outcomes, rows
 
 SMALL_MODEL = str(Path(__file__).parents[2] / "examples" / "logs" / "small_model.jsonl")
-COMMAND = [sys.executable, "-c", "from lndl_compiler.cli.main import main; main()"]
-GOOD = "OUT{n: 1}"
-
-
-def log(*records):
-    return "".join(f"{json.dumps(record)}\n" for record in records)
-
-
-def rows(done):
-    return [json.loads(line) for line in done.stdout.split("\n")[:-1]]
-
-
-def outcome(row):
-    return row["value"] if row["ok"] else row["diagnostics"][-1]["code"]
-
-
-def chat(text=GOOD, reason="stop", **more):
-    return {"choices": [{"message": {"content": text, **more}, "finish_reason": reason}]}
 
 
 def message(reason="end_turn"):
@@ -112,6 +94,49 @@ def test_workers_load_a_schema_from_a_file(lndl):
     assert outcome(*rows(done)) == {"n": "1"}
 
 
+def test_a_hosts_own_finish_reason(lndl):
+    given = log(chat(reason="ALL_DONE"))
+    assert "ALL_DONE" in rows(lndl("parse", "--jsonl", stdin=given))[0]["diagnostics"][0]["message"]
+    assert outcomes(lndl("parse", "--jsonl", "--finish-reason=all_done", stdin=given)) == [{"n": 1}]
+
+
+def test_several_choices_are_named_or_read(lndl):
+    choices = [chat(text)["choices"][0] for text in (GOOD, "OUT{n: x}", "OUT{n: y}")]
+    files = {"l.jsonl": log({"choices": choices})}
+    done = lndl("parse", "l.jsonl", files=files)
+    assert outcomes(done) == [{"n": 1}] and "--all-choices" in done.stderr
+    done = lndl("parse", "l.jsonl", "--all-choices", "--failed=again.jsonl")
+    assert [(row["choice"], row["ok"]) for row in rows(done)] == [(0, True), (1, False), (2, False)]
+    assert (done.stderr, Path("again.jsonl").read_text()) == ("", files["l.jsonl"])
+
+
+def test_chains_and_bare_json_are_options(lndl):
+    given = log('{"n": 1}', "<lact a>f()</lact><lact b>g(x=a.id)</lact>")
+    assert [row["ok"] for row in rows(lndl("parse", "--jsonl", stdin=given))] == [False, False]
+    first, second = rows(lndl("parse", "--jsonl", "--chains", "--allow=bare-json", stdin=given))
+    assert (first["value"], [call["name"] for call in second["calls"]]) == ({"n": 1}, ["a"])
+    assert lndl("parse", "--allow=syntax", stdin=GOOD).exit_code == 2
+
+
+@pytest.mark.parametrize("command", ["parse", "stats"])
+def test_a_schema_in_the_settings_is_named_when_unused(lndl, command):
+    files = {
+        "pyproject.toml": '[tool.lndl]\nschema = "s.json"',
+        "s.json": "{}",
+        "l.jsonl": log(GOOD),
+    }
+    done = lndl(command, "l.jsonl", files=files)
+    assert done.exit_code == 0 and "[tool.lndl]" in done.stderr and "s.json" in done.stderr
+    assert lndl(command, "l.jsonl", "--schema=s.json").stderr == ""
+    assert lndl(command, "l.jsonl", files={"pyproject.toml": "[broken"}).exit_code == 0
+
+
+def test_a_kept_field_that_no_record_has_is_named(lndl):
+    given = log({"text": GOOD, "id": None}, GOOD)
+    done = lndl("parse", "--jsonl", "--keep=id,idd", stdin=given)
+    assert done.stderr == "Warning: no record has the field 'idd' that --keep names\n"
+
+
 def test_lint_places_a_finding_in_the_log_and_in_the_reply(lndl):
     text = log(GOOD, "\n\nOUT {n: 1}")
     (found,) = json.loads(lndl("lint", "--fix", "--format=json", files={"l.jsonl": text}).stdout)
@@ -156,6 +181,21 @@ def test_it_ends_cleanly(tmp_path, command, jobs, ending, status):
             os.killpg(process.pid, signal.SIGINT)
             process.stdout.read()
         assert (process.stderr.read(), process.wait()) == (b"", status)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_workers_end_with_their_parent(tmp_path, ending):
+    (path := tmp_path / "l.jsonl").write_text(log(GOOD) * 100_000)
+    command = [*COMMAND, "parse", path, "-j", "3"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+        process.stdout.readline()
+        process.send_signal(ending)
+        try:
+            process.communicate(timeout=30)  # each worker holds the pipe open while it lives
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+        assert process.returncode == -ending
 
 
 def test_a_terminal_gets_a_progress_bar():

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
@@ -15,6 +16,7 @@ from ..tally import OUTCOMES
 
 #: The charts of codes and fields have a column for each of the largest groups.
 _MOST_COLUMNS = 8
+_QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 
 
 def write_page(
@@ -29,6 +31,7 @@ def write_page(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"printable": printable, "count": "{:,}".format, "percent": _percent}
+    environment.filters["split_at_quotes"] = _QUOTED.split
     groups, script = counted.get("groups", {}), _source("filter.js")
     largest = sorted(groups, key=lambda name: -groups[name]["records"])[:_MOST_COLUMNS]
     return environment.from_string(_source("page.html")).render(

@@ -1,0 +1,222 @@
+import csv
+import gzip
+import io
+import json
+import sys
+import tracemalloc
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lndl_compiler.cli import log_files
+from lndl_compiler.logs import json_files
+from tests.cli.logs_support import GOOD, chat, log, outcomes, rows
+
+REPLY = '<lvar a>é, "x";\ty</lvar>\nOUT{n: [a]}'
+VALUE = {"n": 'é, "x";\ty'}
+RECORDS = [chat(REPLY), chat(reason="length")]
+
+
+def table(*lines, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(lines)
+    return text.getvalue()
+
+
+def parquet(records):
+    pq.write_table(pa.Table.from_struct_array(pa.array(records)), sink := io.BytesIO())
+    return sink.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (json.dumps(RECORDS), [1, 2]),
+        ("\ufeff\r\n" + json.dumps(RECORDS, indent=2).replace("\n", "\r\n"), [1, 2]),
+        (log(*RECORDS), [1, 2]),
+        ("\n".join(json.dumps(record, indent=1) for record in RECORDS), [1, 11]),
+    ],
+)
+def test_a_json_file_holds_an_array_or_one_value_after_another(lndl, text, lines):
+    done = lndl("parse", "l.json", files={"l.json": text})
+    assert outcomes(done) == [VALUE, "truncated"]
+    assert [row["line"] for row in rows(done)] == lines
+
+
+def test_a_saved_response_is_one_record(lndl):
+    text = json.dumps(chat(REPLY), indent=2)
+    files = {"r.json": text, "r.json.gz": gzip.compress(text.encode())}
+    assert outcomes(lndl("parse", *files, files=files)) == [VALUE, VALUE]
+    assert outcomes(lndl("parse", "--container=json", stdin=text)) == [VALUE]
+    assert "--container json" in lndl("parse", stdin=text).stderr
+
+
+def test_an_array_of_messages_is_one_conversation(lndl):
+    messages = [{"content": "Go.", "role": "user"}, {"role": "assistant", "content": GOOD}]
+    assert outcomes(lndl("parse", "c.json", files={"c.json": json.dumps(messages)})) == [{"n": 1}]
+
+
+def test_a_reply_named_json_is_still_a_reply_and_jsonl_still_wins(lndl):
+    files = {"r.json": f"Here:\n{REPLY}", "l.csv": log(GOOD)}
+    assert json.loads(lndl("parse", "r.json", files=files).stdout) == VALUE
+    assert outcomes(lndl("parse", "l.csv", "--jsonl")) == [{"n": 1}]
+
+
+@pytest.mark.parametrize("broken", [b'{"text": "cut', b'{"text":', b'"caf\xe9"', b"Title"])
+def test_a_broken_line_of_a_json_file_fails_alone(lndl, broken):
+    done = lndl("parse", "l.json", files={"l.json": broken + b"\n" + log(*RECORDS).encode()})
+    assert outcomes(done) == ["bad-record", VALUE, "truncated"]
+
+
+@pytest.mark.parametrize("ending", ["", ",", ', {"text": "cut', ' {"text": ""}]', "," + "[" * 9999])
+def test_a_broken_array_gives_what_it_holds(lndl, ending):
+    done = lndl("parse", "l.json", files={"l.json": f"[{json.dumps(GOOD)}{ending}"})
+    assert (done.exit_code, outcomes(done)) == (1, [{"n": 1}, "bad-record"])
+
+
+def test_a_record_past_the_limit_ends_the_array(lndl, monkeypatch):
+    monkeypatch.setattr(log_files, "MAX_BYTES", 1000)
+    done = lndl("parse", "l.json", files={"l.json": json.dumps([GOOD, "x" * 500_000, GOOD])})
+    assert outcomes(done) == [{"n": 1}, "bad-record"] and "over 1,000 bytes" in done.stdout
+
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e99, 1e99) | st.text()
+objects = st.dictionaries(st.text(), scalars | st.lists(scalars, max_size=3), max_size=3)
+
+
+@given(st.lists(objects | st.text(), max_size=4), st.sampled_from([None, 1]), st.integers(1, 9))
+def test_an_array_is_split_rightly_wherever_its_chunks_end(records, indent, chunk):
+    source = io.BytesIO(json.dumps(records, indent=indent).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_files, "_CHUNK", chunk)
+        assert [json.loads(row) for _, row in json_files.json_rows(source, 10**6)] == records
+
+
+def test_an_array_is_never_held_whole():
+    source = io.BytesIO(json.dumps([{"text": "x" * 2000}] * 2000).encode())
+    tracemalloc.start()
+    count = sum(1 for _ in json_files.json_rows(source, 10**8))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 2000 and peak < 1_000_000
+
+
+CELLS = [["id", "text", "finish_reason"], ["007", REPLY, ""], ["008", GOOD, "length"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(*CELLS),
+        "\ufeff" + table(*CELLS, quoting=csv.QUOTE_ALL, lineterminator="\n"),
+        "sep=;\r\n" + table(*CELLS, delimiter=";"),
+        table(*CELLS, delimiter="\t"),
+        table(["Run 4, March"], [], ["id ", " text", "finish_reason"], *CELLS[1:], ["", "", ""]),
+        table(*CELLS[:2], [], CELLS[0], CELLS[2]),
+        table(*([*row, "", ""] for row in CELLS)),
+    ],
+)
+def test_csv_as_people_save_it(lndl, text):
+    done = lndl("parse", "l.csv", "--keep=id", files={"l.csv": text})
+    assert outcomes(done) == [VALUE, "truncated"]
+    assert [row["id"] for row in rows(done)] == ["007", "008"]
+
+
+def test_a_csv_row_is_numbered_by_its_first_line(lndl):
+    done = lndl("parse", "l.csv", files={"l.csv": table(["Title"], *CELLS)})
+    assert [row["line"] for row in rows(done)] == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "options"),
+    [
+        ("answer", REPLY, ["--field=answer"]),
+        ("response", json.dumps(chat(REPLY)), []),
+        ("raw", json.dumps(chat(REPLY)), ["--field=raw"]),
+        ("raw", json.dumps({"a": REPLY}), ["--field=raw.a"]),
+        ("messages", json.dumps([{"role": "assistant", "content": REPLY}]), []),
+        ("text", json.dumps(VALUE), ["--allow=bare-json"]),
+    ],
+)
+def test_a_csv_cell_may_hold_json(lndl, column, cell, options):
+    done = lndl("parse", "l.csv", *options, files={"l.csv": table(["id", column], [1, cell])})
+    assert outcomes(done) == [VALUE]
+
+
+def test_a_badly_quoted_csv_row_is_refused(lndl):
+    text = f'text\nOUT{{a: 1, b: 2}}\n{GOOD}\n"{GOOD}\n'
+    done = lndl("parse", "l.csv", files={"l.csv": text})
+    assert outcomes(done) == ["bad-record", {"n": 1}, "bad-record"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("l.csv", "Title\nid;answer\n1;x", "name one of `id`, `answer` with --field"),
+        ("l.csv", "text,text\na,b", "two columns named `text`"),
+        ("l.csv", table(*CELLS).encode("cp1252"), "not UTF-8"),
+        ("l.csv", table(*CELLS).encode("utf-16"), "not UTF-8"),
+        ("l.parquet", log(GOOD), "not a whole Parquet file"),
+    ],
+)
+def test_a_file_that_is_no_log_says_why(lndl, name, content, message):
+    done = lndl("parse", name, files={name: content})
+    assert (done.exit_code, done.stdout) == (2, "") and message in done.stderr
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_parquet(lndl, jobs):
+    records = [{"day": date(2026, 3, 1), "text": GOOD.encode(), "image": b"\xff"}, *RECORDS]
+    done = lndl(
+        "parse", "l.parquet", "--keep=day", "-j", jobs, files={"l.parquet": parquet(records)}
+    )
+    assert outcomes(done) == [{"n": 1}, VALUE, "truncated"]
+    assert rows(done)[0]["day"] == "2026-03-01"
+
+
+def test_parquet_names_its_extra(lndl, monkeypatch):
+    files = {"l.parquet": parquet(RECORDS)}
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert "lndl-compiler[parquet]" in lndl("stats", "l.parquet", files=files).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("l.jsonl", "\n"), ("l.json", ""), ("l.json", "[ ]"), ("l.csv", "text\n")]
+)
+def test_an_empty_log_is_named(lndl, name, text):
+    done = lndl("parse", name, files={name: text})
+    assert (done.exit_code, done.stderr) == (0, f"Warning: {name} holds no records\n")
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_failed_lines_are_copied_as_they_were(lndl, jobs):
+    bad = [b'{"id":  1.10, "text": "OUT{n: x}"}\n', b'"caf\xe9"\n']
+    data = b"\xef\xbb\xbf" + bad[0] + log(GOOD).encode() + bad[1].rstrip()
+    done = lndl("parse", "l.jsonl", "--failed=again.jsonl", "-j", jobs, files={"l.jsonl": data})
+    assert (done.exit_code, Path("again.jsonl").read_bytes()) == (1, b"".join(bad))
+
+
+@pytest.mark.parametrize("name", ["f.jsonl", "f.jsonl.gz", "f.json"])
+def test_failed_records_of_any_container_can_be_read_again(lndl, name):
+    files = {"a.json": json.dumps(RECORDS, indent=2), "b.csv": table(*CELLS)}
+    lndl("parse", *files, "--failed", name, files=files)
+    done = lndl("parse", name, "--keep=id")
+    assert outcomes(done) == ["truncated"] * 2 and rows(done)[1]["id"] == "008"
+
+
+def test_failed_rows_of_a_csv_file_can_stay_csv(lndl):
+    header, row = ["text", "data"], ["a,\nb", '{"n": 1}']
+    files = {"l.csv": table(header, [GOOD, ""], row, ["too", "many", "cells"])}
+    done = lndl("parse", "l.csv", "--failed=f.csv", files=files)
+    assert Path("f.csv").read_bytes().decode() == table(header, row)
+    assert "1 failed record(s) could not be copied" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["./l.jsonl", "f.csv", "f.parquet", "missing/f.jsonl", "-"])
+def test_failed_refuses_a_bad_place_and_loses_nothing(lndl, name):
+    done = lndl("parse", "l.jsonl", "--failed", name, files={"l.jsonl": log(GOOD)})
+    assert (done.exit_code, done.stdout, Path("l.jsonl").read_text()) == (2, "", log(GOOD))
