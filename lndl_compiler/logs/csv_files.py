@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,12 +12,13 @@ from typing import IO, Any
 
 from ..diagnostics import Message, quote, quote_all
 from ..providers.records import BadRecordError, replies_in
-from ..providers.table import TRANSCRIPTS
+from ..providers.table import PROVIDERS, TRANSCRIPTS
 from .records import is_saved_record
 from .rows import NotALogError, Row, UnreadableError, as_text
 
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
+_CUT_SIGNALS = {"truncated", *(k for p in PROVIDERS.values() for k in p.reasons if "reason" in k)}
 
 
 def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:
@@ -26,26 +29,33 @@ def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[R
         try:
             head = list(islice(lines, _LINES_BEFORE_HEADER + 1))
             if any(line.strip() for line in head):
-                skipped, delimiter, names = _header(head, field)
-                yield from _rows(chain(head[skipped:], lines), skipped, delimiter, names, field)
+                skipped, delimiter = _header(head, field)
+                yield from _rows(chain(head[skipped:], lines), skipped, delimiter, field)
         except UnicodeDecodeError:
             raise NotALogError("it is not UTF-8; save it as CSV in UTF-8") from None
 
 
-def _header(head: list[str], field: str | None) -> tuple[int, str, list[str]]:
+def _header(head: list[str], field: str | None) -> tuple[int, str]:
     """The header is the first line that names the reply's column, which settles the delimiter."""
-    widest: list[str] = []
-    for number, line in enumerate(head, 1):
+    offered: list[str] = []
+    for skipped, line in enumerate(head):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            names = [name.strip() for name in next(csv.reader([line], delimiter=delimiter), [])]
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            names = [_name(cell, field) for cell in cells if cell.strip()]
             if any(_leads_to_reply(name, field) for name in names):
-                if twice := [name for at, name in enumerate(names) if name and name in names[:at]]:
-                    raise NotALogError(f"it has two columns named {quote(twice[0])}")
-                return number, delimiter, names
-            if len(widest) < 2 and any(names):
-                widest = max(widest, names, key=len)
+                return skipped, delimiter
+            if len(offered) < 2:  # a title has one cell
+                offered = max(offered, names, key=len)
     lack = f"it has no column {quote(field)}" if field else "no column is known to hold a reply"
-    raise NotALogError(f"{lack}; name one of {quote_all(filter(None, widest))} with --field")
+    raise NotALogError(f"{lack}; name one of {quote_all(offered)} with --field")
+
+
+def _name(heading: str, field: str | None) -> str:
+    """`Finish Reason` is `finish_reason`. A column that only the user knows keeps its name."""
+    name = heading.strip()
+    plain = re.sub(r"[\s-]+", "_", name.lower())
+    is_known = plain in _CUT_SIGNALS or (field is None and _leads_to_reply(plain, None))
+    return plain if is_known else name
 
 
 def _leads_to_reply(column: str, field: str | None) -> bool:
@@ -57,20 +67,32 @@ def _leads_to_reply(column: str, field: str | None) -> bool:
         return False
 
 
-def _rows(
-    lines: Iterator[str], skipped: int, delimiter: str, names: list[str], field: str | None
-) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-    texts = {n for n in names if _leads_to_reply(n, field) and n not in TRANSCRIPTS}
-    texts &= {field} if field else texts
+def _text_column(names: list[str], field: str | None) -> str | None:
+    """The column that may hold the reply itself. Beside `response`, `text` may be the prompt."""
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise NotALogError(f"it has two columns named {quote(twice[0])}")
+    if field is not None:
+        return field
+    texts = [name for name in names if name not in TRANSCRIPTS and _leads_to_reply(name, None)]
+    if len(texts) > 1:
+        raise NotALogError(f"{quote_all(texts)} may each hold the reply; name one with --field")
+    return texts[0] if texts else None
+
+
+def _rows(lines: Iterator[str], skipped: int, delimiter: str, field: str | None) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = skipped + 1
     try:
+        header = next(reader)
+        names = [_name(cell, field) for cell in header]
+        text = _text_column(names, field)
+        number += reader.line_num
         for cells in reader:
             if any(map(str.strip, cells[len(names) :])):
                 cause = f"The row has {len(cells)} cells, and the header has {len(names)}."
                 yield number, Message(cause, f"Quote a cell that holds {quote(delimiter)}.")
-            elif any(map(str.strip, cells)) and cells != names:  # joined files repeat the header
-                record = {n: _cell(c, n in texts) for n, c in zip(names, cells, strict=False)}
+            elif any(map(str.strip, cells)) and cells != header:  # joined files repeat the header
+                record = {n: _cell(c, n == text) for n, c in zip(names, cells, strict=False)}
                 yield number, json.dumps(record, ensure_ascii=False).encode()
             number = skipped + reader.line_num + 1
     except csv.Error as failure:

@@ -13,7 +13,7 @@ _CHUNK = 64 * 1024
 # Only a value's end is wanted here, so numbers are not converted.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
-_NEXT_RECORD = re.compile(r'\n(?=[{"])')
+_NEXT_RECORD = re.compile(r'\n(?=[{"\[])')
 
 
 def json_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:

@@ -47,6 +47,11 @@ def test_a_json_file_holds_an_array_or_one_value_after_another(lndl, text, lines
     assert [row["line"] for row in rows(done)] == lines
 
 
+def test_a_comment_above_an_array_fails_alone(lndl):
+    done = lndl("parse", "l.json", files={"l.json": "// Run 4\n" + json.dumps(RECORDS, indent=2)})
+    assert outcomes(done) == ["bad-record", VALUE, "truncated"]
+
+
 def test_a_saved_response_is_one_record(lndl):
     text = json.dumps(chat(REPLY), indent=2)
     files = {"r.json": text, "r.json.gz": gzip.compress(text.encode())}
@@ -84,11 +89,12 @@ def test_a_record_past_the_limit_ends_the_array(lndl, monkeypatch):
     assert outcomes(done) == [{"n": 1}, "bad-record"] and "over 1,000 bytes" in done.stdout
 
 
-scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e99, 1e99) | st.text()
-objects = st.dictionaries(st.text(), scalars | st.lists(scalars, max_size=3), max_size=3)
+texts = st.text('a é"\\\n[]{},')
+scalars = st.none() | st.booleans() | st.integers() | st.floats(-1e99, 1e99) | texts
+objects = st.dictionaries(texts, scalars | st.lists(scalars, max_size=3), max_size=3)
 
 
-@given(st.lists(objects | st.text(), max_size=4), st.sampled_from([None, 1]), st.integers(1, 9))
+@given(st.lists(objects | texts, max_size=4), st.sampled_from([None, 1]), st.integers(1, 9))
 def test_an_array_is_split_rightly_wherever_its_chunks_end(records, indent, chunk):
     source = io.BytesIO(json.dumps(records, indent=indent).encode())
     with pytest.MonkeyPatch.context() as patch:
@@ -116,6 +122,8 @@ CELLS = [["id", "text", "finish_reason"], ["007", REPLY, ""], ["008", GOOD, "len
         "sep=;\r\n" + table(*CELLS, delimiter=";"),
         table(*CELLS, delimiter="\t"),
         table(["Run 4, March"], [], ["id ", " text", "finish_reason"], *CELLS[1:], ["", "", ""]),
+        table(["id", "TEXT", "Finish Reason"], *CELLS[1:]),
+        table(*CELLS, delimiter="\0", quoting=csv.QUOTE_ALL).replace("\0", ", "),
         table(*CELLS[:2], [], CELLS[0], CELLS[2]),
         table(*([*row, "", ""] for row in CELLS)),
     ],
@@ -157,6 +165,7 @@ def test_a_badly_quoted_csv_row_is_refused(lndl):
     ("name", "content", "message"),
     [
         ("l.csv", "Title\nid;answer\n1;x", "name one of `id`, `answer` with --field"),
+        ("l.csv", "text,response\na,b", "`text`, `response` may each hold the reply"),
         ("l.csv", "text,text\na,b", "two columns named `text`"),
         ("l.csv", table(*CELLS).encode("cp1252"), "not UTF-8"),
         ("l.csv", table(*CELLS).encode("utf-16"), "not UTF-8"),

@@ -158,7 +158,7 @@ def test_stats(lndl):
 
 def test_stats_tells_the_small_models_story(lndl):
     shown = lndl("stats", SMALL_MODEL, "--by", "model").stdout
-    assert "smollm2-360m-instruct-q8_0 12 4 (33%) 0 (0%) 7 (58%) 1 (8%)" in " ".join(shown.split())
+    assert "smollm2-360m-instruct-q8_0 12 5 (42%) 0 (0%) 6 (50%) 1 (8%)" in " ".join(shown.split())
     assert "█ 2 (17%) error\n    line 3: <lvar City.name a>Kyoto</lvar>" in shown
 
 

@@ -18,6 +18,12 @@ def test_the_examples_parse(lndl, folder, name, key, expected):
     assert (done.exit_code, json.loads(done.stdout)[key], done.stderr) == (0, expected, "")
 
 
+def test_the_compact_invoice_is_the_same_invoice(lndl):
+    schema = f"--schema={EXAMPLES}/invoice/schema.py:Invoice"
+    tags, compact = (str(EXAMPLES / "invoice" / name) for name in ("reply.txt", "compact.txt"))
+    assert lndl("parse", compact, schema).stdout == lndl("parse", tags, schema).stdout != ""
+
+
 @pytest.mark.parametrize(
     "saved",
     [str, lambda t: "\ufeff" + t, lambda t: t.replace("\n", "\r\n"), lambda t: f"\n\n{t.strip()}"],
