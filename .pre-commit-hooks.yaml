@@ -5,3 +5,10 @@
   language: python
   files: \.(lndl|md|markdown|mdx)$
   require_serial: true
+- id: lndl-embedded
+  name: lndl lint (embedded examples)
+  description: Check the LNDL examples in Python, YAML, TOML, notebooks and templates.
+  entry: lndl lint --force-exclude --embedded
+  language: python
+  files: \.(py|ya?ml|toml|ipynb|j2|jinja2?|tmpl|tpl|template|prompty?|mustache|hbs)$
+  require_serial: true

@@ -129,10 +129,10 @@ class Compiler(Generic[T]):
     def _compile(
         self,
         report: Report,
-        results: Mapping[str, Any] | None,
-        notes: Mapping[str, Any] | None,
-        truncated: bool | str,
-        context: Any,
+        results: Mapping[str, Any] | None = None,
+        notes: Mapping[str, Any] | None = None,
+        truncated: bool | str = False,
+        context: Any = None,
     ) -> Result[T]:
         reply = report.reply
         if len(reply) > self._max_chars:

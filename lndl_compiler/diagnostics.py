@@ -188,31 +188,38 @@ class Report:
         matches = get_close_matches(name.casefold(), folded, n=1)
         return folded[matches[0]] if matches else None
 
-    def diagnostics(self, reply: str) -> tuple[Diagnostic, ...]:
-        """The first problems of each severity, in the order of the reply."""
-        found = []
+    def first_problems(self) -> list[Problem]:
+        """The first problems of each severity, once each, in the order of the reply."""
+        first = []
         counts = dict.fromkeys(Severity, 0)
         seen = set()
-        line, line_start, counted = 1, int(reply.startswith("\ufeff")), 0
         for problem in sorted(self.problems, key=lambda problem: problem.start):
             identity = (problem.start, problem.message)
-            if counts[problem.severity] == MAX_PER_SEVERITY or identity in seen:
-                continue
-            counts[problem.severity] += 1
-            seen.add(identity)
-            if breaks := reply.count("\n", counted, problem.start):
-                line += breaks
-                line_start = reply.rindex("\n", counted, problem.start) + 1
-            counted = problem.start
-            column = max(problem.start - line_start, 0) + 1
-            span = Span(problem.start, problem.end)
-            text, advice = str(problem.message), getattr(problem.message, "advice", "")
-            found.append(
-                Diagnostic(
-                    problem.code, problem.severity, text, line, column, span, problem.fix, advice
-                )
-            )
-        return tuple(found)
+            if counts[problem.severity] < MAX_PER_SEVERITY and identity not in seen:
+                counts[problem.severity] += 1
+                seen.add(identity)
+                first.append(problem)
+        return first
+
+    def diagnostics(self, reply: str) -> tuple[Diagnostic, ...]:
+        return placed(self.first_problems(), reply)
+
+
+def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
+    """Works out the line and column of each problem. They come in the order of `text`."""
+    found = []
+    line, line_start, counted = 1, int(text.startswith("\ufeff")), 0
+    for problem in problems:
+        if breaks := text.count("\n", counted, problem.start):
+            line += breaks
+            line_start = text.rindex("\n", counted, problem.start) + 1
+        counted = problem.start
+        place = line, max(problem.start - line_start, 0) + 1, Span(problem.start, problem.end)
+        message, advice = str(problem.message), getattr(problem.message, "advice", "")
+        found.append(
+            Diagnostic(problem.code, problem.severity, message, *place, problem.fix, advice)
+        )
+    return tuple(found)
 
 
 def printable(text: str) -> str:

@@ -13,9 +13,9 @@ from .diagnostics import CALL_DOUBTS, Message, Problem, Report, Span, printable,
 from .exact_numbers import exact_json, from_exact_json
 from .hosting import compile_or_raise, foreign_calls, next_calls, target_of, tools_of, waiting_calls
 from .logs.lines import bounded_lines
-from .logs.providers import CUT_REASONS, lookup, text_at
 from .providers.content import blocks_of, text_of
 from .providers.finish_reasons import cut_signal, finished_reasons, is_overflow
+from .providers.paths import lookup
 from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
 from .providers.table import REFUSED
 from .syntax.calls import POSITIONAL
@@ -34,7 +34,6 @@ from .tools.foreign_calls import Foreign, native_arguments
 
 __all__ = [
     "CALL_DOUBTS",
-    "CUT_REASONS",
     "NO_READING",
     "POSITIONAL",
     "REFUSED",
@@ -96,7 +95,6 @@ __all__ = [
     "refusal_in",
     "result_json",
     "target_of",
-    "text_at",
     "text_of",
     "tools_of",
     "value_json",

@@ -62,6 +62,8 @@ class LndlRoundRecord:
     error: str | None = None
     actions_executed: int = 0
     schema: str | None = None
+    #: The codes of the slips that the compiler mended, such as `bare-json`.
+    repairs: tuple[str, ...] = ()
 
     @property
     def health(self) -> LndlChunkHealth:

@@ -71,4 +71,4 @@ def test_no_import_goes_in_a_circle():
 def test_compiling_loads_no_command_line_or_schema_library():
     code = "import sys, lndl_compiler as c; c.loads('OUT{x: 1}', dict); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
-    assert not {"click", "rich", "jsonschema", "runtime_bridge"} & set(loaded)
+    assert not {"click", "rich", "jsonschema_rs", "runtime_bridge"} & set(loaded)

@@ -1,6 +1,6 @@
 """A diagnostic with its place in a file, and the line that it is about."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..diagnostics import Code, Diagnostic, printable
 
@@ -14,10 +14,14 @@ class Finding(NamedTuple):
     excerpt: tuple[str, ...]
     #: In a log, the record's line. The diagnostic's own place is then within the reply.
     record: int | None = None
+    #: Which of the record's replies it is, as in (("round", 2),).
+    which: tuple[tuple[str, int], ...] = ()
+    #: `--fix` can mend it. A log is never rewritten.
+    fixable: bool = False
 
     @classmethod
-    def of(cls, path: str, source: str, found: Diagnostic, record: int | None = None) -> "Finding":
-        return cls(path, found, _excerpt(source, *found.span), record)
+    def of(cls, path: str, source: str, found: Diagnostic, **more: Any) -> "Finding":
+        return cls(path, found, _excerpt(source, *found.span), **more)
 
     @property
     def place(self) -> tuple[int, int]:
@@ -25,15 +29,11 @@ class Finding(NamedTuple):
         return (self.record, 1) if self.record else (self.diagnostic.line, self.diagnostic.column)
 
     @property
-    def fixable(self) -> bool:
-        """A log is never rewritten."""
-        return bool(self.diagnostic.fix) and not self.record
-
-    @property
     def message(self) -> str:
         found = self.diagnostic
         if self.record and found.code is not Code.BAD_RECORD:
-            return f"(reply {found.line}:{found.column}) {found.message}"
+            which = "".join(f"{name} {number}, " for name, number in self.which)
+            return f"({which}reply {found.line}:{found.column}) {found.message}"
         return found.message
 
 

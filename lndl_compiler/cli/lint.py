@@ -8,15 +8,17 @@ from pathlib import Path
 
 import click
 
-from ..linting.fixing import fixed
-from ..linting.linter import diagnose
+from ..linting.fixing import fixed, safe_repairs
+from ..linting.host_files import HostSyntaxError, Reader, as_template, reader_for
+from ..linting.linter import as_markdown, diagnose
 from ..logs.records import Record
 from . import options
-from .discovery import MARKDOWN_SUFFIXES, discover
+from .discovery import MARKDOWN_SUFFIXES, discover, is_excluded
 from .findings import Finding
-from .inputs import STDIN, InputError, Setup, decoded, is_log, read_bytes
+from .inputs import STDIN, InputError, Setup, decoded, read_bytes, warn
 from .lint_report import FORMATS, LintReport, counted
-from .log_files import map_records
+from .log_files import read_log
+from .log_reading import LogReading
 from .rewriting import replace_file, unified_diff, write_exactly
 from .settings import Settings, settings_for
 
@@ -25,7 +27,15 @@ from .settings import Settings, settings_for
 @click.argument("paths", nargs=-1, metavar="[PATH|-]...")
 @options.schema
 @options.tools
-@click.option("--reply", is_flag=True, help="Read a Markdown file as one reply.")
+@options.chains
+@options.allow
+@click.option("--reply", is_flag=True, help="Read a document or prompt file as one reply.")
+@click.option(
+    "--embedded/--no-embedded",
+    default=None,
+    help="Also check the examples in Python, YAML, TOML, notebooks and templates.",
+)
+@click.option("--stdin-filename", metavar="PATH", help="Treat standard input as this file.")
 @click.option("--format", "style", type=click.Choice(FORMATS), default="full", show_default=True)
 @click.option("--select", multiple=True, metavar="CODES", help="Report only these codes.")
 @click.option("--ignore", multiple=True, metavar="CODES", help="Don't report these codes.")
@@ -33,14 +43,16 @@ from .settings import Settings, settings_for
 @click.option("--fix", is_flag=True, help="Write the repairs into the files.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @click.option("--force-exclude", is_flag=True, help="Apply `exclude` to files named here too.")
-@options.jsonl
-@options.field
-@options.jobs
+@options.reading
 def command(
     paths: tuple[str, ...],
     schema: str | None,
     tools: str | None,
+    chains: bool,
+    allow: tuple[str, ...],
     reply: bool,
+    embedded: bool | None,
+    stdin_filename: str | None,
     style: str,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
@@ -48,28 +60,38 @@ def command(
     fix: bool,
     diff: bool,
     force_exclude: bool,
-    jsonl: bool,
-    field: str | None,
-    jobs: int,
+    reading: LogReading,
 ) -> None:
-    """Report the problems in replies, Markdown examples and logs. The default path is `.`."""
-    flags = options.split_commas(select), options.split_commas(ignore), strict, Setup(schema, tools)
+    """Report the problems in replies, examples and logs. The default path is `.`."""
+    setup = Setup(schema, tools, chains, options.split_commas(allow))
+    flags = options.split_commas(select), options.split_commas(ignore), strict, setup
     Settings().under(*flags).setup.compiler()  # a bad flag is refused before any output
+    paths = paths or (STDIN if stdin_filename else ".",)
     # Where standard output carries a diff or the fixed text, findings go to standard error.
     report = LintReport(style, to_stderr=diff or (fix and STDIN in paths))
-    for path in discover(paths or (".",), force_exclude, report.unreadable):
-        settings = settings_for(Path(os.path.abspath(path)).parent).under(*flags)
+    for path in discover(paths, force_exclude, embedded, report.unreadable):
+        name = (path == STDIN and stdin_filename) or path
+        settings = settings_for(Path(os.path.abspath(name)).parent).under(*flags)
         settings.setup.compiler()
         try:
-            if jsonl or is_log(path):
+            if force_exclude and path != name and is_excluded(name):
+                write_exactly(read_bytes(path) if fix else b"")  # an editor awaits its text back
+                continue
+            if reading.is_log(name):
                 if not diff:  # a log is a record of what was said, so it is never rewritten
-                    _lint_log(path, settings, report, field, jobs)
+                    _lint_log(path, name, settings, report, reading)
             else:
-                markdown = not reply and path.lower().endswith(MARKDOWN_SUFFIXES)
-                _lint_file(path, settings, report, markdown, fix, diff)
+                templates = settings.embedded if embedded is None else embedded
+                reader = None if reply else _reader(name, templates)
+                _lint_file(path, name, settings, report, reader, fix, diff)
             report.files += 1
+        except HostSyntaxError as failure:
+            report.unreadable(InputError(f"can't read the examples in {name}: {failure}"))
         except InputError as failure:
             report.unreadable(failure)
+    if not (report.files or report.status):
+        hint = "; --embedded also reads Python, YAML, TOML, notebooks and templates"
+        warn(f"no file was checked{'' if embedded else hint}")
     if diff:
         click.echo(f"--fix would make {counted(report.fixed, 'repair')}.", err=True)
         sys.exit(max(report.status, int(report.fixed > 0)))
@@ -80,34 +102,59 @@ def command(
     sys.exit(report.status)
 
 
+def _reader(name: str, templates: bool) -> Reader | None:
+    """None for a file that is one reply."""
+    if templates and name.lower().endswith((".txt", *MARKDOWN_SUFFIXES)):
+        return as_template
+    return as_markdown if name.lower().endswith(MARKDOWN_SUFFIXES) else reader_for(name)
+
+
 def _lint_file(
-    path: str, settings: Settings, report: LintReport, markdown: bool, fix: bool, diff: bool
+    path: str,
+    name: str,
+    settings: Settings,
+    report: LintReport,
+    reader: Reader | None,
+    fix: bool,
+    diff: bool,
 ) -> None:
     before, compiler = read_bytes(path), settings.setup.compiler()
-    text = decoded(before, path)
+    text = decoded(before, name)
     if fix or diff:
-        text, count = fixed(text, compiler, markdown, settings.codes)
+        text, count = fixed(text, compiler, reader, settings.codes)
         after = codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + text.encode()
         if diff:
-            write_exactly(unified_diff(path, before, after))
+            write_exactly(unified_diff(name, before, after))
         elif path == STDIN:
             write_exactly(after)
         elif count:
             replace_file(path, after)
         report.fixed += count
-    for found in () if diff else diagnose(text, compiler, markdown):
-        if found.code in settings.codes:
-            report.add(Finding.of(path, text, found), settings.strict)
+    found = (
+        [] if diff else [d for d in diagnose(text, compiler, reader) if d.code in settings.codes]
+    )
+    repairs = (
+        safe_repairs(text, compiler, reader, settings.codes) if any(d.fix for d in found) else []
+    )
+    fixable = {repair.start for repair in repairs}
+    for each in found:
+        mends = bool(each.fix) and each.span.start in fixable
+        report.add(Finding.of(name, text, each, fixable=mends), settings.strict)
 
 
 def _lint_log(
-    path: str, settings: Settings, report: LintReport, field: str | None, jobs: int
+    path: str, name: str, settings: Settings, report: LintReport, reading: LogReading
 ) -> None:
-    for findings in map_records(path, settings.setup, field, jobs, partial(_findings, path)):
+    reading = reading._replace(container=reading.container_of(name))
+    for findings in read_log(path, settings.setup, reading, partial(_findings, name)):
         for finding in findings:
             if finding.diagnostic.code in settings.codes:
                 report.add(finding, settings.strict)
 
 
 def _findings(path: str, record: Record) -> list[Finding]:
-    return [Finding.of(path, record.reply, d, record.line) for d in record.result.diagnostics]
+    return [
+        Finding.of(path, reply.text, found, record=record.line, which=tuple(reply.place.items()))
+        for reply in record.judged
+        for found in reply.result.diagnostics
+    ]

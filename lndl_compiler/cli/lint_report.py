@@ -8,8 +8,9 @@ from ..diagnostics import Severity
 from . import render
 from .findings import Finding
 from .inputs import InputError
+from .sarif import sarif_log
 
-FORMATS = ("full", "concise", "json", "github")
+FORMATS = ("full", "concise", "json", "github", "sarif")
 _NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "repair"}
 
 
@@ -18,6 +19,7 @@ class LintReport:
         self.style, self._to_stderr = style, to_stderr
         self.status = self.files = self.fixed = 0
         self._fixable = 0
+        self._held: list[Finding] = []
         self._counts: Counter[Severity] = Counter()
 
     def add(self, finding: Finding, strict: bool) -> None:
@@ -25,6 +27,8 @@ class LintReport:
         if self.style == "json":
             separator = "," if self._counts else "["
             self._write(f"{separator}\n  {json_text(render.as_json(finding))}")
+        elif self.style == "sarif":
+            self._held.append(finding)
         elif self.style == "github":
             self._write(f"{render.github(finding)}\n")
         else:
@@ -43,6 +47,8 @@ class LintReport:
     def close(self) -> None:
         if self.style == "json":
             self._write("\n]\n" if self._counts else "[]\n")
+        elif self.style == "sarif":
+            self._write(f"{json_text(sarif_log(self._held), indent=2)}\n")
 
     def summary(self) -> str:
         found = [counted(self._counts[s], noun) for s, noun in _NOUNS.items() if self._counts[s]]

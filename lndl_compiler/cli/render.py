@@ -13,8 +13,6 @@ from ..diagnostics import printable
 from .findings import Finding
 
 COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
-# A message says what is wrong in its first sentence, and then what to write.
-_FIRST_SENTENCE = re.compile(r"(?:[^`.]++|`[^`]*+`|\.(?! ))*+\. ")
 _IN_GITHUB_DATA = str.maketrans({"%": "%25"})
 _IN_GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
@@ -44,16 +42,15 @@ def concise(finding: Finding, message: str | None = None) -> Text:
 
 
 def full(finding: Finding) -> Text:
-    found, message = finding.diagnostic, finding.message
-    cut = first.end() if (first := _FIRST_SENTENCE.match(message)) else len(message)
+    found = finding.diagnostic
     before, marked, _ = finding.excerpt
     gutter = " " * len(str(found.line))
-    text = concise(finding, message[:cut].rstrip())
+    text = concise(finding, finding.message.removesuffix(found.advice).rstrip())
     if source := "".join(finding.excerpt):
         text.append(f"\n {found.line} | ", "blue").append(inert(source))
         text.append(f"\n {gutter} | ", "blue").append(" " * cell_len(inert(before)))
         text.append("^" * max(cell_len(marked), 1), f"bold {COLOURS[found.severity]}")
-    advice = inert(message[cut:]) or f"See `lndl explain {found.code}`."
+    advice = inert(found.advice) or f"See `lndl explain {found.code}`."
     return text.append(f"\n {gutter} = help: ", "blue").append(f"{advice}\n")
 
 
@@ -69,5 +66,5 @@ def as_json(finding: Finding) -> dict[str, Any]:
     found, (line, column) = finding.diagnostic, finding.place
     fields = {"path": finding.path, **diagnostic_json(found), "line": line, "column": column}
     if finding.record:
-        fields |= {"reply_line": found.line, "reply_column": found.column}
+        fields |= {"reply_line": found.line, "reply_column": found.column, **dict(finding.which)}
     return fields | {"fixable": finding.fixable}

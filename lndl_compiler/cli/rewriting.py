@@ -13,21 +13,32 @@ from .inputs import InputError
 
 
 def replace_file(path: str, data: bytes) -> None:
-    """The file is whole at every moment, and keeps its mode and any symbolic link to it."""
+    """Keeps the file's mode, its owner and every link to it. A failed write leaves it whole."""
     target = Path(path).resolve()
     try:
         if not os.access(target, os.W_OK):  # a rename would go past the file's own permissions
             raise InputError(f"can't write {path}: it is read-only")
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lndl-") as folder:
             scratch = Path(folder, "fixed")
-            with scratch.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            scratch.touch()
+            _overwrite(scratch, data)
             shutil.copymode(target, scratch)
-            scratch.replace(target)
+            old, new = target.stat(), scratch.stat()
+            if old.st_nlink == 1 and (old.st_uid, old.st_gid) == (new.st_uid, new.st_gid):
+                scratch.replace(target)
+            else:  # a rename would part it from its other names or its owner
+                scratch.unlink()  # which has shown that there is room
+                _overwrite(target, data)
     except OSError as failure:
         raise InputError(f"can't write {path}: {failure.strerror}") from None
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    with path.open("r+b") as file:
+        file.write(data)
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_exactly(data: bytes) -> None:

@@ -6,35 +6,55 @@ from typing import Any
 from attrs import evolve
 
 from ..compiler import Compiler
-from ..diagnostics import Diagnostic, Edit, Span
-from ..syntax.documents import find_examples
+from ..diagnostics import Diagnostic, Edit, Problem, placed
+from .examples import Checked, checked_examples, checked_reply
+from .host_files import Reader
+from .passages import Passage, whole
 
 
 def lint(
-    text: str, target: Any = None, *, tools: Iterable[Any] | None = None, markdown: bool = False
+    text: str,
+    target: Any = None,
+    *,
+    tools: Iterable[Any] | None = None,
+    markdown: bool = False,
+    chains: bool = False,
 ) -> tuple[Diagnostic, ...]:
     """The diagnostics of one reply, or with `markdown`, of each `lndl` fence on its own.
 
     >>> [(found.code.value, found.column) for found in lint("<lvar a>1</lvar> OUT {n: [b]}")]
     [('out-space', 18), ('undeclared-alias', 27)]
     """
-    return diagnose(text, Compiler(target, tools=tools), markdown)
+    return diagnose(
+        text, Compiler(target, tools=tools, chains=chains), as_markdown if markdown else None
+    )
 
 
-def diagnose(text: str, compiler: Compiler[Any], markdown: bool) -> tuple[Diagnostic, ...]:
-    return tuple(_in_document(text, compiler)) if markdown else compiler.compile(text).diagnostics
+def as_markdown(text: str) -> list[Passage]:
+    return [whole(text)]
 
 
-def _in_document(text: str, compiler: Compiler[Any]) -> Iterator[Diagnostic]:
-    lines_before, counted = 0, 0
-    for reply, offset in find_examples(text):
-        lines_before += text.count("\n", counted, offset)
-        counted = offset
-        for found in compiler.compile(reply).diagnostics:
-            start, end = found.span.start + offset, found.span.end + offset
-            column = found.column
-            if found.line == 1:
-                column = start - max(text.rfind("\n", 0, start), text.startswith("\ufeff") - 1)
-            fix = found.fix and tuple(Edit(a + offset, b + offset, new) for a, b, new in found.fix)
-            line = found.line + lines_before
-            yield evolve(found, line=line, column=column, span=Span(start, end), fix=fix)
+def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> Iterator[Checked]:
+    """With no `reader` to find examples in it, `text` is one reply."""
+    if reader is None:
+        yield checked_reply(text, compiler)
+    for passage in reader(text) if reader else ():
+        yield from checked_examples(passage, compiler)
+
+
+def diagnose(text: str, compiler: Compiler[Any], reader: Reader | None) -> tuple[Diagnostic, ...]:
+    problems = [
+        in_file(problem, checked)
+        for checked in replies_in(text, compiler, reader)
+        for problem in checked.report.first_problems()
+    ]
+    return placed(sorted(problems, key=lambda problem: problem.start), text)
+
+
+def in_file(problem: Problem, checked: Checked) -> Problem:
+    def span(start: int, end: int) -> tuple[int, int]:
+        return checked.passage.span(checked.offset + start, checked.offset + end)
+
+    start, end = span(problem.start, problem.end)
+    fix = problem.fix and tuple(Edit(*span(a, b), new) for a, b, new in problem.fix)
+    return evolve(problem, start=start, end=end, fix=fix)

@@ -1,0 +1,86 @@
+"""The problems of each `lndl` example in a passage, less those that a placeholder may explain."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..compiler import Compiler
+from ..diagnostics import Code, Problem, Report
+from ..syntax.documents import find_examples
+from ..syntax.grammar import pattern
+from ..syntax.nodes import Program
+from .passages import UNKNOWN, Passage, whole
+
+#: Said of a value, so untrue for all we know where the value holds a placeholder.
+_OF_A_VALUE = frozenset(
+    {
+        *(Code.SYNTAX, Code.INVALID_VALUE, Code.AMBIGUOUS_VALUE, Code.TYPE_MISMATCH),
+        *(Code.UNKEYED_VALUE, Code.TOO_MANY_VALUES, Code.INVALID_CALL, Code.INVALID_ARGUMENT),
+        Code.UNKNOWN_ARGUMENT,
+    }
+)
+#: Said of what is absent, which a placeholder between the tags may supply.
+_OF_THE_WHOLE = frozenset(
+    {
+        *(Code.NO_LNDL, Code.MISSING_OUT, Code.UNDECLARED_ALIAS, Code.MISSING_NOTE),
+        *(Code.UNUSED_DECLARATION, Code.INVALID_CALL, Code.CALL_IN_SENTENCE, Code.AMBIGUOUS_CALL),
+    }
+)
+_OF_A_REPEAT = frozenset(
+    {
+        Code.DUPLICATE_ALIAS,
+        Code.DUPLICATE_KEY,
+        Code.DUPLICATE_NOTE,
+        Code.MULTIPLE_OUT,
+        Code.DECLARATION_AFTER_OUT,
+    }
+)
+# Where a placeholder may stand for several entries, cells or arguments: f(ℵ), OUT{a: 1, ℵ}.
+_AS_MEMBERS = f"[(\\[{{,]\\s*+{UNKNOWN}"
+
+
+class Checked(NamedTuple):
+    """One reply, which starts at `offset` in `passage`. Its problems are placed in `reply`."""
+
+    passage: Passage
+    offset: int
+    reply: str
+    report: Report
+
+
+def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
+    compiler._compile(report := compiler._report_on(text))
+    return Checked(whole(text), 0, text, report)
+
+
+def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Checked]:
+    for reply, offset in find_examples(passage.text):
+        if pattern(f"\\s*+$LNDL_FENCE[\\s{UNKNOWN}]*+").fullmatch(reply):
+            continue  # a program's own mention of the fence, as in startswith("```lndl")
+        program = compiler._compile(report := compiler._report_on(reply)).program
+        listed = pattern("$IGNORED_CODES").search(reply.partition("\n")[0])
+        ignored: set[str] = set(listed[0].split(",") if listed else ())
+        if passage.has_branches:
+            ignored |= _OF_A_REPEAT
+        if UNKNOWN in reply:
+            ignored |= _OF_THE_WHOLE if _has_loose_placeholder(reply, program) else set()
+            report.problems = [each for each in report.problems if not _may_be_filled(each, reply)]
+        report.problems = [each for each in report.problems if each.code not in ignored]
+        yield Checked(passage, offset, reply, report)
+
+
+def _has_loose_placeholder(reply: str, program: Program) -> bool:
+    nodes = filter(None, (*program.lvars, *program.lacts, program.out_block))
+    return reply.count(UNKNOWN) > sum(reply.count(UNKNOWN, node.start, node.end) for node in nodes)
+
+
+def _may_be_filled(problem: Problem, reply: str) -> bool:
+    if problem.fix:
+        return False
+    written = reply[problem.start : problem.end]
+    if problem.code in (Code.MISSING_FIELD, Code.MISSING_ARGUMENT):
+        return bool(pattern(_AS_MEMBERS).search(written))
+    if problem.code is Code.ROW_LENGTH:
+        return written.strip("[ ]") == UNKNOWN
+    return UNKNOWN in getattr(problem.message, "cause", problem.message) or (
+        UNKNOWN in written and problem.code in _OF_A_VALUE
+    )

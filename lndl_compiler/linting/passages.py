@@ -1,0 +1,74 @@
+"""A text inside a file, such as a string's value, which knows where each character came from."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..syntax.grammar import pattern
+
+#: Stands for what a template fills in. It is a letter, so it parses wherever a name or text does.
+UNKNOWN = "ℵ"
+# The escapes of Python, YAML, TOML and JSON that write a character other than the one after `\`.
+_ESCAPE = re.compile(
+    r"\\(?:ud[89ab]..\\u....|u.{4}|U.{8}|x..|N\{[^}]*\}|[0-7]{1,3}|[abefnrtv_NLP])", re.ASCII
+)
+_LETTERS = dict(zip("\a\b\x1b\f\n\r\t\v\xa0\x85\u2028\u2029", "abefnrtv_NLP", strict=True))
+
+
+class Passage(NamedTuple):
+    text: str
+    #: The offset in the file of each character, and then of the passage's end.
+    places: Sequence[int]
+    #: It holds both sides of a template's `if` and `else`, of which a reader sees only one.
+    has_branches: bool = False
+
+    def inner(self, passage: "Passage") -> "Passage":
+        """`passage`, which was found in this one's text, placed in the file."""
+        return passage._replace(places=[self.places[place] for place in passage.places])
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        first = self.places[start]
+        return first, self.places[end - 1] + 1 if end > start else first
+
+
+def whole(text: str) -> Passage:
+    return Passage(text, range(len(text) + 1))
+
+
+def has_example(text: str) -> bool:
+    return bool(pattern("$LNDL_FENCE").search(text))
+
+
+def may_have_example(source: str) -> bool:
+    """In a file's own text, the line break after a fence may be written as an escape."""
+    return has_example(source.replace("\\", " "))
+
+
+def aligned(value: str, source: str, start: int, end: int) -> Passage:
+    r"""Finds each character of `value` in `source[start:end]`, which a parser has read it from.
+
+    What has no match is stepped over: quotes, indents, a placeholder's own text.
+
+    >>> aligned("a\nb", r'x = "a\nb"', 4, 10).places
+    [5, 6, 8, 10]
+    """
+    places, position = [], start
+    for char in value:
+        while position < end and not (width := _width(char, source, position)):
+            position += 1
+        places.append(position)
+        position += width if position < end else 0
+    return Passage(value, [*places, end])
+
+
+def _width(char: str, source: str, position: int) -> int:
+    """How much of `source` spells `char` at `position`, or 0."""
+    here = source[position]
+    if here == char or (char, here) == (" ", "\n") or char == UNKNOWN:  # YAML folds lines
+        return 1
+    escape = _ESCAPE.match(source, position) if here == "\\" else None
+    if escape and (
+        escape[0][1] == _LETTERS.get(char) or len(escape[0]) > 2 or escape[0][1].isdigit()
+    ):
+        return len(escape[0])
+    return 0
