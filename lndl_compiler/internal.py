@@ -3,8 +3,10 @@
 from .as_json import diagnostic_json, json_text, result_json, value_json
 from .assembly.analysis import analyse
 from .assembly.arguments import note_text
+from .assembly.passed_results import passed
 from .assembly.scalars import NO_READING, from_text
 from .assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container, without_null
+from .assembly.supplied_answers import answer_in_call
 from .assembly.target import Target
 from .decoding.expressions import example
 from .decoding.regexes import UnsupportedError, from_regex
@@ -18,6 +20,7 @@ from .providers.finish_reasons import cut_signal, finished_reasons, is_overflow
 from .providers.paths import lookup
 from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
 from .providers.table import REFUSED
+from .round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report, results_text
 from .syntax.calls import POSITIONAL
 from .syntax.fences import find_blocks
 from .syntax.foreign import (
@@ -33,10 +36,12 @@ from .tools.definitions import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
 
 __all__ = [
+    "ANSWER_REFUSED",
     "CALL_DOUBTS",
     "NO_READING",
     "POSITIONAL",
     "REFUSED",
+    "REPLY_REFUSED",
     "Argument",
     "Call",
     "Foreign",
@@ -51,6 +56,7 @@ __all__ = [
     "Response",
     "Scalar",
     "Shape",
+    "ShownResult",
     "Span",
     "Target",
     "Tool",
@@ -58,6 +64,7 @@ __all__ = [
     "UnsupportedError",
     "alternatives",
     "analyse",
+    "answer_in_call",
     "as_lact",
     "blocks_of",
     "bounded_lines",
@@ -86,14 +93,17 @@ __all__ = [
     "next_calls",
     "note_key",
     "note_text",
+    "passed",
     "printable",
     "quote",
     "quote_all",
     "read_foreign_call",
+    "read_report",
     "read_response",
     "read_tools",
     "refusal_in",
     "result_json",
+    "results_text",
     "target_of",
     "text_of",
     "tools_of",
