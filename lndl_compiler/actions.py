@@ -22,17 +22,38 @@ class ActionCall:
     raw_call: str
 
 
-def _calls_in(value: Any, path: str = "") -> Iterator[tuple[str, ActionCall]]:
-    if isinstance(value, ActionCall):
-        yield path, value
-    elif isinstance(value, dict) or hasattr(value, "model_fields_set"):
-        for key, member in value.items() if isinstance(value, dict) else value:
-            if not isinstance(member, str):
-                yield from _calls_in(member, f"{path}.{key}" if path else str(key))
-    elif isinstance(value, list | tuple):
-        for index, member in enumerate(value):
-            if not isinstance(member, str):
-                yield from _calls_in(member, f"{path}[{index}]")
+def _members(value: Any) -> Iterator[tuple[str, Any]] | None:
+    """What a dict, model, list or tuple holds, each with its step of a path."""
+    if isinstance(value, dict) or hasattr(value, "model_fields_set"):
+        pairs = value.items() if isinstance(value, dict) else value
+        return ((f".{key}", member) for key, member in pairs if not isinstance(member, str))
+    if isinstance(value, list | tuple):
+        return ((f"[{i}]", member) for i, member in enumerate(value) if not isinstance(member, str))
+    return None
+
+
+def _calls_in(value: Any) -> Iterator[tuple[str, ActionCall]]:
+    """Each call with its path. A tool's result may hold itself, or be of any depth."""
+    found = 0
+    # The containers that are open, or that held no call. Holding them keeps their ids their own.
+    skipped: dict[int, Any] = {}
+    way: list[tuple[str, Any, Iterator[tuple[str, Any]], int]] = [
+        ("", None, iter([("", value)]), 0)
+    ]
+    while way:
+        _, container, members, found_before = way[-1]
+        for step, member in members:
+            if isinstance(member, ActionCall):
+                found += 1
+                yield ("".join(each[0] for each in way) + step).removeprefix("."), member
+            elif id(member) not in skipped and (inner := _members(member)):
+                skipped[id(member)] = member
+                way.append((step, member, inner, found))
+                break
+        else:
+            way.pop()
+            if found > found_before:
+                skipped.pop(id(container), None)
 
 
 def collect_actions(value: Any) -> list[ActionCall]:
@@ -42,13 +63,24 @@ def collect_actions(value: Any) -> list[ActionCall]:
 
 def replace_actions(value: Any, results_by_name: Mapping[str, Any]) -> Any:
     """A copy of `value` with each call that has a result replaced by it."""
-    if isinstance(value, ActionCall):
-        return results_by_name.get(value.name, value)
-    if isinstance(value, dict):
-        return {key: replace_actions(member, results_by_name) for key, member in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(replace_actions(member, results_by_name) for member in value)
-    return value
+    copies: dict[int, Any] = {}  # so that what holds itself is copied once
+
+    def replaced(value: Any) -> Any:
+        if isinstance(value, ActionCall):
+            return results_by_name.get(value.name, value)
+        if id(value) in copies:
+            return copies[id(value)]
+        if isinstance(value, dict):
+            copies[id(value)] = {}
+            copies[id(value)].update((key, replaced(member)) for key, member in value.items())
+        elif type(value) is list:
+            copies[id(value)] = []
+            copies[id(value)].extend(map(replaced, value))
+        elif type(value) is tuple:
+            copies[id(value)] = tuple(map(replaced, value))
+        return copies.get(id(value), value)
+
+    return replaced(value)
 
 
 def has_action_calls(model: "BaseModel") -> bool:

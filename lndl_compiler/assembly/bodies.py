@@ -1,14 +1,18 @@
 """Reads a list or an object out of a declaration's text."""
 
 import json
+import re
 from typing import Any
 
-from ..diagnostics import quote
+from ..diagnostics import Message, quote
 from ..syntax.calls import parse_literal
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, read_number, split_number
 from ..syntax.nodes import Literal, Node
 from .items import BODY, GROUP, LITERAL, OBJECT, Item
+
+_BULLET = re.compile(r"[-*+•‣◦–]\s+")
+_NUMBERED = re.compile(r"[0-9]+[.)]\s")
 
 
 def decode(item: Item) -> Item | None:
@@ -33,9 +37,8 @@ def decode(item: Item) -> Item | None:
         except LiteralError:
             if pattern("$OPENS_DATA").match(text):
                 near = quote(text[failure.pos : failure.pos + 20] or text[-20:])
-                raise LiteralError(
-                    f"This is not valid JSON near {near}. Write valid JSON."
-                ) from None
+                message = Message(f"This is not valid JSON near {near}.", "Write valid JSON.")
+                raise LiteralError(message) from None
             return None
     return _as_item(data, item.node) if isinstance(data, list | tuple | dict) else None
 
@@ -49,14 +52,28 @@ def bracketed(item: Item) -> list[Item] | None:
     if split_number([part.span() for part in parts], text) or any(
         part[0][0] in "\"'" for part in parts
     ):
-        raise LiteralError("This list can be read in more than one way. Write it as JSON.")
+        raise LiteralError(
+            Message("This list can be read in more than one way.", "Write it as JSON.")
+        )
     return [Item(BODY, part[0], item.node) for part in parts]
 
 
-def lines(item: Item) -> list[Item]:
-    return [
-        Item(BODY, text, item.node) for line in item.value.split("\n") if (text := line.strip())
-    ]
+def lines(item: Item) -> list[Item] | None:
+    """An item for each line, less its bullet. None if the lines may just as well be one text."""
+    written = item.value.split("\n")
+    texts = [text for line in written if (text := line.strip())]
+    bullets = [found for text in texts if (found := _BULLET.match(text))]
+    # The first line's indent came off when the body was stripped.
+    if len({len(line) - len(line.lstrip()) for line in written[1:] if line.strip()}) > 1:
+        return None  # code, or a list in a list
+    if bullets:
+        if len(bullets) < len(texts) or len({bullet[0][0] for bullet in bullets}) > 1:
+            return None  # a heading, an item that runs on, or a diff
+        texts = [bullet.string[bullet.end() :] for bullet in bullets]
+    elif len(texts) > 1 and not all(map(_NUMBERED.match, texts)):
+        if len(texts) < len(written) or texts[0].endswith((":", "{")):
+            return None  # paragraphs, a heading, or code
+    return [Item(BODY, text, item.node) for text in texts]
 
 
 def _number(text: str) -> Literal:
@@ -64,20 +81,23 @@ def _number(text: str) -> Literal:
 
 
 def _not_finite(text: str) -> None:
-    raise LiteralError(f"{quote(text)} is not a finite number. Write a number or `null`.")
+    raise LiteralError(
+        Message(f"{quote(text)} is not a finite number.", "Write a number or `null`.")
+    )
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
-            raise LiteralError(f"The key {quote(key)} is given twice in this JSON. Give it once.")
+            cause = f"The key {quote(key)} is given twice in this JSON."
+            raise LiteralError(Message(cause, "Give it once."))
         members[key] = value
     return members
 
 
 def _as_item(data: Any, node: Node) -> Item:
-    # Only the declaration's place is kept: its alias must not name a field for what is inside it.
+    # Only the declaration's place is kept, so that `<lvar name>[…]` names no field inside it.
     return _convert(data, Literal(None, None, node.start, node.end))
 
 

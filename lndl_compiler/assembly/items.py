@@ -1,14 +1,15 @@
 """OUT's values with their references looked up: what the binder places into a target."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, Final
 
 from attrs import define
 
 from ..actions import ActionCall
-from ..diagnostics import Code, Report, quote
+from ..diagnostics import Code, Message, Report, quote
 from ..syntax.literals import KEYWORDS
+from ..syntax.near_tags import near_tag
 from ..syntax.nodes import (
     NOTE,
     Declaration,
@@ -36,6 +37,8 @@ GROUP: Final = "group"  # a list of items
 OBJECT: Final = "object"  # a list of items, each with a key
 BROKEN: Final = "broken"  # nothing: an error has been reported for it
 
+_MAX_TAG_SEARCHES = 20  # each reads the whole reply
+
 
 @define(eq=False)
 class Item:
@@ -52,7 +55,7 @@ class Item:
     entry: Node | None = None
 
     def under(self, key: tuple[str, ...]) -> "Item":
-        """This item one step down. A label or hint that led there has done its work."""
+        """This item in the slot that its key led to, or its tag, which is then dropped."""
         if self.key:
             return Item(self.form, self.value, self.node, self.label, self.hint, key, self.entry)
         return Item(self.form, self.value, self.node, (), None, key)
@@ -63,6 +66,23 @@ class Item:
     @property
     def alias(self) -> str | None:
         return self.node.alias if isinstance(self.node, Declaration) else None
+
+    @property
+    def identity(self) -> Hashable:
+        """The same for the copies of an item that `under` and `keyed` make on equal ways."""
+        return id(self.node), id(self.value), self.key, self.label, self.hint
+
+    @property
+    def names(self) -> list[str]:
+        """Its hint and its alias, either of which may say what field it is for."""
+        node = self.node
+        alias = node.name if self.form is RESULT and type(node) is Reference else self.alias
+        return [name for name in (self.hint, alias) if name]
+
+    @property
+    def is_null_cell(self) -> bool:
+        is_null = self.form is LITERAL and self.value.value is None
+        return is_null and type(self.entry) is Entry and self.entry.is_cell
 
     def leaves(self) -> "Iterator[Item]":
         if self.form is GROUP or self.form is OBJECT:
@@ -95,6 +115,7 @@ class Resolver:
         self.calls = Calls(reading, report, results, notes, self.used, rules)
         self._declared, self._broken = reading.declared, reading.broken
         self._quoted: list[Item] = []
+        self._tag_searches = 0
 
     def entries(self, entries: list[Entry]) -> list[Item]:
         items = self._entries(entries)
@@ -171,30 +192,37 @@ class Resolver:
             key, (k for ks in (self.reading.notes, self.notes) for k in ks)
         )
         advice = f"Did you mean {quote(f'{NOTE}.{nearest}')}?" if nearest else "Declare it first."
-        message = f"There is no note {quote(key)}. {advice}"
+        message = Message(f"There is no note {quote(key)}.", advice)
         self.report.error_unless_allowed(Code.MISSING_NOTE, message, node.start, node.end)
         return None if Code.MISSING_NOTE in self.report.allow else Item(BROKEN, None, node)
 
     def _unquote_aliases(self) -> None:
+        """`["a"]` means the alias `a`, if nothing else uses it."""
         counts = Counter(item.value.value for item in self._quoted)
         for item in self._quoted:
             name = item.value.value
             if name in self._declared and name not in self.used and counts[name] == 1:
-                message = f"Read the string as the alias {quote(name)}. Write it without quotes."
+                cause = f"Read the string as the alias {quote(name)}."
+                message = Message(cause, "Write it without quotes.")
                 self.report.warning(Code.QUOTED_ALIAS, message, item.node.start, item.node.end)
                 meant = self.declaration(self._declared[name])
                 item.form, item.value, item.node = meant.form, meant.value, meant.node
                 item.label, item.hint = meant.label, meant.hint
 
-    def report_undeclared(self, item: Item) -> None:
-        candidates = self._declared if len(self.used) == len(self._declared) else self.unused()
-        nearest = self.report.nearest(item.value, candidates)
-        advice = (
-            f"Did you mean {quote(nearest)}?"
-            if nearest
-            else "Declare it in this reply, or put it in quotes if it is text."
-        )
-        message = f"{quote(item.value)} is not a declared alias. {advice}"
+    def report_undeclared(self, item: Item, otherwise: str = "") -> None:
+        """`otherwise` says what to write in the word's place, where quoting it wouldn't do."""
+        name = item.value
+        self._tag_searches += 1
+        message = self._tag_searches <= _MAX_TAG_SEARCHES and near_tag(self.report.reply, name)
+        if not message:
+            others = self._declared if len(self.used) == len(self._declared) else self.unused()
+            if nearest := self.report.nearest(name, others):
+                advice = f"Did you mean {quote(nearest)}?"
+            else:
+                otherwise = otherwise or "put it in quotes if the word itself is the text"
+                tag = quote(f"<lvar {name}>…</lvar>")
+                advice = f"Declare it in this reply, as {tag}, or {otherwise}."
+            message = Message(f"{quote(name)} is not a declared alias.", advice)
         self.report.error(Code.UNDECLARED_ALIAS, message, item.node.start, item.node.end)
 
     def unused(self) -> Iterator[str]:

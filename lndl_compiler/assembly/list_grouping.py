@@ -2,13 +2,28 @@
 
 from collections.abc import Hashable
 
+from .field_names import field_named
 from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, Item
 from .routing import Router, Trail
-from .shapes import Kind, Mapping, Model, Scalar, Sequence, Shape, Union, is_container, without_null
+from .shapes import (
+    Field,
+    Kind,
+    Mapping,
+    Model,
+    Scalar,
+    Sequence,
+    Shape,
+    Union,
+    is_container,
+    without_null,
+)
 
 
 def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) -> list[list[Item]]:
-    """A group is one item. In a flat list, an item ends where one of its fields comes again."""
+    """A group is one item. In a flat list, a field that comes again starts the next item.
+
+    `[name, age, name2]` is two people.
+    """
     inner = without_null(shape)
     if not isinstance(inner, Model | Mapping | Union) or all(
         member.form is GROUP and not member.key for member in members
@@ -16,7 +31,7 @@ def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) 
         return [[member] for member in members]
     if isinstance(inner, Model) and (usual := _usual_runs(inner, members)):
         return usual
-    runs: list[list[Item]] = []
+    runs: list[tuple[Shape, list[Item]]] = []
     slots: dict[Hashable, None] = {}
     owner: Shape | None = None
     has_values = any(
@@ -25,25 +40,25 @@ def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) 
     )
     for member in members:
         member_owner = _owner(router, inner, member, trail) or owner or inner
-        # Among unnamed values, a call is one more of them, even the first.
+        # In `[call, 2]` the call is a field of the item; in `[call, call]` each is an item.
         in_run = owner is not None or (has_values and member.form in (CALL, RESULT))
         if _stands_alone(router, member_owner, member, trail, in_run):
-            runs.append([member])
+            runs.append((member_owner, [member]))
             owner = None
             continue
         slot, repeatable = _slot(router, member_owner, member, trail)
-        # A list field may repeat, but when it led the item and comes back, it leads the next.
+        # `[tag, tag, name, tag]` is two items: a list field that came first has come back.
         returns = slot in slots and (
             not repeatable or slot == next(iter(slots)) != next(reversed(slots))
         )
         if member_owner is not owner or returns:
-            runs.append([])
+            runs.append((member_owner, []))
             slots.clear()
-        runs[-1].append(member)
+        runs[-1][1].append(member)
         owner = member_owner
         if slot is not None:
             slots[slot] = None
-    return [part for run in runs for part in _rows(inner, run)]
+    return [part for owner, run in runs for part in _rows(owner, run)]
 
 
 def _usual_runs(model: Model, members: list[Item]) -> list[list[Item]] | None:
@@ -60,11 +75,11 @@ def _usual_runs(model: Model, members: list[Item]) -> list[list[Item]] | None:
 
 
 def _owner(router: Router, shape: Shape, member: Item, trail: Trail) -> Shape | None:
-    """The one member of a union that a label names by class."""
-    if not isinstance(shape, Union) or not member.label:
+    """The one member of a union that a tag names, by class or by hint."""
+    name = member.label[0] if member.label else member.hint
+    if not isinstance(shape, Union) or not name or member.key:
         return None
-    models = [option.shape for option in shape.options if isinstance(option.shape, Model)]
-    named = [model for model in models if member.label[0] in model.names]
+    named = [model for model in shape.models if name in model.names]
     return named[0] if len(named) == 1 else None
 
 
@@ -73,6 +88,7 @@ def _is_nested(member: Item) -> bool:
 
 
 def _stands_alone(router: Router, shape: Shape, member: Item, trail: Trail, in_run: bool) -> bool:
+    """Whether a member is a whole item. `in_run` says that an item is being gathered."""
     if member.key or router.names_part(shape, member, trail):
         return False
     if isinstance(shape, Mapping):
@@ -115,15 +131,26 @@ def _slot(router: Router, shape: Shape, member: Item, trail: Trail) -> tuple[Has
 
 
 def _rows(shape: Shape, run: list[Item]) -> list[list[Item]]:
-    """Unnamed values make several items only where nothing else could be meant."""
-    width = len(shape.fields) if isinstance(shape, Model) else 0
-    if not isinstance(shape, Model) or not width or len(run) % width:
+    """Values that no tag places make several items only where nothing else could be meant."""
+    if not isinstance(shape, Model) or len(run) < 2 or any(m.label or m.key for m in run):
         return [run]
-    if any(member.label or member.key or member.hint for member in run) or any(
-        not field.required or is_container(field.shape) for field in shape.fields
-    ):
+    # `["Lyon", "FR", "Rome", "IT"]` is two addresses, if an address needs just those two fields.
+    width = len(shape.fields)
+    if width and not len(run) % width and not any(member.hint for member in run):
+        if all(field.required and not is_container(field.shape) for field in shape.fields):
+            return [run[start : start + width] for start in range(0, len(run), width)]
+    named = [(field, member) for member in run if (field := field_named(shape, member))]
+    if len(named) < len(run):
         return [run]
-    return [run[start : start + width] for start in range(0, len(run), width)]
+    rows: list[list[Item]] = [[]]
+    filled: set[Field] = set()
+    for field, member in named:
+        if field in filled and not isinstance(without_null(field.shape), Sequence):
+            rows.append([])
+            filled.clear()
+        filled.add(field)
+        rows[-1].append(member)
+    return rows
 
 
 def numbered_runs(router: Router, members: list[Item], trail: Trail) -> list[list[Item]] | None:

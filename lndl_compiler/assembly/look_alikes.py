@@ -1,5 +1,7 @@
 """Says which members of a union their data can't tell apart."""
 
+from functools import lru_cache
+
 from .shapes import Field, Kind, Model, Scalar, Shape, Union
 
 
@@ -10,12 +12,16 @@ def members_to_name(shape: Shape) -> list[Model]:
     `Reject(reason)`, but not `Card(kind="card")` beside `Bank(kind="bank")`. The name is
     `names[0]`. Members of a JSON Schema need none, since each gives the same plain data.
     """
-    options = shape.options if isinstance(shape, Union) else []
-    models = [option.shape for option in options if isinstance(option.shape, Model)]
-    return [one for one in models if any(look_alike(one, other) for other in models)]
+    return list(_look_alikes(shape)) if isinstance(shape, Union) else []
 
 
-def look_alike(one: Model, other: Model) -> bool:
+@lru_cache(maxsize=1024)
+def _look_alikes(union: Union) -> list[Model]:
+    models = [] if union.has_chooser else union.models
+    return [one for one in models if any(_look_alike(one, other) for other in models)]
+
+
+def _look_alike(one: Model, other: Model) -> bool:
     """Whether some data fits both, and a name would settle which value it gives."""
     if not (one.is_class or other.is_class) or one.names[:1] == other.names[:1]:
         return False

@@ -1,28 +1,76 @@
 """Fills the target with OUT's own entries, and validates the whole."""
 
+from decimal import Decimal
 from typing import Any
 
-from ..diagnostics import Code
+from ..diagnostics import Code, Message
 from ..syntax.nodes import Declaration, OutBlock, shortcut_key
+from .as_written import VALUE_KEY, AsWritten, as_written
 from .binder import Binder
 from .fields import FieldSorter
-from .items import BODY, BROKEN, CALL, GROUP, OBJECT, WORD, Item, Resolver, sole
-from .shapes import ANYTHING, Mapping, Model, Union, is_container, without_null
-from .target import Target
-from .validation import Hole
+from .fill_models import fill_fields
+from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, WORD, Item, Resolver, sole
+from .member_names import without_name
+from .plain_readers import NeedsBindingError
+from .scalars import NO_READING
+from .shapes import (
+    ANYTHING,
+    Mapping,
+    Model,
+    Sequence,
+    Union,
+    is_container,
+    takes_null,
+    without_null,
+)
+from .target import Hole, Target
 
 
 def fill_out(
     out: OutBlock, target: Target, resolver: Resolver, validates: bool, context: Any
 ) -> tuple[Any, Any]:
     """The data that OUT describes, and its validated value."""
+    failures = None
+    if validates and out.data is not None and not resolver.reading.declared:
+        if (data := _plain_data(out, target)) is not NO_READING:
+            value, failures = target.validate_in(context, data)
+            if not failures:
+                return data, value
+    entries = resolver.entries(out.entries)
+    written = AsWritten()
+    if validates and not target.runs_user_code:
+        written = as_written(target, Item(OBJECT, entries, out))
+        if written.data is not NO_READING:
+            return written.data, written.data
     binder = Binder(target, resolver, validates, context)
-    data = _fill_target(binder, target, resolver.entries(out.entries), out)
+    data = _fill_target(binder, target, entries, out)
+    if written.stray and all(p.code is not Code.UNKNOWN_FIELD for p in binder.report.problems):
+        # `OUT{user: {…}}` for a `User` with no required field: a wrapper, or data of its own?
+        model, entry = written.stray
+        binder.errors.unknown_field(model, entry.key[0], entry, ())
+    if failures and target.runs_user_code:
+        # Binding has given the same data again, with its places. The validators have had their run.
+        return data, binder.validation.place_all(failures, data, out)
     return data, binder.validation.check(data, out) if validates else None
+
+
+def _plain_data(out: OutBlock, target: Target) -> Any:
+    """The data of an OUT of literals that needs no binding, or NO_READING."""
+    data: Any = out.data_with(Decimal) if target.takes_decimals else out.data
+    if isinstance(target.shape, Sequence) and len(data) == 1:
+        (data,) = data.values()
+    elif target.is_wrapper or not isinstance(target.shape, Model | Mapping):
+        return NO_READING
+    try:
+        return target.read_plain(data)
+    except NeedsBindingError:
+        return NO_READING
 
 
 def _fill_target(binder: Binder, target: Target, entries: list[Item], out: OutBlock) -> Any:
     shape = without_null(target.shape)
+    if _is_null(target, entries):
+        return None
     if isinstance(shape, Model) and not (target.is_wrapper and _wraps(shape, entries)):
         return _fill_model(binder, shape, entries, out)
     if isinstance(shape, Mapping | Union) or shape is ANYTHING:
@@ -35,15 +83,23 @@ def _fill_target(binder: Binder, target: Target, entries: list[Item], out: OutBl
         return Hole()
     keys = [item for item in entries if item.key]
     if not entries:
-        binder.faults.error(
-            Code.MISSING_FIELD, "`OUT` is empty. Write `OUT{answer: [alias]}`.", out
-        )
+        message = Message("`OUT` is empty.", "Write `OUT{answer: [alias]}`.")
+        binder.errors.add(Code.MISSING_FIELD, message, out)
         return Hole()
     if keys and len(entries) > 1:
-        binder.faults.surplus(entries, "one entry", ())
+        binder.errors.surplus(entries, "one entry", ())
         return Hole()
     trail = (((), keys[0].key[:1]),) if keys else ()
     return binder.fill(target.shape, [keys[0].under(keys[0].key[1:])] if keys else entries, trail)
+
+
+def _is_null(target: Target, entries: list[Item]) -> bool:
+    """`OUT{value: null}`, where the target is an optional model that has no such field."""
+    model = without_null(target.shape)
+    if not (isinstance(model, Model) and takes_null(target.shape) and _wraps(model, entries)):
+        return False
+    entry = entries[0]
+    return entry.key == (VALUE_KEY,) and entry.form is LITERAL and entry.value.value is None
 
 
 def _wraps(model: Model, entries: list[Item]) -> bool:
@@ -55,10 +111,13 @@ def _is_only_entry(target: Target, entries: list[Item]) -> bool:
     """Whether a mapping or a union is written as OUT's one entry, and not as OUT itself."""
     shape = without_null(target.shape)
     if isinstance(shape, Union):
-        models = [option.shape for option in shape.options if isinstance(option.shape, Model)]
         if not any(item.key for item in entries):
             return bool(entries)
-        return len(entries) == 1 and all(_wraps(model, entries) for model in models)
+        if len(entries) > 1 or without_name(shape.models, entries):
+            return False
+        return all(_wraps(model, entries) for model in shape.models) and (
+            entries[0].key == (VALUE_KEY,) or not _is_pair(target, shape, entries[0])
+        )
     if len(entries) != 1 or len(entries[0].key) != 1:
         return False
     if not isinstance(shape, Mapping):
@@ -68,10 +127,28 @@ def _is_only_entry(target: Target, entries: list[Item]) -> bool:
     keyed = only.form in (OBJECT, CALL) or (only.form is BODY and only.value.startswith("{"))
     labels = [leaf.label for leaf in value.leaves() if leaf.label]
     by_path = bool(labels) and all(label[0] == entries[0].key[0] for label in labels)
+    # `OUT{tax: {low: 7}}` is all of a `dict[str, int]`, but one pair of a `dict[str, Any]`.
     if shape.value is ANYTHING or is_container(shape.value):
         deep = by_path and all(len(label) > 2 for label in labels)
         return deep or (target.is_wrapper and (keyed or by_path))
     return (keyed and (only.form is not CALL or target.is_wrapper)) or by_path
+
+
+def _is_pair(target: Target, union: Union, entry: Item) -> bool:
+    """Whether `OUT{a: 1}` is valid as written for a member, as for `dict[str, int] | list[int]`."""
+    for option in union.options:
+        shape = option.shape
+        value = shape.value if isinstance(shape, Mapping) else getattr(shape, "extra", None)
+        if value and not target.is_wrapper:
+            kinds = (
+                {type(o.shape) for o in value.options}
+                if isinstance(value, Union)
+                else {type(value)}
+            )
+            wanted = {GROUP: {Sequence}, OBJECT: {Model, Mapping}}.get(entry.form)
+            if value is ANYTHING or (kinds & wanted if wanted else not is_container(value)):
+                return True
+    return False
 
 
 def _with_shortcut(item: Item) -> Item:
@@ -87,7 +164,7 @@ def _with_shortcut(item: Item) -> Item:
 
 
 def _fill_model(binder: Binder, model: Model, entries: list[Item], out: OutBlock) -> Any:
-    sorter = FieldSorter(model, binder.router, binder.faults, ())
+    sorter = FieldSorter(binder, model, ())
     members = []
     for item in entries:
         if not item.key:
@@ -98,13 +175,13 @@ def _fill_model(binder: Binder, model: Model, entries: list[Item], out: OutBlock
             if not item.key and len(entries) == 1:
                 return binder.fill(model, [item], (((), entries[0].key),))
         members.append(item)
-    # At the top there is no filling in order: what names no field has no key.
+    # OUT's own entries are never placed in order: `OUT{[a, b]}` needs keys or typed tags.
     for item, fields in sorter.place_named(members):
         if fields:
-            binder.faults.several_places(item, fields)
-        if fields or not binder.faults.unkeyed(item, ()):
+            binder.errors.several_places(item, fields)
+        if fields or not binder.errors.unkeyed(item, ()):
             sorter.incomplete = True
-    return binder.fill_fields(model, sorter.slots, (), out, sorter.incomplete)
+    return fill_fields(binder, model, sorter.slots, (), out, sorter.incomplete)
 
 
 def _names_target(model: Model, item: Item) -> bool:

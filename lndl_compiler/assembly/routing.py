@@ -15,7 +15,7 @@ class Router:
         self._class_names = class_names
 
     def past_trail(self, label: Path, trail: Trail) -> Path | None:
-        """What is left of a label that spells the way to this slot, like `Order.lines.qty`."""
+        """The rest of a label that leads here: at `lines`, `Order.lines.qty` gives `qty`."""
         for length in range(min(len(label), len(trail) + 1), 0, -1):
             for skipped in (0, 1):
                 steps = label[skipped:length]
@@ -46,6 +46,7 @@ class Router:
         namespace = label[0].casefold()
         if namespace in model.folded_names:
             return label[1:]
+        # A schema without a title has no class name, so any namespace that is free will do.
         unnamed = not model.names and label[0] not in self._class_names
         return label[1:] if unnamed and namespace not in model.places else None
 
@@ -75,7 +76,7 @@ class Router:
             return [field] if field and is_container(field.shape) else []
         distinct = {member.label: member for member in labelled}.values()
         routed = [(m, fields) for m in distinct if (fields := self.fields_for(model, m, trail))]
-        # The second way is for a model that holds its own class, as a tree does.
+        # In a tree, `[b]` tagged `Tree.name` is a child: so try the holders of the class too.
         for routes in ([f for _, f in routed], [self.holders(model, m) for m, _ in routed]):
             shared = [f for f in routes[0] if all(f in other for other in routes)] if routes else []
             if shared and all(is_container(field.shape) for field in shared):

@@ -1,16 +1,19 @@
 """Reads text and literals as the numbers, booleans and choices that a field takes."""
 
 import json
+import re
 from decimal import Decimal
 from typing import Any, Final
 
-from ..diagnostics import quote_all
+from ..diagnostics import Message, quote, quote_all
 from ..syntax.grammar import pattern
-from ..syntax.literals import MAX_DIGITS, LiteralError, read_number
+from ..syntax.literals import MAX_DIGITS, LiteralError, has_leading_zero, read_number
 from ..syntax.nodes import Literal
-from .shapes import Kind, Scalar
+from .shapes import Kind, Scalar, Shape
 
 NO_READING: Final = object()
+#: As the body for optional text, each of these could mean itself or no value.
+NULL_TEXTS = frozenset({"null", "Null", "NULL", "None"})
 
 _NUMERIC = Kind.INTEGER | Kind.FLOAT | Kind.DECIMAL
 _DATES = Kind.DATE | Kind.DATETIME
@@ -18,6 +21,7 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "t", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "f", "off", "0"), False),
 }
+_DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.000")
 _UNIX_TIME_LENGTHS = (10, 13)
 _EXPECTED = {
     Kind.TEXT: "text",
@@ -31,7 +35,29 @@ _EXPECTED = {
 
 
 def from_text(shape: Scalar, text: str) -> Any:
-    """The value that `text` spells, or NO_READING."""
+    """The value that a body spells, or NO_READING."""
+    if text in NULL_TEXTS and doubt_in(shape, text):
+        return NO_READING
+    return _from_string(shape, text)
+
+
+def doubt_in(shape: Scalar, text: str) -> Message | None:
+    """Why a body or a number has two readings for `shape`, if it has."""
+    kinds = shape.kinds
+    if Kind.TEXT in kinds:
+        if Kind.NULL in kinds and text in NULL_TEXTS:
+            return Message(
+                f"{quote(text)} could be text, or mean that there is no value.",
+                f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',
+            )
+    elif kinds & _NUMERIC is Kind.INTEGER and _DOTTED_THOUSANDS.fullmatch(text.strip()):
+        whole = text.strip().partition(".")[0]
+        advice = "Write a whole number with no point."
+        return Message(f"{quote(text)} could be {whole} or {whole}000.", advice)
+    return None
+
+
+def _from_string(shape: Scalar, text: str) -> Any:
     kinds = shape.kinds
     for written, member in shape.choices:
         if written == text:
@@ -52,45 +78,84 @@ def from_text(shape: Scalar, text: str) -> Any:
         return _from_numeral(shape, text.strip())
     if Kind.BOOLEAN in kinds and folded in _BOOLEANS:
         return _BOOLEANS[folded]
+    # A model's validator may clean "$5". If it doesn't, pydantic refuses that, but not "nan".
+    passed_on |= shape.preprocessed and folded.lstrip("+-") not in ("nan", "inf", "infinity")
     return text if passed_on else NO_READING
 
 
 def from_literal(shape: Scalar, literal: Literal) -> Any:
-    value, written, kinds = literal.value, literal.text, shape.kinds
+    """The value of a literal, which is itself wherever that is valid; or NO_READING."""
+    value, written = literal.value, literal.text
     if written is None:
-        return from_text(shape, str(value))
-    if value is None:
-        member = choice(shape, written)
-        if Kind.NULL not in kinds:
-            return None if member is NO_READING and Kind.UNTOUCHED in kinds else member
-        # With both a member `none` and no value allowed, the bare word could be either.
-        ambiguous = written != "null" and any(written == spelled for spelled, _ in shape.choices)
-        return NO_READING if ambiguous else None
-    if isinstance(value, bool):
+        read = _from_string(shape, str(value))
+    elif value is None or isinstance(value, bool):
+        return _from_constant(shape, value, written)
+    else:
+        read = _from_number(shape, value, written)
+    return value if shape.preprocessed and _is_left_to_validator(shape, value, read) else read
+
+
+def _is_left_to_validator(shape: Scalar, value: Any, read: Any) -> bool:
+    """Whether the user's validator gets a literal as written, since pydantic reads it as we do."""
+    if read is None:
+        return Kind.UNTOUCHED in shape.kinds
+    if any(read is member for _, member in shape.choices):
+        return any(value == spelled for spelled, _ in shape.choices)
+    return isinstance(value, str) and read is not NO_READING
+
+
+def _from_constant(shape: Scalar, value: bool | None, written: str) -> Any:
+    kinds = shape.kinds
+    for spelled, member in shape.choices:
+        if spelled is value:
+            return member
+    member = choice(shape, written)
+    if value is not None:
         if Kind.BOOLEAN in kinds or Kind.UNTOUCHED in kinds:
             return value
-        member = choice(shape, written)
         return written if member is NO_READING and Kind.TEXT in kinds else member
+    if Kind.NULL not in kinds:
+        return None if member is NO_READING and shape.preprocessed else member
+    # For `Literal["none", "low"] | None`, the bare word `none` could be either.
+    ambiguous = written != "null" and any(written == spelled for spelled, _ in shape.choices)
+    return NO_READING if ambiguous else None
+
+
+def _from_number(shape: Scalar, value: Any, written: str) -> Any:
+    kinds = shape.kinds
+    if has_leading_zero(written):  # `00742` is a code wherever it can be one
+        if Kind.TEXT in kinds or any(spelled == written for spelled, _ in shape.choices):
+            return _from_string(shape, written)
     for spelled, member in shape.choices:
         if spelled == value and not isinstance(spelled, bool):
             return member
-    number = _from_numeral(shape, written) if kinds & _NUMERIC else NO_READING
-    if number is NO_READING and Kind.UNTOUCHED in kinds and Kind.TEXT not in kinds:
+    if Kind.FLOAT in kinds and Kind.DECIMAL not in kinds:
         return value
-    return from_text(shape, written) if number is NO_READING else number
+    number = _from_numeral(shape, written) if kinds & _NUMERIC else NO_READING
+    if number is not NO_READING:
+        return number
+    if Kind.UNTOUCHED in kinds and Kind.TEXT not in kinds:
+        return NO_READING if doubt_in(shape, written) else value
+    return _from_string(shape, written)
+
+
+def mapping_key(shape: Shape, text: str) -> Any:
+    """The key that `text` spells. One that doesn't fit is left for validation to refuse."""
+    key = _from_string(shape, text) if isinstance(shape, Scalar) else text
+    return text if key is NO_READING else key
 
 
 def from_result(shape: Scalar, result: Any) -> Any:
     """A tool's result as a scalar field takes it; unchanged where it has no such reading."""
     if isinstance(result, str):
-        value = from_text(shape, result)
+        value = _from_string(shape, result)
         return result if value is NO_READING or value is None else value
     if shape.kinds & ~Kind.NULL is Kind.TEXT and not shape.choices:
         if isinstance(result, bool | int | float | dict):
             try:
                 return json.dumps(result, sort_keys=True, ensure_ascii=False, default=str)
-            except (TypeError, ValueError):
-                pass
+            except (TypeError, ValueError, RecursionError):
+                pass  # it holds itself, or has keys that JSON can't
     return result
 
 
@@ -131,7 +196,7 @@ def _from_numeral(shape: Scalar, text: str) -> Any:
     if Kind.FLOAT in kinds:
         return float(text) if abs(number) < 1e308 else number
     if Kind.INTEGER in kinds and exact == exact.to_integral_value():
-        return int(exact)
+        return NO_READING if _DOTTED_THOUSANDS.fullmatch(text) else int(exact)
     if Kind.BOOLEAN in kinds and text in _BOOLEANS:
         return _BOOLEANS[text]
     # pydantic would read a year or a day of the month as seconds since 1970.

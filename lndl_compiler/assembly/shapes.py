@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from attrs import Factory, define
+from attrs import field as attribute
 
 
 class Kind(Flag):
@@ -20,17 +21,23 @@ class Kind(Flag):
     DATETIME = auto()
     #: Written as text, which the validator turns into something else: a URL, a UUID, a duration.
     FORMATTED = auto()
-    #: The target's own code sees the value first, so it gets the text as written.
+    #: The field's own validator sees the value first, so it gets a body as text.
     UNTOUCHED = auto()
 
 
 @define(eq=False, repr=False)
-class Anything:
+class _Shape:
+    #: A validator of the user's may change the data before it is checked against this shape.
+    preprocessed: bool = attribute(default=False, kw_only=True)
+
+
+@define(eq=False, repr=False)
+class Anything(_Shape):
     pass
 
 
 @define(eq=False, repr=False)
-class Scalar:
+class Scalar(_Shape):
     kinds: Kind = Kind.NONE
     #: Each allowed value as JSON would write it, with what the validator takes for it.
     choices: tuple[tuple[Any, Any], ...] = ()
@@ -45,7 +52,7 @@ class Scalar:
 
 
 @define(eq=False, repr=False)
-class Sequence:
+class Sequence(_Shape):
     """A list, set or tuple. `item` is None when nothing may follow the fixed `prefix`."""
 
     item: "Shape | None"
@@ -53,7 +60,7 @@ class Sequence:
 
 
 @define(eq=False, repr=False)
-class Mapping:
+class Mapping(_Shape):
     key: "Shape"
     value: "Shape"
 
@@ -69,7 +76,7 @@ class Field:
 
 
 @define(eq=False, repr=False)
-class Model:
+class Model(_Shape):
     names: tuple[str, ...]
     fields: list[Field]
     extra: "Shape | None" = None
@@ -80,6 +87,15 @@ class Model:
     def by_name(self) -> dict[str, Field]:
         named = {name: field for field in self.fields for name in field.names}
         return named | {field.key: field for field in self.fields}
+
+    @cached_property
+    def by_letters(self) -> dict[str, Field | None]:
+        """By `letters` of the name. None where two fields have the same."""
+        found: dict[str, Field | None] = {}
+        for name, field in self.by_name.items():
+            key = letters(name)
+            found[key] = field if found.get(key, field) is field else None
+        return found
 
     @cached_property
     def folded_names(self) -> frozenset[str]:
@@ -116,15 +132,31 @@ class Option:
 
 
 @define(eq=False, repr=False)
-class Union:
+class Union(_Shape):
     """Once simplified, `options` are containers and models, and `scalar` is all the rest."""
 
     options: list[Option]
     scalar: Scalar | None = None
+    #: A function of the user's says which member some data is.
+    has_chooser: bool = False
+
+    @property
+    def models(self) -> list[Model]:
+        return [option.shape for option in self.options if isinstance(option.shape, Model)]
 
 
 Shape = Anything | Scalar | Sequence | Mapping | Model | Union
 ANYTHING = Anything()
+
+
+def letters(name: str) -> str:
+    """`unitPrice`, `unit_price` and `Unit-Price` all give `unitprice`."""
+    return name.casefold().replace("_", "").replace("-", "")
+
+
+def takes_null(shape: Shape) -> bool:
+    scalar = shape.scalar if isinstance(shape, Union) else shape
+    return shape is ANYTHING or (isinstance(scalar, Scalar) and Kind.NULL in scalar.kinds)
 
 
 def is_container(shape: Shape) -> bool:
@@ -167,7 +199,7 @@ def simplified(root: Shape) -> Shape:
 
     def simple(shape: Shape) -> Shape:
         if isinstance(shape, Union) and shape not in done:
-            done[shape] = _flatten(shape)
+            done[shape] = flattened(shape)
             done.setdefault(done[shape], done[shape])
         return done.get(shape, shape)
 
@@ -182,37 +214,56 @@ def simplified(root: Shape) -> Shape:
             shape.prefix = [simple(item) for item in shape.prefix]
         elif isinstance(shape, Mapping):
             shape.key, shape.value = simple(shape.key), simple(shape.value)
+    _pass_down_preprocessing(root)
     return root
 
 
-def _flatten(union: Union) -> Shape:
-    options: list[Option] = []
-    scalars: list[Scalar] = []
+def _pass_down_preprocessing(root: Shape) -> None:
+    pending = [shape for shape in reachable(root) if shape.preprocessed]
+    while pending:
+        shape = pending.pop()
+        scalar = [shape.scalar] if isinstance(shape, Union) and shape.scalar else []
+        for child in (*_children(shape), *scalar):
+            if not child.preprocessed and child is not ANYTHING:
+                child.preprocessed = True
+                pending.append(child)
+
+
+def flattened(union: Union) -> Shape:
+    """The union with the unions in it opened, or its only member."""
+    members: dict[Shape, Option] = {}
+    preprocessed: set[Shape] = set()
     seen: set[Shape] = set()
 
-    def add(option: Option) -> None:
+    def add(option: Option, is_preprocessed: bool) -> None:
         shape = option.shape
-        if shape in seen:
-            return
-        seen.add(shape)
-        if isinstance(shape, Scalar):
-            scalars.append(shape)
-        elif isinstance(shape, Union):
-            scalars.extend([shape.scalar] if shape.scalar else [])
-            for inner in shape.options:
-                add(Option(inner.shape, option.schema if inner.schema is None else inner.schema))
-        else:
-            options.append(option)
+        if not isinstance(shape, Union):
+            members.setdefault(shape, option)
+            preprocessed.update([shape] if is_preprocessed else ())
+        elif shape not in seen:
+            seen.add(shape)
+            for inner in [*([Option(shape.scalar)] if shape.scalar else ()), *shape.options]:
+                schema = option.schema if inner.schema is None else inner.schema
+                add(Option(inner.shape, schema), is_preprocessed or shape.preprocessed)
 
-    add(Option(union))
-    if any(isinstance(option.shape, Anything) for option in options):
+    add(Option(union), False)
+    if ANYTHING in members:
         return ANYTHING
-    kinds = Kind.NONE
+    options = [option for shape, option in members.items() if not isinstance(shape, Scalar)]
+    scalars = [shape for shape in members if isinstance(shape, Scalar)]
+    scalar = Scalar(preprocessed=any(s.preprocessed or s in preprocessed for s in scalars))
     for member in scalars:
-        kinds |= member.kinds
-    scalar = Scalar(kinds, tuple(choice for member in scalars for choice in member.choices))
+        scalar.kinds |= member.kinds
+        scalar.choices += member.choices
+    for option in options:
+        option.shape.preprocessed |= option.shape in preprocessed
     if not options:
         return scalar
     if len(options) == 1 and not scalars:
         return options[0].shape
-    return Union(options, scalar if scalars else None)
+    return Union(
+        options,
+        scalar if scalars else None,
+        any(isinstance(shape, Union) and shape.has_chooser for shape in seen),
+        preprocessed=all(option.shape in preprocessed for option in options),
+    )

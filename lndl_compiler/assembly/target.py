@@ -1,9 +1,15 @@
 """What the assembler needs from a target: its shape, and a way to validate."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
-from .shapes import ANYTHING, Mapping, Model, Shape, reachable
+from attrs import define, frozen
+
+from .plain_readers import Reader, reader_for
+from .shapes import ANYTHING, Kind, Mapping, Model, Option, Scalar, Shape, Union, reachable
+
+NOT_VALIDATED: Final = object()
 
 
 class Failure(NamedTuple):
@@ -16,26 +22,69 @@ class Failure(NamedTuple):
     host_failure: Exception | None = None
 
 
+@frozen
+class Hole:
+    """Stands in the data for a value whose error has been reported."""
+
+
+@define(eq=False)
+class Choice:
+    """The member of a union that a dict or list in the data was bound to."""
+
+    data: Any
+    #: None leaves the choice to the target.
+    option: Option | None
+    #: What the data validated to, if that was needed to choose: a Hole if it failed.
+    value: Any = NOT_VALIDATED
+    #: The data doesn't show the member, so the choice holds whatever a validator makes of it.
+    by_name: bool = False
+    #: A validator of the user's sees the data before the union does.
+    preprocessed: bool = False
+
+
 class Target:
     """The absent target, which takes any data. Subclasses read Python types and JSON Schemas."""
 
     shape: Shape = Mapping(ANYTHING, ANYTHING)
     #: The target wraps its shape, as a root model does.
     is_wrapper = False
+    #: Validating may run the user's code, so it can't be done on trial at no cost.
+    runs_user_code = False
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
         """Validate against the whole target, or against the schema of a union's member."""
         return data, []
 
+    def validate_in(
+        self, context: Any, data: Any, schema: Any = None, choices: Sequence[Choice] = ()
+    ) -> tuple[Any, list[Failure]]:
+        """As `validate`, with what only a Python type uses.
+
+        `context` is for its validators. `choices` are those inside `data`, in the order of fields.
+        """
+        return self.validate(data, schema)
+
     def json_schema(self, **options: Any) -> dict[str, Any] | None:
         """`options` are pydantic's, and count only for a Python type."""
         return None
 
-    def validate_in(self, context: Any, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
-        """As `validate`, with a context for the validators of a Python type."""
-        return self.validate(data, schema)
-
     @cached_property
     def class_names(self) -> frozenset[str]:
-        models = (shape for shape in reachable(self.shape) if isinstance(shape, Model))
-        return frozenset(name for model in models for name in model.names)
+        return frozenset(name for model in self._models() for name in model.names)
+
+    @cached_property
+    def field_names(self) -> frozenset[str]:
+        names = frozenset(name for model in self._models() for name in model.by_name)
+        return names - self.class_names
+
+    @cached_property
+    def takes_decimals(self) -> bool:
+        scalars = (s.scalar if isinstance(s, Union) else s for s in reachable(self.shape))
+        return any(isinstance(s, Scalar) and Kind.DECIMAL in s.kinds for s in scalars)
+
+    @cached_property
+    def read_plain(self) -> Reader:
+        return reader_for(self.shape, self.takes_decimals)
+
+    def _models(self) -> list[Model]:
+        return [shape for shape in reachable(self.shape) if isinstance(shape, Model)]

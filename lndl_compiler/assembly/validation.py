@@ -1,19 +1,16 @@
 """Validates assembled data, and places each failure at the text that it came from."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from attrs import define, frozen
+from attrs import define
 
 from ..actions import ActionCall
-from ..diagnostics import Code, Report, printable, quote
-from ..syntax.nodes import Node
-from .items import BODY, GROUP, Item, sole
-from .target import Failure, Target
-
-
-@frozen
-class Hole:
-    """Stands in the data for a value whose error has been reported."""
+from ..diagnostics import Code, Message, Report, printable, quote
+from ..syntax.nodes import Entry, Node
+from .items import BODY, GROUP, OBJECT, Item, sole
+from .shapes import Model
+from .target import Choice, Failure, Hole, Target
 
 
 @define
@@ -26,40 +23,47 @@ class Origin:
     node: Node
     #: Some of its items were lost to errors, so a missing field is no new error.
     incomplete: bool = False
+    model: Model | None = None
 
 
 class Validation:
     def __init__(self, target: Target, report: Report, context: Any = None) -> None:
         self.target, self.report, self.context = target, report, context
         self.origins: dict[int, Origin] = {}
-        #: Union members, already validated as the class that was picked for them.
-        self.settled: dict[int, Any] = {}
+        self.choices: dict[int, Choice] = {}
 
     def check(self, data: Any, node: Node, name: str = "", schema: Any = None) -> Any:
         """The validated value, or a Hole. Calls that are yet to run are taken on trust."""
-        given = self._settle(data) if self.settled else data
-        value, failures = self.target.validate_in(self.context, given, schema)
+        choices = list(self._choices_in(data, schema is None)) if self.choices else ()
+        value, failures = self.target.validate_in(self.context, data, schema, choices)
+        return self.place_all(failures, data, node, name) if failures else value
+
+    def place_all(self, failures: list[Failure], data: Any, node: Node, name: str = "") -> Hole:
         placed = set()
         for failure in failures:
-            if failure.host_failure and not self._holds_unknown(data):
-                self.report.host_failure = failure.host_failure
             if (place := self._place(failure, data, node, name)) and place[0] not in placed:
                 placed.add(place[0])
                 self.report.error(*place[1:])
-        return Hole() if failures else value
+                self.report.host_failure = failure.host_failure or self.report.host_failure
+        return Hole()
 
-    def _settle(self, data: Any) -> Any:
-        if id(data) in self.settled:
-            return self.settled[id(data)]
-        if id(data) not in self.origins:
-            return data
-        if isinstance(data, dict):
-            return {key: self._settle(value) for key, value in data.items()}
-        return [self._settle(value) for value in data]
+    def _choices_in(self, data: Any, with_own: bool = True) -> Iterator[Choice]:
+        """The choices of union members in `data`, in the order that validation meets them."""
+        choice, origin = self.choices.get(id(data)), self.origins.get(id(data))
+        if choice and with_own:
+            yield choice
+        if origin:
+            members = data
+            if isinstance(data, dict):
+                fields = origin.model.fields if origin.model else ()
+                members = ({field.key: None for field in fields} | data).values()
+            for member in members:
+                yield from self._choices_in(member)
 
     def _place(
         self, failure: Failure, data: Any, node: Node, name: str
-    ) -> tuple[str, Code, str, int, int] | None:
+    ) -> tuple[str, Code, Message, int, int] | None:
+        """The error for a failure, led by the name of its slot. None if it is no news."""
         items: list[Item] = []
         for step in failure.path[:-1] if failure.missing else failure.path:
             if self._is_unknown(data):
@@ -67,26 +71,30 @@ class Validation:
             origin = self.origins.get(id(data))
             if isinstance(data, dict) and step in data:
                 name = f"{name}.{step}" if name else str(step)
-            elif isinstance(data, list) and isinstance(step, int) and step < len(data):
+            elif isinstance(data, list) and isinstance(step, int) and 0 <= step < len(data):
                 name = f"{name}[{step}]"
             else:
                 continue  # the name of a union's member, or of a validator
-            data, items = data[step], origin.slots[step] if origin else []
+            data, items = data[step], _behind(origin, step)
             node = (sole(items) or items[0]).node if items else node
         origin = self.origins.get(id(data))
         if failure.missing:
             if self._is_unknown(data) or (origin and origin.incomplete):
                 return None
             key = failure.path[-1]
+            if columns := _columns(items, key):
+                cause = f"The table has no column for the required field {quote(str(key))}."
+                message = Message(cause, "Add the column, with a cell in each row.")
+                return f"{columns.start} {key}", Code.MISSING_FIELD, message, *columns.span
             name = f"{name}[{key}]" if isinstance(key, int) else f"{name}.{key}".lstrip(".")
-            message = f"The required field {quote(name)} has no value. Add it to `OUT`."
+            message = Message(f"The required field {quote(name)} has no value.", "Add it to `OUT`.")
             return name, Code.MISSING_FIELD, message, *self._span(node, items, origin)
         if self._holds_unknown(data):
             return None
         only = sole(items)
         written = f" {quote(only.value)}" if only and only.form is BODY else ""
         subject = f"The value{written} for {quote(name)}" if name else "The answer"
-        message = f"{subject} is not valid. {printable(failure.message).rstrip('.')}."
+        message = Message(f"{subject} is not valid.", f"{printable(failure.message).rstrip('.')}.")
         return name, Code.INVALID_VALUE, message, *self._span(node, items, origin)
 
     def _span(self, node: Node, items: list[Item], origin: Origin | None) -> tuple[int, int]:
@@ -95,7 +103,9 @@ class Validation:
         return node.start, node.end
 
     def _is_unknown(self, value: Any) -> bool:
-        return isinstance(self.settled.get(id(value), value), Hole | ActionCall)
+        """Whether a value is yet to come, or has had its error."""
+        choice = self.choices.get(id(value))
+        return isinstance(choice.value if choice else value, Hole | ActionCall)
 
     def _holds_unknown(self, value: Any) -> bool:
         origin = self.origins.get(id(value))
@@ -103,3 +113,18 @@ class Validation:
             return self._is_unknown(value)
         members = value.values() if isinstance(value, dict) else value
         return origin.incomplete or any(map(self._holds_unknown, members))
+
+
+def _behind(origin: Origin | None, step: Any) -> list[Item]:
+    """The items behind a key or an index. There are none if a validator added it."""
+    try:
+        return origin.slots[step] if origin else []
+    except LookupError:
+        return []
+
+
+def _columns(row: list[Item], key: Any) -> Entry | None:
+    """The first column of the table that `row` is from, if it is a row and lacks that column."""
+    cells = row[0].value if len(row) == 1 and row[0].form is OBJECT else []
+    entry = cells[0].entry if cells and all(cell.key[:1] != (key,) for cell in cells) else None
+    return entry if isinstance(entry, Entry) and entry.is_cell else None

@@ -81,7 +81,7 @@ LEAF = {"name": "b", "children": []}
         (bool, "Yes", True),
         (bool, "maybe", INVALID),
         (str, "007", "007"),
-        (str | None, "null", "null"),
+        (str | None, "null", Refused("ambiguous-value")),
         (str | None, "", ""),
         (int | None, "None", None),
         (int | str, "42", "42"),

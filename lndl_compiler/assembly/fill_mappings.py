@@ -1,0 +1,79 @@
+"""Fills a dict, and a slot that takes anything."""
+
+from typing import Any
+
+from ..diagnostics import Code
+from ..syntax.literals import has_leading_zero
+from ..syntax.messages import leading_zero
+from .binding import Binding, finished_value
+from .items import BROKEN, GROUP, LITERAL, OBJECT, WORD, Item, sole
+from .routing import Trail
+from .scalars import NO_READING, mapping_key
+from .shapes import ANYTHING, Mapping, Scalar, is_container, takes_null
+from .target import Hole
+from .validation import Origin
+
+_ANY_MAPPING = Mapping(ANYTHING, ANYTHING)
+
+
+def fill_mapping(binding: Binding, shape: Mapping, items: list[Item], trail: Trail) -> Any:
+    whole = binding.whole(shape, items, trail)
+    if whole and (value := finished_value(shape, whole)) is not NO_READING:
+        return value
+    if whole and whole.form is OBJECT:
+        items = [whole]
+    elif whole and (whole.label or (trail and whole.hint in trail[-1][1])):
+        items = [whole.under(())]  # `<lvar rates r>` names the mapping `rates`, and no key in it
+    slots: dict[Any, list[Item]] = {}
+    incomplete = False
+    members = binding.spread(shape, items, trail)[::-1]
+    while members:
+        member = members.pop()
+        path = binding.router.key_in_mapping(member, shape.value, trail)
+        if not path and member.form in (GROUP, OBJECT) and member.value:
+            members += _keyed_members(binding, member, shape, trail)[::-1]
+        elif not path:
+            incomplete |= not binding.errors.unkeyed(member, trail)
+        elif not member.is_null_cell or takes_null(shape.value):
+            path = (".".join(path),) if isinstance(shape.value, Scalar) else path
+            slots.setdefault(mapping_key(shape.key, path[0]), []).append(member.under(path[1:]))
+    data = {
+        key: binding.fill(shape.value, values, (*trail, ((), (str(key),))))
+        for key, values in slots.items()
+    }
+    binding.origins[id(data)] = Origin(data, slots, items[0].node, incomplete)
+    return data
+
+
+def _keyed_members(binding: Binding, group: Item, shape: Mapping, trail: Trail) -> list[Item]:
+    """A group goes under the key that all its tags name: `sites.hq.city`, `sites.hq.zip`."""
+    paths = [binding.router.key_in_mapping(leaf, shape.value, trail) for leaf in group.leaves()]
+    keys = {path[:1] for path in paths}
+    if group.form is GROUP and len(keys) == 1 and keys != {()} and is_container(shape.value):
+        return [group.keyed(keys.pop())]
+    return list(group.value)
+
+
+def fill_anything(binding: Binding, items: list[Item], trail: Trail) -> Any:
+    if any(item.key for item in items):
+        return fill_mapping(binding, _ANY_MAPPING, items, trail)
+    # `[a]` gives the text of the alias `a`, while `[1]` and `[a, b]` are lists.
+    item = sole(items)
+    if item is None or (item is not items[0] and item.form in (GROUP, OBJECT, LITERAL)):
+        item = items[0] if len(items) == 1 else Item(GROUP, items, items[0].node)
+    return _plain(binding, item, trail)
+
+
+def _plain(binding: Binding, item: Item, trail: Trail) -> Any:
+    if item.form is GROUP:
+        data = [_plain(binding, member, trail) for member in item.value]
+        binding.origins[id(data)] = Origin(data, [[member] for member in item.value], item.node)
+        return data
+    if item.form is OBJECT:
+        return fill_mapping(binding, _ANY_MAPPING, [item.under(())], trail)
+    if item.form is LITERAL:
+        if has_leading_zero(item.value.text or ""):
+            binding.errors.add(Code.AMBIGUOUS_VALUE, leading_zero(item.value.text), item.node)
+        return item.value.value
+    binding.errors.discard(item)
+    return Hole() if item.form in (WORD, BROKEN) else item.value

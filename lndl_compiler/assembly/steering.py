@@ -1,0 +1,139 @@
+"""Makes pydantic take the member of each union that the binder chose.
+
+Left alone, it reads `{"reason": "late"}` as the first class that fits. Given an instance, the
+user's validators would run twice, and those that run before would see no plain data. So each union
+in a copy of the core schema gets a discriminator, which looks its data up among the choices.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from copy import copy
+from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema
+
+from .core_schemas import ShapeReader, choices_of
+from .shapes import Shape
+from .target import NOT_VALIDATED, Choice, Hole
+
+# These show in the paths of pydantic's errors, where they must not pass for keys or indexes.
+_ANY_MEMBER, _VALIDATED = "<any member>", "<validated>"
+_NOT_FOR_VALIDATION = ("metadata", "serialization", "default", "expected", "config")
+
+
+class Choices:
+    """The choices of one validation. A validator that runs before a union may copy its data."""
+
+    def __init__(self, choices: Sequence[Choice]) -> None:
+        self.by_id = {id(choice.data): choice for choice in choices}
+        #: Those that may arrive as copies, each with its data as it was bound.
+        self._awaited = {choice: copy(choice.data) for choice in choices if choice.preprocessed}
+        self._copies: list[Any] = []  # held, so that their ids are not reused
+        self._went_by_order = False
+
+    def find(self, data: Any, members: dict[Shape, int]) -> Choice | None:
+        choice = self.by_id.get(id(data)) or self._original_of(data, members)
+        if choice in self._awaited and self._awaited.pop(choice) != data and not choice.by_name:
+            choice.option = None  # it may be another member's now, as when `kind` was mended
+        return choice
+
+    def _original_of(self, data: Any, members: dict[Shape, int]) -> Choice | None:
+        """The first awaited choice that had equal data, or else the first in order."""
+        first = None
+        for choice, bound in self._awaited.items():
+            if choice.option and choice.option.shape in members and type(bound) is type(data):
+                first = first or choice
+                if bound == data:
+                    first = choice
+                    break
+        else:
+            self._went_by_order |= first is not None and first.by_name
+        if first:
+            self._copies.append(data)
+            self.by_id[id(data)] = first
+        return first
+
+    def are_mixed_up(self) -> bool:
+        """Whether a validator both changed and dropped named members, so order can't be trusted."""
+        return self._went_by_order and any(choice.by_name for choice in self._awaited)
+
+
+_CHOICES: ContextVar[Choices] = ContextVar("choices")
+
+
+@contextmanager
+def following(choices: Sequence[Choice]) -> Iterator[Choices]:
+    token = _CHOICES.set(Choices(choices))
+    try:
+        yield _CHOICES.get()
+    finally:
+        _CHOICES.reset(token)
+
+
+class Steering:
+    """Builds the validators that follow the choices."""
+
+    def __init__(self, reader: ShapeReader) -> None:
+        self._members, self._by_name = reader.members, reader.by_name
+        self._definitions = [self._steered(each) for each in reader.definitions.values()]
+        self._validators: dict[int, SchemaValidator] = {}
+
+    def validator(self, schema: Any) -> SchemaValidator:
+        if id(schema) not in self._validators:
+            inner = schema["schema"] if schema["type"] == "definitions" else schema
+            whole = core_schema.definitions_schema(self._steered(inner), self._definitions)
+            # Otherwise each model would use its class's own validator, which isn't steered.
+            options: dict[str, Any] = {"_use_prebuilt": False}
+            self._validators[id(schema)] = SchemaValidator(whole, **options)
+        return self._validators[id(schema)]
+
+    def _steered(self, node: Any) -> Any:
+        if type(node) in (list, tuple):
+            return type(node)(map(self._steered, node))
+        if type(node) is not dict:
+            return node
+        kind = node.get("type")  # a dict of fields may have one called "type"
+        skipped = _NOT_FOR_VALIDATION if isinstance(kind, str) else ()
+        steered = {key: v if key in skipped else self._steered(v) for key, v in node.items()}
+        if kind in ("union", "tagged-union") and (members := self._members(node)):
+            wrapper: Any = _discriminated(steered, members, choices_of(node))
+        elif kind == "model" and node.get("custom_init"):
+            wrapper = core_schema.with_info_before_validator_function(self._instances, steered)
+        else:
+            return steered
+        return wrapper | {"ref": steered.pop("ref")} if "ref" in steered else wrapper
+
+    def _instances(self, data: Any, info: Any, is_top: bool = True) -> Any:
+        """A model's own `__init__` validates without steering, so it is given instances."""
+        choice = None if is_top else _CHOICES.get().by_id.get(id(data))
+        if choice and choice.value is not NOT_VALIDATED:
+            return choice.value
+        if choice and choice.option and choice.by_name:
+            validate = self.validator(choice.option.schema).validate_python
+            return validate(data, strict=False, by_name=self._by_name, context=info.context)
+        if type(data) is dict:
+            return {key: self._instances(value, info, False) for key, value in data.items()}
+        return [self._instances(v, info, False) for v in data] if type(data) is list else data
+
+
+def _discriminated(union: Any, members: dict[Shape, int], originals: list[Any]) -> Any:
+    def member_of(data: Any) -> str:
+        choice = _CHOICES.get().find(data, members) if type(data) in (dict, list) else None
+        if not choice or not choice.option or choice.option.shape not in members:
+            return _ANY_MEMBER
+        index = members[choice.option.shape]
+        known = choice.value is not NOT_VALIDATED and choice.option.schema is originals[index]
+        return _VALIDATED if known else f"<member {index}>"
+
+    branches = {f"<member {index}>": choice for index, choice in enumerate(choices_of(union))}
+    branches[_ANY_MEMBER] = union
+    branches[_VALIDATED] = core_schema.no_info_plain_validator_function(_known_value)
+    return core_schema.tagged_union_schema(branches, member_of)
+
+
+def _known_value(data: Any) -> Any:
+    value = _CHOICES.get().by_id[id(data)].value
+    if isinstance(value, Hole):
+        raise ValueError("It fits no member of the union")
+    return value
