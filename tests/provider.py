@@ -9,8 +9,9 @@ from threading import Event, Thread
 
 def completion(text, reason="stop", **message):
     choice = {"index": 0, "message": {"role": "assistant", "content": text, **message}}
-    usage = {"prompt_tokens": 10, "completion_tokens": 3}
-    return {"choices": [choice | {"finish_reason": reason}], "usage": usage}
+    usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
+    body = {"id": "1", "object": "chat.completion", "model": "small", "usage": usage}
+    return body | {"choices": [choice | {"finish_reason": reason}]}
 
 
 def message(text, reason="end_turn", blocks=(), **fields):

@@ -27,12 +27,15 @@ _TOTALS = {
     "Calls per round": ("calls_per_request",),
     "Calls per round that called": ("calls_per_calling_round",),
 }
+_CHAIN_GROUPS = {"all": "All tasks", "accepted": "Tasks accepted in both arms"}
 
 
 @click.command("report")
 @click.argument("rows")
 @click.option("--readings", metavar="FILE", help="JSON Lines of {task, arm, reading}.")
-@click.option("--baseline", metavar="ARM", help="By default, the arm with the react loop.")
+@click.option(
+    "--baseline", metavar="ARM", help="By default, the react arm, or that without chains."
+)
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
 def command(rows: str, readings: str | None, baseline: str | None, style: str) -> None:
     """Compare the two arms of a trial. The text is Markdown."""
@@ -69,6 +72,11 @@ def _sections(figures: Json) -> Iterator[str]:
         [f"Per task, {other} less {base}", "Mean", "Standard error", "Pairs"],
         [[name.replace("_", " "), *gap.values()] for name, gap in figures["differences"].items()],
     )
+    if chains := figures.get("chains"):
+        yield _table(
+            ["Requests", "Tasks", "Without chains", "With chains"],
+            [[label, *chains[group].values()] for group, label in _CHAIN_GROUPS.items()],
+        )
     by_check, on_reading = ("holds" if met else "fails" for met in figures["rule"].values())
     yield printable(
         f"The rule is that {other} needs fewer requests per accepted task than {base}, and has no "

@@ -44,10 +44,11 @@ def _is_cut_row(line: str) -> bool:
 
 
 def append_row(path: str, row: Row) -> None:
+    data = row.model_dump(exclude=None if row.chains else {"chains"})
     with Path(path).open("ab+") as file:
         file.seek(max(file.tell() - 1, 0))
         starts_line = file.read(1) in (b"", b"\n")
         # ASCII, so that a cut can't fall inside a character.
-        file.write(b"\n" * (not starts_line) + json.dumps(row.model_dump()).encode() + b"\n")
+        file.write(b"\n" * (not starts_line) + json.dumps(data).encode() + b"\n")
         file.flush()
         os.fsync(file.fileno())

@@ -28,7 +28,7 @@ def analyse_trial(rows: list[Row], readings: list[Reading], baseline: str | None
     sides = {arm: [runs[task, arm] for task in paired] for arm in (base, other)}
     totals = {arm: _totals(side) for arm, side in sides.items()}
     shown = {*_MEASURES, "check", "reading"}
-    return {
+    figures = {
         "baseline": base,
         "candidate": other,
         "tasks": {
@@ -41,6 +41,9 @@ def analyse_trial(rows: list[Row], readings: list[Reading], baseline: str | None
             way: _meets_rule(totals[base], totals[other], way) for way in ("check", "reading")
         },
     }
+    if len({side[0].chains for side in sides.values()}) == 2:
+        figures["chains"] = _chains(*sorted(sides.values(), key=lambda side: side[0].chains))
+    return figures
 
 
 def _refuse_repeats(noun: str, keys: list[tuple[str, str]]) -> None:
@@ -55,7 +58,10 @@ def _arms(rows: list[Row], baseline: str | None) -> tuple[str, str]:
         raise ValueError(f"a report compares two arms, and the rows have {len(loops)}")
     if baseline is not None and baseline not in loops:
         raise ValueError(f"there is no arm {baseline!r}; there are {' and '.join(loops)}")
-    base, other = sorted(loops, key=lambda arm: (arm != baseline, loops[arm] != "react"))
+    chained = {row.arm for row in rows if row.chains}
+    base, other = sorted(
+        loops, key=lambda arm: (arm != baseline, loops[arm] != "react", arm in chained)
+    )
     return base, other
 
 
@@ -96,6 +102,20 @@ def _differences(base: list[Row], other: list[Row]) -> Json:
             mean = statistics.fmean(gaps)
             differences[measure] = {"mean": mean, "standard_error": error, "pairs": len(gaps)}
     return differences
+
+
+def _chains(without: list[Row], chained: list[Row]) -> Json:
+    """Requests on all tasks, and on those accepted both ways: giving up early also saves some."""
+    pairs = list(zip(without, chained, strict=True))
+    groups = {"all": pairs, "accepted": [pair for pair in pairs if all(map(_accepted, pair))]}
+    return {
+        name: {
+            "tasks": len(group),
+            "without": sum(row.requests for row, _ in group),
+            "with": sum(row.requests for _, row in group),
+        }
+        for name, group in groups.items()
+    }
 
 
 def _meets_rule(base: Json, other: Json, way: str) -> bool:

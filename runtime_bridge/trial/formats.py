@@ -68,6 +68,11 @@ class Profile(_Format):
     timeout: float = Field(default=600, gt=0)
     #: Passed with every request, such as `temperature`.
     options: dict[str, Any] = Field(default_factory=dict)
+    #: The policy's settings of these names.
+    form: Literal["compact", "tags"] = "compact"
+    chains: bool = False
+    #: The server's own words for a whole reply.
+    finish_reasons: list[str] = Field(default_factory=list)
 
     @field_validator("endpoint")
     @classmethod
@@ -81,6 +86,8 @@ class Profile(_Format):
     def _fits_its_loop(self) -> Self:
         if "answer_request" in self.model_fields_set and self.loop != "react":
             raise ValueError("answer_request is a setting of the react loop only")
+        if (self.chains or "form" in self.model_fields_set) and self.loop == "react":
+            raise ValueError("form and chains are settings of the LNDL loops; set `loop` to one")
         return self
 
     def fingerprint(self, task: Task) -> str:
@@ -88,7 +95,9 @@ class Profile(_Format):
         settings = self.model_dump_json(
             include={"model", "tools", "loop", "round_budget", "answer_request", "options"}
         )
-        return hashlib.sha256(f"{settings}{task.question}".encode()).hexdigest()[:16]
+        # Left out at their defaults, so that rows written without them still match.
+        added = self.model_dump(include={"form", "chains", "finish_reasons"}, exclude_defaults=True)
+        return hashlib.sha256(f"{settings}{added or ''}{task.question}".encode()).hexdigest()[:16]
 
 
 class Row(_Format):
@@ -111,6 +120,8 @@ class Row(_Format):
     output_tokens: int | None = None
     answer: str | None = None
     error: str | None = None
+    #: Written only when true.
+    chains: bool = False
     replies: list[str] = Field(default_factory=list)
 
 

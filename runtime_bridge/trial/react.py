@@ -1,6 +1,5 @@
 """The baseline: a loop over the provider's own tool calls."""
 
-import json
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import closing
@@ -8,15 +7,15 @@ from functools import partial
 from typing import Any
 
 from lndl_compiler import ActionCall
+from lndl_compiler.internal import exact_json, foreign_calls, is_overflow
 
 from ..contract import Contract
 from ..prompting.sending import in_history, sendable
 from ..rounds import batch
-from ..rounds.foreign_calls import foreign_calls
 from ..rounds.state import Slot
 from ..running.workers import Raised, Workers
 from ..spend import Meter
-from ..values import Reply
+from ..values import AbortTurn, Reply
 
 _SYSTEM = (
     "Use the tools to find the answer. Ask at once for every read that you already know you need."
@@ -46,7 +45,9 @@ def react(
 
     for number in range(1, contract.policy.round_budget + 1):
         reply = ask(contract.definitions())
-        if reply.refusal or not (reply.truncated or reply.tool_calls or answer_request):
+        if reply.refusal or is_overflow(str(reply.truncated)):
+            return reply
+        if not (reply.truncated or reply.tool_calls or answer_request):
             return reply
         if reply.truncated:
             meter.causes[number] = "truncated"
@@ -61,7 +62,7 @@ def react(
 
 def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str, Any]]:
     """The reply as a message that holds its calls, then a message for each result."""
-    found = foreign_calls(contract, Reply(tool_calls=reply.tool_calls), ())
+    found = foreign_calls(contract.compiler, "", reply.tool_calls, ())
     with closing(Workers()) as workers:
         running = {
             index: workers.start(partial(contract.invoke, each.call))
@@ -80,9 +81,12 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
             " ".join(str(p.message) for p in each.problems) or "The arguments are not valid JSON."
         )
         result = running[index].result() if index in running else Exception(refusal)
+        result = result.error if isinstance(result, Raised) else result
+        if isinstance(result, AbortTurn):
+            raise result
         slot, identity = Slot.of(call), f"call_{meter.requests}_{index}"
-        batch.record(slot, result.error if isinstance(result, Raised) else result, contract.policy)
-        function = {"name": sendable(name), "arguments": json.dumps(call.arguments)}
+        batch.record(slot, result, contract.policy)
+        function = {"name": sendable(name), "arguments": exact_json(call.arguments)}
         calls.append({"id": identity, "type": "function", "function": function})
         text = sendable(slot.shown) + (" (cut here)" if slot.length > len(slot.shown) else "")
         results.append({"role": "tool", "tool_call_id": identity, "content": text})

@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
+from lndl_compiler import LNDLError
+
 from ..adapters._extras import needs
 from ..adapters.openai import OpenAIChat
 from ..contract import Contract
 from ..policy import DEFAULT, Policy
 from ..running.entry_points import run
 from ..spend import Meter, Spend
-from ..values import Reply, TurnError
+from ..values import AbortTurn, Reply, TurnError
 from .formats import Profile, Row, Task
 from .react import react
 
@@ -29,14 +31,15 @@ class Arm:
     def __init__(self, profile: Profile, tools: Iterable[Any], key: str | None) -> None:
         self.profile, self._key = profile, key
         name = DEFAULT if profile.loop == "react" else profile.loop
-        self._contract = Contract(
-            None, tools, Policy.named(name, round_budget=profile.round_budget)
-        )
+        settings = profile.model_dump(include={"round_budget", "form", "chains"})
+        self._contract = Contract(None, tools, Policy.named(name, **settings))
         if not self._contract.tools or not all(t.invoke for t in self._contract.tools.values()):
             raise ValueError(f"the {profile.loop} loop needs tools, as Python functions")
         # Never left to the SDK, which would send OPENAI_API_KEY to whatever the endpoint is.
         client = OpenAI(base_url=profile.endpoint, api_key=key or "none", timeout=profile.timeout)
-        self._chat = OpenAIChat(client, profile.model, extra_body=profile.options)
+        self._chat = OpenAIChat(
+            client, profile.model, finish_reasons=profile.finish_reasons, extra_body=profile.options
+        )
 
     def run(self, task: Task) -> tuple[Row, Spend]:
         replies: list[str] = []
@@ -65,6 +68,7 @@ class Arm:
             output_tokens=spend.output_tokens,
             answer=answer and self._hidden(answer),
             error=error and self._hidden(error),
+            chains=self.profile.chains,
             replies=replies,
         )
         return row, spend
@@ -82,13 +86,15 @@ class Arm:
         meter = Meter()
         try:
             reply = react(question, chat, self._contract, self.profile.answer_request, meter)
-        except (APIError, ValueError) as failure:
+        except (APIError, AbortTurn, ValueError) as failure:
             self._stop_unless_task_fault(failure)
             return None, str(failure), meter.read()
         error = reply.refusal or ("The answer was cut off." if reply.truncated else None)
         return None if error else reply.text, error, meter.read()
 
     def _stop_unless_task_fault(self, failure: BaseException | None) -> None:
+        if type(failure) is LNDLError:  # the reply filled the context
+            return
         if failure and getattr(failure, "status_code", None) not in _TASK_FAULTS:
             raise EndpointError(self._hidden(f"{self.profile.name}: {failure}")) from None
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from examples.trial import tools
 from runtime_bridge.cli.main import main
 from runtime_bridge.cli.trial_files import read_toml
-from runtime_bridge.trial.formats import Tasks
+from runtime_bridge.trial.formats import Profile, Task, Tasks
 from tests.bridge.support import UNSENDABLE
 from tests.provider import completion, tool_call
 
@@ -85,6 +85,8 @@ def test_a_stopped_run_goes_on_and_no_key_is_written(provider):
         ({"b": 'api_key = "x"'}, "b.toml: api_key"),
         ({"b": 'api_key_env = "NOT_SET_ANYWHERE"'}, "is not set"),
         ({"b": 'name = "a"'}, "same name"),
+        ({"b": "chains = true"}, "settings of the LNDL loops"),
+        ({"b": 'loop = "lndl"\nform = "short"'}, "b.toml: form"),
         ({"b": "loop ="}, "not valid TOML"),
         ({"toolbox": "none.py:TOOLS"}, "needs tools"),
         ({"tasks": 0}, "tasks.toml: tasks"),
@@ -147,3 +149,49 @@ def test_react_sends_back_half_an_emoji_beside_a_call_and_in_its_result(provider
     compare(provider, a="answer_request = false", tasks=1, toolbox="odd.py:TOOLS")
     sent = [each["content"] for each in provider.requests[1]["messages"][2:]]
     assert (sent, rows()[0]["check"]) == (["So \\ud83d", "\\udcff.txt"], True)
+
+
+def test_the_report_shows_requests_with_and_without_chains(provider):
+    find = '<lact u>find_user(email="bo@example.com")</lact>'
+    orders = "<lact o>list_orders(user_id={})</lact>"
+    provider.script = [find + orders.format("u.id"), LNDL[-1], find, orders.format(9035), LNDL[-1]]
+    lndl = 'loop = "lndl-calls"\n'
+    compare(provider, a=f"{lndl}chains = true", b=f'{lndl}form = "tags"', tasks=1)
+    assert [(row["requests"], row["tool_calls"], row.get("chains")) for row in rows()] == [
+        (2, 2, True),
+        (3, 2, None),
+    ]
+    assert "hammock" in provider.requests[1]["messages"][-1]["content"]
+    figures = json.loads(bridge("report", "rows.jsonl", "--format=json").stdout)
+    assert figures["baseline"] == "b"
+    assert figures["chains"]["accepted"] == {"tasks": 1, "without": 3, "with": 2}
+    assert "| All tasks | 1 | 3 | 2 |" in " ".join(bridge("report", "rows.jsonl").stdout.split())
+    assert "has changed" in compare(provider, a=lndl, b=f'{lndl}form = "tags"', tasks=1).stderr
+
+
+def test_a_row_of_version_1_still_matches_its_profile():
+    row = json.loads(
+        (EXAMPLE.parents[1] / "tests/surface/rows_v1.jsonl").read_text().split("\n")[1]
+    )
+    settings = {"model": row["model"], "tools": "tools.py:TOOLS", "loop": "lndl-calls"}
+    settings |= {"round_budget": 3, "options": {"temperature": 0, "max_tokens": 120}}
+    profile = Profile(name="a", endpoint="http://127.0.0.1", **settings)
+    task = Task(id="t01", question="Which port does config/app.toml set?", check="8421")
+    assert profile.fingerprint(task) == row["fingerprint"]
+
+
+def test_a_full_context_ends_one_run_and_a_profile_adds_a_finish_reason(provider):
+    provider.script = [completion("84", "model_length")] * 2
+    provider.script += [completion(LNDL[-1], "over"), completion("8421", "over")]
+    own = 'finish_reasons = ["over"]\n'
+    compare(provider, a=f"{own}answer_request = false", b=f'{own}loop = "lndl-calls"')
+    assert [(row["requests"], row["check"]) for row in rows()] == [(1, False)] * 2 + [(1, True)] * 2
+
+
+def test_the_dependent_tasks_and_the_example_profiles():
+    tasks = Tasks.model_validate(read_toml(str(EXAMPLE / "dependent.toml"))).tasks
+    assert not any(task.accepts(task.question) for task in tasks)
+    newest = tools.list_orders(tools.find_user("ann@example.com").id)[0]
+    assert tasks[-1].accepts(tools.track(newest.parcel_id).status)
+    paths = (str(EXAMPLE / f"{name}.toml") for name in ("react", "lndl-calls", "chains"))
+    assert [Profile(name="a", **read_toml(path)).chains for path in paths] == [False, False, True]
