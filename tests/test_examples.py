@@ -9,9 +9,9 @@ import pytest
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def output(*command):
+def output(*command, **variables):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path}
+    environment = os.environ | {"PATH": path} | variables
     done = subprocess.run(
         command, cwd=EXAMPLES, env=environment, capture_output=True, text=True, timeout=120
     )
@@ -40,6 +40,27 @@ def test_sdk_examples(provider, sdk):
     provider.script = ['<lact n>stock(item="lamp")</lact>', 'OUT{answer: "7 lamps."}']
     assert "7 lamps." in output(sys.executable, f"adapters/with_{sdk}.py", provider.url, "small")
     assert "\n7\n" in provider.requests[1]["messages"][-1]["content"]
+
+
+def test_the_readmes_extraction(provider):
+    provider.script = ['OUT{name: "Ada", age: "old"}', 'OUT{name: "Ada", age: 36}']
+    settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
+    assert output(sys.executable, "adapters/extract.py", **settings) == "name='Ada' age=36\n"
+    lines = (EXAMPLES / "adapters" / "extract.py").read_text().splitlines()
+    assert len(list(filter(None, lines))) < 10
+
+
+def test_a_conversation_with_an_image_a_tool_and_a_streamed_answer(provider, tmp_path):
+    (image := tmp_path / "shelf.png").write_bytes(b"\x89PNG")
+    answer = '```lndl\nOUT{{item:"lamp",order:{},reason:"There are 7 in the storeroom."}}\n```'
+    provider.script = ['<lact n>stock(item="lamp")</lact>', answer.format(3), answer.format(13)]
+    said = output(sys.executable, "adapters/conversation.py", provider.url, "small", image)
+    assert "Order 3 of 'lamp'." in said and "Order 13 of 'lamp'." in said
+    assert len({line for line in said.splitlines() if "'reason': 'Ther" in line}) > 3
+    system, asked, *rest = provider.requests[2]["messages"]
+    assert system["content"].startswith("You help a shop") and provider.requests[2]["stream"]
+    assert asked["content"][1]["image_url"] == {"url": "data:image/png;base64,iVBORw=="}
+    assert [each["role"] for each in rest] == ["assistant", "user"] * 2
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js; .ci/run requires it")

@@ -5,17 +5,17 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from lndl_compiler.providers.content import blocks_of
-from lndl_compiler.providers.finish_reasons import finished_reasons
-from lndl_compiler.providers.paths import lookup
-from lndl_compiler.providers.responses import (
+from lndl_compiler.internal import (
+    REFUSED,
     Response,
+    blocks_of,
     error_in,
+    finished_reasons,
     first_choice,
+    lookup,
     read_response,
     refusal_in,
 )
-from lndl_compiler.providers.table import REFUSED
 
 from ..values import Reply
 

@@ -5,10 +5,8 @@ from collections.abc import Awaitable, Iterable
 from typing import Any
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.internal import POSITIONAL, call_text
-from lndl_compiler.providers.finish_reasons import finished_reasons
+from lndl_compiler.internal import POSITIONAL, call_text, finished_reasons, native_arguments
 
-from ..rounds.foreign_calls import native_arguments
 from ..values import Reply
 from ._replies import Json, reply_from
 from ._streams import Chunks, Events, chunks_of

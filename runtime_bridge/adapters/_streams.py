@@ -6,8 +6,7 @@ from typing import Any, Protocol
 
 from attrs import evolve
 
-from lndl_compiler.providers.content import text_of
-from lndl_compiler.providers.paths import lookup
+from lndl_compiler.internal import lookup, text_of
 
 from ..values import Reply
 from ._replies import Json, plain, reply_from

@@ -5,8 +5,7 @@ from itertools import groupby, takewhile
 from typing import Any, NotRequired
 
 from lndl_compiler import LNDLError
-from lndl_compiler.internal import json_text, lookup
-from lndl_compiler.providers.finish_reasons import cut_signal, finished_reasons
+from lndl_compiler.internal import cut_signal, finished_reasons, json_text, lookup
 
 from ..prompting.sending import in_history
 from ..values import Reply
@@ -89,13 +88,12 @@ def route(state: LndlState) -> str:
 
 def _reply(response: AIMessage, finished: frozenset[str]) -> Reply:
     cut = cut_signal([response.response_metadata], finished)
-    if refusal := response.additional_kwargs.get("refusal") or refusal_for(cut):
-        raise LNDLError(f"The model refused: {refusal!r}")
     native: list[Any] = [*response.tool_calls, *response.invalid_tool_calls]
     return Reply(
         str(response.text),
         truncated=cut,
         tool_calls=[(call["name"] or "", call["args"] or {}) for call in native],
+        refusal=response.additional_kwargs.get("refusal") or refusal_for(cut),
     )
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from lndl_compiler import ActionCall
-from lndl_compiler.providers.finish_reasons import cut_signal, finished_reasons
+from lndl_compiler.internal import cut_signal, finished_reasons
 
 from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn

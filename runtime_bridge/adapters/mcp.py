@@ -1,10 +1,13 @@
 """An MCP client's tools as a turn's tools."""
 
+import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from lndl_compiler import ActionCall
 
+from ..rounds.results import Remarked
 from ._extras import needs
 
 with needs("mcp"):
@@ -23,7 +26,7 @@ async def list_tools(client: Client | ClientSession) -> list[types.Tool]:
             page = await client.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
         else:
             page = await client.list_tools(cursor=cursor)
-        tools += page.tools
+        tools += map(_as_executed, page.tools)
         if (cursor := page.next_cursor) is None:
             return tools
     raise RuntimeError(f"the server's list of tools had not ended after {_MOST_PAGES} pages")
@@ -34,14 +37,40 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
 
     async def execute(call: ActionCall) -> Any:
         result = await client.call_tool(call.function, call.arguments)
-        text, data = "\n".join(map(_text, result.content)), result.structured_content
+        texts, data = list(map(_text, result.content)), result.structured_content
+        value = data["result"] if _is_wrapper(data) else data
         if result.is_error:
-            raise Exception(text or data or "The tool failed, and gave no reason.")
-        if isinstance(data, dict) and list(data) == ["result"]:
-            return data["result"]  # how servers wrap a value that is not an object
-        return text if data is None else data
+            raise Exception("\n".join(texts) or data or "The tool failed, and gave no reason.")
+        if data is None:
+            return "\n".join(texts)
+        # Servers repeat the data as text: whole, or a block for each item of a list.
+        copies = [data, value, *(value if isinstance(value, list) else ())]
+        remark = "\n".join(text for text in texts if not _is_among(text, copies))
+        return Remarked(value, remark) if remark else value
 
     return execute
+
+
+def _is_wrapper(members: Any) -> bool:
+    """Servers wrap a value that is not an object: 7 is sent as {"result": 7}."""
+    return isinstance(members, dict) and list(members) == ["result"]
+
+
+def _as_executed(tool: types.Tool) -> types.Tool:
+    """With the output schema of what `executor` gives, so that a chain's paths fit it."""
+    schema = tool.output_schema or {}
+    if not _is_wrapper(schema.get("properties")):
+        return tool
+    shared = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
+    inner = schema["properties"]["result"]
+    unwrapped = inner | shared if isinstance(inner, dict) else None
+    return tool.model_copy(update={"output_schema": unwrapped})
+
+
+def _is_among(text: str, values: list[Any]) -> bool:
+    with suppress(ValueError, RecursionError):
+        return text in values or json.loads(text) in values
+    return False
 
 
 def _text(block: types.ContentBlock) -> str:

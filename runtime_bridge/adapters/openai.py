@@ -1,10 +1,10 @@
 """OpenAI's SDK, and so any server with its chat completions or its Responses API."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lndl_compiler import ActionCall, DecodingGrammar
+from lndl_compiler.internal import exact_json
 
 from ._extras import needs
 from ._replies import plain
@@ -77,7 +77,7 @@ class OpenAIResponses(SdkChat):
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:
     """An entry for a message's `tool_calls`. Its id is the alias, unless `call_id` is given."""
-    function = {"name": call.function, "arguments": json.dumps(named_arguments(call))}
+    function = {"name": call.function, "arguments": exact_json(named_arguments(call))}
     return {"id": call_id or call.name, "type": "function", "function": function}
 
 

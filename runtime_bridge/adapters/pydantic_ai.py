@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from lndl_compiler.providers.finish_reasons import cut_signal, finished_reasons
+from lndl_compiler.internal import cut_signal, finished_reasons
 
 from ..prompting.sending import NO_TEXT, in_history
 from ..values import Reply

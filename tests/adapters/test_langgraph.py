@@ -4,7 +4,7 @@ from typing import Annotated
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, SystemMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -39,11 +39,13 @@ class Watcher(BaseCallbackHandler):
         self.tools += 1
 
 
-def graph_of(*replies, **options):
+def graph_of(*replies, tools=(read,), finish_reasons=(), **options):
     graph = StateGraph(LndlState)
     model = GenericFakeChatModel(messages=iter(replies))
-    graph.add_node("model", model_node(model, [read], Stock, max_repairs=1))
-    graph.add_node("tools", ToolNode([read], handle_tool_errors=True))
+    graph.add_node(
+        "model", model_node(model, tools, Stock, max_repairs=1, finish_reasons=finish_reasons)
+    )
+    graph.add_node("tools", ToolNode(tools, handle_tool_errors=True))
     graph.add_edge(START, "model").add_conditional_edges("model", route).add_edge("tools", "model")
     return graph.compile(**options)
 
@@ -104,3 +106,37 @@ def test_a_reply_goes_back_in_a_form_that_providers_take(reply, sent):
     assert graph_of(reply, ANSWER).invoke(GO, watcher.config)["output"].count == 3
     *_, said, error = watcher.requests[1]
     assert said.content == sent and "\ud83d" not in error.content
+
+
+CACHED = {"type": "text", "text": "Two.", "cache_control": {"type": "ephemeral"}}
+
+
+@pytest.mark.parametrize("second", ["Two.", [CACHED]])
+def test_the_model_is_sent_one_system_message(second):
+    watcher, messages = Watcher(), [SystemMessage("One."), SystemMessage(second), "Go."]
+    graph_of(ANSWER).invoke({"messages": messages}, watcher.config)
+    system, asked = watcher.requests[0]
+    assert (system.type, asked.type) == ("system", "human") and "read(" in system.text
+    assert system.text.startswith("One.\n\nTwo.\n\n") or system.content[1] == CACHED
+
+
+def test_every_block_of_a_result_is_shown_or_named():
+    @tool
+    def fetch() -> list:
+        """Fetch."""
+        return [
+            {"type": "text", "text": "Here."},
+            {"type": "json", "json": {"n": 7}},
+            {"type": "file", "base64": "AAAA", "mime_type": "application/pdf", "filename": "a.pdf"},
+            {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}},
+        ]
+
+    watcher = Watcher()
+    graph_of(calls(a="fetch()"), ANSWER, tools=[fetch]).invoke(GO, watcher.config)
+    shown = 'Here.\n{"n": 7}\n(file, a.pdf, application/pdf, not shown)\n(image_url, not shown)\n'
+    assert shown in watcher.requests[1][-1].text
+
+
+def test_a_host_adds_its_servers_finish_reason():
+    reply = AIMessage(ANSWER, response_metadata={"done_reason": "over"})
+    assert graph_of(reply, finish_reasons=["over"]).invoke(GO)["output"].count == 3

@@ -6,7 +6,7 @@ from lionagi import testing
 from lionagi.protocols.messages import ActionResponse
 from lionagi.testing import _endpoint
 
-from runtime_bridge import TurnError
+from runtime_bridge import Policy, TurnError
 from runtime_bridge.adapters.lionagi import LndlMiddle
 from tests.bridge.support import ANSWER, Stock, calls
 from tests.provider import completion
@@ -67,8 +67,15 @@ def test_tools_are_offered_only_when_asked_for():
 
 def test_a_cut_reply_runs_nothing(monkeypatch):
     # The scripted model has no way to say that it was cut.
-    scripted = [completion(calls(a='read("x")'), "length"), completion(ANSWER)]
+    scripted = [completion(calls(a='read("x")'), "abort"), completion(ANSWER)]
     monkeypatch.setattr(_endpoint, "_entry_to_openai", lambda entry, payload: scripted.pop(0))
     branch = testing.TestBranch.from_text(["", ""], tools=[read])
     assert (operate(branch, actions=True), ran(branch)) == ("fine", [])
-    assert "cut off" in str(testing.TestBranch.calls(branch)[1].payload["messages"][-1])
+    assert "abort" in str(testing.TestBranch.calls(branch)[1].payload["messages"][-1])
+
+
+def test_a_chain_takes_the_branchs_action_path():
+    branch = testing.TestBranch.from_text([calls(a='read("x")', b="read(a)"), ANSWER], tools=[read])
+    middle = LndlMiddle(Policy.named(chains=True, form="tags"))
+    assert asyncio.run(branch.operate(instruction="Go.", middle=middle, actions=True)) == "fine"
+    assert ran(branch) == ["text of x", "text of text of x"]

@@ -2,9 +2,11 @@ import asyncio
 import sys
 from pathlib import Path
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
+from mcp.server.mcpserver import MCPServer
+from pydantic import BaseModel
 
-from runtime_bridge import arun
+from runtime_bridge import Policy, arun
 from runtime_bridge.adapters.mcp import executor, list_tools
 from tests.bridge.support import ANSWER, Script, calls
 
@@ -23,3 +25,38 @@ def test_every_page_and_every_kind_of_result():
     assert 'status="ok">\nhello\n(image/png, not shown)\n' in chat.last
     assert 'status="ok">\n{"n": 1}\n' in chat.last
     assert 'status="failed">\nno such file\n' in chat.last
+
+
+class User(BaseModel):
+    user_id: int
+
+
+def test_a_chain_takes_the_data_and_the_model_also_sees_the_text():
+    server, taken = MCPServer("shop"), []
+
+    @server.tool()
+    def users() -> list[User]:
+        return [User(user_id=7), User(user_id=8)]
+
+    @server.tool()
+    def orders(of: int) -> types.CallToolResult:
+        said = types.TextContent(type="text", text="Only the first page.")
+        return types.CallToolResult(content=[said], structured_content={"ids": [of + 1]})
+
+    @server.tool()
+    def cancel(order: int) -> str:
+        taken.append(order)
+        return "done"
+
+    chat = Script(calls(u="users()", o="orders(u[1].user_id)", c="cancel(o.ids[0])"), ANSWER)
+
+    async def main():
+        async with Client(server) as client:
+            tools, policy = await list_tools(client), Policy.named(chains=True)
+            await arun("Go.", chat=chat, tools=tools, execute=executor(client), policy=policy)
+
+    asyncio.run(main())
+    guidance = chat.requests[0][0]["content"]
+    assert taken == [9] and "user_id" in guidance and "result:" not in guidance
+    assert '"ok">\n[{"user_id": 7}, {"user_id": 8}]\n</' in chat.last
+    assert '"ok">\n{"ids": [9]}\nOnly the first page.\n</' in chat.last

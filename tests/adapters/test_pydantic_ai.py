@@ -1,10 +1,14 @@
 import asyncio
 
+import openai
 import pytest
+from pydantic import BaseModel, field_validator
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Tool, UserError
 from pydantic_ai import messages as m
 from pydantic_ai.exceptions import ContentFilterError, UnexpectedModelBehavior
 from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from runtime_bridge.adapters.pydantic_ai import LndlModel
 from tests.bridge.support import UNSENDABLE, Stock, calls, read
@@ -17,7 +21,7 @@ def scripted(*replies, tools=(read,), outputs=()):
     pending, seen = list(replies), []
 
     def answer(messages, info):
-        assert not info.function_tools and "Reply in LNDL" in info.instructions
+        assert not info.function_tools and "LNDL" in info.instructions
         assert not any(
             isinstance(p, m.ToolCallPart | m.ToolReturnPart) for e in messages for p in e.parts
         )
@@ -104,3 +108,57 @@ def test_a_reply_goes_back_in_a_form_that_providers_take(reply, sent):
     model = LndlModel(FunctionModel(answer), Stock)
     assert Agent(model, output_type=model.output_type).run_sync("Go.").output.count == 3
     assert texts[1] == sent and "\ud83d" not in "".join(texts)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_the_agents_validation_context_reaches_a_validator_once(streamed):
+    seen = []
+
+    class Item(BaseModel):
+        name: str
+
+        @field_validator("name")
+        @classmethod
+        def _known(cls, name, info):
+            seen.append((name, info.context))
+            return info.context[name]
+
+    def answer(messages, info):
+        return m.ModelResponse([m.TextPart('OUT{name: "pen"}')])
+
+    async def stream(deps):
+        async with agent.run_stream("Go.", deps=deps) as result:
+            return await result.get_output()
+
+    model = LndlModel(FunctionModel(answer), Item)
+    agent = Agent(model, output_type=model.output_type, validation_context=lambda run: run.deps)
+    for deps in ({"pen": "Stift"}, {"pen": "stylo"}):
+        item = asyncio.run(stream(deps)) if streamed else agent.run_sync("Go.", deps=deps).output
+        assert (item.name, seen) == (deps["pen"], [("pen", deps)])
+        seen.clear()
+
+
+def test_a_real_model_is_sent_one_system_message(provider):
+    provider.script = [CALL, ANSWER, ANSWER]
+    client = openai.AsyncOpenAI(base_url=provider.url, api_key="none")
+    model = LndlModel(OpenAIChatModel("m", provider=OpenAIProvider(openai_client=client)), Stock)
+    agent = Agent(
+        model,
+        output_type=model.output_type,
+        tools=[read],
+        system_prompt=["One.", "Two."],
+        instructions=["Three.", lambda: "Four."],
+    )
+    agent.run_sync("Again.", message_history=agent.run_sync("Go.").all_messages())
+    for request in provider.requests:
+        (system,) = (each for each in request["messages"] if each["role"] == "system")
+        assert system["content"].split()[:4] == ["One.", "Two.", "Three.", "Four."]
+        assert system["content"].count("One.") == 1 and "read(" in system["content"]
+
+
+def test_a_host_adds_its_servers_finish_reason():
+    def answer(messages, info):
+        return m.ModelResponse([m.TextPart(ANSWER)], provider_details={"finish_reason": "over"})
+
+    model = LndlModel(FunctionModel(answer), Stock, finish_reasons=["over"])
+    assert Agent(model, output_type=model.output_type).run_sync("Go.").output.count == 3

@@ -1,0 +1,166 @@
+"""One table of turns, played through `Turn` and through both frameworks' own loops."""
+
+from typing import NamedTuple
+
+import pytest
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableLambda
+from langgraph.graph import START, StateGraph
+from langgraph.prebuilt import ToolNode
+from pydantic import BaseModel, field_validator
+from pydantic_ai import Agent
+from pydantic_ai import messages as m
+from pydantic_ai.models.function import FunctionModel
+
+from lndl_compiler import LNDLError
+from runtime_bridge import Policy, TurnError, run
+from runtime_bridge.adapters import reply_from
+from runtime_bridge.adapters.langgraph import LndlState, model_node, route
+from runtime_bridge.adapters.pydantic_ai import LndlModel
+from tests.bridge.support import block, calls
+from tests.provider import completion
+
+FINE = block('OUT{answer: "fine"}')
+COUNT = calls(r1="count()")
+
+
+class Checked(BaseModel):
+    answer: str
+
+    @field_validator("answer")
+    @classmethod
+    def _look_up(cls, answer):
+        if answer == "down":
+            raise OSError("the database is down")
+        return answer
+
+
+class Scenario(NamedTuple):
+    #: Each is a text, or a text and its finish reason. All must be asked for, and no more.
+    replies: list
+    #: The answer, or the class of what is raised.
+    ending: str | type = "fine"
+    ran: tuple = ()
+    #: What the model is told before its last reply.
+    told: str = ""
+    settings: dict | None = None
+
+
+SCENARIOS = {
+    "an answer": Scenario([FINE]),
+    "a call": Scenario([COUNT, FINE], ran=["count"], told='status="ok">\n7\n'),
+    "an answer that names a result": Scenario(
+        [COUNT, 'OUT{answer: ["r1"]}', FINE], ran=["count"], told="r1"
+    ),
+    "an answer that names an older result": Scenario(
+        [COUNT, calls(r2="count()"), "OUT{answer: [r1]}", FINE], ran=["count"] * 2, told="r1"
+    ),
+    "a note": Scenario(
+        [block("<lvar note.n n>kept</lvar>", "<lact r>count()</lact>"), "OUT{answer: [note.n]}"],
+        "kept",
+        ["count"],
+    ),
+    "an oversized note": Scenario(
+        [block(f"<lvar note.big n>{'x' * 200}</lvar>", "<lact r>count()</lact>"), FINE],
+        ran=["count"],
+        told="note.big",
+        settings={"max_kept_chars": 100},
+    ),
+    "a note as an argument": Scenario(
+        [
+            block("<lvar note.n n>\n  a\n  b\n</lvar>", "<lact r>count()</lact>"),
+            calls(s="save(text=note.n)"),
+            FINE,
+        ],
+        ran=["count", "  a\n  b\n"],
+    ),
+    "a value as an argument": Scenario(
+        [block('<lvar t>say "\\n"</lvar>', "<lact s>save(text=t)</lact>"), FINE], ran=['say "\\n"']
+    ),
+    "a bad call beside a good one": Scenario([calls(a="count()", b="cuont()"), FINE], told="cuont"),
+    "too many calls": Scenario(
+        [calls(a="count()", b='save("x")'), FINE],
+        told="at most 1",
+        settings={"max_calls_per_round": 1},
+    ),
+    "a call in mid-sentence": Scenario(["I could use <lact a>count()</lact> but won't.", FINE]),
+    "a call in reasoning": Scenario([f"[THINK]<lact a>count()</lact> No.[/THINK]\n{FINE}"]),
+    "prose": Scenario(["Let me think.", FINE], told="no call"),
+    "bare JSON": Scenario(['{"answer": "fine"}']),
+    "tags": Scenario(["<lvar a>fine</lvar> OUT{answer: [a]}"], settings={"form": "tags"}),
+    "a cut reply": Scenario([(COUNT, "length"), FINE], told="length"),
+    "an unknown finish reason": Scenario([(COUNT, "RECITATION"), FINE], told="RECITATION"),
+    "a full context": Scenario([(COUNT, "model_length")], LNDLError),
+    "a filtered reply": Scenario([(FINE, "content_filter")], Exception),
+    "a validator's own failure": Scenario(['OUT{answer: "down"}'], OSError),
+}
+
+
+def through_turn(ask, tools, settings):
+    def chat(messages):
+        return reply_from(completion(*ask(messages[-1]["content"])))
+
+    try:
+        policy = Policy.named(**settings)
+        return run("Go.", chat=chat, tools=tools, target=Checked, policy=policy).value
+    except TurnError as failure:
+        raise failure.__cause__ or failure from None
+
+
+def through_langgraph(ask, tools, settings):
+    def model(messages):
+        text, reason = ask(messages[-1].text)
+        return AIMessage(text, response_metadata={"finish_reason": reason})
+
+    graph = StateGraph(LndlState)
+    graph.add_node("model", model_node(RunnableLambda(model), tools, Checked, **settings))
+    graph.add_node("tools", ToolNode(tools))
+    graph.add_edge(START, "model").add_conditional_edges("model", route).add_edge("tools", "model")
+    return graph.compile().invoke({"messages": ["Go."]})["output"]
+
+
+def through_pydantic_ai(ask, tools, settings):
+    def answer(messages, info):
+        text, reason = ask("\n".join(str(part.content) for part in messages[-1].parts))
+        return m.ModelResponse([m.TextPart(text)], provider_details={"finish_reason": reason})
+
+    model = LndlModel(FunctionModel(answer), Checked, **settings)
+    return Agent(model, output_type=model.output_type, tools=tools).run_sync("Go.").output
+
+
+LOOPS = [through_turn, through_langgraph, through_pydantic_ai]
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_every_loop_plays_a_scenario_alike(loop, name):
+    scenario, told, ran = SCENARIOS[name], [], []
+
+    def ask(last_message):
+        told.append(last_message)
+        reply = scenario.replies[len(told) - 1]
+        return (reply, "stop") if isinstance(reply, str) else reply
+
+    def count() -> int:
+        """Count."""
+        ran.append("count")
+        return 7
+
+    def save(text: str) -> str:
+        """Save."""
+        ran.append(text)
+        return "saved"
+
+    if isinstance(scenario.ending, str):
+        assert loop(ask, [count, save], scenario.settings or {}).answer == scenario.ending
+    else:
+        with pytest.raises(scenario.ending):
+            loop(ask, [count, save], {})
+    assert (len(told), ran) == (len(scenario.replies), list(scenario.ran))
+    assert scenario.told in told[-1]
+
+
+@pytest.mark.parametrize("loop", LOOPS[1:])
+def test_a_framework_refuses_chains_before_any_request(loop):
+    with pytest.raises(ValueError, match="chains"):
+        loop(pytest.fail, [], {"chains": True})
