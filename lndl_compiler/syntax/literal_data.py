@@ -19,6 +19,7 @@ from .tables import Column
 
 # Matches take turns: all up to a bare key, then that key with any columns.
 _DATA_OR_KEY = '(?:[^"A-Za-z_]++|$DATA_STRING|$DATA_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
+_TRAILING_COMMA = ",\\s*+[\\]}]"
 _NUMBERS, _CONTAINERS = frozenset({int, float}), frozenset({list, dict})
 
 
@@ -49,6 +50,8 @@ class _Literals:
 
     def decode(self, parse_float: Callable[[str], Any]) -> dict[str, Any]:
         text = '"'.join(pattern(_DATA_OR_KEY).findall(self.written, len("OUT")))
+        if pattern(_TRAILING_COMMA).search(text):
+            text = "".join(pattern(f'($DATA_STRING|[^",]++|(?!{_TRAILING_COMMA}),)').findall(text))
         data: dict[str, Any] = _decoder(parse_float, ')":' in text).decode(text)
         return data
 

@@ -52,23 +52,28 @@ def reads_plainly(written: str, key: str = "") -> bool:
 
 def _spoiled_path(content: str) -> str | None:
     """The first Windows path that decoding would change."""
-    for found in pattern("$ROOTED_PATH").finditer(content):
-        if pattern("$ESCAPE").search(found[0]) and _is_rooted_path(found):
-            return found[0]
-    for found in pattern("$RELATIVE_PATH").finditer(content):
-        if pattern("(?=$PATH_STEP)$ESCAPE").search(found[0]) and _is_relative_path(found):
-            return found[0]
+    first_break, last_break = content.find("\\n"), content.rfind("\\n")
+    for template, is_path in (("$ROOTED_PATH", _is_rooted), ("$RELATIVE_PATH", _is_relative)):
+        for found in pattern(template).finditer(content):
+            # A \n elsewhere shows a writer who escapes line breaks.
+            escapes_lines = 0 <= first_break < found.start() or last_break >= found.end()
+            if is_path(found, escapes_lines):
+                return found[0]
     return None
 
 
-def _is_rooted_path(found: re.Match[str]) -> bool:
+def _is_rooted(found: re.Match[str], escapes_lines: bool) -> bool:
+    if not pattern("$ESCAPE").search(found[0]):
+        return False
     if pattern("$SURE_STEP|$EXTENSION|$DRIVE_AND_TAB").search(found[0].split()[0]):
         return True
-    return bool(pattern("$SURE_ROOT").match(found.string, found.start())) and _is_alone(found)
+    return not escapes_lines and bool(pattern("$SURE_ROOT").match(found.string, found.start()))
 
 
-def _is_relative_path(found: re.Match[str]) -> bool:
+def _is_relative(found: re.Match[str], escapes_lines: bool) -> bool:
     path, content = found[0], found.string
+    if not pattern("(?=$PATH_STEP)$ESCAPE").search(path):
+        return False
     if pattern("$SURE_STEP").search(path):
         return True
     # "docs\notes.txt" is a path, but "a.txt\nb.txt" is two lines.
@@ -76,15 +81,10 @@ def _is_relative_path(found: re.Match[str]) -> bool:
     if not extension or "\\" in path[extension.end() :]:
         return False
     if "\\t" in path:
-        return _is_alone(found)
-    led = pattern("$PATH_LEAD").fullmatch(content, 0, found.start())
-    return bool(led) and found.end() == len(content)
-
-
-def _is_alone(found: re.Match[str]) -> bool:
-    r"""Whether no `\n` elsewhere in the string shows that its writer escapes line breaks."""
-    content = found.string
-    return content.rfind("\\n", 0, found.start()) < 0 and content.find("\\n", found.end()) < 0
+        return not escapes_lines
+    return found.end() == len(content) and bool(
+        pattern("$PATH_LEAD").fullmatch(content, 0, found.start())
+    )
 
 
 def _is_surely_a_path(path: str) -> bool:

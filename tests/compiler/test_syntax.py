@@ -3,6 +3,9 @@
 import pytest
 
 from lndl_compiler import Compiler, normalize_lndl_text
+from lndl_compiler.syntax.calls import parse_call
+from lndl_compiler.syntax.near_tags import near_tag
+from lndl_compiler.syntax.nodes import Entry, Group, Literal, Object, Reference
 from tests.compiler.checks import Refused, check, codes, fenced
 
 
@@ -123,6 +126,8 @@ def test_errors(text, errors):
         ("f(x=-0.5, y=None, z='')", ("f", {"x": -0.5, "y": None, "z": ""})),
         ('f(x="""a " </lact>\n<lact b>""")', ("f", {"x": 'a " </lact>\n<lact b>'})),
         ('<![CDATA[f(x="<")]]>', ("f", {"x": "<"})),
+        ('f($filter="a", "page[size]"=5, page[n]=1, @a.b = 2)', ("f", {"$filter": "a", "page[size]": 5, "page[n]": 1, "@a.b": 2})),
+        ('f("from"=1, \'a=</lact>\' = 2)', ("f", {"from": 1, "a=</lact>": 2})),
         ("f(x='a > b', y='“c”，')", ("f", {"x": "a > b", "y": "“c”，"})),
     ],
 )  # fmt: skip
@@ -137,6 +142,7 @@ def test_calls(call, expected):
         *("f(x=1e999)", "f(x=1, 2)", "f(1,249.50)", "f(x=007)", "f(from=1, from_=2)", "f(x: 1)"),
         *("f(1, _pos_0=2)", "f(x={'a': 1, 'a': 2})", "f(x={1, 2})", "f(x='it's')", 'f(x="a)'),
         *('f(x=["a"\n"b"])', "f(x=“a”)", "f(x=b'a')", "f(x=−1)", "f(x=a.b)"),
+        *('f(a=1, "a"=2)', "f(a€=1)", "f(x={01: 2})", "f(x=[1,000])", "f(x=a[b])"),
     ],
 )
 def test_an_invalid_call_counts_only_if_it_is_to_run(call):
@@ -227,3 +233,84 @@ def test_messages_speak_in_the_writers_terms_and_are_safe_to_print():
     assert first.startswith("`1,249.50` has a comma between digits.")
     assert second == "`nmae` is not a declared alias. Did you mean `name`?"
     assert third.startswith("`1\\x1bc` is not a number.")
+
+
+def test_arguments_are_values_like_outs():
+    text = "f(1.50, b=[c, (note.k,)], d={e.f: rows[-1].g['h i']})"
+    number, group, members = (argument.node for argument in parse_call(text).arguments)
+    assert number == Literal(1.5, "1.50")
+    assert group == Group([Reference("c"), Group([Reference("note.k")], is_tuple=True)])
+    assert members == Object([Entry(("e.f",), Reference("rows[-1].g['h i']"))])
+    path = members.entries[0].value
+    assert (path.path, text[slice(*path.span)]) == (("rows", -1, "g", "h i"), path.name)
+
+
+@pytest.mark.parametrize(
+    ("reply", "exact"),
+    [
+        ("<lvar a> x </lvar>", " x "),
+        ("<lvar a>x\n</lvar>", "x\n"),
+        ("<lvar a>\n  x\n</lvar>", "  x"),
+        ("<lvar A.b a>\n  x\n  y\n</lvar>", "  x\n  y\n"),
+        ("<lvar a>\n\nx\n</lvar>", "\nx\n"),
+        ("<lvar a>\nx\ny</lvar>", "x\ny"),
+        ("<lvar a><![CDATA[\nx\n]]></lvar>", "\nx\n"),
+        ("  ```lndl\n  <lvar a>\n    x\n  y\n  </lvar>\n  ```", "  x\ny\n"),
+        ("```lndl\r\n<lvar a>\r\nx\r\ny\r\n</lvar>\r\n```", "x\ny\n"),
+        ("```lndl\n<lvar a>\nx\r\ny\r\n</lvar>\n```", "x\r\ny\r\n"),
+    ],
+)
+def test_an_exact_body_loses_only_layout(reply, exact):
+    assert Compiler().compile(reply).program.lvars[0].exact == exact
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        *(', b: "x"}', ", b: 2", "\n  b: [c]\n}", '\nb: "x"', ", b}", "}, b(c,d):[[1,2]]}"),
+        *("，b：2}", ',\n"B c": {d: 1}', ", b = 2}"),
+    ],
+)
+def test_entries_after_outs_brace_are_an_error(after):
+    for reply in (fenced(f"OUT{{a: 1}}{after}"), f"OUT {{a: 1}}{after}"):
+        (error,) = Compiler().compile(reply).diagnostics[-1:]
+        assert "comes after the `}` that closes `OUT`" in error.message
+        check(reply, None, Refused("syntax"))
+
+
+@pytest.mark.parametrize(
+    "after",
+    ["}", ",", ", as asked: it is one.", "\nNote: {x} is unset", "\nsource: the atlas", "\n# b: 2"],
+)
+def test_prose_may_follow_out(after):
+    check(f"OUT{{a: 1}}{after}", None, {"a": 1})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("OUT{{a: 1}}", "The braces are doubled"),
+        ('OUT{a: "x" b: 2}', 'A comma is missing after `"x"`'),
+        ('OUT{"a":"x""b":2}', 'A comma is missing after `"x"`'),
+        ('OUT{a: ["x" "y"]}', 'A comma is missing after `"x"`'),
+        ("OUT{a: 1 b: 2}", "A comma is missing after `1`"),
+        ("OUT{a: [1] b: 2}", "A comma is missing before `b: 2}`"),
+        ('<lact a>f(x="y" z=1)</lact>', 'A comma is missing after `"y"`'),
+        ("<lact a>f(x=[1] z=1)</lact>", "A comma is missing before `z=1)`"),
+        ('OUT{a: "He said "hi" to: me"}', "The quotes in"),
+        ("<lact a>f(x=g(1))</lact>", "An argument can't be a call"),
+    ],
+)
+def test_an_error_names_the_real_cause(text, cause):
+    (error,) = Compiler().compile(text).diagnostics
+    assert error.message.startswith(cause) and error.advice
+
+
+@pytest.mark.parametrize(
+    "opener",
+    ["<var c>", "&lt;lvar c&gt;", "[lvar c]", "< lvar A.b c>", '<variable name="c">', "<c>"],
+)
+def test_a_near_tag_is_named(opener):
+    reply = f"{opener}Lyon</c> <lvar d>x</lvar> OUT{{city: c}}"
+    assert f"`{opener}` is not a tag" in near_tag(reply, "c").cause
+    assert near_tag(reply, "d") is None
