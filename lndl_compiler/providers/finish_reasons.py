@@ -51,8 +51,10 @@ def _reason(holder: Any) -> str | None:
         reason = holder.get(key)
         if isinstance(reason, dict):
             reason = reason.get("reason") or reason.get("type")
-        if reason not in (None, "") and (key != "status" or _has_reply_status(holder)):
-            return str(getattr(reason, "value", reason))
+        if reason is None or (key == "status" and not _has_reply_status(holder)):
+            continue
+        if name := str(getattr(reason, "value", reason)).strip():
+            return name
     return None
 
 

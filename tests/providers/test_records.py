@@ -72,7 +72,7 @@ def test_a_responses_text_setting_is_not_its_text():
     ("record", "cut"),
     [
         *((chat((GOOD, each)), each) for each in ("error", "abort", "model_length", "LENGTH", "7")),
-        *((chat((GOOD, each)), False) for each in (None, "", "STOP", "Stop", "eos", "COMPLETE")),
+        *((chat((GOOD, each)), False) for each in (None, "", "STOP", " Stop ", "eos", "COMPLETE")),
         # vLLM's `stop_reason` is the stop string or token that matched.
         ({"choices": [{"text": GOOD, "finish_reason": "stop", "stop_reason": "</s>"}]}, False),
         ({"text": GOOD, "meta_info": {"finish_reason": {"type": "length"}}}, "length"),
