@@ -133,6 +133,7 @@ class Compiler(Generic[T]):
         notes: Mapping[str, Any] | None = None,
         truncated: bool | str = False,
         context: Any = None,
+        validates: bool = True,
     ) -> Result[T]:
         reply = report.reply
         if len(reply) > self._max_chars:
@@ -141,7 +142,14 @@ class Compiler(Generic[T]):
             return Result(False, diagnostics=report.diagnostics(reply))
         reading = self._read(report, truncated)
         built = assemble_reading(
-            reading, self._target, report, results or {}, notes or {}, self._rules, context=context
+            reading,
+            self._target,
+            report,
+            results or {},
+            notes or {},
+            self._rules,
+            validates,
+            context,
         )
         diagnostics = report.diagnostics(reply) if report.problems else ()
         if diagnostics and any(found.severity is Severity.ERROR for found in diagnostics):
@@ -163,10 +171,21 @@ class Compiler(Generic[T]):
 
         Pass `starts_in_reasoning` where the prompt template opens `<think>` for the model.
         """
+        return self._stream(results, notes, starts_in_reasoning, context)
+
+    def _stream(
+        self,
+        results: Mapping[str, Any] | None,
+        notes: Mapping[str, Any] | None,
+        starts_in_reasoning: bool = False,
+        context: Any = None,
+        validates: bool = True,
+    ) -> "Stream[T]":
         from .streaming.stream import Stream
 
         def compile_text(text: str, truncated: bool | str) -> Result[T]:
-            return self.compile(text, results, notes, truncated=truncated, context=context)
+            report = self._report_on(text)
+            return self._compile(report, results, notes, truncated, context, validates)
 
         return Stream(compile_text, self._target, self._allow, self._max_chars, starts_in_reasoning)
 

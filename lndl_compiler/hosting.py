@@ -1,7 +1,7 @@
 """What a loop that plays rounds asks of a `Compiler`, beyond `compile`."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .actions import ActionCall, collect_actions
 from .assembly.call_needs import calls_needed
@@ -13,6 +13,9 @@ from .result import Result
 from .tools.checking import Toolbox
 from .tools.definitions import Tool
 from .tools.foreign_calls import Foreign, checked_foreign_calls
+
+if TYPE_CHECKING:
+    from .streaming.stream import Stream
 
 
 def target_of(compiler: Compiler[Any]) -> Target:
@@ -38,6 +41,13 @@ def compile_or_raise(
     if report.host_failure:
         raise report.host_failure
     return result
+
+
+def preview_stream(
+    compiler: Compiler[Any], results: Mapping[str, Any], notes: Mapping[str, Any]
+) -> "Stream[Any]":
+    """A stream that leaves the user's validators for the finished reply, so that they run once."""
+    return compiler._stream(results, notes, validates=False)
 
 
 def waiting_calls(result: Result[Any]) -> dict[str, tuple[str, ...]]:

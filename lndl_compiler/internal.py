@@ -13,7 +13,15 @@ from .decoding.regexes import UnsupportedError, from_regex
 from .decoding.schemas import alternatives, merged
 from .diagnostics import CALL_DOUBTS, Message, Problem, Report, Span, printable, quote, quote_all
 from .exact_numbers import exact_json, from_exact_json
-from .hosting import compile_or_raise, foreign_calls, next_calls, target_of, tools_of, waiting_calls
+from .hosting import (
+    compile_or_raise,
+    foreign_calls,
+    next_calls,
+    preview_stream,
+    target_of,
+    tools_of,
+    waiting_calls,
+)
 from .logs.lines import bounded_lines
 from .providers.content import blocks_of, text_of
 from .providers.finish_reasons import cut_signal, finished_reasons, is_overflow
@@ -94,6 +102,7 @@ __all__ = [
     "note_key",
     "note_text",
     "passed",
+    "preview_stream",
     "printable",
     "quote",
     "quote_all",

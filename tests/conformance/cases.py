@@ -2,7 +2,8 @@
 
 A case has a `text`, maybe a `target` from targets.py, maybe `results` and `notes` from earlier
 rounds, and one of `value`, `calls` (rows of alias, function, arguments) or `error` (a code, with
-its `line`). `warns` names a warning that must be there too.
+its `line`). `warns` names a warning that must be there too, and "*" stands for any code. `tools`
+names a list in targets.py, `chains` turns those on, and with `or_refused` an error is right too.
 """
 
 import json
@@ -20,6 +21,12 @@ CASES = {
 
 def target_of(case):
     return getattr(targets, case["target"]) if "target" in case else None
+
+
+def options_of(case):
+    """The keyword arguments for `Compiler`."""
+    tools = getattr(targets, case["tools"]) if "tools" in case else None
+    return {"tools": tools, "chains": case.get("chains", False)}
 
 
 def earlier_rounds(case):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lndl_compiler import Compiler
-from tests.conformance.cases import CASES, earlier_rounds, target_of
+from tests.conformance.cases import CASES, earlier_rounds, options_of, target_of
 
 RUNS = [
     pytest.param(case, as_schema, id=f"{name}-{'schema' if as_schema else 'python'}")
@@ -17,13 +17,17 @@ RUNS = [
 def test_case(case, as_schema):
     model = target_of(case)
     target = model.model_json_schema() if model and as_schema else model
-    result = Compiler(target).compile(case["text"], **earlier_rounds(case))
-    found = [(d.severity, d.code, d.line) for d in result.diagnostics]
+    result = Compiler(target, **options_of(case)).compile(case["text"], **earlier_rounds(case))
 
-    if "error" in case:
+    def lines_of(severity, code):
+        return [
+            d.line for d in result.diagnostics if d.severity == severity and code in (d.code, "*")
+        ]
+
+    if "error" in case or (case.get("or_refused") and not result.ok):
         assert (result.ok, result.value, result.calls) == (False, None, [])
-        lines = [line for *kind, line in found if kind == ["error", case["error"]]]
-        assert lines, found
+        lines = lines_of("error", case.get("error", "*"))
+        assert lines, result.diagnostics
         assert case.get("line", lines[0]) in lines
         return
     assert result.ok, result.diagnostics
@@ -32,7 +36,8 @@ def test_case(case, as_schema):
             case["calls"]
         )
     else:
-        value = model.model_validate(result.value) if as_schema else result.value
-        assert value.model_dump(mode="json", by_alias=True) == json.loads(case["value"])
+        value = model.model_validate(result.value) if model and as_schema else result.value
+        plain = value.model_dump(mode="json", by_alias=True) if model else value
+        assert plain == json.loads(case["value"])
     if "warns" in case:
-        assert ("warning", case["warns"]) in [(severity, code) for severity, code, _ in found]
+        assert lines_of("warning", case["warns"]), result.diagnostics

@@ -15,6 +15,7 @@ import runtime_bridge.adapters
 from lndl_compiler.cli.main import main as lndl
 from runtime_bridge.cli.main import main as lndl_bridge
 from runtime_bridge.rpc.methods import METHODS
+from tests.surface.releases import with_released_lines
 
 ADAPTERS = [
     f"runtime_bridge.adapters.{found.name}"
@@ -26,6 +27,7 @@ OURS = ("lndl_compiler", "runtime_bridge")
 INTERNAL = {
     *("Stream.__init__", "TurnError.__init__"),
     *("Lact.parsed", "OutBlock.declared", "OutBlock.entries"),
+    *("OutBlock.data", "OutBlock.data_with"),
 }
 
 
@@ -79,6 +81,7 @@ def flags():
                 yield f"{program} {name} {spellings} {choices} {default}".strip().replace("  ", " ")
 
 
+@with_released_lines
 def surface():
     methods = (f"rpc {name}{signature(method)}" for name, method in METHODS.items())
     return [*python_names(), *flags(), *methods]
