@@ -29,7 +29,16 @@ _TIME = f"{_MINUTE}:[0-5]\\d(?:\\.\\d{{1,6}})?"
 _OFFSET = f"(?:Z|[+-]{_MINUTE})"
 _HEX = "[0-9a-f]"
 _BYTE = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)"
-_HOST = "(?:[a-z0-9]{1,30}(?:-[a-z0-9]{1,30}){0,3}\\.){1,4}[a-z]{2,12}"
+
+
+def _words(character: str, joint: str, longest: int) -> str:
+    """Up to five joined words, of at most `longest` characters in all."""
+    words = {count: f"{character}{{1,{(longest + 1) // count - 1}}}" for count in range(1, 6)}
+    return "(?:{})".format("|".join(joint.join([word] * count) for count, word in words.items()))
+
+
+_MAILBOX = _words("\\w", "[.+-]", 64)
+_HOST = f"(?:{_words('[a-z0-9]', '-', 43)}\\.){{1,4}}[a-z]{{2,12}}"
 FORMATS = {
     "date": _DATE,
     "time": f"{_TIME}{_OFFSET}",
@@ -38,7 +47,7 @@ FORMATS = {
     "uuid": f"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}",
     "uuid4": f"{_HEX}{{8}}-{_HEX}{{4}}-4{_HEX}{{3}}-[89ab]{_HEX}{{3}}-{_HEX}{{12}}",
     "ipv4": f"{_BYTE}(?:\\.{_BYTE}){{3}}",
-    "email": f"\\w{{1,30}}(?:[.+-]\\w{{1,30}}){{0,4}}@{_HOST}",
+    "email": f"{_MAILBOX}@{_HOST}",
 }
 #: pydantic also takes a time with no offset, which JSON Schema's formats refuse.
 PYTHON_FORMATS = FORMATS | {name: f"{FORMATS[name]}?" for name in ("time", "date-time")}

@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -16,11 +17,10 @@ from pydantic import UUID4, BaseModel, Field, FutureDate, RootModel, field_valid
 
 from examples.invoice.schema import Invoice
 from examples.review.schema import Review
-from lndl_compiler import Compiler, decoding_grammar
+from lndl_compiler import Compiler, decoding_grammar, loads
 from lndl_compiler.cli.main import main
-from tests.decoding.walking import accepts, matcher_for, walk
-
-WALKS = 40
+from lndl_compiler.spelling import argument_name
+from tests.decoding.walking import XGrammar, accepts, matcher_for, walk
 
 
 class Level(Enum):
@@ -84,6 +84,33 @@ class Tree(BaseModel):
     left: "Tree | None" = None
 
 
+class Approve(BaseModel):
+    reason: str
+
+
+class Reject(BaseModel):
+    reason: str
+
+
+class Votes(BaseModel):
+    votes: list[Approve | Reject | None]
+
+
+class Line(BaseModel):
+    sku: str
+    count: int = 1
+
+
+class Order(BaseModel):
+    id: int
+    lines: list[Line]
+
+
+class Shop(BaseModel):
+    about: str
+    orders: list[Order]
+
+
 @dataclass
 class Note:
     note: str
@@ -105,6 +132,13 @@ MAIL = {
         "required": ["from"],
     },
 }
+ODATA = {
+    "name": "list",
+    "parameters": {
+        "properties": {"$filter": {"type": "string"}, "page[size]": {"type": "integer"}},
+        "required": ["page[size]"],
+    },
+}
 INHERITED = {
     "allOf": [
         {"$ref": "#/$defs/base"},
@@ -112,54 +146,191 @@ INHERITED = {
     ],
     "$defs": {"base": {"properties": {"n": {"type": ["integer", "null"], "minimum": 3}}}},
 }
+NESTED_ID = {
+    "properties": {"city": {"$ref": "https://example.test/place#city"}},
+    "required": ["city"],
+    "$defs": {
+        "place": {
+            "$id": "https://example.test/place",
+            "$defs": {"city": {"$anchor": "city", "$ref": "#/$defs/name"}, "name": {"enum": ["a"]}},
+        }
+    },
+}
+LOOPING = {
+    "properties": {"x": {"$ref": "#/$defs/x"}, "at": {"type": "string", "format": "date-time"}},
+    "allOf": [{"$ref": "#"}],
+    "anyOf": [{"required": ["x"]}, {"required": ["at"]}],
+    "$defs": {
+        "x": {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#/$defs/x"}}]}
+    },
+}
+PATTERNED = {
+    "patternProperties": {"^x-[a-f]{9}$": {"type": "integer"}},
+    "additionalProperties": False,
+}
 TARGETS = [
-    *(Invoice, Review, Scalars, Formats, Optionals, Pets, Tables, Tree, Note, None),
-    *(list[Cat], Cat | Dog, dict[str, list[int]], RootModel[Cat], INHERITED),
+    *(Invoice, Review, Scalars, Formats, Optionals, Pets, Tables, Tree, Note, None, Votes, Shop),
+    *(list[Cat], Cat | Dog, dict[str, list[int]], RootModel[Cat], Approve | Reject),
+    *(INHERITED, NESTED_ID, LOOPING, PATTERNED),
     *(Invoice.model_json_schema(), Pets.model_json_schema()),
 ]
+ENGINES = ["llguidance", "gbnf", "xgrammar"]
+each_engine = pytest.mark.parametrize("engine", ENGINES)
 
 
-@pytest.mark.parametrize("dialect", ["llguidance", "gbnf"])
+def matcher_of(engine, target=None, **options):
+    dialect = "llguidance" if engine == "llguidance" else "gbnf"
+    grammar = decoding_grammar(target, dialect=dialect, **options)
+    return XGrammar.of(grammar) if engine == "xgrammar" else matcher_for(grammar)
+
+
 @pytest.mark.parametrize(
-    ("target", "tools"),
-    [*((target, None) for target in TARGETS), (None, [search, MAIL]), (Cat, [{"name": "now"}])],
+    ("engine", "form", "walks"),
+    [
+        ("llguidance", "compact", 20),
+        ("llguidance", "tags", 8),
+        ("gbnf", "compact", 3),
+        ("xgrammar", "compact", 3),
+    ],
+)
+@pytest.mark.parametrize(
+    ("target", "tools", "chains"),
+    [
+        *((target, None, False) for target in TARGETS),
+        *((None, [search, MAIL, ODATA], chains) for chains in (False, True)),
+        (Cat, [{"name": "now"}], False),
+    ],
     ids=lambda given: getattr(given, "__name__", ""),
 )
-def test_every_walk_compiles(target, tools, dialect):
-    grammar = decoding_grammar(target, tools=tools, dialect=dialect, max_text=30, max_items=3)
-    matcher, compiler, random = matcher_for(grammar), Compiler(target, tools=tools), Random(1)
-    for _ in range(WALKS if dialect == "llguidance" else WALKS // 4):
+def test_every_walk_compiles(target, tools, chains, engine, form, walks):
+    options = {"tools": tools, "chains": chains}
+    matcher = matcher_of(engine, target, form=form, max_text=30, max_items=3, **options)
+    compiler, random = Compiler(target, **options), Random(1)
+    for _ in range(walks):
         reply = walk(matcher, random)
-        result = compiler.compile(reply)
-        assert (result.ok, result.diagnostics) == (True, ()), reply
+        # No grammar can keep a dict's keys apart, and `unenforced` says so.
+        found = [
+            each for each in compiler.compile(reply).diagnostics if not repeats_key(each, reply)
+        ]
+        assert found == [], reply
+
+
+def repeats_key(diagnostic, reply):
+    key = reply[diagnostic.span.start :].partition(":")[0]
+    return diagnostic.code == "duplicate-key" and reply.count(f"{key}:") > 1
 
 
 def block(text):
     return f"```lndl\n{text}\n```"
 
 
-@pytest.mark.parametrize("dialect", ["llguidance", "gbnf"])
-def test_what_a_writer_would_want_is_allowed_and_nothing_broken(dialect):
-    matcher = matcher_for(decoding_grammar(Tree, tools=[search], dialect=dialect))
-    code = 'if (a < b) x <<= 1;\n```\n<li><label>"é"</label></li>'
-    answer = block(f'<lvar Tree.name name>{code}</lvar>\nOUT{{name: [name], left: {{name: "b"}}}}')
+CODE = 'if (a < b) x <<= 1;\n```\n<li><label>"é"</label></li>'
+
+
+@each_engine
+def test_the_tags_form_allows_what_a_writer_would_want_and_nothing_broken(engine):
+    matcher = matcher_of(engine, Tree, tools=[search], form="tags")
+    answer = block(f'<lvar Tree.name name>{CODE}</lvar>\nOUT{{name: [name], left: {{name: "b"}}}}')
     calls = block('<lact c1>search(query="a")</lact>\n<lact c2>search(query="", limit=50)</lact>')
     assert accepts(matcher, f"Let me think.\n\n{answer}") and accepts(matcher, calls)
-    assert Compiler(Tree).compile(answer).value == Tree(name=code, left=Tree(name="b"))
+    assert Compiler(Tree).compile(answer).value == Tree(name=CODE, left=Tree(name="b"))
     for right, wrong in [("c2", "c1"), ("search", "find"), ("50", "51"), ('query="a"', "")]:
         assert not accepts(matcher, calls.replace(right, wrong))
     for right, wrong in [("[name]", "[other]"), ('name: "b"', ""), ("<li>", "</lvar>")]:
         assert not accepts(matcher, answer.replace(right, wrong))
 
 
-@pytest.mark.parametrize("dialect", ["llguidance", "gbnf"])
+@each_engine
+def test_the_compact_form_has_tables_and_tags_for_text(engine):
+    matcher = matcher_of(engine, Shop)
+    rows = 'orders(id,lines(sku,count)):[[1,[["a",2],["b",null]]],[2,[]]]'
+    objects = 'orders:[{id:1,lines:[{sku:"a",count:2},{sku:"b"}]},{id:2,lines:[]}]'
+    lines = [Line(sku="a", count=2), Line(sku="b")]
+    orders = [Order(id=1, lines=lines), Order(id=2, lines=[])]
+    table = f"<lvar about>{CODE}</lvar>\nOUT{{about:about,{rows}}}"
+    for reply in (table, block(table), f"Hm.\n{table}\n", table.replace(rows, objects)):
+        assert accepts(matcher, reply)
+        assert loads(reply, Shop) == Shop(about=CODE, orders=orders)
+    for right, wrong in [(":about", ':"x"'), ("[2,[]]", "[2]"), ('"b"', "null"), (",2]", ", 2]")]:
+        assert not accepts(matcher, table.replace(right, wrong))
+    assert not accepts(matcher, table.rpartition("\n")[2])
+
+
+@each_engine
+def test_arguments_by_name(engine):
+    first = f"<lvar query1>{CODE}</lvar>\n<lact r1>search(query=query1)</lact>\n"
+    second = '<lact r2>search(query="a",where={kind:"cat",lives:r1[0].id})</lact>'
+    plain, chained = (matcher_of(engine, tools=[search], chains=on) for on in (False, True))
+    assert accepts(plain, first) and not accepts(plain, first + second)
+    assert accepts(chained, first + second)
+    assert not accepts(chained, first + second.replace("r1", "r2"))
+    assert not accepts(plain, first.replace("=query1", '="a"'))
+    compiler = Compiler(tools=[search], chains=True)
+    assert compiler.compile(first + second).calls[0].arguments == {"query": CODE}
+
+
+@each_engine
+def test_any_argument_name_can_be_written(engine):
+    reply = f'<lact r1>list({argument_name("$filter")}="a","page[size]"=5)</lact>'
+    assert accepts(matcher_of(engine, tools=[ODATA]), reply)
+    (call,) = Compiler(tools=[ODATA]).compile(reply).calls
+    assert call.arguments == {"$filter": "a", "page[size]": 5}
+
+
+@each_engine
+def test_members_that_look_alike_are_named(engine):
+    matcher, reply = matcher_of(engine, Votes), 'OUT{votes:[{Reject:{reason:"a"}}]}'
+    assert accepts(matcher, reply) and loads(reply, Votes).votes == [Reject(reason="a")]
+    assert not accepts(matcher, 'OUT{votes:[{reason:"a"}]}')
+
+
+@each_engine
+def test_a_character_class_means_the_same_to_every_engine(engine):
+    matcher = matcher_of(engine, {"type": "string", "pattern": "^[-/0_aā-ą😀]$"})
+    taken = [c for c in "-./019A_`ab\u02faĀāąĆ😀😁" if accepts(matcher, f'OUT{{value:"{c}"}}')]
+    assert "".join(taken) == "-/0_aāą😀"
+
+
+def test_only_a_python_type_takes_a_time_with_no_offset():
+    for target, takes in [(datetime, True), ({"type": "string", "format": "date-time"}, False)]:
+        matcher = matcher_of("llguidance", target)
+        assert accepts(matcher, 'OUT{value:"2026-01-31T09:30:00+01:00"}')
+        assert accepts(matcher, 'OUT{value:"2026-01-31T09:30:00"}') == takes
+
+
+@each_engine
 @pytest.mark.parametrize("most", [5, 2500])
-def test_text_is_bounded(dialect, most):
-    matcher = matcher_for(decoding_grammar(dialect=dialect, max_text=most, prose=False))
+def test_text_and_lists_are_bounded(engine, most):
+    texts = matcher_of(engine, max_text=most, prose=False)
+    lists = matcher_of(engine, list[bool], max_items=most, prose=False)
     for length in (0, most // 2, most, most + 1):
-        reply = block(f"<lvar Answer.answer answer>{'x' * length}</lvar>\nOUT{{answer: [answer]}}")
-        assert accepts(matcher, reply) == (length <= most)
-        assert not accepts(matcher, f"Hm.\n{reply}")
+        reply = f"<lvar answer>{'x' * length}</lvar>\nOUT{{answer:answer}}"
+        assert accepts(texts, reply) == (length <= most)
+        assert not accepts(texts, f"Hm.\n{reply}")
+        assert accepts(lists, f"OUT{{value:[{','.join(['true'] * length)}]}}") == (length <= most)
+
+
+def test_no_gbnf_rule_is_past_llama_cpps_limit_on_repeats():
+    schema = {"items": {"type": "string", "maxLength": 5000}, "maxItems": 2**31}
+    for rule in decoding_grammar(schema, dialect="gbnf").text.splitlines():
+        if counted := re.search(r"\{(?:\d+,)?(\d+)\}", rule):
+            assert int(counted[1]) < 2000 and re.fullmatch(r"\S+ ::= [^\s(]+", rule)
+
+
+@each_engine
+def test_a_hundred_calls(engine):
+    matcher = matcher_of(engine, tools=[search], max_calls=100, chains=True)
+    calls = [f'<lact r{number}>search(query="a")</lact>' for number in range(1, 102)]
+    assert accepts(matcher, "\n".join(calls[:100])) and not accepts(matcher, "\n".join(calls))
+
+
+def test_wide_and_deep_schemas():
+    wide = {"properties": {f"f{n}": {"type": "boolean"} for n in range(600)}}
+    assert accepts(matcher_of("llguidance", wide), "OUT{f1:true,f599:false}")
+    deep = {"type": "null"}
+    for _ in range(20):
+        deep = {"properties": {"a": deep}, "required": ["a"]}
+    assert accepts(matcher_of("llguidance", deep), "OUT" + "{a:" * 20 + "null" + "}" * 20)
 
 
 cents = st.integers(-1500, 1500).map(lambda n: n / 100) | st.integers(-1200, 1200)
@@ -175,7 +346,7 @@ def test_ranges_are_exact(low, width, exclusive, kind, numbers):
     for number in (*numbers, low, high, int(low), int(high), round(low - 0.001, 3)):
         fits = low < number < high if exclusive else low <= number <= high
         fits &= kind == "number" or isinstance(number, int)
-        assert accepts(matcher, block(f"OUT{{value: {number}}}")) == fits
+        assert accepts(matcher, f"OUT{{value:{number}}}") == fits
 
 
 def test_what_is_not_enforced_is_named():
@@ -208,9 +379,17 @@ def test_what_is_not_enforced_is_named():
     [
         ({"dialect": "ebnf"}, "no dialect"),
         ({"dialect": "lark", "target": Cat}, "takes no schema"),
+        ({"form": "json"}, "no form"),
         ({"max_text": 0}, "at least 1"),
         ({"target": {"properties": {"a": {"$ref": "#"}}, "required": ["a"]}}, "no value"),
-        ({"tools": [{"name": "f", "parameters": {"required": ["a b"]}}]}, "no call can"),
+        (
+            {
+                "tools": [
+                    {"name": "f", "parameters": {"required": ["a"], "properties": {"a": False}}}
+                ]
+            },
+            "no call can",
+        ),
     ],
 )
 def test_what_has_no_grammar_is_refused(options, message):
@@ -224,3 +403,5 @@ def test_the_command():
     arguments = ["grammar", "--dialect=gbnf", "--schema=examples.invoice.schema:Invoice"]
     printed = CliRunner().invoke(main, [*arguments, "--max-text=80"]).stdout
     assert printed == decoding_grammar(Invoice, dialect="gbnf", max_text=80).text
+    tags = CliRunner().invoke(main, [*arguments, "--form=tags", "--chains"]).stdout
+    assert tags == decoding_grammar(Invoice, dialect="gbnf", form="tags", chains=True).text
