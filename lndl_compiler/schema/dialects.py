@@ -25,7 +25,7 @@ def normalized(schema: Mapping[str, Any]) -> Schema:
     """A deep copy, as plain JSON Schema."""
     try:
         plain = _unwrapped(json.loads(schema_text(schema)))
-        return _plain(plain, has_nullable="$schema" not in plain)
+        return _plain(plain, maybe_openapi="$schema" not in plain)
     except RecursionError:
         raise ValueError("invalid JSON Schema: it is nested too deeply") from None
 
@@ -56,12 +56,12 @@ def _unwrapped(schema: Schema) -> Schema:
     return {key: text for key, text in described.items() if text} | _unwrapped(inner)
 
 
-def _plain(given: Schema, has_nullable: bool) -> Schema:
-    """`nullable` is no keyword in a schema that names its draft."""
+def _plain(given: Schema, maybe_openapi: bool) -> Schema:
+    """A schema that names its draft is not OpenAPI's, so `nullable` means nothing in it."""
     kind = given.get("type")
     is_gemini = kind.isupper() if isinstance(kind, str) else bool(given.get("any_of"))
     schema = _from_gemini(given) if is_gemini or _has_gemini_reference(given) else given
-    schema = map_subschemas(schema, lambda inner, _: _plain(inner, has_nullable))
+    schema = map_subschemas(schema, lambda inner, _: _plain(inner, maybe_openapi))
     if isinstance(kind, list):
         schema["type"] = [each.lower() if isinstance(each, str) else each for each in kind]
     if isinstance(pattern := schema.get("pattern"), str):
@@ -71,9 +71,7 @@ def _plain(given: Schema, has_nullable: bool) -> Schema:
     for keyword in _BOUNDS:
         if schema.get(keyword) in (math.inf, -math.inf):
             del schema[keyword]
-    if has_nullable and isinstance(schema.get("nullable"), bool) and schema.pop("nullable"):
-        return _or_null(schema)
-    return schema
+    return _from_openapi(schema) if maybe_openapi else schema
 
 
 def _has_gemini_reference(schema: Schema) -> bool:
@@ -92,6 +90,14 @@ def _from_gemini(given: Schema) -> Schema:
     if kind == "INTEGER" and isinstance(listed := schema.get("enum"), list):
         schema["enum"] = [int(e) if re.fullmatch(r"-?\d+", str(e)) else e for e in listed]
     return schema if kind == "TYPE_UNSPECIFIED" else {"type": str(kind).lower()} | schema
+
+
+def _from_openapi(schema: Schema) -> Schema:
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and bound in schema:
+            schema[exclusive] = schema.pop(bound)
+    is_nullable = isinstance(schema.get("nullable"), bool) and schema.pop("nullable")
+    return _or_null(schema) if is_nullable else schema
 
 
 def _or_null(schema: Schema) -> Schema:

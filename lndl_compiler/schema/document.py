@@ -67,7 +67,7 @@ class Document:
         return sorted(forms.values(), key=lambda form: form.get("type") == "null")
 
     def _forms(self, shared: Schema, member: Any, above: set[str], room: int) -> list[Schema]:
-        if self.name(member) in above and self._is_union(member):
+        if self._leads_back(member, above):
             return []  # A = anyOf[A, x] is x
         schema = self._open(member, above := set(above))
         schema = merged(shared, schema) if shared else schema
@@ -84,8 +84,13 @@ class Document:
         kinds = schema.get("type")
         return [schema | {"type": kind} for kind in kinds] if isinstance(kinds, list) else [schema]
 
-    def _is_union(self, schema: Any) -> bool:
-        return bool(self.opened(schema).keys() & _UNIONS)
+    def _leads_back(self, schema: Any, above: set[str]) -> bool:
+        """Whether references alone lead from `schema` to a union that is being listed."""
+        followed = set()
+        while (name := self.name(schema)) and name not in followed:
+            followed.add(name)
+            schema = self.definitions[name]
+        return bool(followed & above and self.opened(schema).keys() & _UNIONS)
 
 
 def identity(schema: Any) -> str:

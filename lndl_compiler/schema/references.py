@@ -51,6 +51,9 @@ class Linker:
         marked = map_subschemas(schema, lambda s, path: self._mark(s, pointer + _as_pointer(path)))
         self._by_pointer[pointer] = marked
         marked[_POINTER] = pointer
+        for keyword in ("$id", "id"):  # "My schema" is no URI, but people write it
+            if isinstance(marked.get(keyword), str):
+                marked[keyword] = re.sub(r'[^!-~]|["<>\\^`{|}]', _percent_encoded, marked[keyword])
         return marked
 
     def _link(self, schema: Any, resolver: jsonschema_rs.Resolver | None, uses: set[str]) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -32,7 +33,10 @@ _FORMAT_CHECKS = {
 _LONGEST_MESSAGE = 300
 # The library recurses without a limit, so deeper data could overflow the stack.
 _MOST_LEVELS = 200
-_CONTAINERS = (dict, list, tuple)
+# It reads an integer that Python won't print, of more than 4,300 digits, as null.
+_MOST_BITS = 14_280
+_TOO_MANY_DIGITS = "It holds a number with too many digits"
+_HARMLESS = frozenset({str, float, bool, type(None)})
 
 
 class Violation(NamedTuple):
@@ -67,13 +71,14 @@ class Validator:
             raise ValueError(f"invalid JSON Schema: {reason}") from None
 
     def violations(self, data: Any) -> list[Violation]:
-        if _is_too_deep(data):
-            message = f"It holds itself, or is nested more than {_MOST_LEVELS} levels deep"
-            return [Violation((), message)]
-        try:
+        if reason := _past_limits(data):
+            return [Violation((), reason)]
+        with suppress(ValueError):  # something in it is not JSON
             return [] if self._validator.is_valid(data) else self._violations(data)
-        except ValueError:  # something in it is not JSON
+        try:
             return self._violations_around_objects(data)
+        except ValueError:  # the library can't make an int of a Decimal of 5,000 digits
+            return [Violation((), _TOO_MANY_DIGITS)]
 
     def _violations(self, data: Any) -> list[Violation]:
         errors = self._validator.iter_errors(data)
@@ -93,18 +98,23 @@ class Validator:
         return list(found)
 
 
-def _is_too_deep(data: Any) -> bool:
-    level: Any = [[data]]
+def _past_limits(data: Any) -> str | None:
+    """Why the library can't be given `data`, if it can't."""
+    level = [data]
     for _ in range(_MOST_LEVELS):
-        level = {
-            id(member): member
-            for each in level
-            for member in (each.values() if isinstance(each, dict) else each)
-            if isinstance(member, _CONTAINERS)
-        }.values()
-        if not level:
-            return False
-    return True
+        containers = {}
+        for each in [value for value in level if type(value) not in _HARMLESS]:
+            if isinstance(each, int):
+                if each.bit_length() > _MOST_BITS:
+                    return _TOO_MANY_DIGITS
+            elif isinstance(each, (dict, list, tuple)):
+                containers[id(each)] = each
+        if not containers:
+            return None
+        level = []
+        for each in containers.values():
+            level += each.values() if isinstance(each, dict) else each
+    return f"It holds itself, or is nested more than {_MOST_LEVELS} levels deep"
 
 
 def _as_json(value: Any, stand_in: Any, path: Path, objects: dict[Path, str]) -> Any:
