@@ -11,7 +11,7 @@ for package in (lndl_compiler, runtime_bridge):
     for name in package.__all__:
         getattr(package, name)
 
-extras = set(metadata("lndl-compiler").get_all("Provides-Extra")) - {"dev"}
+extras = set(metadata("lndl-compiler").get_all("Provides-Extra")) - {"dev", "parquet"}
 modules = [found.name for found in pkgutil.iter_modules(runtime_bridge.adapters.__path__)]
 assert extras == {name.replace("_", "-") for name in modules if not name.startswith("_")}
 for extra in extras:

@@ -1,4 +1,4 @@
-"""A released line still holds where today's surface has it, or has it with more that is optional."""
+"""A released line holds where today's surface has it, or has it with more that is optional."""
 
 import ast
 from functools import wraps
