@@ -67,7 +67,8 @@ class ValueBuilder(Source):
 
     def column(self, node: Any) -> Column:
         """A `header`, or one of its columns."""
-        token, *inner = node.children[:-1] if type(node) is Tree else [node]
+        parts: list[Any] = node.children[:-1] if type(node) is Tree else [node]
+        token, *inner = parts
         key, length = self._key(token)
         start = self.offset + token.start_pos
         columns = [self.column(child) for child in inner]

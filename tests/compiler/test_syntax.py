@@ -268,7 +268,7 @@ def test_an_exact_body_loses_only_layout(reply, exact):
     "after",
     [
         *(', b: "x"}', ", b: 2", "\n  b: [c]\n}", '\nb: "x"', ", b}", "}, b(c,d):[[1,2]]}"),
-        *("，b：2}", ',\n"B c": {d: 1}', ", b = 2}"),
+        *("，b：2}", ',\n"B c": {d: 1}', ", b = 2}", "\nb = 2}", ", b: c", " # done\nb: 2}"),
     ],
 )
 def test_entries_after_outs_brace_are_an_error(after):
