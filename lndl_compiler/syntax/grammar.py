@@ -60,14 +60,15 @@ class _Nesting(PostLex):
                 yield Token(kind, "", token.end_pos, end_pos=token.end_pos)
 
 
-def grammar_text() -> str:
-    """Every file of the grammar as one, starting with the rules that the others extend."""
+def grammar_text(fast: bool = True) -> str:
+    """The grammar's files as one, lndl.lark first. Without `fast`, fast.lark is left out."""
     package = Path(__file__).parent.parent
     folder = package / "grammar"
     if not folder.is_dir():  # a checkout keeps it beside the package, a wheel inside
         folder = package.parent / "grammar"
     files = sorted(folder.glob("*.lark"), key=lambda file: (file.stem != "lndl", file.stem))
-    return "\n\n".join(file.read_text(encoding="utf-8") for file in files)
+    wanted = (file for file in files if fast or file.stem != "fast")
+    return "\n\n".join(file.read_text(encoding="utf-8") for file in wanted)
 
 
 def _portable(regex: str) -> str:
@@ -130,8 +131,7 @@ def lark_parser() -> Lark:
 @cache
 def plain_parser() -> Lark:
     """The parser without fast.lark's tokens: slower, and what they are checked against."""
-    rules = re.sub(r"(?m)^%(extend|override) .*", "", grammar_text())
-    return Lark.load(io.BytesIO(_build(rules)[0]))
+    return Lark.load(io.BytesIO(_build(grammar_text(fast=False))[0]))
 
 
 @cache
