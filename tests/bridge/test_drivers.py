@@ -1,31 +1,19 @@
 import asyncio
 import contextvars
+import sqlite3
 import subprocess
 import sys
 import threading
+import time
+from contextlib import closing
+from functools import partial
 
 import pytest
 
-from runtime_bridge import Policy, Reply, Turn, TurnError, arun, run
+from runtime_bridge import AbortTurn, Policy, Reply, Turn, TurnError, arun, run
 from tests.bridge.support import ANSWER, TOOLS, Script, calls, read, start
 
 BRIEF = Policy.named(timeout=0.3)
-
-
-def run_async(*arguments, **options):
-    return asyncio.run(arun(*arguments, **options))
-
-
-def run_in_a_loop(*arguments, **options):
-    async def main():
-        return run(*arguments, **options)
-
-    return asyncio.run(main())
-
-
-@pytest.fixture(params=[run, run_async, run_in_a_loop])
-def drive(request):
-    return request.param
 
 
 @pytest.fixture
@@ -221,3 +209,66 @@ def test_only_the_lndl_policy_sends_schemas_and_with_every_request():
     plain = Script("", ANSWER)
     run("Go.", chat=plain, tools=[read], policy="lndl")
     assert [request[0]["content"].count("Read a file.") for request in plain.requests] == [1, 1]
+
+
+def test_a_lone_call_can_use_the_callers_sqlite_connection():
+    def total(db, tenant: str, least: int) -> int:
+        query = "select sum(n) from sales where tenant = ? and n >= ?"
+        return db.execute(query, (tenant, least)).fetchone()[0]
+
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("create table sales as values ('a', 1), ('a', 20), ('b', 300)")
+        db.execute("alter table sales rename column1 to tenant")
+        db.execute("alter table sales rename column2 to n")
+        chat = Script(calls(t="total(least=0)"), ANSWER)
+        run("Go.", chat=chat, tools=[partial(total, db, tenant="a")])
+    assert 'status="ok">\n21\n' in chat.last
+
+
+def test_a_tool_can_end_the_turn_unseen_and_its_siblings_do_not_run_twice(drive):
+    ran, failure = [], AbortTurn("the key sk-1 has expired")
+    failures = [failure]
+
+    def pay():
+        if failures:
+            raise failures.pop()
+        return "paid"
+
+    def slow():
+        time.sleep(0.05)
+        ran.append("slow")
+
+    chat = Script(calls(a="pay()", b="slow()"), ANSWER)
+    with pytest.raises(TurnError) as caught:
+        drive("Go.", chat=chat, tools=[pay, slow])
+    error = caught.value
+    assert (error.reason, error.__cause__, error.spend.tool_calls) == ("host", failure, 2)
+    assert "sk-1" not in error.saved
+    drive(Turn.restore(error.saved, tools=[pay, slow]), chat=chat)
+    assert ran == ["slow"] and "paid" in chat.last and "sk-1" not in str(chat.requests)
+
+
+def test_generators_are_read_whether_sync_or_async(drive):
+    def plain():
+        yield from (b"a", 1)
+
+    async def awaited():
+        yield "b"
+
+    async def broken():
+        yield "c"
+        raise OSError("gone")
+
+    chat = Script(calls(a="plain()", b="awaited()", c="broken()"), ANSWER)
+    drive("Go.", chat=chat, tools=[plain, awaited, broken])
+    assert all(text in chat.last for text in ('["a", 1]', '["b"]', "OSError: gone"))
+
+
+def test_cached_and_reasoning_tokens_add_up_beside_the_totals():
+    first = Reply("", input_tokens=90, output_tokens=9, cache_write_tokens=80, cached_tokens=0)
+    last = Reply(ANSWER, input_tokens=99, output_tokens=7, cached_tokens=80, reasoning_tokens=4)
+    assert str(run("Go.", chat=Script(first, last)).spend).endswith(
+        "189 token(s) in, 16 token(s) out, 80 token(s) cached, "
+        "80 token(s) written to the cache, 4 token(s) of reasoning"
+    )
+    assert run("Go.", chat=Script(ANSWER)).spend.cached_tokens is None
