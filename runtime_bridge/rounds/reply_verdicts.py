@@ -54,7 +54,7 @@ def _verdict(
         own = set(map(_identity, result.calls))
         foreign = [each for each in foreign if not (each.call and _identity(each.call) in own)]
     verdict = (
-        _refusal(contract, state, reply.text or "", result)
+        _refusal(contract, state, reply.text or "", result, declared)
         or _doubt(contract, result, bool(foreign))
         or plan(contract, state, result, declared, foreign)
     )
@@ -67,7 +67,9 @@ def _identity(call: ActionCall) -> str:
     return json.dumps([call.function, sorted(call.arguments.items())])
 
 
-def _refusal(contract: Contract, state: State, text: str, result: Result[Any]) -> Refused | None:
+def _refusal(
+    contract: Contract, state: State, text: str, result: Result[Any], declared: set[str]
+) -> Refused | None:
     """What is wrong with the reply's own LNDL."""
     program, batched = result.program, is_batched(contract.policy)
     own_value = _OWN_VALUE[contract.policy.form]
@@ -80,9 +82,7 @@ def _refusal(contract: Contract, state: State, text: str, result: Result[Any]) -
     if batched and program.lacts and program.out_block:
         return Refused(Code.UNKNOWN_TOOL.value, "There are no tools. Answer with no `<lact>`.")
     errors = [found for found in errors_in(result) if found.code not in LEFT_TO_THE_POLICY]
-    missing = (Code.UNDECLARED_ALIAS, Code.MISSING_NOTE)
-    named = [text[slice(*found.span)] for found in errors if found.code in missing]
-    if earlier := [name for name in named if name in state.called]:
+    if earlier := _earlier_calls(state, text, errors, Code.UNDECLARED_ALIAS, Code.MISSING_NOTE):
         if batched:
             return Refused(
                 "bound-result",
@@ -94,6 +94,13 @@ def _refusal(contract: Contract, state: State, text: str, result: Result[Any]) -
             f"`OUT` names {quote_all(earlier)}, but no result is held under that name. "
             "Declare the call again, or write the value yourself.",
         )
+    taken = _earlier_calls(state, text, errors, Code.INVALID_CALL)
+    if earlier := [name for name in taken if name not in declared]:
+        why = "no result is held under that name"
+        if not contract.policy.chains:
+            why = "a call can't take a result"
+        error = f"An argument names {quote_all(earlier)}, but {why}. Write the value itself."
+        return Refused("no-result", error)
     if errors:
         return Refused.of(errors)
     if alias := _quoted_call(result, state):
@@ -103,6 +110,12 @@ def _refusal(contract: Contract, state: State, text: str, result: Result[Any]) -
             f"value that you mean {own_value}. If it is that very text, use an `<lvar>`.",
         )
     return None
+
+
+def _earlier_calls(state: State, text: str, errors: list[Diagnostic], *codes: Code) -> list[str]:
+    """The calls of earlier rounds that these errors are about: `u`, for one at `u.id`."""
+    places = [f"{text[slice(*found.span)]}." for found in errors if found.code in codes]
+    return [n for n in state.called if any(p.startswith((f"{n}.", f"{n}[")) for p in places)]
 
 
 def _quoted_call(result: Result[Any], state: State) -> str | None:

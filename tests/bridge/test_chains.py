@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel, SecretStr
 
 from lndl_compiler import Retry, Success
 from runtime_bridge import Policy, Turn, run
+from tests.bridge.chained_turns import chained_turn
 from tests.bridge.support import ANSWER, Script, aliases, block, calls, done, read, say, start
 
 
@@ -211,3 +213,7 @@ def test_a_decimal_argument_keeps_its_digits_through_a_restore():
     say(turn, calls(r="refund(amount=0.10000000000000000010)"))
     run(Turn.restore(turn.save(), tools=TOOLS), chat=chat)
     assert "refunded 0.10000000000000000010" in chat.last
+
+
+def test_random_chained_turns_keep_the_invariants():
+    assert sum(chained_turn(random.Random(seed).randbytes(200)) for seed in range(40)) > 20

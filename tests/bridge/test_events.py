@@ -75,8 +75,9 @@ def test_the_live_example_ends_with_its_answer():
     assert "Seven lamps are in stock" in printed and "2 request(s)" in printed
 
 
-def test_the_opentelemetry_example_exports_nested_spans():
+def test_the_opentelemetry_example_exports_nested_spans(monkeypatch):
     pytest.importorskip("opentelemetry.sdk")
+    monkeypatch.delenv("OTEL_SDK_DISABLED", raising=False)  # it exports only to memory
     assert [line.split(" (")[0] for line in printed_by("spans.py").splitlines()] == [
         *["  chat", "  execute_tool stock", "  chat", "turn"]
     ]

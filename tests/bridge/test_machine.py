@@ -9,13 +9,13 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from lndl_compiler import Retry, Success
 from runtime_bridge import Policy, Reply, RunCalls, Turn
 
-TOOLS = [
-    {"name": name, "parameters": {"properties": {"n": {"type": "integer"}}, "required": ["n"]}}
-    for name in ("work", "done")
-]
+PARAMETERS = {"properties": {"n": {"type": "integer"}, "given": {}}, "required": ["n"]}
+TOOLS = [{"name": name, "parameters": PARAMETERS} for name in ("work", "done")]
 CALLS = [
     *(f"<lact {alias}>work(n=#)</lact>" for alias in ("a", "b", "c", "u#", "v#", "note.k x#")),
     "<lact d>done(#)</lact>",
+    *(f"<lact {alias}>work(n=#, given={name})</lact>" for alias, name in ("ba", "cb", "ac")),
+    "<lact w#>work(n=#, given=note.k)</lact>",
     '<invoke name="work"><parameter name="n">#</parameter></invoke>',
 ]
 OTHERS = ["<lvar a>text</lvar>", "<lvar note.k k>text</lvar>", "OUT{answer: [a]}", "Prose."]
@@ -32,6 +32,7 @@ POLICIES = st.builds(
     max_kept_chars=st.sampled_from([10, 1000]),
     foreign_calls=st.sampled_from(["repair", "run"]),
     sequential=st.booleans(),
+    chains=st.booleans(),
     terminal_tools=st.sampled_from([(), ("done",)]),
 )
 
@@ -49,6 +50,8 @@ class Rounds(RuleBasedStateMachine):
         self.allowed = set()
         self.settled = set()
         self.ran = []
+        #: All that an argument may hold: a value's text, or what a call has given.
+        self.passable = {None, "text"}
 
     @when("ended")
     @rule(policy=POLICIES)
@@ -97,7 +100,9 @@ class Rounds(RuleBasedStateMachine):
             self.turn.deny(call.name)
         else:
             self.ran[-1] += 1
-            result = "a result" if how == "ok" else OSError("no result")
+            result = f"result {call.arguments['n']}" if how == "ok" else OSError("no result")
+            if how == "ok" and self.policy.chains:
+                self.passable.add(result)
             self.check_answer(self.turn.receive_results({call.name: result}))
         if call.function in self.policy.terminal_tools:
             self.allowed = set()
@@ -113,6 +118,10 @@ class Rounds(RuleBasedStateMachine):
         assert offered <= self.allowed - self.settled
         assert bool(offered) == (self.turn.state == "results")
         assert len(offered) <= 1 or not self.policy.sequential
+
+    @invariant()
+    def only_a_chain_passes_a_result_and_only_one_that_came(self):
+        assert {call.arguments.get("given") for call in self.turn.pending} <= self.passable
 
     @invariant()
     def no_limit_is_passed(self):

@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from pydantic import BaseModel, SecretBytes, SecretStr, field_serializer
 
 from lndl_compiler import Retry
-from runtime_bridge import Policy, Turn, run
+from runtime_bridge import Policy, Reply, Turn, TurnError, run
 from tests.bridge.support import ANSWER, TOOLS, Script, Stock, block, calls, read, say, start
 
 BATCH = calls(a="tap('x')", b="tap('dead')", c="tap('y')")
@@ -39,6 +41,7 @@ def test_another_process_goes_on_from_the_middle_of_a_batch():
     turn.receive_results({"i": "ink"})
     program = """
 import sys
+from pathlib import Path
 from runtime_bridge import Turn
 turn = Turn.restore(sys.stdin.read())
 print(turn.policy.round_budget, turn.spend.requests, turn.receive_results({"n": 4}).output)
@@ -114,3 +117,97 @@ def test_the_tools_and_target_must_be_the_same():
         Turn.restore(saved_turn(), tools=TOOLS[::2], target=Stock)
     with pytest.raises(ValueError, match="its own"):
         run(start(), chat=Script(), tools=[read], policy=Policy.named())
+
+
+class Approve(BaseModel):
+    reason: str
+
+
+class Reject(BaseModel):
+    reason: str
+
+
+class Review(BaseModel):
+    verdict: Approve | Reject | None = None
+    key: SecretStr | None = None
+
+
+class Login(BaseModel):
+    key: SecretStr
+
+    @field_serializer("key", when_used="json")
+    def revealed(self, key):
+        return key.get_secret_value()
+
+
+UNCARRIED = [("verdict", Reject(reason="no")), ("key", SecretStr("hunter2"))]
+
+
+@pytest.mark.parametrize(("field", "result"), UNCARRIED)
+def test_what_json_cannot_carry_is_not_bound_after_a_restore(field, result):
+    turn, out = start("inline", Review), f"OUT{{{field}: [a]}}"
+    say(turn, calls(a="read('x')"))
+    turn.receive_results({"a": result})
+    assert "no result is held" in say(Turn.restore(turn.save(), target=Review), out).error
+    assert getattr(say(turn, out).output, field) == result
+    with pytest.raises(ValueError, match="can't be rebuilt"):
+        Turn.restore(turn.save(), target=Review)
+
+
+def test_nor_is_it_bound_in_the_middle_of_its_own_batch():
+    turn = start("inline", Review)
+    say(turn, block("<lact a>read('a')</lact><lact b>read('b')</lact>OUT{verdict: a, key: b}"))
+    turn.receive_results({"a": Reject(reason="no")})
+    step = Turn.restore(turn.save(), target=Review).receive_results({"b": "key"})
+    assert "`a` is no longer held, though the call ran" in step.error
+
+
+@pytest.mark.parametrize("result", [Stock(item="ink", count=4), "recorded", object()])
+def test_an_ended_turn_whose_answer_comes_out_the_same_restores(result):
+    finish = {"name": "finish", "parameters": Stock.model_json_schema()}
+    turn = start(target=Stock, tools=[finish], terminal_tools="finish")
+    say(turn, calls(d="finish('pen', 1)"))
+    answer = turn.receive_results({"d": result}).output
+    assert Turn.restore(turn.save(), target=Stock).outcome().value == answer
+
+
+@pytest.mark.parametrize(
+    "result", [SecretStr("hunter2"), [{"a": SecretBytes(b"hunter2")}], Login(key="hunter2")]
+)
+def test_a_secret_is_neither_saved_nor_shown(result):
+    turn = start("inline")
+    say(turn, calls(a="read('a')", b="read('b')"))
+    turn.receive_results({"a": result})
+    saved = turn.save()
+    turn.receive_results({"b": result})
+    assert "hunter2" not in saved + turn.save() and "a secret, not shown" in turn.next_instruction()
+
+
+#: Written by the first release, after each step of each turn. Never rewrite it.
+VERSION_1 = json.loads((Path(__file__).parent / "turns_v1.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("record", VERSION_1["turns"].values(), ids=VERSION_1["turns"])
+def test_a_turn_of_version_1_goes_on_from_every_state(record):
+    for done, saved in enumerate(record["saved"]):
+        turn, state = Turn.restore(saved), json.loads(saved)["state"]
+        assert (turn.state, turn.trace.chunks) == (
+            state["phase"],
+            [played["reply"] for played in state["rounds"]],
+        )
+        for method, *arguments in record["steps"][done:]:
+            if method == "receive_reply" and isinstance(arguments[0], dict):
+                arguments = [Reply(**arguments[0]["Reply"])]
+            turn = Turn.restore(turn.save())
+            getattr(turn, method)(*arguments)
+        try:
+            end = turn.outcome().value.answer
+        except TurnError as error:
+            end = error.reason
+        assert end == record["end"]
+        assert [each.outcome for each in turn.trace.rounds] == record["outcomes"]
+
+
+@pytest.mark.parametrize("out", ["OUT{key: [s]}", "OUT{verdict: [r]}"])
+def test_what_version_1_saved_wrongly_is_not_bound(out):
+    assert isinstance(say(Turn.restore(VERSION_1["with_objects"], target=Review), out), Retry)
