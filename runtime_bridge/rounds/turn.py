@@ -177,9 +177,11 @@ class Turn(Generic[T]):
     @property
     def trace(self) -> LndlTrace:
         title = self._engine.contract.schema.get("title")
-        rounds = self._engine.state.rounds
         return LndlTrace(
-            [LndlRoundRecord(r.reply, r.outcome, r.error, r.calls_run, title) for r in rounds]
+            [
+                LndlRoundRecord(r.reply, r.outcome, r.error, r.calls_run, title, tuple(r.repairs))
+                for r in self._engine.state.rounds
+            ]
         )
 
     def next_instruction(self) -> Any:

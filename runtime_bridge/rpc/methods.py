@@ -36,9 +36,13 @@ def _compile(
 
 @_checked
 def _lint(
-    text: str, schema: Json | None = None, tools: list[Json] | None = None, markdown: bool = False
+    text: str,
+    schema: Json | None = None,
+    tools: list[Json] | None = None,
+    markdown: bool = False,
+    chains: bool = False,
 ) -> Json:
-    found = lint(text, schema, tools=tools, markdown=markdown)
+    found = lint(text, schema, tools=tools, markdown=markdown, chains=chains)
     return {"diagnostics": [diagnostic_json(each) for each in found]}
 
 

@@ -64,7 +64,8 @@ def chained_turn(data):
         for _ in range(choose([2, 3, 4, 1, 0])):
             alias = choose([each for each in ALIASES if each not in written])
             # Mostly names that exist, and sometimes a later call, a cycle or nothing.
-            names = choose([[*written, *latest] or [None]] * 5 + [ALIASES])
+            known = [name for name in (*written, *latest) if name != alias]
+            names = choose([known or [None]] * 15 + [ALIASES])
             n = written[alias] = next(serials)
             takes[n] = list(filter(None, (choose(names) for _ in range(choose([1, 0, 2])))))
             inputs = ", ".join(f"{name}.id" for name in takes[n])

@@ -89,3 +89,34 @@ def test_batches_and_notifications():
     notification = {"jsonrpc": "2.0", "method": "guidance"}
     ((answer, refusal),) = serve(notification, b"\r", [request("guidance"), notification, 1])
     assert "result" in answer and refusal["error"]["code"] == -32600
+
+
+def test_a_conversation_with_parts_comes_back_as_the_next_history():
+    parts = [{"type": "image_url", "image_url": {"url": "data:,"}}]
+    step = call("turn.start", instruction=parts, system="Be brief.", policy={"form": "tags"})
+    assert step["instruction"] == step["messages"][1]["content"] == parts
+    history = call("turn.reply", turn=step["turn"], reply=ANSWER)["messages"]
+    system, *rest = call("turn.start", instruction="More.", history=history)["messages"]
+    assert [each["content"] for each in rest] == [parts, ANSWER, "More."]
+    assert step["messages"][0]["content"].startswith("Be brief.") and system["role"] == "system"
+
+
+def test_each_wave_of_a_chain_is_a_step():
+    chain = calls(a="read('x')", b="read(a.next)")
+    assert not call("compile", reply=chain)["ok"]
+    (second,) = call("compile", reply=chain, results={"a": {"next": "y"}}, chains=True)["calls"]
+    assert call("lint", text=chain, tools=TOOLS, chains=True) == {"diagnostics": []}
+    step = call("turn.start", instruction="Go.", tools=TOOLS, policy={"chains": True})
+    step = call("turn.reply", turn=step["turn"], reply=chain)
+    step = call("turn.results", turn=step["turn"], results={"a": {"next": "y"}})
+    assert (step["next"], step["calls"], second["arguments"]) == ("run", [second], {"path": "y"})
+
+
+def test_tables_and_the_name_of_a_finish_reason():
+    table = 'OUT{rows(id,name):[[1,"a"],[2,"b"]]}'
+    rows = {"rows": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]}
+    step = call("turn.start", instruction="Go.", schema={"type": "object"})
+    assert call("compile", reply=table)["value"] == rows
+    assert call("turn.reply", turn=step["turn"], reply=table)["value"] == rows
+    cut = call("turn.reply", turn=step["turn"], reply=table, truncated="RECITATION")
+    assert "RECITATION" in cut["instruction"]
