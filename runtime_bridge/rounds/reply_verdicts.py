@@ -140,6 +140,8 @@ def _doubt(contract: Contract, result: Result[Any], has_foreign: bool) -> Refuse
     if not doubts:
         return None
     refused = Refused.of(doubts)
+    if all(found.code is Code.SUSPICIOUS_ESCAPE for found in doubts):
+        return refused
     return Refused(
         refused.cause,
         f"{refused.error}\nWrite every call that you mean, each on its own line, in one `lndl` "

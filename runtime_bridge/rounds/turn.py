@@ -7,6 +7,7 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 from attrs import evolve
 
 from lndl_compiler import ActionCall, Diagnostic, Failed, LndlRoundRecord, LndlTrace, Stream
+from lndl_compiler.internal import preview_stream
 
 from ..contract import Contract
 from ..contract_cache import contract_for
@@ -256,9 +257,8 @@ class Turn(Generic[T]):
         return self._engine.warnings
 
     def _stream(self) -> Stream[Any]:
-        engine = self._engine
-        recalled = for_an_answer(engine.state, self.policy)
-        return engine.contract.compiler.stream(*recalled, context=engine.context)
+        recalled = for_an_answer(self._engine.state, self.policy)
+        return preview_stream(self._contract.compiler, *recalled)
 
     def _receive_abandoned(self, reply: Reply, error: Diagnostic) -> Step:
         """Take the start of a reply, whose stream was closed at `error`."""

@@ -102,7 +102,7 @@ def test_a_conversation_with_parts_comes_back_as_the_next_history():
 
 
 def test_each_wave_of_a_chain_is_a_step():
-    chain = calls(a="read('x')", b="read(a.next)")
+    chain = calls(a="read('x')", b="read(path=a.next)")
     assert not call("compile", reply=chain)["ok"]
     (second,) = call("compile", reply=chain, results={"a": {"next": "y"}}, chains=True)["calls"]
     assert call("lint", text=chain, tools=TOOLS, chains=True) == {"diagnostics": []}

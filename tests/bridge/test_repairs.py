@@ -1,0 +1,59 @@
+"""Replies that are in doubt, that echo the prompt, or that are only JSON."""
+
+import pytest
+
+from lndl_compiler import Retry, Success
+from runtime_bridge import Reply, Turn
+from tests.bridge.support import ANSWER, Stock, block, calls, say, start
+
+READ = '<lact a>read("x")</lact>'
+TAP = '<lact z>tap("z")</lact>'
+
+
+@pytest.mark.parametrize("policy", ["lndl", "lndl-calls", "inline"])
+@pytest.mark.parametrize(
+    ("reply", "cause", "advice"),
+    [
+        (f"I could use {READ} but I will not.", "call-in-sentence", "on its own line"),
+        (f"{TAP}\n{block(READ)}", "unread-call", "in one `lndl` block"),
+        (f"{TAP}\n{ANSWER}", "unread-call", "in one `lndl` block"),
+        (calls(a='read("x")', b=r'read("\bword\b")'), "suspicious-escape", "raw string"),
+    ],
+)
+def test_no_call_of_a_round_in_doubt_runs(policy, reply, cause, advice):
+    turn = start(policy)
+    step = say(turn, reply)
+    assert isinstance(step, Retry) and advice in step.error
+    assert (turn.pending, turn.spend.repair_causes) == ((), (cause,))
+
+
+def test_with_no_tools_a_call_in_the_prose_costs_no_request():
+    assert isinstance(say(start(tools=()), f"{TAP}\n{ANSWER}"), Success)
+
+
+@pytest.mark.parametrize("wrapping", ["{}", "```json\n{}\n```"])
+def test_bare_json_is_taken_and_recorded(wrapping):
+    turn = start(target=Stock)
+    step = say(turn, wrapping.format('{"item": "ink", "count": 4}'))
+    assert step == Success(Stock(item="ink", count=4)) and turn.spend.repair_rounds == 0
+    assert Turn.restore(turn.save(), target=Stock).trace.rounds[0].repairs == ("bare-json",)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"name": "read", "arguments": {"path": "x"}}',
+        Reply('{"item": "ink"}', tool_calls=[("read", {"path": "x"})]),
+        Reply('{"item": "ink"}', truncated=True),
+    ],
+)
+def test_json_that_is_no_whole_answer_is_not_taken(reply):
+    assert isinstance(say(start(target={"type": "object"}), reply), Retry)
+
+
+@pytest.mark.parametrize(("form", "place"), [("compact", "in `OUT`"), ("tags", "in an `<lvar>`")])
+def test_advice_is_in_the_form_in_use(form, place):
+    turn = start(form=form)
+    say(turn, block(READ))
+    turn.receive_results({"a": 1})
+    assert f"write the answer yourself {place}" in say(turn, "OUT{answer: [a]}").error
