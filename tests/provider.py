@@ -2,7 +2,6 @@
 
 import json
 import select
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Event, Thread
 
@@ -133,14 +132,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(json.dumps(body).encode())
 
     def _stream(self, events):
-        with suppress(ConnectionError):
+        try:
             for event in events:
                 if event is not WAIT:
                     name = f"event: {event['type']}\n" if "type" in event else ""
                     self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
                 elif select.select([self.connection], [], [], 10)[0]:
-                    self.server.hung_up.set()
-                    return
+                    raise ConnectionError
+        except ConnectionError:
+            self.server.hung_up.set()
 
     def log_message(self, *arguments):
         pass

@@ -1,4 +1,5 @@
 import asyncio
+from functools import cache
 
 import anthropic
 import openai
@@ -30,8 +31,13 @@ whole_or_streamed = pytest.mark.parametrize("stream", [False, True])
 BODIES = {"openai": completion, "anthropic": message, "responses": response}
 
 
+@cache  # making one loads the certificates, which takes longer than a test
+def client_of(kind):
+    return kind(base_url="http://127.0.0.1", api_key="none", max_retries=0)
+
+
 def chat_for(provider, sdk, is_async=False, **options):
-    client = SDKS[sdk][1 + is_async](base_url=provider.url, api_key="none", max_retries=0)
+    client = client_of(SDKS[sdk][1 + is_async]).with_options(base_url=provider.url)
     return SDKS[sdk][0](client, "small", **options)
 
 
