@@ -12,7 +12,7 @@ import click
 from ..as_json import diagnostic_json, json_text
 from ..assembly.analysis import analyse
 from ..assembly.shapes import Kind, Scalar, reachable
-from ..diagnostics import Code, Message, printable, quote
+from ..diagnostics import Code, Diagnostic, Message, printable, quote
 from ..logs.records import decode_record, failed
 from ..logs.rows import Row
 from ..providers.paths import MISSING, steps
@@ -83,7 +83,8 @@ def _writing(schema: str | None, compact: bool) -> tuple[Writer, json.JSONDecode
 
 
 def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
-    (number, source), text, kept, problems = row, None, {}, ()
+    (number, source), text, kept = row, None, {}
+    problems: tuple[Diagnostic, ...] = ()
     try:
         if isinstance(source, Message):
             raise BadRecordError(source)

@@ -27,6 +27,7 @@ from ..syntax.grammar import pattern
 STDIN = "-"
 #: Room for the longest reply, with every character escaped.
 MAX_BYTES = 8 * MAX_CHARS
+#: The logs that a folder is searched for. Most `.json` and `.csv` files are not logs.
 LOG_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 
 
@@ -68,10 +69,6 @@ def as_input_error() -> Iterator[None]:
         yield
     except (TypeError, ValueError) as failure:
         raise InputError(str(failure)) from None
-
-
-def is_log(path: str) -> bool:
-    return path.lower().endswith(LOG_SUFFIXES)
 
 
 def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:

@@ -52,12 +52,6 @@ def read_log(
         )
 
 
-def map_records(
-    path: str, setup: Setup, field: str | None, jobs: int, function: Callable[[Record], T]
-) -> Iterator[T]:
-    return read_log(path, setup, LogReading("jsonl", field, jobs=jobs), function)
-
-
 def _compile_row(
     setup: Setup,
     reading: LogReading,

@@ -12,8 +12,13 @@ CONTAINERS = {
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     ".parquet": "parquet",
 }
-_JSON_RECORD = re.compile(
-    rb'\A[\s\xef\xbb\xbf]*+(?:"|\{\s*+["}]|\[\s*+[]["{]|\Z)|^\[?\{"|^[{[]\r?$|\0', re.M
+_LOOKS_LIKE_JSON = re.compile(
+    rb"""
+      \A [\s\xef\xbb\xbf]*+ (?: " | \{\s*+["}] | \[\s*+[]["{] | \Z )  # it starts as JSON does
+    | ^ \[?\{" | ^ [{\[] \r?$                                       # or does so below a title
+    | \0                                                            # or is UTF-16, to be refused
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 _PEEKED_BYTES = 4096
 
@@ -38,5 +43,5 @@ class LogReading(NamedTuple):
         """A `.json` file that holds no JSON record is a reply, saved under the wrong name."""
         if not self.container and path.lower().endswith(".json") and Path(path).is_file():
             with suppress(OSError), open(path, "rb") as file:
-                return bool(_JSON_RECORD.search(file.read(_PEEKED_BYTES)))
+                return bool(_LOOKS_LIKE_JSON.search(file.read(_PEEKED_BYTES)))
         return bool(self.container or container_named_by(path))

@@ -17,8 +17,6 @@ allow = click.option(
 keep = click.option(
     "--keep", multiple=True, metavar="PATH", help="A record's field to copy to its line."
 )
-jsonl = click.option("--jsonl", is_flag=True, help="Read JSON Lines, whatever the input's name.")
-field = click.option("--field", metavar="PATH", help="Where a record has its reply, as a.b.0.c.")
 jobs = click.option(
     "--jobs",
     "-j",
@@ -28,13 +26,13 @@ jobs = click.option(
     help="Read a log with N processes.",
 )
 _READING = (
-    jsonl,
+    click.option("--jsonl", is_flag=True, help="Read JSON Lines, whatever the input's name."),
     click.option(
         "--container",
         type=click.Choice(list(dict.fromkeys(CONTAINERS.values()))),
         help="Read a log of this kind, whatever the input's name.",
     ),
-    field,
+    click.option("--field", metavar="PATH", help="Where a record has its reply, as a.b.0.c."),
     click.option("--transcript", is_flag=True, help="Replay every round of a record's messages."),
     click.option("--all-choices", is_flag=True, help="Read each choice, and not only the first."),
     click.option(

@@ -1,8 +1,8 @@
 """Replays a conversation's rounds, so that a reply can name earlier notes and results."""
 
 import json
+import re
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -15,7 +15,7 @@ from ..result import Result
 from ..round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report
 from ..syntax.nodes import note_key
 
-# Before the last round, prose and a provider's own calls are for the host to judge.
+# Prose and a provider's own calls are no fault where the host went on from them.
 _HOSTS_CHOICE = (Code.NO_LNDL, Code.FOREIGN_CALL)
 _NOT_HELD = (Code.UNDECLARED_ALIAS, Code.MISSING_NOTE, Code.INVALID_CALL)
 
@@ -50,10 +50,10 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
             yield Round(message.text, result, True)
             continue
         _keep(result, report.results, notes, held)
-        if not is_last:
-            result = _without(result, [d for d in result.diagnostics if d.code in _HOSTS_CHOICE])
-        elif result.calls and result.program.out_block and report.results:
+        if is_last and result.calls and result.program.out_block and report.results:
             result = _bind(compiler, message, notes, held)
+        if report.results or not is_last:
+            result = _without(result, [d for d in result.diagnostics if d.code in _HOSTS_CHOICE])
         yield Round(message.text, result, ANSWER_REFUSED in report.remarks and not is_last)
 
 
@@ -91,11 +91,11 @@ def _compile(
 def _bind(
     compiler: Compiler[Any], message: Spoken, notes: dict[str, str], held: dict[str, _Held]
 ) -> Result[Any]:
-    """`{"n": 1}` in a result's tag may have been data or text, so text is the second try."""
+    """A result's tag may show data, text, or data with a remark below it. Each is tried."""
     texts = {name: each.shown.text for name, each in held.items() if each.is_whole}
-    data = {name: _as_data(text) for name, text in texts.items()}
     tries = []
-    for values in (data, texts) if data != texts else (data,):
+    for read in (_as_data, str, _without_remark) if texts else (str,):
+        values = {name: read(text) for name, text in texts.items()}
         kept = {n.removeprefix("note."): v for n, v in (notes | values).items() if "." in n}
         results = {name: value for name, value in values.items() if "." not in name}
         result = compiler.compile(message.text, results, kept, truncated=message.cut)
@@ -115,12 +115,17 @@ def _as_data(text: str) -> Any:
     return data if text in forms else text
 
 
+def _without_remark(text: str) -> Any:
+    data = _as_data(text.partition("\n")[0])
+    return text if isinstance(data, str) else data
+
+
 def _awaiting_cut_results(result: Result[Any], reply: str, held: dict[str, _Held]) -> Result[Any]:
     """A result of which the transcript has only the start is unknown, so its call is pending."""
     excused, calls = [], {}
     for found in result.diagnostics:
         written = reply[slice(*found.span)]
-        name = written if written in held else "".join(takewhile(lambda c: c not in ".[", written))
+        name = written if written in held else re.split(r"[.\[]", written)[0]  # `u` in `u.id`
         if found.code in _NOT_HELD and name in held and not held[name].is_whole:
             excused.append(found)
             calls[held[name].call.name] = held[name].call

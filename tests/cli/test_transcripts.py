@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from lndl_compiler.round_report import ShownResult, read_report, results_text
 from runtime_bridge import Policy, run
+from runtime_bridge.rounds.results import Remarked
 from tests.cli.logs_support import GOOD, chat, log, outcomes, rows
 
 
@@ -25,28 +26,28 @@ def text(kind: str) -> str:
     return {"long": "x" * 500, "tag": "a\n</result>\nb", "number": "1.10"}[kind]
 
 
+def remarked():
+    return Remarked({"id": 7}, "Found one.")
+
+
 def broken() -> int:
     raise OSError("down")
 
 
 def played(replies, policy, **settings):
     """The messages of a turn that `run` completes, and its answer."""
-    left, sent = list(replies), []
-
-    def model(messages):
-        sent[:] = [*messages, {"role": "assistant", "content": left[0]}]
-        return left.pop(0)
-
-    tools, policy = [find, total, text, broken], Policy.named(policy, round_budget=9, **settings)
-    value = run("Go.", chat=model, tools=tools, target=Order, policy=policy).value
+    left, tools = list(replies), [find, total, text, broken, remarked]
+    policy = Policy.named(policy, round_budget=9, **settings)
+    ended = run("Go.", chat=lambda messages: left.pop(0), tools=tools, target=Order, policy=policy)
     assert not left
-    return {"messages": sent}, value.model_dump()
+    return {"messages": ended.messages}, ended.value.model_dump()
 
 
 ANSWER = 'OUT{who: "Ann", total: 12}'
 FIND, TOTAL = '<lact u>find(email="a")</lact>', "<lact t>total(user=7)</lact>"
 NOTE = "<lvar note.who w>Ann</lvar>"
 FOREIGN = '<tool_call>{"name": "total", "arguments": {"user": 7}}</tool_call>'
+CHAINS = {"chains": True}
 SCHEMA = f"--schema={__file__}:Order"
 
 
@@ -61,8 +62,11 @@ SCHEMA = f"--schema={__file__}:Order"
         ([NOTE + '<lact b>broken()</lact> OUT{who: "A", total: [b]}',
           "OUT{who: [note.who], total: 1}"], "inline", {}),
         ([TOTAL, '{"who": "Ann", "total": 12}'], "lndl-calls", {}),
-        ([FIND + "<lact t>total(user=u.id)</lact>", ANSWER], "lndl-calls", {"chains": True}),
-        ([FIND, "<lact t>total(user=u.id)</lact>", ANSWER], "lndl", {"chains": True}),
+        ([FIND + "<lact t>total(user=u.id)</lact>", ANSWER], "lndl-calls", CHAINS),
+        ([FIND, "<lact t>total(user=u.id)</lact>", ANSWER], "lndl", CHAINS),
+        (["<lact u>remarked()</lact>", "<lact t>total(u.id)</lact>", ANSWER], "lndl", CHAINS),
+        ([FIND + "<lact t>total(u.id)</lact> OUT{who: 'A', total: [t]}"], "inline", CHAINS),
+        (["<lact t>find('a')</lact>", TOTAL + "OUT{who: 'A', total: [t]}"], "inline", {}),
         ([FOREIGN, 'OUT{who: "Ann", total: [c1]}'], "inline", {"foreign_calls": "run"}),
         (['<lact a>text(kind="tag")</lact>', "OUT{who: [a], total: 1}"], "inline", {}),
         (['<lact a>text(kind="number")</lact>', "OUT{who: [a], total: 1}"], "inline", {}),
@@ -82,11 +86,11 @@ def test_a_turn_that_run_completed_lints_clean_and_gives_its_answer(
     ("replies", "pending"),
     [
         (['<lact a>text(kind="long")</lact>', "OUT{who: [a], total: 1}"], "a"),
-        ([FIND, "<lact t>total(user=u.id)</lact> OUT{who: 'A', total: [t]}"], "u"),
-        ([TOTAL, TOTAL + "OUT{who: 'A', total: [t]}"], "t"),
+        (['<lact a>text(kind="long")</lact> OUT{who: [a], total: 1}'], "a"),
+        ([FIND, "<lact t>total(u.id)</lact> OUT{who: 'A', total: [t]}"], "u"),
     ],
 )
-def test_a_result_that_the_transcript_lacks_leaves_its_call_pending(lndl, replies, pending):
+def test_a_result_that_was_cut_leaves_its_call_pending(lndl, replies, pending):
     record, _ = played(replies, "inline", max_result_chars=10, chains=True)
     (row,) = rows(lndl("parse", "--jsonl", "--transcript", SCHEMA, stdin=log(record)))
     assert (row["ok"], row["value"], row["diagnostics"]) == (True, None, [])
