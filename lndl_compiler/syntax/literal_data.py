@@ -14,11 +14,12 @@ from attrs import define
 from .grammar import lark_parser, pattern
 from .nodes import Entry, OutBlock, literal_out
 from .out_builder import OutBuilder, read_header
-from .strings import reads_plainly
+from .strings import reads_plainly, refusal_under_key
 from .tables import Column
 
 # Matches take turns: all up to a bare key, then that key with any columns.
 _DATA_OR_KEY = '(?:[^"A-Za-z_]++|$DATA_STRING|$DATA_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
+_ESCAPE_OF_NO_QUOTE = '\\\\[^"]'
 _TRAILING_COMMA = ",\\s*+[\\]}]"
 _NUMBERS, _CONTAINERS = frozenset({int, float}), frozenset({list, dict})
 
@@ -29,9 +30,9 @@ class _NotPlainError(ValueError):
 
 def read_data_out(written: str, offset: int) -> OutBlock | None:
     """The OUT that starts at `offset` in the reply, if it is plain data beyond doubt."""
-    if "\\" in written and not _has_plain_strings(written):
+    if pattern(_ESCAPE_OF_NO_QUOTE).search(written) and not _has_plain_strings(written):
         return None
-    literals = _Literals(written, offset)
+    literals = _Literals(written, offset, _as_json(written))
     try:
         data = literals.decode(float)
     except ValueError:
@@ -47,12 +48,10 @@ def read_data_out(written: str, offset: int) -> OutBlock | None:
 class _Literals:
     written: str
     offset: int
+    as_json: str
 
     def decode(self, parse_float: Callable[[str], Any]) -> dict[str, Any]:
-        text = '"'.join(pattern(_DATA_OR_KEY).findall(self.written, len("OUT")))
-        if pattern(_TRAILING_COMMA).search(text):
-            text = "".join(pattern(f'($DATA_STRING|[^",]++|(?!{_TRAILING_COMMA}),)').findall(text))
-        data: dict[str, Any] = _decoder(parse_float, ')":' in text).decode(text)
+        data: dict[str, Any] = _decoder(parse_float, ')":' in self.as_json).decode(self.as_json)
         return data
 
     def entries(self) -> list[Entry]:
@@ -60,11 +59,21 @@ class _Literals:
         return OutBuilder(self.written, self.offset, 0).out_entries(tree)
 
 
+def _as_json(written: str) -> str:
+    """`OUT{a:1,t(b):[[2],]}` gives `{"a":1,"t(b)":[[2]]}`."""
+    text = '"'.join(pattern(_DATA_OR_KEY).findall(written, len("OUT")))
+    if pattern(_TRAILING_COMMA).search(text):
+        return "".join(pattern(f'$DATA_STRING|[^",]++|(?!{_TRAILING_COMMA}),').findall(text))
+    return text
+
+
 def _has_plain_strings(written: str) -> bool:
+    strings = [each for each in pattern("$DATA_STRING").findall(written) if "\\" in each]
     # Which key a string stands under is not known here, so any that names a path counts for all.
-    key = "path" if pattern("$PATH_KEY").search(written) else ""
-    strings = pattern("$DATA_STRING").findall(written)
-    return all(reads_plainly(string, key) for string in strings if "\\" in string)
+    may_be_path = any(refusal_under_key("path", string) for string in strings)
+    if may_be_path and pattern("$PATH_KEY").search(written):
+        return False
+    return all(map(reads_plainly, strings))
 
 
 @lru_cache(maxsize=8)

@@ -8,7 +8,7 @@ TOO_DEEP = Message(f"This is nested more than {MAX_DEPTH} levels deep.", "Write 
 OPEN_COMMENT = Message("This comment is never closed.", "End it with `-->`.")
 UNCLOSED_OUT = Message("This `OUT{` is never closed.", "End it with `}`, and keep tags outside it.")
 NOT_A_LITERAL = Message("This is not a literal.", "Write it as JSON.")
-_CALL_FORM = 'Write one call with literal arguments, such as `search(query="text", limit=3)`.'
+_CALL_FORM = 'Write one call, with no expression in it, such as `search(query="text", limit=3)`.'
 _TABLE_FORM = 'Write a table as `items(name,count):[["lamp",2],["desk",1]]`.'
 _PARENTHESES = Message(
     "Parentheses don't group values in `OUT`.", "Write a group or a row as `[a, b]`."
@@ -46,8 +46,8 @@ def duplicate_argument(name: str) -> Message:
 
 
 def bad_value(written: str) -> Message:
-    if message := _missing_comma(written):
-        return message
+    if found := pattern("$BEFORE_MISSING_COMMA").match(written):
+        return _missing_comma("after", found[0])
     if written[0] in "\"'“‘" or written[:2] in ('r"', "r'"):
         advice = (
             "Close the string, escape the quotes inside it with `\\`, and put a comma after it."
@@ -69,14 +69,8 @@ def bad_value(written: str) -> Message:
     return Message(f"{quote(written)} is not a value.", advice)
 
 
-def _missing_comma(written: str) -> Message | None:
-    if found := pattern("$BEFORE_MISSING_COMMA").match(written):
-        return _comma_after(found[0])
-    return None
-
-
-def _comma_after(written: str) -> Message:
-    return Message(f"A comma is missing after {quote(written)}.", "Add it.")
+def _missing_comma(side: str, written: str) -> Message:
+    return Message(f"A comma is missing {side} {quote(written)}.", "Add it.")
 
 
 def bad_entry(written: str) -> Message:
@@ -109,7 +103,7 @@ def bad_out(text: str, position: int, expected: set[str]) -> Message:
     if rest[0] == ",":
         return Message("There is no value before this comma.", "Remove it, or write the value.")
     if before.endswith(("]", "}")) and (rest[0] in "[{" or pattern("$ENTRY_START").match(rest)):
-        return Message(f"A comma is missing before {quote(rest)}.", "Add it.")
+        return _missing_comma("before", rest)
     return Message(
         f"{quote(rest)} can't stand here.",
         "Write entries as `field: value`, "
@@ -149,7 +143,7 @@ def bad_call(text: str, position: int, expected: set[str]) -> Message:
     if "_COLON" in expected or pattern("$CALL_OPEN").match(rest):
         return Message("An argument can't be a call.", "Give each call its own `<lact>`.")
     if "_COMMA" in expected and pattern("$ARGUMENT_NAME|$KEY").match(rest):
-        return Message(f"A comma is missing before {quote(rest)}.", "Add it.")
+        return _missing_comma("before", rest)
     if rest[0] not in ",)]}" and text[:position].rstrip().endswith(")"):
         advice = "Write one call in each `<lact>`, and nothing else."
         return Message(f"{quote(rest)} follows the call.", advice)

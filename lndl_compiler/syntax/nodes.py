@@ -94,6 +94,11 @@ class Entry(Node):
     is_cell: bool = attrs.field(default=False, eq=False, repr=False)
 
 
+def unreadable_entry(start: int, end: int) -> Entry:
+    """An entry that tells assembly that what OUT lacks is no new error."""
+    return Entry((), Mistake(start, end), start, end)
+
+
 @define
 class Object(Node):
     entries: list[Entry]

@@ -16,7 +16,7 @@ from .values import ValueBuilder
 
 def read_header(text: str) -> Column | None:
     """A table's key and columns, such as `items(name,count)`; None if anything is wrong."""
-    builder = OutBuilder(f"{text}:", 0, 0)
+    builder = OutBuilder(text, 0, 0)
     try:
         tree: Any = lark_parser().parse(f"{text}:[]", start="table")
     except (UnexpectedInput, TooDeepError):

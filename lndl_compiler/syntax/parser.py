@@ -8,7 +8,7 @@ from .builder import Builder
 from .declarations import declaration
 from .edits import EditedText
 from .grammar import TooDeepError, lark_parser, pattern
-from .nodes import Call, Entry, Mistake, Node, walk
+from .nodes import Call, Node, unreadable_entry, walk
 from .repairs import edits_of, find_repairs
 from .scanner import Out, Scanner, Tag
 from .trees import expected_terminals, failure_position
@@ -93,12 +93,7 @@ def _report_stranded_entries(block: Builder) -> None:
             written = found[0].lstrip()
             start = found.end() - len(written)
             block.report(Code.SYNTAX, messages.stranded(written), start, found.end())
-            out.entries = [*out.entries, _unreadable(*out.span)]
-
-
-def _unreadable(start: int, end: int) -> Entry:
-    """An entry that tells assembly that what OUT lacks is no new error."""
-    return Entry((), Mistake(start, end), start, end)
+            out.entries = [*out.entries, unreadable_entry(*out.span)]
 
 
 def _add_tag(block: Builder, tag: Tag) -> None:
@@ -130,7 +125,9 @@ def _add_out(parser: Lark, block: Builder, out: Out) -> None:
         message = messages.bad_out(written, position, expected_terminals(failure))
         piece.report(Code.SYNTAX, message, position, min(position + 1, len(written)))
     if not piece.outs:
-        piece.add_out([_unreadable(piece.offset, piece.offset + len(written))], 0, len(written))
+        piece.add_out(
+            [unreadable_entry(piece.offset, piece.offset + len(written))], 0, len(written)
+        )
     block.outs += piece.outs
     block.problems += piece.problems
 

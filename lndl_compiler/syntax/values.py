@@ -1,6 +1,6 @@
 """Builds the nodes of a value from Lark's tree: what OUT and a call's arguments have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from lark import Tree
@@ -78,7 +78,9 @@ class ValueBuilder(Source):
                 column.key = ()
         return Column(key, columns or None, start, start + length)
 
-    def _is_new(self, key: Key, keys: set[Key], node: Node, word_error: Any) -> bool:
+    def _is_new(
+        self, key: Key, keys: set[Key], node: Node, word_error: Callable[[str], Message]
+    ) -> bool:
         if key and key in keys:
             self.report_at(self.duplicate_code, word_error(".".join(map(str, key))), node)
             return False
