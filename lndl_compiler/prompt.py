@@ -1,25 +1,41 @@
-"""A default system prompt that teaches LNDL."""
+"""The sentences that teach LNDL, and a general system prompt made of them."""
 
-LNDL_SYSTEM_PROMPT = """\
-Answer in LNDL: one `lndl` fence that holds tags, then one OUT. You may think in prose first.
+OPENING = "Reply in LNDL, inside one ```lndl fence. You may think in prose before it."
+CALLS = '- `<lact r1>tool(name="text",n=1)</lact>` calls a tool. Give each call its own alias.'
+RESULT_IN_OUT = "- A call's alias in OUT stands for its result. Only the calls that OUT names run."
+LOOK_FIRST = "- To see results first, write calls with no OUT. A later OUT can name their aliases."
+COMPACT_OUT = (
+    "- `OUT{...}` gives the answer. Values are as in JSON, with no spaces between them. "
+    "Keys need no quotes."
+)
+TABLES = "- `items(a,b):[[1,2],[3,4]]` is a list of objects: its fields once, then a row for each."
+TEXT_IN_TAG = (
+    "- Text with line breaks, quotes or backslashes can go first, as it is, in "
+    "`<lvar a>text</lvar>`. Then write `a` as the value"
+)
+CDATA = "Wrap it in `<![CDATA[...]]>` if it holds such tags or starts with a line break."
 
-- `<lvar Model.field alias>value</lvar>` declares a value. Write it as it is, with no quotes or \
-escapes. If it holds a tag like these, wrap it in `<![CDATA[...]]>`.
-- `<lact Model.field alias>tool(name="text", n=1)</lact>` declares a tool call, whose result is \
-the value. Arguments are literals only.
-- Each alias is one word, declared once. `Model.field` may be left out.
-- `OUT{field: [alias]}` gives the answer. An object is a group of aliases, and a list of objects \
-is a list of groups. Numbers, `true`, `false`, `null` and quoted strings may stand for aliases.
-- Only the calls that OUT names run. To see results first, write the calls with no OUT.
-
+_EXAMPLE = """\
 ```lndl
-<lvar Order.customer c>Ada Byron</lvar>
-<lvar Item.name n1>Desk lamp</lvar>
-<lvar Item.count k1>2</lvar>
-<lvar Item.name n2>Cable</lvar>
-<lact Item.count k2>stock(item="Cable")</lact>
-OUT{customer: [c], items: [[n1, k1], [n2, k2]], paid: false}
+<lvar a>Leave it at the "blue" door.
+Ring twice.</lvar>
+<lact r1>stock(item="Cable")</lact>
+OUT{customer:"Ada",remark:a,items(name,count):[["Desk lamp",2],["Cable",r1]],paid:false}
 ```"""
+
+LNDL_SYSTEM_PROMPT = "\n".join(
+    [
+        OPENING,
+        COMPACT_OUT,
+        TABLES,
+        f"{TEXT_IN_TAG}, or as an argument. {CDATA}",
+        CALLS,
+        RESULT_IN_OUT,
+        LOOK_FIRST,
+        "",
+        _EXAMPLE,
+    ]
+)
 
 
 def get_lndl_system_prompt() -> str:

@@ -7,7 +7,10 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from .assembly.shapes import Model
+from .assembly.as_written import VALUE_KEY
+from .assembly.look_alikes import members_to_name
+from .assembly.shapes import ANYTHING, Mapping, Model, Union, reachable, without_null
+from .assembly.target import Target
 from .syntax.calls import RESERVED_ARGUMENTS
 from .syntax.grammar import pattern
 from .syntax.literals import is_name, read_number
@@ -18,6 +21,27 @@ _UNSUSPECTED = {"\\b": "\\u0008", "\\f": "\\u000c"}
 
 def class_name(model: Model) -> str | None:
     return next((name for name in model.names if is_word(name) and name != NOTE), None)
+
+
+def look_alike_names(target: Target) -> dict[str, str]:
+    """For each name of a union's member that is written as `{Reject: {…}}`, the name to write."""
+    members = (model for shape in reachable(target.shape) for model in members_to_name(shape))
+    return {name: model.names[0] for model in members for name in model.names}
+
+
+def is_out_itself(target: Target) -> bool:
+    """Whether OUT's entries are the target's own. Any other target is OUT's only entry."""
+    shape = without_null(target.shape)
+    return (isinstance(shape, Model | Mapping) or shape is ANYTHING) and not target.is_wrapper
+
+
+def whole_key(target: Target) -> str:
+    """The key of an entry that stands for the whole target. No member may have such a field."""
+    shape, key = without_null(target.shape), VALUE_KEY
+    members = shape.models if isinstance(shape, Union) else [shape]
+    while any(isinstance(member, Model) and key in member.by_name for member in members):
+        key += "_"
+    return key
 
 
 def is_word(text: str) -> bool:

@@ -22,7 +22,7 @@ from ..assembly.shapes import (
     without_null,
 )
 from ..assembly.target import Target
-from ..spelling import jsonable
+from ..spelling import is_out_itself, jsonable, whole_key
 from ..syntax.grammar import MAX_DEPTH
 
 LISTS = (list, tuple, Set, deque)
@@ -47,12 +47,11 @@ def unwrapped(value: Any) -> Any:
 
 def out_entries(target: Target, value: Any) -> tuple[Model | None, list[Entry]]:
     """OUT's own entries and the model that they fill. What is not an object goes under `value`."""
-    shape = without_null(target.shape)
-    if isinstance(shape, Model | Mapping) and not target.is_wrapper:
-        inner = container(target, shape, value, 0)
+    if is_out_itself(target):
+        inner = container(target, target.shape, value, 0)
         if isinstance(inner, Model | Mapping):
             return inner if isinstance(inner, Model) else None, entries(inner, value)
-    return None, [Entry("value", target.shape, value)]
+    return None, [Entry(whole_key(target), target.shape, value)]
 
 
 def container(

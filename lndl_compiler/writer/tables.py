@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, TypeAlias, cast
 
-from ..assembly.shapes import ANYTHING, Kind, Model, Scalar, Shape, Union
+from ..assembly.shapes import Model, Shape, takes_null
 from ..spelling import is_word
 
 
@@ -51,12 +51,7 @@ def _fills(row: Object, key: str) -> bool:
     if key in row.entries:
         return True
     field = row.model.by_name.get(key) if row.model else None
-    return bool(field and (field.defaults_to_none or not _takes_null(field.shape)))
-
-
-def _takes_null(shape: Shape) -> bool:
-    scalar = shape.scalar if isinstance(shape, Union) else shape
-    return shape is ANYTHING or (isinstance(scalar, Scalar) and Kind.NULL in scalar.kinds)
+    return bool(field and (field.defaults_to_none or not takes_null(field.shape)))
 
 
 def _columns_under(key: str, rows: list[Object]) -> list[Column]:

@@ -9,16 +9,16 @@ from ..syntax.literals import KEYWORDS
 class Tags:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.lines: list[str] = []
-        self._aliases = set(taken)
+        self.aliases = set(taken)
         self._counts: Counter[str] = Counter()
 
     def new_alias(self, stem: str) -> str:
         """`desc`, then `desc2`, `desc3` and so on."""
         alias = stem
-        while alias in self._aliases or alias.lower() in KEYWORDS:
+        while alias in self.aliases or alias.lower() in KEYWORDS:
             self._counts[stem] += 1
             alias = f"{stem}{self._counts[stem] + 1}"
-        self._aliases.add(alias)
+        self.aliases.add(alias)
         return alias
 
     def declare(self, path: str, body: str) -> str:

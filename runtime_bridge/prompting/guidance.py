@@ -1,92 +1,85 @@
 """The system prompt: the rules that the policy allows, then the target, then the tools."""
 
-from lndl_compiler import dumps
-from lndl_compiler.internal import as_lact
+from lndl_compiler import prompt
+from lndl_compiler.internal import Tool, target_of
+from lndl_compiler.spelling import fenced, is_out_itself, look_alike_names, whole_key
 
 from ..contract import Contract
-from ..policy import is_batched
-from .outline import outline, signature
-from .samples import NoSample, sample
+from ..policy import Policy, is_batched
+from .outline import Outline
+from .sending import joined
+from .tag_outline import TagOutline
 
-_OPENING = """\
-Reply in LNDL: tags inside one block, which opens with a line ```lndl and closes with a line ```. \
-You may think in prose before it.
-- `<lvar Model.field alias>value</lvar>` declares a value. Write it as it is, with no quotes or \
-escapes. If it holds a tag like these, wrap it in `<![CDATA[...]]>`. Each tag has its own one-word \
-alias.
-- `OUT{field: [alias]}` ends the block and gives the answer. A group `[a, b]` is an object or a \
-list. Numbers, `true`, `false`, `null` and quoted strings may stand for aliases."""
-_CALLS = """\
-- `<lact alias>tool(name="text", n=1)</lact>` calls a tool. Arguments are literals only. A call \
-written any other way does not run."""
-_BATCHED = """\
-- A round either calls (`<lact>` tags, no OUT) or answers (OUT, no `<lact>`), never both. Results \
-come in the next message. Read them, then write the answer yourself: OUT can't name a result."""
-_INLINE = """\
-- A call's alias in OUT stands for its result, and only the calls that OUT names run."""
-_INLINE_LOOK = """\
-- To see results first, write calls with no OUT. A later OUT can name their aliases."""
-_NOTES = """\
-- `<lvar note.key alias>` keeps a value, which a later OUT can name as `note.key`."""
+_BATCHED = (
+    "- A round either calls (no OUT) or answers (no `<lact>`), never both. Read the results, \
+then write the answer yourself."
+)
+_TAGS_OUT = """\
+- `<lvar Model.field alias>value</lvar>` declares a value, as it is, with no quotes or escapes.
+- `OUT{field: [alias]}` gives the answer. A number, `true`, `false`, `null` or a quoted string may \
+stand for an alias."""
+_TEXT_ARGUMENT = "- An argument may be the alias of an `<lvar a>text</lvar>`."
+_CHAINS = "- An argument may be another call's result, or a part of it: `r1`, `r1.id`, `r1[0].id`."
+_NOTES = "- `<lvar note.key a>` keeps a value, which later rounds can name as `note.key`."
 _SEQUENTIAL = "- Calls run in order, and a result may stop the rest."
-_OTHER_EXAMPLE = {"title": "text", "tags": ["first", "second"], "count": 1}
 
 
 def write_guidance(contract: Contract) -> str:
+    policy, target = contract.policy, target_of(contract.compiler)
+    form = Outline if policy.form == "compact" else TagOutline
+    answer = form(contract.schema, look_alike_names(target))
+    out = answer.out(None if is_out_itself(target) else whole_key(target))
+    shown = ["The answer must have this schema:", fenced(out), *answer.remarks()]
+    outlines = [
+        Outline(tool.parameters, tables=policy.form == "compact")
+        for tool in contract.tools.values()
+    ]
+    pairs = zip(contract.tools.values(), outlines, strict=True)
+    tools = [line for tool, outline in pairs for line in _tool(tool, outline, policy)]
+    rules = _rules(contract, takes_text=any(outline.has_text for outline in outlines))
+    if policy.form == "compact" and any(outline.has_rows for outline in [answer, *outlines]):
+        rules.append(prompt.TABLES)
+    parts = ["\n".join(rules), "\n".join(shown)]
+    if tools:
+        parts.append("\n".join(["The tools:", *tools]))
+    return joined([*parts, _closing(contract)])
+
+
+def _rules(contract: Contract, takes_text: bool) -> list[str]:
+    policy, rules = contract.policy, [prompt.OPENING]
+    if contract.tools:
+        rules += [prompt.CALLS, _BATCHED if is_batched(policy) else prompt.RESULT_IN_OUT]
+        rules += [prompt.LOOK_FIRST] * (policy.round_budget > 1 and not is_batched(policy))
+        rules += [_CHAINS] * policy.chains
+        rules += [_SEQUENTIAL] * policy.sequential
+        rules += [f"- No call after `{name}` in a round runs." for name in policy.terminal_tools]
+    if policy.form == "compact":
+        as_argument = ", or as an argument" * takes_text
+        rules += [prompt.COMPACT_OUT, f"{prompt.TEXT_IN_TAG}{as_argument}. {prompt.CDATA}"]
+    else:
+        rules += [_TAGS_OUT, *[_TEXT_ARGUMENT] * takes_text, f"- {prompt.CDATA}"]
+    return rules + [_NOTES] * (bool(contract.tools) and policy.round_budget > 1)
+
+
+def _tool(tool: Tool, outline: Outline, policy: Policy) -> list[str]:
+    """A tool as a call, with its description and those of its parameters under it."""
+    calls = [f"{tool.name}({arguments})" for arguments in outline.arguments()]
+    below = [*tool.description.strip().splitlines(), *outline.remarks()]
+    if policy.name == "lndl":  # its host sends the definitions, which say nothing of results
+        calls, below = [tool.name], []
+    if policy.chains and tool.returns:
+        result = Outline(tool.returns, tables=False)
+        below += [f"returns {result.value('result')}", *result.remarks()]
+    elif policy.name == "lndl":
+        return []
+    return [*calls, *(f"  {line}".rstrip() for line in below)]
+
+
+def _closing(contract: Contract) -> str:
     policy = contract.policy
-    parts = [_rules(contract), f"The answer's schema:\n{outline(contract.schema)}"]
-    parts.append(_answer_example(contract))
-    if contract.tools:
-        if policy.name != "lndl":
-            tools = contract.tools.values()
-            listed = (signature(tool.name, tool.description, tool.parameters) for tool in tools)
-            parts.append("The tools:\n" + "\n".join(listed))
-        parts += _call_example(contract)
-        limit = min(policy.max_calls_per_round, policy.max_total_calls)
-        if policy.name == "lndl-calls":
-            parts.append(
-                f"When you call, ask at once for every read that you already know you need, up to "
-                f"{limit} calls. Answer only when you have read what the answer rests on."
-            )
-        elif policy.name == "lndl":
-            parts.append(f"A round may make up to {limit} calls.")
-    return "\n\n".join(parts)
-
-
-def _rules(contract: Contract) -> str:
-    policy, lines = contract.policy, [_OPENING]
-    if contract.tools:
-        lines += [_CALLS, _BATCHED if is_batched(policy) else _INLINE]
-        if policy.round_budget > 1:
-            lines += [_NOTES] if is_batched(policy) else [_INLINE_LOOK, _NOTES]
-        if policy.sequential:
-            lines.append(_SEQUENTIAL)
-        lines += [f"- No call after `{name}` in a round runs." for name in policy.terminal_tools]
-    return "\n".join(lines)
-
-
-def _answer_example(contract: Contract) -> str:
-    for with_optional in (True, False):
-        try:
-            data = sample(contract.schema, with_optional=with_optional)
-            example = dumps(data, contract.target)
-        except (NoSample, ValueError, TypeError):
-            continue
-        if contract.compiler.compile(example).ok:
-            return f"An answer, with made-up values:\n{example}"
-    # The target's own validators took no made-up value, and an example that fails would mislead.
-    return f"An answer to another schema, to show the form:\n{dumps(_OTHER_EXAMPLE)}"
-
-
-def _call_example(contract: Contract) -> list[str]:
-    terminal = contract.policy.terminal_tools
-    for tool in sorted(contract.tools.values(), key=lambda tool: tool.name in terminal):
-        try:
-            arguments = sample(tool.parameters, with_optional=False)
-        except NoSample:
-            continue
-        if isinstance(arguments, dict):
-            example = f"```lndl\n{as_lact('r1', tool.name, arguments)}\n```"
-            if contract.compiler.compile(example).calls:
-                return [f"A round that calls, with made-up arguments:\n{example}"]
-    return []
+    if not contract.tools:
+        return "Start your reply with ```lndl and OUT{, and fill in the real values."
+    limit = min(policy.max_calls_per_round, policy.max_total_calls)
+    if policy.name == "lndl-calls":
+        return f"Ask at once for every read that you already know you need, up to {limit} calls."
+    return f"A round may make up to {limit} calls."

@@ -1,122 +1,228 @@
-"""Writes a JSON Schema as a short outline. A keyword with no short form is shown as it is."""
+"""Shows a JSON Schema as the LNDL to write, with types where the values go."""
 
-import json
-from typing import Any
-from urllib.parse import unquote
+import re
+from collections import Counter, deque
+from collections.abc import Mapping
+from itertools import count
+from typing import Any, NamedTuple
 
-_DEFINITIONS = ("$defs", "definitions")
-_UNSHOWN = ("title", "$schema", "$id", "$comment", "discriminator")
+from lndl_compiler.schema.document import Document, identity
+from lndl_compiler.schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
+from lndl_compiler.spelling import argument_name, is_word, key_text, literal_text
 
+from .objects import fields, other_keys, type_name
+from .remarks import minified, remark
 
-def outline(schema: dict[str, Any]) -> str:
-    """A target: its own fields, then each type that they name."""
-    rest = dict(schema)
-    definitions = _take_definitions(rest)
-    return "\n".join(_entry(schema.get("title", "The answer"), rest) + definitions)
-
-
-def signature(name: str, description: str, parameters: dict[str, Any]) -> str:
-    """A tool as a call, with its description and those of its parameters under it."""
-    written, notes = [], description.strip().splitlines()
-    rest = dict(parameters)
-    required, definitions = rest.pop("required", ()), _take_definitions(rest)
-    for key, member in rest.pop("properties", {}).items():
-        plain, described = _without_description(member)
-        written.append(_field(key, plain, key in required))
-        if described:
-            notes.append(f"{key}: {described}")
-    if (extra := rest.pop("additionalProperties", False)) is not False:
-        written.append(f"any other name: {_type(extra)}")
-    rest.pop("type")
-    if more := _keywords(rest):
-        notes.append(f"Its arguments have {more}")
-    notes += definitions
-    return "\n".join([f"{name}({', '.join(written)})", *(f"  {n}".rstrip() for n in notes)])
+#: Any text. A small model copies a word that stands here, and drops the quotes if it sees none.
+TEXT = '"..."'
+_FORMATS = {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ssZ"', "time": '"hh:mm:ssZ"'}
+_REFERENCE = re.compile(r'"\$ref":"([^"\\]+)"')
+_LONGEST_REPEATED = 1000
+_MOST_LEVELS = 16
+_MOST_TYPES = 5000
 
 
-def _take_definitions(schema: dict[str, Any]) -> list[str]:
-    return [
-        line
-        for keyword in _DEFINITIONS
-        for name, member in schema.pop(keyword, {}).items()
-        for line in _entry(name, member)
-    ]
+class Place(NamedTuple):
+    #: As remarks name it: `lines.price`.
+    path: str = ""
+    #: As a tag names it: `Line.price`.
+    label: str = "value"
+    level: int = 0
+
+    def under(self, key: str, form: Schema) -> "Place":
+        path = f"{self.path}.{key_text(key)}" if self.path else key_text(key)
+        owner = type_name(form)
+        label = "value" if not is_word(key) else f"{owner}.{key}" if owner else key
+        return Place(path, label, self.level + 1)
 
 
-def _entry(name: str, schema: Any) -> list[str]:
-    plain, described = _without_description(schema)
-    if not (isinstance(plain, dict) and plain.get("properties")):
-        return [_commented(f"{name}: {_type(plain)}", described)]
-    properties, required = plain.pop("properties"), plain.pop("required", ())
-    if plain.get("type") == "object":
-        del plain["type"]
-    if plain.get("additionalProperties") is False:
-        del plain["additionalProperties"]
-    more = _keywords(plain)
-    lines = [_commented(f"{name} ({more}):" if more else f"{name}:", described)]
-    for key, member in properties.items():
-        member, described = _without_description(member)
-        lines.append(_commented(f"  {_field(key, member, key in required)}", described))
-    return lines
+class Outline:
+    """Call one of `out`, `arguments` and `value`, and then `remarks`.
+
+    `look_alikes` gives the name to write for each union member that needs one.
+    """
+
+    comma, colon = ",", ":"
+
+    def __init__(
+        self, schema: Schema, look_alikes: Mapping[str, str] | None = None, tables: bool = True
+    ) -> None:
+        self._document, self._look_alikes = Document(schema), look_alikes or {}
+        self._tables, self._repeated = tables, _repeated(self._document)
+        self._remarks: list[str] = []
+        self._names: dict[str, str] = {}
+        self._undefined: deque[tuple[str, Schema]] = deque()
+        self._types_shown = count()
+        self._top: str | None = None
+        self.has_rows = self.has_text = False
+
+    def out(self, whole_key: str | None) -> str:
+        """With `whole_key`, the schema is that of OUT's only entry."""
+        if whole_key:
+            place = Place(whole_key, whole_key)
+            return f"OUT{{{whole_key}{self._after_key(self._document.root, self.colon, place)}}}"
+        tops = (self._entries(form, place) for form, place in self._tops())
+        return "\n".join(dict.fromkeys(f"OUT{{{self.comma.join(pairs)}}}" for pairs in tops))
+
+    def arguments(self) -> list[str]:
+        """The text between a call's brackets, for each way to call it."""
+        tops = (self._entries(form, place, "=") for form, place in self._tops())
+        return list(dict.fromkeys(map(self.comma.join, tops)))
+
+    def value(self, path: str) -> str:
+        return self._type(self._document.root, Place(path))
+
+    def remarks(self) -> list[str]:
+        """Descriptions and constraints, and each type that is shown by its name."""
+        while self._undefined:
+            name, schema = self._undefined.popleft()
+            first = len(self._remarks)
+            is_top = identity(schema) == self._top
+            shown = "the whole object above" if is_top else self._type(schema, Place(name), True)
+            self._remarks.insert(first, f"{name} = {shown}")
+        return list(dict.fromkeys(self._remarks))
+
+    def _tops(self) -> list[tuple[Schema, Place]]:
+        forms = self._document.forms(self._document.root)
+        objects = [form for form in forms if type_of(form) in ("object", None)]
+        self._top = identity(forms[0]) if len(forms) == 1 else None
+        return self._remarked(self._document.root, objects or [{}], Place())
+
+    def _remarked(
+        self, schema: Any, forms: list[Schema], place: Place
+    ) -> list[tuple[Schema, Place]]:
+        """Each form with its place. Several objects are told apart: `pet (as Cat).lives`."""
+        objects = [form for form in forms if type_of(form) == "object"]
+        placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
+        own = {k: v for k, v in self._document.opened(schema).items() if k in ANNOTATIONS}
+        self._remark(place, [own, *(form for form, _ in placed)])
+        for number, form in enumerate(objects if len(objects) > 1 else (), 1):
+            path = f"{place.path} (as {type_name(form) or f'form {number}'})".lstrip()
+            placed.insert(number - 1, (form, place._replace(path=path)))
+            self._remark(placed[number - 1][1], [form])
+        return placed
+
+    def _remark(self, place: Place, forms: list[Schema]) -> None:
+        for line in remark(place.path, forms):
+            self._remarks.append(line)
+            # A constraint is shown as JSON Schema has it, so what it refers to must be shown too.
+            for reference in _REFERENCE.findall(line):
+                if self._document.name({"$ref": reference}) in self._document.definitions:
+                    self._named(reference, reference, {"$ref": reference})
+
+    def _type(self, schema: Any, place: Place, is_definition: bool = False) -> str:
+        if next(self._types_shown) > _MOST_TYPES:
+            return "any"
+        forms = self._document.forms(schema)
+        in_union = sum(type_of(form) == "object" for form in forms) > 1
+        names = {} if is_definition else self._names_for(forms, place)
+        inline = [form for form in forms if id(form) not in names]
+        shown = {id(f): self._form(f, at) for f, at in self._remarked(schema, inline, place)}
+        written = []
+        for form in forms:
+            text = names.get(id(form)) or shown[id(form)]
+            name = self._look_alikes.get(type_name(form) or "") if in_union else None
+            written.append(f"{{{key_text(name)}{self.colon}{text}}}" if name else text)
+        return "|".join(dict.fromkeys(written)) or "nothing"
+
+    def _names_for(self, forms: list[Schema], place: Place) -> dict[int, str]:
+        """The forms that are shown by name here, as they stand in several places or very deep."""
+        names = {}
+        for form in filter(_may_be_named, forms):
+            if (key := identity(form)) in self._repeated or place.level >= _MOST_LEVELS:
+                plain = {k: v for k, v in form.items() if k == "title" or k not in ANNOTATIONS}
+                names[id(form)] = self._named(key, type_name(form) or "Type", plain)
+        return names
+
+    def _named(self, key: str, stem: str, schema: Schema) -> str:
+        if key not in self._names:
+            taken = set(self._names.values())
+            names = (f"{stem}{number if number > 1 else ''}" for number in count(1))
+            self._names[key] = next(name for name in names if name not in taken)
+            self._undefined.append((self._names[key], schema))
+        return self._names[key]
+
+    def _form(self, form: Schema, place: Place) -> str:
+        kind = type_of(form) if choices_of(form) is None else None
+        if kind == "object":
+            return self._object(form, place)
+        if kind == "array":
+            return self._list(form, place)
+        self.has_text |= kind in ("string", None) and choices_of(form) is None
+        return "null" if kind == "null" else self._scalar(form, place)
+
+    def _scalar(self, form: Schema, place: Place) -> str:
+        if (choices := choices_of(form)) is not None:
+            return "|".join(literal_text(c) if type(c) is str else minified(c) for c in choices)
+        kind = type_of(form) or "any"
+        return _FORMATS.get(str(form.get("format")), TEXT) if kind == "string" else kind
+
+    def _object(self, form: Schema, place: Place) -> str:
+        return f"{{{self.comma.join(self._entries(form, place))}}}"
+
+    def _entries(self, form: Schema, place: Place, sign: str | None = None) -> list[str]:
+        """Each `key:type`. With the `sign` "=" they are a call's arguments."""
+        spell, sign = argument_name if sign else key_text, sign or self.colon
+        pairs = [
+            spell(key) + self._after_key(member, sign, place.under(key, form))
+            for key, member in fields(form).items()
+        ]
+        if others := other_keys(form):
+            below = Place(f"{place.path}.*".lstrip("."), level=place.level + 1)
+            pairs.append(TEXT + self._after_key({"anyOf": others}, sign, below))
+        return pairs
+
+    def _after_key(self, schema: Any, sign: str, place: Place) -> str:
+        """`:type`, or for a list of like objects `(a,b):[[type,type]]`."""
+        header, text = self._table(schema, place) or ("", self._type(schema, place))
+        return header + sign + text
+
+    def _table(self, schema: Any, place: Place) -> tuple[str, str] | None:
+        forms = self._document.forms(schema) if self._tables else []
+        nullable = len(forms) == 2 and type_of(forms[1]) == "null"
+        if len(forms) != 1 + nullable or type_of(forms[0]) != "array":
+            return None
+        prefix, item = items_of(forms[0])
+        rows = [] if prefix else self._document.forms(item)
+        if len(rows) != 1 or type_of(row := rows[0]) != "object" or other_keys(row):
+            return None
+        if not fields(row) or choices_of(row) or self._names_for([*forms, row], place):
+            return None
+        self.has_rows = True
+        self._remarked(schema, forms, place)
+        self._remark(place._replace(path=f"{place.path}[]"), [row])
+        columns, cells = [], []
+        for key, member in fields(row).items():
+            below = place.under(key, row)
+            header, cell = self._table(member, below) or ("", self._type(member, below))
+            columns.append(key_text(key) + header)
+            cells.append(cell)
+        return f"({','.join(columns)})", f"[[{','.join(cells)}]]"
+
+    def _list(self, form: Schema, place: Place) -> str:
+        prefix, rest = items_of(form)
+        steps = [*enumerate(prefix)]
+        if rest is not False and form.get("maxItems") != len(prefix):
+            steps.append(("", rest))
+        self.has_rows |= any(type_of(each) == "object" for each in self._document.forms(rest))
+        places = (Place(f"{place.path}[{n}]", place.label, place.level + 1) for n, _ in steps)
+        items = [self._type(item, at) for (_, item), at in zip(steps, places, strict=True)]
+        return f"[{self.comma.join(items + ['...'] * (0 < len(prefix) < len(items)))}]"
 
 
-def _without_description(schema: Any) -> tuple[Any, str]:
-    if not isinstance(schema, dict):
-        return schema, ""
-    plain = dict(schema)
-    return plain, " ".join(str(plain.pop("description", "")).split())
+def _may_be_named(form: Schema) -> bool:
+    return type_of(form) in ("object", "array") or choices_of(form) is not None
 
 
-def _commented(line: str, description: str) -> str:
-    return f"{line}  # {description}" if description else line
-
-
-def _field(key: str, schema: Any, required: bool) -> str:
-    if isinstance(schema, dict) and "default" in schema and not required:
-        rest = {keyword: value for keyword, value in schema.items() if keyword != "default"}
-        return f"{key}: {_type(rest)} = {_json(schema['default'])}"
-    return f"{key}: {_type(schema)}{'' if required else ' (optional)'}"
-
-
-def _type(schema: Any) -> str:
-    if not isinstance(schema, dict):
-        return "nothing" if schema is False else "any"
-    rest = dict(schema)
-    if "$ref" in rest:
-        reference = unquote(rest.pop("$ref"))
-        is_named = reference.rpartition("/")[0].removeprefix("#/") in _DEFINITIONS
-        text = reference.rpartition("/")[2] if is_named else f"the same as {reference}"
-    elif "enum" in rest or "const" in rest:
-        choices = rest.pop("enum") if "enum" in rest else [rest.pop("const")]
-        text = " | ".join(map(_json, choices))
-        rest.pop("type", None)
-    elif ("anyOf" in rest or "oneOf" in rest) and "properties" not in rest:
-        text = " | ".join(map(_type, rest.pop("anyOf" if "anyOf" in rest else "oneOf")))
-    else:
-        kinds = rest.pop("type", "object" if "properties" in rest else "any")
-        kinds = [kinds] if isinstance(kinds, str) else kinds
-        text = " | ".join([_of_kind(kind, rest) for kind in kinds])
-    more = _keywords(rest)
-    return f"{text} ({more})" if more else text
-
-
-def _of_kind(kind: str, rest: dict[str, Any]) -> str:
-    """Takes out of `rest` the keywords that it shows."""
-    if kind == "array" and "prefixItems" in rest:
-        return f"[{', '.join(map(_type, rest.pop('prefixItems')))}]"
-    if kind == "array" and not isinstance(rest.get("items"), list):
-        return f"list[{_type(rest.pop('items', True))}]"
-    if kind == "object" and "properties" in rest:
-        required, members = rest.pop("required", ()), rest.pop("properties").items()
-        return f"{{{', '.join(_field(key, member, key in required) for key, member in members)}}}"
-    if kind == "object":
-        return f"dict[string, {_type(rest.pop('additionalProperties', True))}]"
-    return kind
-
-
-def _keywords(schema: dict[str, Any]) -> str:
-    return ", ".join(f"{k} {_json(v)}" for k, v in schema.items() if k not in _UNSHOWN)
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _repeated(document: Document) -> set[str]:
+    """The forms that stand in several places, or inside themselves, and aren't short and simple."""
+    seen: Counter[str] = Counter()
+    pending = [document.root]
+    while pending and len(seen) < _MOST_TYPES:
+        for form in filter(_may_be_named, document.forms(pending.pop())):
+            seen[key := identity(form)] += 1
+            if seen[key] == 1:
+                prefix, rest = items_of(form)
+                pending += [*fields(form).values(), *other_keys(form), *prefix, rest]
+    repeated = (key for key, times in seen.items() if times > 1)
+    return {key for key in repeated if '"$ref"' in key or len(key) > _LONGEST_REPEATED}

@@ -25,7 +25,8 @@ from runtime_bridge import Turn
 from . import held_out_tasks, tuning_tasks
 
 ARMS = ["lndl free", "json free", "lndl constrained", "json constrained"]
-BOUNDS = {"max_text": 80, "max_items": 12, "max_calls": 4}
+# No prose, as JSON mode and a required tool call allow none either.
+BOUNDS = {"max_text": 80, "max_items": 12, "max_calls": 4, "prose": False}
 JSON_PROMPT = (
     "You are a helpful assistant that answers in JSON, with no spaces or line breaks between "
     "values. Here's the json schema you must adhere to:\n<schema>\n{}\n</schema>"

@@ -7,15 +7,33 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 import pytest
-from pydantic import BaseModel, Field, HttpUrl, field_validator
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from pydantic import AfterValidator, BaseModel, Field, HttpUrl
 
 from examples.invoice.schema import Invoice
 from examples.review.schema import Review
-from lndl_compiler import Compiler, Success
-from tests.bridge.support import TOOLS, say, start
-from tests.conformance import targets
+from lndl_compiler import Compiler
+from runtime_bridge.prompting.echoes import is_echo
+from tests.bridge.support import TOOLS, Stock, start
+from tests.compiler.strategies import texts
 
 POLICIES = ["inline", "lndl", "lndl-calls"]
+FORMS = ["compact", "tags"]
+READER = Compiler(tools=TOOLS)
+MARKUP = [
+    "\n",
+    "  ",
+    "\t",
+    "]]>",
+    "</lvar>",
+    "\n```\n",
+    "```lndl\n",
+    "</think>",
+    "<!--",
+    "\\n",
+    "7",
+]
 
 
 class Cat(BaseModel):
@@ -43,60 +61,135 @@ class Strict(BaseModel):
     parent: "Strict | None"
 
 
-class Picky(BaseModel):
-    word: str
-
-    @field_validator("word")
-    @classmethod
-    def only_one(cls, word):
-        assert word == "swordfish"
-        return word
+class Approve(BaseModel):
+    reason: str
 
 
-def examples(guidance):
-    return re.findall(r"^```lndl\n.*?^```$", guidance, re.MULTILINE | re.DOTALL)
+class Reject(BaseModel):
+    reason: str
 
 
-MODELS = [Invoice, Review, Strict]
-MODELS += [
-    value
-    for value in vars(targets).values()
-    if isinstance(value, type) and issubclass(value, BaseModel)
-    if value.__module__ == targets.__name__
-]
-SCHEMAS = [model.model_json_schema() for model in (Invoice, Review, Strict)]
+class User(BaseModel):
+    id: int = Field(description="For `orders`")
+    pets: list[Dog]
 
 
-@pytest.mark.parametrize("target", [None, int, list[Cat], dict[str, int], *MODELS, *SCHEMAS])
-def test_the_example_is_an_answer(target):
-    turn = start(target=target, tools=())
-    (example,) = examples(turn.guidance)
-    assert isinstance(say(turn, example), Success)
+def shown_out(**options):
+    (block,) = re.findall(r"^```lndl\n(OUT.*?|<lvar.*?)\n```$", guide(**options), re.M | re.S)
+    return block
 
 
-@pytest.mark.parametrize("policy", POLICIES)
-def test_the_example_round_calls(policy):
-    turn = start(policy)
-    assert [call.function for call in say(turn, examples(turn.guidance)[1]).calls] == ["read"]
+def guide(policy="lndl-calls", **options):
+    return start(policy, **{"tools": ()} | options).guidance
 
 
-def test_an_example_that_the_target_would_refuse_is_not_shown():
-    guidance = start(target=Picky, tools=()).guidance
-    assert "another schema" in guidance and Compiler().compile(examples(guidance)[0]).ok
+def filled(out):
+    """The OUT that is shown, with a value for each type and the first of any alternatives."""
+    out = re.sub(r'(?:\|(?:"[^"]*"|[\w.-]+))+|, \.\.\.', "", out)
+    out = out.replace("YYYY-MM-DD", "2026-01-31").replace("...", "FR")
+    out = re.sub(r"(?<! \[)(?<=[:,\[>])(integer|number)(?=[,\]}<])", "1", out)
+    return out.replace("boolean", "true")
 
 
-def test_the_whole_schema_is_shown():
-    guidance = start(target=Strict).guidance
+def object_of(**properties):
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+@pytest.mark.parametrize(
+    ("target", "out"),
+    [
+        (None, 'OUT{answer:"..."}'),
+        (int, "OUT{value:integer}"),
+        (dict[str, int], 'OUT{"...":integer}'),
+        ({}, 'OUT{"...":any}'),
+        (list[Cat], 'OUT{value(kind,lives):[["cat",integer]]}'),
+        (list[User], 'OUT{value(id,pets(kind)):[[integer,[["dog"]]]]}'),
+        (Cat | Dog, 'OUT{value:{kind:"cat",lives:integer}|{kind:"dog"}}'),
+        (Approve | Reject, 'OUT{value:{Approve:{reason:"..."}}|{Reject:{reason:"..."}}}'),
+        (object_of(**{"a\n```": {"enum": [1, None]}}), 'OUT{"a\\n```":1|null}'),
+        (
+            object_of(a={"allOf": [object_of(x={"type": "integer"}), object_of(y=True)]}),
+            "OUT{a:{x:integer,y:any}}",
+        ),
+        (
+            object_of(a={"$id": "urn:a", "$ref": "#/$defs/b", "$defs": {"b": {"type": "boolean"}}}),
+            "OUT{a:boolean}",
+        ),
+    ],
+)
+def test_the_target_is_shown_as_the_out_to_write(target, out):
+    assert f"```lndl\n{out}\n```" in guide(target=target)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "target", [None, int, Invoice, Review, list[User], Invoice.model_json_schema()]
+)
+def test_what_is_shown_is_an_answer_once_filled_in(target, form):
+    reply = filled(shown_out(target=target, form=form))
+    assert ("<lvar" in reply) == (form == "tags")
+    assert Compiler(target).compile(reply).diagnostics == (), reply
+
+
+def test_the_tags_form_names_each_field():
+    assert shown_out(target=list[Approve | Reject], form="tags") == (
+        "<lvar Approve.reason reason>...</lvar>\n<lvar Reject.reason reason2>...</lvar>\n"
+        "OUT{value: [{Approve: [reason]}|{Reject: [reason2]}, ...]}"
+    )
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_no_validator_runs(form):
+    seen = []
+    Word = Annotated[str, AfterValidator(seen.append)]
+
+    def say_it(word: Word):
+        pass
+
+    assert "say_it(" in guide(target=list[Word], tools=[say_it], form=form) and seen == []
+
+
+def test_descriptions_and_constraints_are_kept():
+    guidance = guide(target=Strict)
     for line in (
-        "Strict:  # Everything at once.",
-        "  lives: integer (maximum 9, minimum 7)  # How many are left",
-        '  kind: "dog"',
-        "  pet: Cat | Dog",
-        "  tags: list[string] (minItems 3, uniqueItems true)",
-        "  parts: list[Strict] = []",
-        "  scores: dict[string, number]",
+        "- Everything at once.",
+        "- pet (as Cat).lives: How many are left (maximum 9; minimum 7)",
+        "- tags: minItems 3; uniqueItems true",
+        "- parts: default []",
+        '- pair[1]: format "uuid"',
+        "Strict = the whole object above",
     ):
         assert f"\n{line}\n" in guidance
+    assert "parts:[Strict],parent:Strict|null}" in guidance
+
+
+def test_what_a_constraint_refers_to_is_shown():
+    schema = object_of(a={"not": {"$ref": "#/$defs/Bad"}}) | {"$defs": {"Bad": {"enum": [7, 8]}}}
+    assert "#/$defs/Bad = 7|8" in guide(target=schema)
+
+
+def test_a_type_that_is_used_again_and_again_is_shown_once():
+    refer = lambda number: {"$ref": f"#/$defs/T{number}"}  # noqa: E731
+    types = {f"T{n}": object_of(left=refer(n + 1), right=refer(n + 1)) for n in range(40)}
+    guidance = guide(target=refer(0) | {"$defs": types | {"T40": {"type": "integer"}}})
+    assert "T7 = {left:T8,right:T8}" in guidance and len(guidance) < 3000
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "member",
+    [
+        False,
+        {"enum": []},
+        {"type": ["array", "null"], "items": [True], "additionalItems": {"type": "string"}},
+        {"type": "array", "items": {"type": "object", "additionalProperties": False}},
+        {"anyOf": [{"$ref": "#/properties/a"}, {"type": "string"}]},
+        {"patternProperties": {"^x": {"$ref": "#"}}},
+    ],
+)
+def test_odd_schemas_have_guidance(member, form):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#"} | object_of(a=member)
+    assert "```lndl\n" in guide(target=schema, form=form)
 
 
 def test_tools_appear_as_calls_except_where_the_host_sends_them():
@@ -105,12 +198,70 @@ def test_tools_appear_as_calls_except_where_the_host_sends_them():
 
         Slowly."""
 
-    shown = "find(text: string, pet: Dog | null = null)\n  Search.\n\n  Slowly.\n  text: What to"
-    guidance = start(tools=[find], max_calls_per_round=5).guidance
-    assert shown in guidance and '  Dog:\n    kind: "dog"' in guidance
-    assert "every read that you already know you need, up to 5 calls" in guidance.split("\n")[-1]
-    assert shown not in start("lndl", tools=[find]).guidance
+    shown = 'find(text="...",pet={kind:"dog"}|null)\n  Search.\n\n  Slowly.\n  - optional: pet\n'
+    guidance = guide(tools=[find], max_calls_per_round=5)
+    assert shown + "  - text: What to find\n" in guidance
+    assert guidance.index("<lact") < guidance.index("OUT")
+    assert "every read that you already know you need, up to 5 calls" in guidance
+    assert shown not in guide("lndl", tools=[find])
     assert "every read" not in start("lndl").guidance + start("inline").guidance
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_tag_is_offered_as_an_argument_where_a_tool_takes_text(form):
+    def add(a: int, b: int):
+        pass
+
+    assert "argument" in guide(tools=TOOLS, form=form).partition("\n\n")[0]
+    assert "argument" not in guide(tools=[add], form=form).partition("\n\n")[0]
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_chains_show_what_a_tool_returns(policy):
+    def find_user(email: str) -> User:
+        pass
+
+    guidance = guide(policy, tools=[find_user], chains=True)
+    assert "`r1.id`" in guidance and "- result.id: For `orders`" in guidance
+    assert 'returns {id:integer,pets:[{kind:"dog"}]}' in guidance
+    assert not re.search(r"r1\.id|returns", guide(policy, tools=[find_user]))
+
+
+@settings(max_examples=300)
+@given(st.lists(texts | st.sampled_from(MARKUP), max_size=4).map("".join))
+def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
+    assume("\r" not in text)
+    wrapped = re.search(r"^[ \t]*\n|</?(?:lvar|lact)|<!\[CDATA", text)
+    body = f"<![CDATA[{text}]]>" if wrapped else text
+    reply = f"```lndl\n<lvar a>{body}</lvar>\n<lact r1>read(path=a)</lact>\n```"
+    result = READER.compile(reply)
+    assert not result.ok or [call.arguments for call in result.calls] == [{"path": text}]
+
+
+@pytest.mark.parametrize(
+    ("reply", "echoes"),
+    [
+        ('```lndl\nOUT{item:"...",count:integer}\n```', True),
+        ('OUT{\n  item: "...",\n  count: integer\n}', True),
+        ('<lact r1>tool(name="text",n=1)</lact>', True),
+        ('<lact r1>read(path="...",limit=integer)</lact>', True),
+        ('OUT{item:"...",count:3}', False),
+        ('OUT{item:"pen",count:3}', False),
+        ("<lact r1>count()</lact>", False),
+        ("The answer", False),
+        ("", False),
+    ],
+)
+def test_an_echo_is_told_from_a_reply(reply, echoes):
+    def count():
+        pass
+
+    guidance = guide(target=Stock, tools=[*TOOLS, count])
+    assert is_echo(reply, guidance) == echoes and is_echo(guidance, guidance)
+
+
+def test_the_only_possible_answer_is_no_echo():
+    assert not is_echo('OUT{kind:"dog"}', guide(target=Dog))
 
 
 def test_only_what_the_policy_allows_is_taught():
@@ -120,12 +271,12 @@ def test_only_what_the_policy_allows_is_taught():
     assert "To see results first" not in start("inline", round_budget=1).guidance
 
 
+@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("policy", POLICIES)
-def test_the_fixed_part_is_short_and_comes_first(policy):
-    guidance = start(policy, tools=TOOLS[2:], sequential=True, terminal_tools="done").guidance
-    assert len(guidance) < 2000
-    rules = start(policy).guidance.partition("\n\n")[0]
-    assert len(rules) > 500 and start(policy, Invoice).guidance.startswith(rules)
+def test_the_fixed_part_is_short_and_comes_first(policy, form):
+    options = {"form": form, "chains": True, "sequential": True, "terminal_tools": "done"}
+    rules = start(policy, **options).guidance.partition("\n\n")[0]
+    assert 500 < len(rules) < 1000 and start(policy, Invoice, **options).guidance.startswith(rules)
 
 
 def test_the_command_prints_the_same_bytes_in_any_process():
