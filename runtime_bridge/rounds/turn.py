@@ -6,8 +6,7 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from attrs import evolve
 
-from lndl_compiler import ActionCall, Diagnostic, Failed, LndlRoundRecord, LndlTrace, Stream
-from lndl_compiler.internal import preview_stream
+from lndl_compiler import ActionCall, Diagnostic, Failed, LndlRoundRecord, LndlTrace
 
 from ..contract import Contract
 from ..contract_cache import contract_for
@@ -15,9 +14,9 @@ from ..policy import DEFAULT, Policy
 from ..spend import Spend
 from ..values import Answer, Outcome, Reply, Step, TurnError, as_reply
 from . import saving
-from .compiling import for_an_answer
 from .conversation import Instruction, opening_state, outcome_messages, request_messages
 from .engine import Engine
+from .preview import Preview
 from .state import Phase
 from .verdicts import Refused
 
@@ -256,9 +255,8 @@ class Turn(Generic[T]):
     def _warnings(self) -> tuple[Diagnostic, ...]:
         return self._engine.warnings
 
-    def _stream(self) -> Stream[Any]:
-        recalled = for_an_answer(self._engine.state, self.policy)
-        return preview_stream(self._contract.compiler, *recalled)
+    def _preview(self) -> Preview:
+        return Preview(self._contract, self._engine.state)
 
     def _receive_abandoned(self, reply: Reply, error: Diagnostic) -> Step:
         """Take the start of a reply, whose stream was closed at `error`."""

@@ -16,7 +16,6 @@ from attrs import define, field, frozen
 from lndl_compiler import ActionCall, Diagnostic, Retry
 
 from ..rounds.engine import stopped_by
-from ..rounds.reply_verdicts import LEFT_TO_THE_POLICY
 from ..rounds.results import Remarked, adrained, describe, drained
 from ..rounds.turn import Turn
 from ..values import AbortTurn, Reply, Step, as_reply
@@ -150,28 +149,23 @@ class Driver:
         self, chunks: Any, started: float
     ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
         """The reply, and the error at which it was closed, if it was."""
-        stream, so_far = self.turn._stream(), ReplySoFar()
-        shown, error, has_out = stream.partial, None, False
+        preview, so_far = self.turn._preview(), ReplySoFar()
+        shown = preview.partial
         try:
             with closing(ChunkReader(chunks, self.workers, here=self._runs_here)) as reader:
-                while error is None:
+                while preview.error is None:
                     self._check_time()
                     if (chunk := (yield from self._wait(reader.next(), reader.closed))) is END:
                         break
-                    for event in stream.feed(so_far.add(chunk)):
-                        # After OUT there is little left to pay for, and the usage is yet to come.
-                        has_out = event.kind == "out" or (has_out and event.kind != "reset")
-                        error = None if has_out else event.diagnostic
-                    if error and error.code in LEFT_TO_THE_POLICY:
-                        error = None
-                    if self.host.on_event is not None and stream.partial != shown:
-                        shown = stream.partial
+                    preview.feed(so_far.add(chunk))
+                    if self.host.on_event is not None and preview.partial != shown:
+                        shown = preview.partial
                         yield from self._emit("partial", started, partial=shown)
             yield from self._wait(reader.closed)
         except BaseException:
             self.turn._count_unfinished(reply=so_far.reply())
             raise
-        return so_far.reply(), error
+        return so_far.reply(), preview.error
 
     def _run_calls(self) -> Waits:
         turn, deny, allowed = self.turn, self.host.deny, []

@@ -68,6 +68,24 @@ def test_a_reply_that_cannot_be_valid_is_closed_and_asked_again(drive, opened):
     assert "Line 3" in chat.last and "cut off" not in chat.last
 
 
+def test_what_follows_a_faulty_out_is_not_paid_for():
+    source = Source(["```lndl\nOUT{count: 1, nope: 2}\n```\n", *["More words. "] * 9])
+    chat = Script(source.plain(), 'OUT{item: "ink", count: 1}')
+    assert run("Go.", chat=chat, target=Stock).spend.repair_causes == ("unknown-field", None)
+    assert source.read == 1
+
+
+def test_names_from_earlier_rounds_do_not_close_a_good_reply():
+    again = block("<lact n>tap(a)</lact>", "OUT{item: [a], count: [n]}")
+    chat = Script(calls(a="tap('a')", n="tap('n')"), list(again))
+    results = iter(["ink", {"not": "a count"}, 4])
+    policy = Policy.named("inline", chains=True, sequential=True)
+    tools = [{"name": "tap", "parameters": {"properties": {"button": {}}}}]
+    options = {"tools": tools, "execute": lambda call: next(results)}
+    outcome = run("Go.", chat=chat, target=Stock, policy=policy, **options)
+    assert outcome.value == Stock(item="ink", count=4)
+
+
 def test_a_stream_that_breaks_off_runs_nothing_and_can_be_resumed(drive, opened):
     failure = ConnectionError("reset")
     source = Source([Reply(input_tokens=7), calls(a="read('x')"), failure])
