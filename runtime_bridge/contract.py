@@ -1,9 +1,10 @@
 """What is fixed for a whole turn: its target, tools and policy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
+from attrs import evolve
 from pydantic import PydanticUserError
 
 from lndl_compiler import ActionCall, Compiler
@@ -32,6 +33,21 @@ class Contract:
         except PydanticUserError as failure:
             reason = str(failure).partition("\n")[0]
             raise TypeError(f"the target can't be described to a model: {reason}") from None
+
+    def with_functions(self, functions: Iterator[Any]) -> "Contract":
+        """A twin that shares the compiler, and whose function tools call these, in order."""
+        twin = Contract.__new__(Contract)
+        vars(twin).update(vars(self))
+        twin.tools = {
+            name: evolve(tool, given=next(functions)) if tool.caller else tool
+            for name, tool in self.tools.items()
+        }
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A shared compiler holds no functions, so a copy's is made anew.
+        tools = [tool.given if tool.caller else tool for tool in self.tools.values()]
+        return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
 
     def invoke(self, call: ActionCall) -> Any:
         """Run a tool that was given as a function."""

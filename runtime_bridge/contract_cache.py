@@ -8,7 +8,7 @@ import inspect
 import json
 import weakref
 from collections.abc import Hashable, Iterable, Mapping
-from copy import copy, deepcopy
+from copy import deepcopy
 from functools import lru_cache, partial
 from typing import Any
 
@@ -33,26 +33,20 @@ class _Request:
 def contract_for(target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> Contract:
     """The contract, with its guidance."""
     policy = as_policy(policy)
-    is_listing = isinstance(tools, Mapping | BaseModel | str) or not isinstance(tools, Iterable)
-    listed = list(
-        read_tools(() if tools is None else tools).values() if is_listing else tools or ()
-    )
+    if isinstance(tools, Mapping | BaseModel | str) or not isinstance(tools, Iterable | None):
+        tools = read_tools(tools).values()  # one listing of them all, or a mistake that this names
+    listed = [] if tools is None else list(tools)
     try:
         request = _Request((_target_key(target), *map(_tool_key, listed)), policy, (target, listed))
         hash(request)
     except (TypeError, ValueError, RecursionError):  # such as a schema that is not JSON data
         return _with_guidance(Contract(target, listed, policy))
     try:
-        contract = copy(_remembered(request))
+        contract = _remembered(request)
     finally:
         request.given = None
     # Definitions may come several to a listing, but functions are one tool each, in order.
-    functions = (given for given in map(_given, listed) if callable(given))
-    contract.tools = {
-        name: evolve(tool, given=next(functions)) if tool.caller else tool
-        for name, tool in contract.tools.items()
-    }
-    return contract
+    return contract.with_functions(filter(callable, map(_given, listed)))
 
 
 @lru_cache(maxsize=64)
@@ -60,7 +54,9 @@ def _remembered(request: _Request) -> Contract:
     assert request.given
     target, listed = request.given
     tools = [
-        evolve(tool, given=None, parameters=deepcopy(tool.parameters))
+        evolve(
+            tool, given=None, parameters=deepcopy(tool.parameters), returns=deepcopy(tool.returns)
+        )
         for tool in read_tools(listed).values()
     ]
     target = deepcopy(target) if isinstance(target, dict) else target

@@ -2,13 +2,14 @@
 
 import dataclasses
 import json
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections import deque
+from collections.abc import AsyncIterator, Iterator, Mapping, Set, ValuesView
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 import attrs
-from pydantic import BaseModel, Secret, SecretBytes, SecretStr
+from pydantic import BaseModel, RootModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
 from lndl_compiler.assembly.passed_results import passed
@@ -109,7 +110,7 @@ def _parts(value: Any) -> Mapping[Any, Any] | list[Any] | None:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if attrs.has(type(value)):
         return attrs.asdict(value, recurse=False)
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, list | tuple | deque | Set | ValuesView):
         return list(value)
     return value if isinstance(value, Mapping) else None
 
@@ -133,6 +134,8 @@ def _readable(value: Any) -> Any:
             if "\0" not in (text := bytes(value).decode()):
                 return text
         return f"({len(value)} bytes of binary data, not shown)"
+    if isinstance(value, RootModel):
+        return _readable(value.root)
     parts = _parts(value)
     if parts is None:  # reading it here would use it up, and a later call may be given it
         return "(a generator, not read)"

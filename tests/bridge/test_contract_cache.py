@@ -1,4 +1,6 @@
+import copy
 import gc
+import pickle
 import weakref
 from functools import partial
 
@@ -65,3 +67,10 @@ def test_a_change_to_a_schema_a_definition_or_a_function_is_seen():
     guidance = Turn("Go.", tools=[look, ping], target=schema).guidance
     assert all(word in guidance for word in ("boolean", "port", "Peers.", "where: number"))
     assert say(first, "OUT{n: 3}").output == {"n": 3}
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda turn: pickle.loads(pickle.dumps(turn))])
+def test_a_copy_of_a_turn_has_its_tools(copied):
+    chat = Script(calls(a="read('x')", b="ping()"), ANSWER)
+    run(copied(Turn("Go.", tools=[{"name": "ping"}, *TOOLS])), chat=chat, execute=lambda c: "pong")
+    assert "text of x" in chat.last and "pong" in chat.last
