@@ -15,7 +15,7 @@ from .values import Values
 #: Each of the first calls has its own copy of every tool, with the aliases open to it. Later
 #: calls share one, with no tags and the results of these.
 _CALLS_WITH_ALIASES = 8
-_MOST_COPIES = 7
+_MOST_COPIES = 15
 _PATH = named("path", from_regex(r"^(?:\.[A-Za-z_]\w{0,39}|\[(?:0|[1-9]\d{0,3})\]){0,6}$"))
 
 
