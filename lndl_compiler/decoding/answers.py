@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import PydanticUserError
 
+from ..assembly.as_written import VALUE_KEY
 from ..assembly.look_alikes import members_to_name
 from ..assembly.schema_target import SchemaTarget
 from ..assembly.shapes import Mapping, Model, reachable, without_null
@@ -30,19 +31,20 @@ def answer(target: Target, style: Style) -> Expression:
         raise TypeError(f"the target has no JSON Schema: {reason}") from None
     shape, shapes = without_null(target.shape), list(reachable(target.shape))
     look_alikes = [[model.names for model in members_to_name(each)] for each in shapes]
-    values = Values(
-        document, style, not isinstance(target, SchemaTarget), filter(None, look_alikes)
-    )
+    is_python = not isinstance(target, SchemaTarget)
+    values = Values(document, style, is_python, filter(None, look_alikes))
     name = (class_name(shape) if isinstance(shape, Model) else None) or "Answer"
     objects = [form for form in values.forms(document.root, name) if is_object(form)]
-    if isinstance(shape, Model | Mapping) and not target.is_wrapper and objects:
+    # An only entry that stands for the whole target has a key that is no field's name.
+    models = [each for each in shapes if isinstance(each, Model)]
+    keys = (VALUE_KEY + "_" * n for n in count())
+    key = next(key for key in keys if not any(key in each.by_name for each in models))
+    is_bare = isinstance(shape, Model | Mapping) and not target.is_wrapper
+    # A JSON Schema's open object would take `value_` for a key of its own.
+    if objects and (is_bare or (key != VALUE_KEY and not is_python)):
         block = _compact if style.compact else _tagged
         written = choice(*(block(values, form, name) for form in objects))
     else:
-        # The only entry stands for the whole target, so its key must be no field's name.
-        models = [each for each in shapes if isinstance(each, Model)]
-        keys = ("value" + "_" * n for n in count())
-        key = next(key for key in keys if not any(key in each.by_name for each in models))
         whole = {"properties": {key: document.root}, "required": [key]}
         written = _compact(values, whole, "") if style.compact else _out(values, whole, "")
     if written == IMPOSSIBLE:

@@ -59,7 +59,7 @@ def decoding_grammar(
             raise ValueError(
                 "the `lark` grammar is the language's own, and takes no schema or tools"
             )
-        return DecodingGrammar(dialect, grammar_text())
+        return DecodingGrammar(dialect, grammar_text(fast=False))
     for name, bound in {"max_text": max_text, "max_items": max_items}.items():
         if bound is not None and bound < 1:
             raise ValueError(f"{name} must be at least 1")

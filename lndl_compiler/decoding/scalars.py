@@ -17,6 +17,7 @@ from .texts import FORMATS, PYTHON_FORMATS, STRING_CHARACTER, in_quotes
 
 _FREE_FORMATS = (None, "binary", "password", "path")
 _TEXT_CONSTRAINTS = frozenset({"format", "pattern", "minLength", "maxLength"})
+_BESIDE_CHOICES = ("type", "required", "minimum", "maximum", "minLength", "maxLength")
 
 
 class Scalars:
@@ -33,7 +34,7 @@ class Scalars:
 
     def literal(self, form: Schema, place: str) -> Expression:
         if (fixed := choices_of(form)) is not None:
-            return choice(*(literal_text(each) for each in fixed if _has_type(each, form)))
+            return choice(*(literal_text(each) for each in fixed if _fits(each, form)))
         is_text = form["type"] == "string"
         return sequence('"', self.text(form, place), '"') if is_text else bare(form)
 
@@ -99,8 +100,10 @@ def _whole(pattern: str, name: str) -> Expression:
     return named(name, from_regex(f"^{pattern}$", in_quotes))
 
 
-def _has_type(value: Any, form: Schema) -> bool:
-    return "type" not in form or is_valid({"type": form["type"]}, value)
+def _fits(value: Any, form: Schema) -> bool:
+    """`{"type": "string", "enum": ["a", null]}` allows only "a"."""
+    asked = {keyword: form[keyword] for keyword in _BESIDE_CHOICES if keyword in form}
+    return is_valid(asked, value)
 
 
 def _bounds(form: Schema, inclusive: str, exclusive: str) -> list[Bound]:

@@ -168,10 +168,16 @@ PATTERNED = {
     "patternProperties": {"^x-[a-f]{9}$": {"type": "integer"}},
     "additionalProperties": False,
 }
+EITHER = {
+    "anyOf": [
+        {"properties": {"value": {"type": "string", "enum": ["a", None]}}},
+        {"properties": {"n": {"enum": [1, 5], "minimum": 2}}},
+    ]
+}
 TARGETS = [
     *(Invoice, Review, Scalars, Formats, Optionals, Pets, Tables, Tree, Note, None, Votes, Shop),
     *(list[Cat], Cat | Dog, dict[str, list[int]], RootModel[Cat], Approve | Reject),
-    *(INHERITED, NESTED_ID, LOOPING, PATTERNED),
+    *(INHERITED, NESTED_ID, LOOPING, PATTERNED, EITHER),
     *(Invoice.model_json_schema(), Pets.model_json_schema()),
 ]
 ENGINES = ["llguidance", "gbnf", "xgrammar"]
