@@ -67,6 +67,7 @@ SCHEMA = f"--schema={__file__}:Order"
         (["<lact u>remarked()</lact>", "<lact t>total(u.id)</lact>", ANSWER], "lndl", CHAINS),
         ([FIND + "<lact t>total(u.id)</lact> OUT{who: 'A', total: [t]}"], "inline", CHAINS),
         (["<lact t>find('a')</lact>", TOTAL + "OUT{who: 'A', total: [t]}"], "inline", {}),
+        ([FIND, "<lact t>total(u.id)</lact>", ANSWER], "lndl", CHAINS | {"max_result_chars": 9}),
         ([FOREIGN, 'OUT{who: "Ann", total: [c1]}'], "inline", {"foreign_calls": "run"}),
         (['<lact a>text(kind="tag")</lact>', "OUT{who: [a], total: 1}"], "inline", {}),
         (['<lact a>text(kind="number")</lact>', "OUT{who: [a], total: 1}"], "inline", {}),
@@ -87,11 +88,10 @@ def test_a_turn_that_run_completed_lints_clean_and_gives_its_answer(
     [
         (['<lact a>text(kind="long")</lact>', "OUT{who: [a], total: 1}"], "a"),
         (['<lact a>text(kind="long")</lact> OUT{who: [a], total: 1}'], "a"),
-        ([FIND, "<lact t>total(u.id)</lact> OUT{who: 'A', total: [t]}"], "u"),
     ],
 )
 def test_a_result_that_was_cut_leaves_its_call_pending(lndl, replies, pending):
-    record, _ = played(replies, "inline", max_result_chars=10, chains=True)
+    record, _ = played(replies, "inline", max_result_chars=10)
     (row,) = rows(lndl("parse", "--jsonl", "--transcript", SCHEMA, stdin=log(record)))
     assert (row["ok"], row["value"], row["diagnostics"]) == (True, None, [])
     assert [call["name"] for call in row["calls"]] == [pending]
