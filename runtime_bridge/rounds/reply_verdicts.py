@@ -16,6 +16,7 @@ from lndl_compiler.internal import (
 
 from ..contract import Contract
 from ..policy import is_batched
+from ..prompting.echoes import is_echo
 from ..values import Reply
 from .compiling import compile_reply
 from .planning import plan, unrun_text
@@ -32,6 +33,9 @@ def judge(
     contract: Contract, state: State, reply: Reply, context: Any
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
     """The verdict, and what the compiler found short of errors."""
+    if is_echo(reply.text or "", contract.guidance):  # `OUT{answer:"..."}` would compile
+        advice = "Write the real value in place of each placeholder and type."
+        return Refused("echo", f"This only repeats the instructions. {advice}"), ()
     try:
         result, declared = compile_reply(contract, state, reply, context)
     except Exception as failure:

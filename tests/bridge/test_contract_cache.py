@@ -65,7 +65,7 @@ def test_a_change_to_a_schema_a_definition_or_a_function_is_seen():
     ping["parameters"]["properties"]["port"] = {"type": "integer"}
     look.__doc__, look.__annotations__["where"] = "Peers.", float
     guidance = Turn("Go.", tools=[look, ping], target=schema).guidance
-    assert all(word in guidance for word in ("boolean", "port", "Peers.", "where: number"))
+    assert all(word in guidance for word in ("boolean", "port", "Peers.", "where=number"))
     assert say(first, "OUT{n: 3}").output == {"n": 3}
 
 

@@ -31,6 +31,14 @@ def test_with_no_tools_a_call_in_the_prose_costs_no_request():
     assert isinstance(say(start(tools=()), f"{TAP}\n{ANSWER}"), Success)
 
 
+@pytest.mark.parametrize("policy", ["lndl-calls", "inline"])
+def test_an_echo_of_the_prompt_is_a_repair_round(policy):
+    turn = start(policy)
+    for echo in (turn.guidance, block('OUT{answer:"..."}')):
+        assert "only repeats" in say(turn, echo).error
+    assert turn.spend.repair_causes == ("echo", "echo")
+
+
 @pytest.mark.parametrize("wrapping", ["{}", "```json\n{}\n```"])
 def test_bare_json_is_taken_and_recorded(wrapping):
     turn = start(target=Stock)

@@ -41,7 +41,7 @@ def test_compile_lint_and_guidance():
     }
     (found,) = call("lint", text="<lact a>raed()</lact>", tools=TOOLS)["diagnostics"]
     assert (found["code"], found["line"], found["column"]) == ("unknown-tool", 1, 9)
-    assert "read(path: string" in call("guidance", tools=TOOLS)["guidance"]
+    assert 'read(path="..."' in call("guidance", tools=TOOLS)["guidance"]
 
 
 def test_a_whole_turn():
