@@ -61,15 +61,19 @@ def waiting_calls(result: Result[Any]) -> dict[str, tuple[str, ...]]:
 
 
 def next_calls(
-    compiler: Compiler[Any], reply: str, results: Mapping[str, Any], notes: Mapping[str, Any]
+    compiler: Compiler[Any],
+    reply: str,
+    results: Mapping[str, Any],
+    notes: Mapping[str, Any],
+    wanted: Collection[str],
 ) -> dict[str, ActionCall | str]:
-    """Each call with no result whose inputs are all there, checked, or else why it can't run."""
+    """Each `wanted` call whose inputs are all there, checked, or else why it can't run."""
     reading = compiler._read(compiler._report_on(reply))
     report = Report()
     calls = Calls(reading, report, results, notes, set(), compiler._rules)
     found: dict[str, ActionCall | str] = {}
     for node in reading.program.lacts:
-        if node.alias not in results:
+        if node.alias in wanted:
             report.problems = []
             call = calls.call(node)
             errors = (str(p.message) for p in report.problems if p.severity is Severity.ERROR)

@@ -34,7 +34,8 @@ def prepare_next(contract: Contract, state: State) -> None:
         if not wave:
             return
         recalled = recall(state.kept | batch_results(state), approximate=True)
-        found = next_calls(contract.compiler, state.rounds[-1].reply, *recalled)
+        aliases = {slot.alias for slot in wave}
+        found = next_calls(contract.compiler, state.rounds[-1].reply, *recalled, aliases)
         for slot in wave:
             call = found.get(slot.alias, "A result that it takes is no longer held.")
             if isinstance(call, str):

@@ -181,7 +181,7 @@ def test_a_chain_comes_in_waves():
     first = compiler.compile(CHAIN)
     assert [call.name for call in first.calls] == ["a"]
     assert waiting_calls(first) == {"c": ("a", "b"), "a": (), "b": ("a",), "d": ("a",)}
-    second = next_calls(compiler, CHAIN, {"a": {"name": "Ann"}}, {})
+    second = next_calls(compiler, CHAIN, {"a": {"name": "Ann"}}, {}, "bcd")
     assert list(second) == ["b", "d"]
     assert second["b"].arguments == {"text": "Ann"}
     assert "`count` of `tool` is not valid" in second["d"]
