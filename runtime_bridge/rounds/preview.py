@@ -7,7 +7,7 @@ from lndl_compiler.internal import preview_stream
 
 from ..contract import Contract
 from ..policy import is_batched
-from .compiling import for_an_answer
+from .reply_scope import for_an_answer
 from .reply_verdicts import LEFT_TO_THE_POLICY
 from .state import State
 

@@ -18,8 +18,8 @@ from ..contract import Contract
 from ..policy import is_batched
 from ..prompting.echoes import is_echo
 from ..values import Reply
-from .compiling import compile_reply
-from .planning import plan, unrun_text
+from .batch_plan import plan, unrun_text
+from .reply_scope import compile_reply
 from .state import State
 from .verdicts import Accepted, HostFailure, Refused, errors_in
 
