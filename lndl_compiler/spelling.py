@@ -15,8 +15,10 @@ from .syntax.calls import RESERVED_ARGUMENTS
 from .syntax.grammar import pattern
 from .syntax.literals import is_name, read_number
 from .syntax.nodes import NOTE
+from .syntax.strings import reads_plainly
 
-_UNSUSPECTED = {"\\b": "\\u0008", "\\f": "\\u000c"}
+# "docs\notes.txt" may be a Windows path, and "docs\u000anotes.txt" is surely two lines.
+_BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}
 
 
 def class_name(model: Model) -> str | None:
@@ -54,7 +56,7 @@ def key_text(name: str) -> str:
 
 def argument_name(name: str) -> str:
     """`from=1` would give the tool `from_`, and `"from"=1` gives it `from`."""
-    return name if is_word(name) and name not in RESERVED_ARGUMENTS else literal_text(name)
+    return literal_text(name) if name in RESERVED_ARGUMENTS else key_text(name)
 
 
 def body_text(text: str) -> str | None:
@@ -85,13 +87,16 @@ def jsonable(value: Any) -> Any:
 
 
 def literal_text(value: Any, key: str = "") -> str:
+    """A scalar as the value of `key`."""
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
     plain = jsonable(value)
     if isinstance(plain, int) and not isinstance(plain, bool):
         read_number(str(plain))  # raises past the limit on digits
     written = json.dumps(plain, ensure_ascii=False)
-    return pattern("$ESCAPE").sub(lambda found: _UNSUSPECTED.get(found[0], found[0]), written)
+    if "\\" not in written or (isinstance(plain, str) and reads_plainly(written, key)):
+        return written
+    return pattern("$ESCAPE").sub(lambda found: _BY_NUMBER.get(found[0], found[0]), written)
 
 
 def fenced(block: str) -> str:

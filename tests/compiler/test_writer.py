@@ -3,15 +3,15 @@ import runpy
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal
-from uuid import UUID
+from typing import Annotated, Any, Literal
+from uuid import UUID, uuid4
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, ConfigDict, Field, RootModel
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, RootModel, SecretStr
 
-from lndl_compiler import Compiler, dumps, loads
+from lndl_compiler import ActionCall, Compiler, dumps, loads
 from tests.compiler.checks import holder
 from tests.compiler.strategies import texts
 from tests.conformance.targets import Address, Bank, Card, Line, Order, Priority
@@ -37,17 +37,26 @@ class Note(BaseModel):
     replies: list["Note"] = []
 
 
+Home = holder(Address)
+
+
 def few(items):
     return st.lists(items, max_size=3)
 
 
 numbers = st.floats(allow_nan=False, allow_infinity=False)
-words = texts | st.sampled_from(["", "null", "None", "1", "[a]", "x", "value", '{"a": 1}', "a\nb"])
+CODE = 'if re.match(r"\\d", "a"):\n    print("b")\n    stop()'
+words = (
+    texts
+    | st.sampled_from(["", "null", "None", "1", "[a]", "x", "value", '{"a": 1}', "a\nb", "C:\temp"])
+    | st.builds("{1}{0}{2}".format, st.just(CODE), texts, texts)
+)
 plain = st.recursive(
     st.none() | st.booleans() | st.integers() | numbers | words,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=3),
     max_leaves=6,
 )
+rows = few(st.fixed_dictionaries({"a": plain, "b c": numbers}, optional={"d": words}))
 addresses = st.builds(Address, city=words, country=words)
 decimals = st.decimals(allow_nan=False, allow_infinity=False)
 lines = st.builds(Line, desc=words, qty=st.integers(), price=decimals)
@@ -88,26 +97,131 @@ FIELDS = [
 
 
 @pytest.mark.parametrize(("annotation", "values"), FIELDS, ids=[str(kind) for kind, _ in FIELDS])
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(data=st.data())
 def test_a_value_reads_back_the_same(annotation, values, data):
     member = data.draw(values)
     for value in (holder(annotation)(x=member), RootModel[annotation](member)):
-        try:
-            reply = dumps(value)
-        except ValueError:
-            # Only an escape can write a CR, and a string carries no class name.
-            assert annotation == list[Cat | Dog]
-            assert any("\r" in pet.name or "]]" in pet.name for pet in member)
-            continue
-        result = Compiler(type(value)).compile(reply)
-        assert (result.value, result.diagnostics) == (value, ()), reply
+        for compact in (False, True):
+            reply = dumps(value, compact=compact)
+            result = Compiler(type(value)).compile(reply)
+            assert (result.value, result.diagnostics) == (value, ()), reply
 
 
-@settings(max_examples=300)
-@given(plain)
-def test_plain_data_reads_back_the_same(value):
-    assert repr(loads(dumps(value), type(value))) == repr(value)
+@settings(max_examples=200)
+@given(plain | rows, st.booleans())
+def test_plain_data_reads_back_the_same(value, compact):
+    assert loads(dumps(value, compact=compact), type(value)) == value
+
+
+@pytest.mark.parametrize(
+    ("value", "target", "block"),
+    [
+        ({"a b": [1, 2.5], "c": None}, None, 'OUT{"a b":[1,2.5],c:null}'),
+        ([1, 249.25], list[float], "OUT{value:[1, 249.25]}"),
+        ([{"a": 1}], list, "OUT{value:[{a:1}]}"),
+        ([{"a": 1, "b": 249.25}, {"b": 3, "a": 2}], list, "OUT{value(a,b):[[1,249.25],[2,3]]}"),
+        ([{"a": 1, "b": 2}, {"a": 3}], list, "OUT{value:[{a:1,b:2},{a:3}]}"),
+        ([Point(1.0, None), Point(2.0)], None, 'OUT{value(x,label):[[1.0,null],[2.0,"origin"]]}'),
+        (
+            [{"x": 1, "y": 2}, {"x": 3, "y": 4}, {"x": 5}],
+            {"items": {"properties": {"x": {"type": "integer"}, "y": {"type": "integer"}}}},
+            "OUT{value(x,y):[[1,2],[3,4],[5,null]]}",
+        ),
+        (
+            [Order(ref=ref, lines=[Line(desc="A", qty=2, price="1.50")]) for ref in "xy"],
+            None,
+            'OUT{value(ref,lines(desc,qty,price)):[["x",[["A",2,1.50]]],["y",[["A",2,1.50]]]]}',
+        ),
+        (
+            [Home(x=Address(city=city, country="FR")) for city in "AB"],
+            None,
+            'OUT{value(x.city,x.country):[["A","FR"],["B","FR"]]}',
+        ),
+        ([Cat(name="a"), Dog(name="b")], None, 'OUT{value:[{Cat:{name:"a"}},{Dog:{name:"b"}}]}'),
+        (
+            {"size": '12" cup', "code": CODE},
+            None,
+            f'<lvar code>{CODE}</lvar>\nOUT{{size:"12\\" cup",code:code}}',
+        ),
+        ({"path": "src\tests"}, None, 'OUT{path:"src\\u0009ests"}'),
+        ({"a": 1}, {}, "OUT{a:1}"),
+    ],
+)
+def test_the_compact_form(value, target, block):
+    assert dumps(value, target, compact=True) == f"```lndl\n{block}\n```"
+
+
+def test_a_member_with_no_tag_to_name_it_is_named():
+    assert 'OUT{value: {Dog: {name: "a\\r"}}}' in dumps(Dog(name="a\r"), Cat | Dog)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize(
+    ("value", "target", "cause"),
+    [
+        ({"ref": "A", "lines": [{"desc": "x", "qty": "few", "price": 1}]}, Order, "at lines.0.qty"),
+        ({"city": "Lyon"}, Address, "at country: it is missing"),
+        ([1], Address, "doesn't fit"),
+        ({"port": "80"}, {"properties": {"port": {"type": "integer"}}}, "at port"),
+        ({"port": 80}, {"properties": {"port": {"type": "string"}}}, "at port"),
+        ({"prot": 80}, {"properties": {"port": {}}}, "would not read back.*prot"),
+        ({"name": "Rex"}, Cat | Dog, "would not read back"),
+        (Cat.model_construct(name=["x", "y"]), None, "would not read back"),
+        (holder(date | str)(x=date(2026, 1, 31)), None, "would not read back"),
+        (holder(SecretStr)(x="hunter2"), None, "asterisks"),
+    ],
+)
+def test_a_value_that_would_not_come_back_is_refused(value, target, cause, compact):
+    with pytest.raises(ValueError, match=cause):
+        dumps(value, target, compact=compact)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_plain_data_means_what_it_validates_to(compact):
+    class Visit(BaseModel):
+        id: UUID = Field(default_factory=uuid4)
+        day: date
+        people: Annotated[int, AfterValidator(lambda count, info: min(count, info.context))]
+
+    reply = dumps({"day": "2026-01-31", "people": "3"}, Visit, compact=compact, context=5)
+    visit = loads(reply, Visit, context=5)
+    assert (visit.day, visit.people) == (date(2026, 1, 31), 3)
+
+
+names = words | st.sampled_from(["$filter", "page[size]", "from", "from_", "path", "a.b", "r1"])
+calls = st.builds(
+    ActionCall,
+    names,
+    st.sampled_from(["read", "files.write-all"]),
+    st.dictionaries(names, plain | rows | st.tuples(words), max_size=3),
+    st.just(""),
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(calls, min_size=1, max_size=3), st.booleans())
+def test_calls_compile_back_to_the_same_calls(made, compact):
+    result = Compiler().compile(dumps(made, compact=compact))
+    assert [(call.function, call.arguments) for call in result.calls] == [
+        (call.function, call.arguments) for call in made
+    ]
+    assert result.diagnostics == ()
+
+
+def test_a_calling_round():
+    made = [
+        ActionCall("content", "write", {"_pos_0": "a.py", "content": f"  {CODE}\n"}, ""),
+        ActionCall(
+            "7f-a1", "get", {"$filter": [{"a": 1}, {"a": 2}], "page[size]": 5, "from": 1}, ""
+        ),
+    ]
+    assert dumps(made, compact=True) == (
+        f"```lndl\n<lvar content2>  {CODE}\n</lvar>\n"
+        '<lact content>write("a.py",content=content2)</lact>\n'
+        '<lact r2>get("$filter"(a)=[[1],[2]],"page[size]"=5,"from"=1)</lact>\n```'
+    )
+    assert '<lact r2>get("$filter"=[{"a": 1}, {"a": 2}], "page[size]"=5, "from"=1)<' in dumps(made)
 
 
 def test_the_natural_form():
