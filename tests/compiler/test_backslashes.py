@@ -23,7 +23,7 @@ def read(request):
 @pytest.mark.parametrize(
     "path",
     [
-        *(r"C:\temp\notes.txt", r"C:\Users\tom\new", r"C:\Program Files (x86)\test", r"D:\x86\ab"),
+        *(r"C:\temp\notes.txt", r"C:\Users\tom\new", r"C:\Program Files (x86)\test", r"D:\x86\bin"),
         *(r"\\server\share\new", r"..\tests\run.py", r"%APPDATA%\npm\bin", r"\\?\C:\temp\a.txt"),
     ],
 )
@@ -70,7 +70,14 @@ def test_ordinary_escapes_are_decoded_in_silence(read, content):
 
 @pytest.mark.parametrize(
     ("content", "value"),
-    [(r"\d+\.\d+", r"\d+\.\d+"), (r"C:\Users\xyz", r"C:\Users\xyz"), (r"\033[0m", "\x1b[0m")],
+    [
+        (r"\d+\.\d+", r"\d+\.\d+"),
+        (r"C:\Users\xyz", r"C:\Users\xyz"),
+        (r"\033[0m", "\x1b[0m"),
+        (r"caf\xe9", "café"),
+        (r"a\N{BULLET}", "a•"),
+        (r"a\U0001f600", "a😀"),
+    ],
 )
 def test_other_backslashes_with_one_reading_get_no_warning(read, content, value):
     assert read(content) == (value, [])
