@@ -79,10 +79,12 @@ def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def check_output(path: str, inputs: Iterable[str]) -> None:
-    """Refuses, before any work is done, a file that can't be written or that is being read."""
+    """Refuses, before anything is overwritten, a bad place, an input, or swapped arguments."""
     if path == STDIN or Path(path).is_dir() or not Path(path).parent.is_dir():
         raise InputError(f"can't write {path}: name a file in a folder that exists")
     for each in inputs:
+        if each != STDIN and not Path(each).exists():
+            raise InputError(f"can't read {each}: there is no such file")
         with suppress(OSError):
             read = os.fstat(sys.stdin.fileno()) if each == STDIN else os.stat(each)
             if os.path.samestat(read, os.stat(path)):

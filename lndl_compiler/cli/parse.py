@@ -59,7 +59,8 @@ def command(
             paths,
             lambda p: printer.print(p, names_path) if p in logs else _parse_reply(p, compiler),
         )
-    warn_of_unseen(keep, printer.seen)
+    if status != InputError.exit_code:
+        warn_of_unseen(keep, printer.seen)
     sys.exit(status)
 
 

@@ -93,7 +93,8 @@ def _rows(lines: Iterator[str], skipped: int, delimiter: str, field: str | None)
                 yield number, Message(cause, f"Quote a cell that holds {quote(delimiter)}.")
             elif any(map(str.strip, cells)) and cells != header:  # joined files repeat the header
                 record = {n: _cell(c, n == text) for n, c in zip(names, cells, strict=False)}
-                yield number, json.dumps(record, ensure_ascii=False).encode()
+                line = json.dumps(record, ensure_ascii=False)
+                yield number, line.encode(errors="backslashreplace")  # half an emoji
             number = skipped + reader.line_num + 1
     except csv.Error as failure:
         raise UnreadableError(f"the row at line {number} is not valid CSV ({failure})") from None

@@ -14,14 +14,17 @@ _CHUNK = 64 * 1024
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _NEXT_RECORD = re.compile(r'\n(?=[{"\[])')
+_LINES_OF_ARRAYS = re.compile(r"\[.*\]\s*\n\[")
 
 
 def json_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
     """One value or many, as in JSON Lines, by line. An array gives its items, by position."""
     with as_text(source, "surrogateescape") as file:
         scanner = _Scanner(file, max_bytes)
+        arrays_are_records = scanner.sees(_LINES_OF_ARRAYS)
         while first := scanner.peek():
-            if first == "[" and not _starts_a_conversation(scanner.first_item()):
+            is_array = first == "[" and not arrays_are_records
+            if is_array and not _starts_a_conversation(scanner.first_item()):
                 yield from _items(scanner)
             else:
                 yield scanner.line, _encoded(scanner.value() or scanner.skip_record())
@@ -66,6 +69,10 @@ class _Scanner:
             self.take(self._past_space(self._at) - self._at)
             if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
+
+    def sees(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the text that is already read starts so."""
+        return bool(self.peek() and pattern.match(self._text, self._at))
 
     def take(self, length: int) -> str:
         taken = self._text[self._at : self._at + length]

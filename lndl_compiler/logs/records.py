@@ -120,9 +120,9 @@ def decode_record(line: bytes, decoder: json.JSONDecoder = _DECODER) -> Any:
         return decoder.decode(line.decode().removeprefix("\ufeff"))
     except UnicodeDecodeError as failure:
         message = Message(
-            f"The line is not UTF-8 (byte {failure.start}).", "Save the log as UTF-8."
+            f"The record is not UTF-8 (byte {failure.start}).", "Save the log as UTF-8."
         )
     except (ValueError, RecursionError) as failure:
-        advice = "End each record with LF or CRLF."
-        message = Message(f"The line is not valid JSON: {failure}.", advice)
+        advice = "End each record with LF or CRLF." if "Extra data" in str(failure) else ""
+        message = Message(f"The record is not valid JSON: {failure}.", advice)
     raise BadRecordError(message)

@@ -47,6 +47,11 @@ def test_a_json_file_holds_an_array_or_one_value_after_another(lndl, text, lines
     assert [row["line"] for row in rows(done)] == lines
 
 
+def test_json_lines_of_arrays_stay_lines(lndl):
+    done = lndl("parse", "l.json", "--field=1", files={"l.json": log(["a", GOOD], ["b", GOOD])})
+    assert outcomes(done) == [{"n": 1}] * 2
+
+
 def test_a_comment_above_an_array_fails_alone(lndl):
     done = lndl("parse", "l.json", files={"l.json": "// Run 4\n" + json.dumps(RECORDS, indent=2)})
     assert outcomes(done) == ["bad-record", VALUE, "truncated"]
@@ -145,7 +150,7 @@ def test_a_csv_row_is_numbered_by_its_first_line(lndl):
         ("answer", REPLY, ["--field=answer"]),
         ("response", json.dumps(chat(REPLY)), []),
         ("raw", json.dumps(chat(REPLY)), ["--field=raw"]),
-        ("raw", json.dumps({"a": REPLY}), ["--field=raw.a"]),
+        ("raw", json.dumps({"a": REPLY, "b": "\ud800"}), ["--field=raw.a"]),
         ("messages", json.dumps([{"role": "assistant", "content": REPLY}]), []),
         ("text", json.dumps(VALUE), ["--allow=bare-json"]),
     ],
@@ -229,3 +234,8 @@ def test_failed_rows_of_a_csv_file_can_stay_csv(lndl):
 def test_failed_refuses_a_bad_place_and_loses_nothing(lndl, name):
     done = lndl("parse", "l.jsonl", "--failed", name, files={"l.jsonl": log(GOOD)})
     assert (done.exit_code, done.stdout, Path("l.jsonl").read_text()) == (2, "", log(GOOD))
+
+
+def test_swapped_arguments_do_not_empty_the_log(lndl):
+    done = lndl("parse", "again.jsonl", "--failed=l.jsonl", files={"l.jsonl": log(GOOD)})
+    assert (done.exit_code, Path("l.jsonl").read_text()) == (2, log(GOOD))
