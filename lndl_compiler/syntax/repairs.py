@@ -34,19 +34,22 @@ def find_repairs(text: str, note_is_class: bool = False) -> list[Problem]:
 
     `Note.` is left alone when the target has a class of that name.
     """
-    repairs: list[Problem] = []
+    in_tags: list[Problem] = []
+    in_outs: list[Problem] = []
     tags = 0
     for construct in Scanner(text).constructs():
         tags += isinstance(construct, Tag)
         if isinstance(construct, Tag) and construct.closed:
-            repairs += _repair_tag(text, construct, note_is_class)
+            in_tags += _repair_tag(text, construct, note_is_class)
         elif isinstance(construct, Out):
-            repairs += _repair_out(text, construct, note_is_class)
-    not_curly = [repair for repair in repairs if repair.code is not Code.CURLY_TAG]
-    if len(not_curly) < len(repairs) and _tags_after(text, repairs) != tags:
-        # In `<lvar a>1 {lvar b}2{/lvar}`, a mended `</lvar>` would close `a` and swallow `b`.
-        return not_curly
-    return repairs
+            in_outs += _repair_out(text, construct, note_is_class)
+    # Mending must not move a tag into another's body. In `<lvar a>1 {lvar b}2{/lvar}`, a mended
+    # `</lvar>` would close `a`; in `f(x="<lvar name="b"></lvar>")`, the string would change.
+    if in_tags and _tags_after(text, in_tags) != tags:
+        in_tags = [repair for repair in in_tags if repair.code is not Code.CURLY_TAG]
+        if _tags_after(text, in_tags) != tags:
+            in_tags = []
+    return in_tags + in_outs
 
 
 def _tags_after(text: str, repairs: list[Problem]) -> int:

@@ -187,6 +187,10 @@ def test_repairs(written, repaired, code):
     assert reply == f"Hello.\r\n{fenced(repaired)}"
 
 
+def test_a_repair_never_ends_up_inside_a_string():
+    assert not Compiler().compile('<lact a>f(x="<lvar name="b"></lvar>")</lact>').ok
+
+
 def test_positions_point_into_the_reply_through_fences_crlf_and_repairs():
     reply = (
         "\ufeffa\u2028b\r\n  ```lndl\r\n  <lvar type='x' name='a'>1</lvar>\r\n  ```\r\nand\r\n"
