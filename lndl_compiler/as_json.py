@@ -12,11 +12,12 @@ from .result import Result
 
 # Controls that JSON leaves bare but a terminal or a line reader acts on, and lone surrogates.
 _UNSAFE = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would build one for each record
 
 
 def json_text(data: Any, indent: int | None = None) -> str:
-    text = json.dumps(data, indent=indent, ensure_ascii=False)
-    if text.isascii() and "\x7f" not in text:
+    text = json.dumps(data, indent=indent, ensure_ascii=False) if indent else _ONE_LINE.encode(data)
+    if text.isprintable():
         return text
     return re.sub(_UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text)
 

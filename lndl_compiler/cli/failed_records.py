@@ -37,10 +37,11 @@ class FailedRecords:
 
     def _write(self, source: bytes) -> None:
         text = source.decode(errors="surrogateescape").removeprefix("\ufeff").strip()
+        if self._container == "json" or "\n" in text:
+            decode_record(source)  # a broken record can only be copied as a line of its own
         if self._container == "csv":
             self._write_row(decode_record(source))
         elif self._container == "json":
-            decode_record(source)  # a broken record would break the whole array
             self._file.write((",\n" if self._written else "[\n") + text)
         else:
             # JSON has line breaks only between tokens.

@@ -53,10 +53,10 @@ def _line(head: dict[str, str], keep: tuple[str, ...], record: Record) -> _Line:
     place = record.replies[-1].place
     if "choice" in place:
         start["choice"] = place["choice"]
-    kept, ok = kept_fields(record.fields, keep), record.ok
+    kept, ok = kept_fields(record.fields, keep) if keep else {}, record.ok
     try:
         fields = _transcript_json(record) if "round" in place else result_json(record.result)
-        text = json_text(start | fields | dict.fromkeys(keep) | kept)
+        text = json_text({**start, **fields, **dict.fromkeys(keep), **kept})
     except (ValueError, RecursionError) as failure:
         result = failed(Message(f"The result can't be written as JSON: {failure}"))
         text, ok = json_text(start | result_json(result)), False

@@ -92,7 +92,8 @@ def _bind(
     compiler: Compiler[Any], message: Spoken, notes: dict[str, str], held: dict[str, _Held]
 ) -> Result[Any]:
     """A result's tag may show data, text, or data with a remark below it. Each is tried."""
-    texts = {name: each.shown.text for name, each in held.items() if each.is_whole}
+    named = (name for name in held if name.removeprefix("note.") in message.text)
+    texts = {name: held[name].shown.text for name in named if held[name].is_whole}
     tries = []
     for read in (_as_data, str, _without_remark) if texts else (str,):
         values = {name: read(text) for name, text in texts.items()}
