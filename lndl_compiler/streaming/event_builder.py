@@ -1,10 +1,11 @@
 """Turns the constructs that have arrived into events and a partial value."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from attrs import evolve
 
+from ..assembly.shapes import without_null
 from ..assembly.target import Target
 from ..diagnostics import Code, Diagnostic, Report, Severity
 from ..result import Result
@@ -15,7 +16,7 @@ from ..syntax.nodes import (
     Lact,
     Literal,
     Lvar,
-    OutBlock,
+    Program,
     Reference,
     RLvar,
     note_key,
@@ -23,14 +24,19 @@ from ..syntax.nodes import (
 )
 from ..syntax.parser import parse_block
 from ..syntax.reader import read_blocks, readable_blocks
+from .allowance import Allowance
 from .events import StreamEvent
+from .open_out import OpenOut
 from .partial import PartialBuilder
+from .partial_out import NOTHING, PartialOut
 
-_MOST_REREADS = 4
-_MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT)
+_MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT, Code.ROW_LENGTH)
+# The part that has come is cut off, and a section round a call may not have closed yet.
+_UNSURE = (Code.TRUNCATED, Code.AMBIGUOUS_CALL)
+_LONGEST_LEAD_IN = 300
 
 
-class Progress:
+class EventBuilder:
     def __init__(
         self,
         target: Target,
@@ -40,7 +46,11 @@ class Progress:
     ) -> None:
         self.events: list[StreamEvent] = []
         self.failed = False
-        self._reread = 0
+        # The whole reply is compiled again only so often, however many drafts it holds.
+        self._compiling = Allowance(5, free=1 << 14)
+        # A snapshot copies the open list or text, so past 64 KB one can't be made for each chunk.
+        self._copying = Allowance(8192)
+        self._shape = without_null(target.shape)
         self._allow, self._compile, self._reply_until = allow, compile_text, reply_until
         self._note_is_class = "Note" in target.class_names
         self._builder = PartialBuilder(target)
@@ -53,9 +63,21 @@ class Progress:
         self._released: list[str] = []
         # Tags are placed only when the partial value is asked for.
         self._unplaced: list[Lvar | RLvar] = []
-        self._data = self._builder.empty()
+        self._data = self._partial = self._builder.empty()
+        self._bodies: dict[str, str] = {}
+        self._out: PartialOut | None = None
 
-    def partial(self) -> Any:
+    def partial(self, length: int) -> Any:
+        """The value in the `length` characters that have come."""
+        if self._has_out or self._copying.take(length, length):
+            self._partial = self._from_tags()
+            if self._out and (written := self._out.value()) is not NOTHING:
+                # A field that tags have filled stays as it is, since OUT only names them again.
+                both = type(written) is type(self._partial) is dict
+                self._partial = written | self._partial if both else self._partial or written
+        return self._partial
+
+    def _from_tags(self) -> Any:
         for node in self._unplaced:
             self._data = self._builder.add(self._data, node)
         self._unplaced.clear()
@@ -75,7 +97,7 @@ class Progress:
             self.events.append(event)
             self._has_reported = True
 
-    def opened(self, opener: str) -> Callable[[str], None] | None:
+    def tag_opened(self, opener: str) -> Callable[[str], None] | None:
         self._open, self._released = None, []
         kind = opener[1:5]
         bracketed = opener[-1] in ">}"
@@ -84,6 +106,11 @@ class Progress:
             return None
         self._announce(nodes[0])
         return self._release if bracketed else None
+
+    def out_opened(self, out: OpenOut | None, indent: int) -> None:
+        """None takes it back: it was prose."""
+        if not self._has_out:
+            self._out = out and PartialOut(out, self._shape, indent, self._bodies)
 
     def _announce(self, node: Declaration) -> None:
         self._open, self._released = node, []
@@ -103,31 +130,28 @@ class Progress:
         block = parse_block(text, start, indent, note_is_class=self._note_is_class)
         return block.declarations, any(p.severity is Severity.ERROR for p in block.problems)
 
-    def tag(self, text: str, start: int, indent: int, fenced: bool) -> None:
+    def tag(self, text: str, start: int, indent: int, sure: bool) -> None:
         nodes, broken = self._parse(text, start, indent)
         for node in nodes:
             broken |= self._close(node)
         self._open = None
-        if broken and fenced:
+        if broken and sure:
             self._check_syntax(start + len(text))
 
-    def out(self, text: str, start: int, indent: int, fenced: bool) -> None:
+    def out(self, text: str, start: int, indent: int, sure: bool) -> None:
         end = start + len(text)
         if self._has_out:
-            if fenced and Code.MULTIPLE_OUT not in self._allow:
+            if sure and Code.MULTIPLE_OUT not in self._allow:
                 self._check_syntax(end)
         elif not pattern("$OUT_START$GAP\\}").match(text):  # that is prose if another follows
-            self._has_out = True
             self._emit(StreamEvent("out"))
-            if self._may_reread(end):
-                self._finish(end, fenced)
-
-    def _may_reread(self, end: int) -> bool:
-        """The whole reply is read again only so often, however many drafts it holds."""
-        if self._reread > _MOST_REREADS * end:
-            return False
-        self._reread += end
-        return True
+            is_whole = self._compiling.take(end, end) and self._finish(end, sure)
+            if is_whole:
+                self._out = None
+            elif self._out is None:  # it came in one chunk
+                self.out_opened(words := OpenOut(), indent)
+                words.feed(text.partition("{")[2])
+            self._has_out = True
 
     def _close(self, node: Declaration) -> bool:
         """Returns whether its alias or its note was taken."""
@@ -142,43 +166,62 @@ class Progress:
             self._emit(StreamEvent("close", node.alias, node.content, "lvar"))
             if not self._has_out:
                 self._unplaced.append(node)
+                self._bodies[node.alias] = node.content
         names = {("alias", node.alias), *([("note", key)] if (key := note_key(node)) else [])}
         taken = not self._names.isdisjoint(names)
         self._names |= names
         return taken
 
-    def _finish(self, end: int, fenced: bool) -> None:
-        result = self._compile(self._reply_until(end))
-        out = result.program.out_block
+    def _finish(self, end: int, sure: bool) -> bool:
+        """Compile up to the end of OUT. Returns whether that gave the whole value."""
+        reply = self._reply_until(end)
+        result = self._compile(reply)
         if result.ok and not result.calls:
             self._data = result.data
             self._unplaced.clear()
-        elif fenced and out and not result.ok:
-            final = (found for found in result.diagnostics if found.code is not Code.TRUNCATED)
-            malformed = (found for found in result.diagnostics if found.code in _MALFORMED)
-            self.fail(tuple(malformed if self._may_change(out) else final))
-
-    def _may_change(self, out: OutBlock) -> bool:
-        """Whether a declaration after OUT could give one of its words or strings a new meaning."""
-        for node in walk(out):
-            if isinstance(node, Reference) and ("alias", node.name) not in self._names:
-                return True
-            if isinstance(node, Literal) and pattern("$NAME").fullmatch(
-                node.text or str(node.value)
-            ):
-                return True
+            return True
+        if sure and result.program.out_block and not result.ok:
+            if self._may_change(result.program):
+                final = [found for found in result.diagnostics if found.code in _MALFORMED]
+            else:
+                final = [found for found in result.diagnostics if found.code not in _UNSURE]
+            self._fail_if_sure(reply, final)
         return False
 
+    def _may_change(self, program: Program) -> bool:
+        """Whether a declaration after OUT could give a name or a string a new meaning."""
+        assert program.out_block
+        names = [str(node.path[0]) for node in walk(program) if isinstance(node, Reference)]
+        if any(("alias", name) not in self._names for name in names):
+            return True
+        literals = (node for node in walk(program.out_block) if isinstance(node, Literal))
+        return any(pattern("$NAME").fullmatch(each.text or str(each.value)) for each in literals)
+
     def _check_syntax(self, end: int) -> None:
-        if self.failed or not self._may_reread(end):
+        if self.failed or not self._compiling.take(end, end):
             return
         reply, report = self._reply_until(end), Report(self._allow)
         read_blocks(
             reply, readable_blocks(find_blocks(reply)), report, note_is_class=self._note_is_class
         )
-        self.fail(report.diagnostics(reply))
+        self._fail_if_sure(reply, report.diagnostics(reply))
 
-    def fail(self, diagnostics: tuple[Diagnostic, ...]) -> None:
+    def _fail_if_sure(self, reply: str, diagnostics: Iterable[Diagnostic]) -> None:
+        """The text before the first fence can show that the block may not be read at all."""
+        layout = find_blocks(reply)
+        lead_in = "".join(reply[each.start : each.end] for each in layout.outside)
+        lead_in = lead_in.lstrip("\ufeff").strip()
+        if len(lead_in) > _LONGEST_LEAD_IN and not pattern("$REASONING_CLOSE").search(reply):
+            return  # it may be reasoning that the prompt opened, and the block a draft
+        if (
+            Code.BARE_JSON in self._allow
+            and '"' in lead_in
+            and pattern("$JSON_START").match(lead_in)
+        ):
+            return  # the fence may be text in a JSON string
+        self.fail(diagnostics)
+
+    def fail(self, diagnostics: Iterable[Diagnostic]) -> None:
         if errors := [found for found in diagnostics if found.severity is Severity.ERROR]:
             self._emit(StreamEvent("error", diagnostic=errors[0]))
             self.failed = True

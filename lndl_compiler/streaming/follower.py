@@ -1,256 +1,232 @@
-"""Follows a reply through its fences, reasoning and constructs, as `syntax.fences` does whole.
+"""Makes the walker wait. Each of its questions is answered once enough of the reply has come.
 
-What a fence line is, and where a tag or an OUT ends, are asked of the same code. This module only
-decides when enough has arrived to ask.
+One answer can't be waited for. Whether `<!--` hides the block after it depends on a `-->` that may
+never come, so there the follower guesses that the reply goes on as it stands, and keeps the guess.
 """
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from ..syntax.fence_lines import FenceLines
+from ..diagnostics import Span
+from ..syntax.fence_lines import LONGEST_PREFIX
 from ..syntax.grammar import pattern
-from ..syntax.scanner import Out, Scanner, Tag, has_open_string, next_landmark, reasoning_closer
-from .open_value import GrowingValue
-from .window import Waiting, Window
+from ..syntax.layout import Block
+from ..syntax.scanner import Extent, Landmarks, Scanner, landmarks
+from ..syntax.walker import Waiting, Walker
+from . import endings
+from .allowance import Allowance
+from .open_out import OpenOut
+from .open_value import OpenValue
 
-_ANY_LANDMARK = next_landmark("")
+# These stop at every declaration, where the whole reply's step over the plain ones.
+_IN_PROSE, _IN_BLOCK = landmarks(), landmarks(skipped="$LINE_COMMENT|")
+# No mark that a search waits for is longer than this, bar white space at its end.
+_LONGEST_MARK = 100
+# Past this, a fence's line or a tag's header is taken as it stands.
 _LONGEST_WAIT = 1000
-_SHORT_OUT = 2000
 
 
 class Listener(Protocol):
-    """`start` is an offset into the reply. What is `fenced` is sure to be read."""
+    """`start` is an offset into the reply. What is `sure` will be read as LNDL."""
 
-    def opened(self, opener: str) -> Callable[[str], None] | None: ...
-    def tag(self, text: str, start: int, indent: int, fenced: bool) -> None: ...
-    def out(self, text: str, start: int, indent: int, fenced: bool) -> None: ...
+    def tag_opened(self, opener: str) -> Callable[[str], None] | None: ...
+    def out_opened(self, out: OpenOut | None, indent: int) -> None: ...
+    def tag(self, text: str, start: int, indent: int, sure: bool) -> None: ...
+    def out(self, text: str, start: int, indent: int, sure: bool) -> None: ...
     def reset(self) -> None: ...
 
 
-class Follower:
-    def __init__(self, listener: Listener) -> None:
-        self.listener = listener
-        self.window = Window()
-        self._floor = self._tags_from = self._outs_from = 0
-        self._indent = 0
-        self._fenced = False
-        #: Text outside `lndl` fences is read only until the first of them.
-        self._reading = True
+class _Guess(NamedTuple):
+    kind: str
+    start: int
+    opener_end: int
+    in_prose: bool
+    #: Where it was taken to end; None if it was taken to stay open.
+    end: int | None
 
-    def run(self, starts_in_reasoning: bool) -> Waiting[None]:
-        window = self.window
-        yield from window.more()
-        position = self._floor = int(window.text.startswith("\ufeff"))
-        if starts_in_reasoning:
-            position = self._floor = yield from window.until("$REASONING_CLOSE", position)
+
+class Follower(Walker):
+    """Holds only the end of the reply, since adding a chunk copies all that it holds."""
+
+    def __init__(self, text: str, listener: Listener, rereading: Allowance) -> None:
+        super().__init__(text)
+        self.guesses: list[_Guess] = []
+        self._listener, self._rereading = listener, rereading
+        self._forgotten: list[str] = []
+        self._strings_unsafe_until = 0
+        self._may_be_draft = False
+
+    def follow(self, starts_in_reasoning: bool) -> Waiting[None]:
+        if starts_in_reasoning and (closer := (yield from self.find("$REASONING_CLOSE", 0))):
+            self.forget_all_before(closer.end)
+        yield from self.walk()
+
+    def guessed_wrong(self, reply: str) -> bool:
+        scanner = Scanner(reply)
+        for kind, start, opener_end, in_prose, guess in self.guesses:
+            end, closed, _ = scanner.extent(kind, start, opener_end, in_prose)
+            if (end if closed else None) != guess:
+                return True
+        return False
+
+    def enter(self, block: Block) -> None:
+        if not self.layout.blocks:  # what came before the first fence is not read after all
+            self._listener.reset()
+        self._may_be_draft = False
+        super().enter(block)
+
+    def forget_all_before(self, position: int) -> None:
+        self._listener.reset()
+        super().forget_all_before(position)
+
+    def _add(self, chunk: str, needed_from: int) -> None:
+        """Keeps enough of the line to tell what `needed_from` stands after."""
+        text, cut = self.scanner.text, needed_from - self.base - LONGEST_PREFIX - 1
+        if cut > LONGEST_PREFIX:
+            self._forgotten.append(text[:cut])
+            text, self.base = text[cut:], self.base + cut
+        self.scanner = Scanner(text + chunk)
+
+    def _recall(self, position: int) -> None:
+        """The walk steps back where what looked like a block or a section was none."""
+        pieces = [self.scanner.text]
+        while self._forgotten and position - self.base <= LONGEST_PREFIX:
+            pieces.append(self._forgotten.pop())
+            self.base -= len(pieces[-1])
+        if len(pieces) > 1:
+            self.scanner = Scanner("".join(reversed(pieces)))
+
+    def _wait_until(self, is_ready: Callable[[], object], start: int) -> Waiting[None]:
+        while not is_ready() and self.base + len(self.scanner.text) - start < _LONGEST_WAIT:
+            self._add((yield), start)
+
+    def landmark(self, landmarks: Landmarks, position: int) -> Waiting[tuple[str, int, int]]:
+        if self.base and position - self.base <= LONGEST_PREFIX:
+            self._recall(position)
+        landmarks = _IN_BLOCK if self.block else _IN_PROSE
         while True:
-            kind, start, position = yield from self._landmark(position)
-            if kind == "fence":
-                position = yield from self._fence(start, position)
-            elif kind == "reasoning":
-                position = self._floor = yield from self._reasoning(start)
-            elif kind == "reasoning_end":
-                self._start_again(position)
-            else:
-                position = yield from self._construct(kind, start, position)
-
-    def _start_again(self, position: int) -> None:
-        self.listener.reset()
-        self._floor, self._reading = position, True
-
-    def _landmark(self, position: int) -> Waiting[tuple[str, int, int]]:
-        window = self.window
-        window.forget_before(position)
-        while True:
-            found = window.match(_ANY_LANDMARK, position)
-            kind = found.lastgroup if found else None
-            start = found.start(kind) if found and kind else len(window.text)
-            if self._reading:
-                comments = pattern("$LINE_COMMENT")
-                if remark := comments.search(window.text, position - window.base, start):
-                    return "remark", window.base + remark.start(), window.base + remark.end()
-            if found and kind:
-                position = window.base + start
-                if found.end() < len(window.text) or kind in ("out", "reasoning_end"):
-                    return kind, position, window.base + found.end()
-            else:
-                position = window.resume_point(position)
-            yield from window.more()
-
-    def _reasoning(self, start: int) -> Waiting[int]:
-        name = self.window.search("$REASONING_NAME", start)
-        assert name
-        return (yield from self.window.until(reasoning_closer(name[0]), start))
-
-    def _fence_line(self, end: int) -> Waiting[FenceLines]:
-        """Wait for the rest of a fence's line, and for what follows an `lndl` label."""
-        window = self.window
-        while window.end - end < _LONGEST_WAIT:
-            if window.match("$LNDL_LABEL$LNDL_AHEAD[\\s\\S]", end):
+            text, base = self.scanner.text, self.base
+            kind, start, end = self.scanner.landmark(landmarks, position - base)
+            if kind and (end < len(text) or kind in ("out", "reasoning_end")):
                 break
-            ahead = (
-                "[^\\n]*+\\n\\s*+\\S[\\s\\S]{6}" if window.match("$LNDL_LABEL", end) else ".*\\n"
-            )
-            if window.match(ahead, end):
-                break
-            yield from window.more()
-        return FenceLines(Scanner(window.text), max(self._floor - window.base, 0))
+            if not kind:
+                last = len(text.rstrip())
+                line = text.rfind("\n", 0, last) + 1
+                if self.block and line >= position - base:
+                    if pattern("$LINE_COMMENT").match(text, line):
+                        line_end = yield from self.find("[\\r\\n]", base + line)
+                        position = line_end.start if line_end else position
+                        continue
+                start = max(position - base, line, last - _LONGEST_MARK)
+            position = base + start
+            self._add((yield), position)
+        if self.block and kind == "closer":
+            self._report(base + start, base + end)
+        self._may_be_draft |= "reasoning" in kind
+        return kind, base + start, base + end
 
-    def _fence(self, start: int, end: int) -> Waiting[int]:
-        lines = yield from self._fence_line(end)
-        base = self.window.base
-        marker = self.window.text[start - base : end - base]
-        kind, content_start, self._indent = lines.opening(start - base, end - base)
-        if kind == "lndl":
-            end = yield from self._block(marker, base + content_start)
-        elif kind == "other":
-            end = yield from self._other_fence(marker, base + content_start)
-        elif kind == "quoted":
-            end = yield from self.window.until("$QUOTE_END", end)
-        self._indent = 0
-        return end
-
-    def _block(self, marker: str, position: int) -> Waiting[int]:
-        if self._reading:
-            self.listener.reset()
-        self._fenced = self._reading = True
-        window, after_reasoning = self.window, False
+    def find(self, template: str, position: int) -> Waiting[Span | None]:
         while True:
-            kind, start, position = yield from self._landmark(position)
-            if kind == "reasoning_end":
-                # The block may turn out to be a draft, so its errors are no longer sure.
-                after_reasoning, self._fenced = True, False
-            elif kind != "fence":
-                position = yield from self._construct(kind, start, position)
-            else:
-                lines = yield from self._fence_line(position)
-                if window.match("$LNDL_LABEL", position):
-                    if after_reasoning:
-                        self._fenced = False
-                        self._start_again(start)
-                        return start
-                elif lines.closes(marker, start - window.base, position - window.base):
-                    self._fenced = self._reading = False
-                    return position
+            scanner, base = self.scanner, self.base
+            start = scanner.find(template, position - base)
+            if start < len(scanner.text):
+                return Span(base + start, base + (scanner.end_of(template, start) or start))
+            position = max(position, base + len(scanner.text.rstrip()) - _LONGEST_MARK)
+            self._add((yield), position)
 
-    def _other_fence(self, marker: str, position: int) -> Waiting[int]:
-        window, depth, was_reading = self.window, 1, self._reading
-        # Nothing is reported from here, since the fence may yet turn out to quote a block.
-        self._reading = False
-        while depth:
-            kind, start, position = yield from self._landmark(position)
-            if kind == "fence":
-                lines = yield from self._fence_line(position)
-                if window.match("$LNDL_LABEL", position):
-                    depth += lines.nests(marker, start - window.base)
-                else:
-                    depth -= lines.closes(marker, start - window.base, position - window.base)
-            else:
-                position = yield from self._construct(kind, start, position)
-        self._reading = was_reading
-        return position
+    def opening(self, start: int, end: int) -> Waiting[tuple[str, int, int]]:
+        def is_ready() -> bool:
+            return endings.opening_is_settled(self.lines(), start - self.base, end - self.base)
 
-    def _construct(self, kind: str, start: int, end: int) -> Waiting[int]:
-        window = self.window
-        if kind == "tag" and start >= self._tags_from:
-            return (yield from self._tag(start, end))
-        if kind == "out" and start >= self._outs_from:
-            return (yield from self._out(start, end))
-        if kind == "remark":
-            ends = "(?=[\\r\\n])" if self._fenced else "(?=[\\r\\n]|$REASONING_CLOSE)"
-            return (yield from window.until(ends, start))
-        if kind == "comment":
-            return (yield from window.until("$COMMENT_CLOSE", end))
-        if kind == "foreign":
-            return (yield from self._foreign(start, end))
-        if kind == "closer" and self._fenced:
-            self._report(start, end)
-        return end
+        yield from self._wait_until(is_ready, start)
+        return (yield from super().opening(start, end))
+
+    def inner_fence(self, marker: str, start: int, end: int) -> Waiting[str]:
+        yield from self._wait_until(lambda: self._matches(endings.AFTER_INNER_FENCE, end), start)
+        return (yield from super().inner_fence(marker, start, end))
+
+    def _matches(self, template: str, position: int) -> bool:
+        return self.scanner.end_of(template, position - self.base) is not None
+
+    def extent(self, kind: str, start: int, opener_end: int) -> Waiting[Extent]:
+        if kind == "tag":
+            yield from self._wait_until(lambda: self._matches(endings.HEADER, opener_end), start)
+        is_read = kind in ("tag", "out") and self._is_read(start)
+        ends = endings.marks_that_end(kind, self.written(start, opener_end))
+        body, is_shown = None, False
+        ending = self._measure(kind, start, opener_end)
+        if not ending.is_settled:
+            body, is_shown = self._open(kind, start, opener_end, is_read)
+        while not ending.is_settled:
+            if self._has(ending.guess_at, self.base + ending.resumes):
+                end = self.base + ending.end if ending.closed else None
+                self.guesses.append(_Guess(kind, start, opener_end, self.block is None, end))
+                break
+            yield from self._gather(start, f"{ends}|{ending.guess_at}", body)
+            ending = self._measure(kind, start, opener_end)
+        self._strings_unsafe_until = self.base + self.scanner.strings_unsafe_until
+        if is_read and (ending.closed or self.block):
+            self._report(start, self.base + ending.end)
+        elif is_shown and kind == "out":
+            self._listener.out_opened(None, 0)
+        elif is_shown:
+            self._listener.reset()
+        return self.base + ending.end, ending.closed, ending.left_open
+
+    def _has(self, template: str, position: int) -> bool:
+        return self.scanner.find(template, position - self.base) < len(self.scanner.text)
+
+    def _measure(self, kind: str, start: int, opener_end: int) -> endings.Ending:
+        scanner, base = self.scanner, self.base
+        scanner.strings_unsafe_until = self._strings_unsafe_until - base
+        return endings.measure(scanner, kind, start - base, opener_end - base, self.block is None)
+
+    def _gather(self, start: int, marks: str, body: OpenValue | OpenOut | None) -> Waiting[None]:
+        """Wait until the construct at `start` is worth measuring again."""
+        search, chunks = pattern(marks).search, []
+        recent = self.scanner.text[-_LONGEST_MARK // 2 :]
+        end, is_due = self.base + len(self.scanner.text), False
+        while not (is_due and self._rereading.take(end - start, end)):
+            chunks.append(chunk := (yield))
+            end += len(chunk)
+            recent = recent[-_LONGEST_MARK // 2 :] + chunk
+            may_have_ended = body.feed(chunk) if body else False
+            is_due = is_due or may_have_ended or bool(search(recent))
+        self._add("".join(chunks), start)
+
+    def _is_read(self, start: int) -> bool:
+        """Text outside `lndl` fences is read until the first of them comes.
+
+        Another fence is left for `close()`, since it may yet turn out to quote a block.
+        """
+        if self.block or self.layout.blocks or self.in_other_fence:
+            return self.block is not None
+        return not pattern("$LINE_COMMENT").match(self.prefix(start))
+
+    def _open(
+        self, kind: str, start: int, opener_end: int, is_read: bool
+    ) -> tuple[OpenValue | OpenOut | None, bool]:
+        """What follows the body as it grows, and whether the listener was told of it."""
+        indent = self.block.indent if self.block else 0
+        body: OpenValue | OpenOut | None = None
+        if kind == "out":
+            body = OpenOut()
+            if is_read:
+                self._listener.out_opened(body, indent)
+        # A tag in the middle of unfenced prose may be a mention. It is reported if it closes.
+        elif is_read := is_read and bool(
+            self.block or self.prefix(start).rstrip()[-1:] in ("", ">")
+        ):
+            opener_end = self.base + self.scanner.body_start(opener_end - self.base)
+            release = self._listener.tag_opened(self.written(start, opener_end))
+            if release and self.written(start + 1, start + 5) == "lvar":
+                body = OpenValue(indent, release)
+        if body:
+            body.feed(self.scanner.text[opener_end - self.base :])
+        return body, is_read
 
     def _report(self, start: int, end: int) -> None:
-        if self._reading:
-            text = self.window.text[start - self.window.base : end - self.window.base]
-            tell = self.listener.out if text[0] == "O" else self.listener.tag
-            tell(text, start, self._indent, self._fenced)
-
-    def _tag(self, start: int, name_end: int) -> Waiting[int]:
-        window = self.window
-        while not (header := window.match("$HEADER_BEFORE_CALL|$LOOSE_HEADER", name_end)):
-            if window.search("<[\\s\\S]{8}", name_end) or window.end - start > _LONGEST_WAIT:
-                break
-            yield from window.more()
-        body_start = window.base + header.end() if header else name_end
-        opener = window.text[start - window.base : body_start - window.base]
-        # A tag in the middle of unfenced prose may be only a mention: it is reported if it closes.
-        before = window.text[: start - window.base].rstrip(" \t")
-        live = self._reading and (self._fenced or before[-1:] in "\n>\ufeff")
-        release = self.listener.opened(opener) if live else None
-
-        def measured(scanner: Scanner) -> Tag | None:
-            tag = scanner.tag(start - window.base, name_end - window.base)
-            if tag.left_open and (
-                scanner.end_of("$CDATA_OPEN", tag.body_start)
-                or has_open_string(scanner.text, tag.body_start, len(scanner.text))
-            ):
-                return None
-            return tag if tag.closed or len(scanner.text) - tag.end > len("</lact >") else None
-
-        if opener[1:5].lower() == "lvar":
-            window.keep()
-            yield from GrowingValue(window, self._indent, release).read(
-                body_start, opener[0] == "{"
-            )
-            scanner = window.whole()
-            tag = scanner.tag(start - window.base, name_end - window.base)
-        else:
-            tag = yield from window.measure(start, pattern("[>}]").search, measured)
-            scanner = Scanner(window.text)
-        end = window.base + tag.end
-        if tag.closed and (self._fenced or not scanner.is_mention(tag)):
-            self._report(start, end)
-            return end
-        if self._fenced:
-            self._report(start, end)
-        elif live:
-            self.listener.reset()
-        if tag.kind == "lvar" and not tag.closed:
-            self._tags_from = end  # every tag before there would stop at the same place
-        return name_end
-
-    def _out(self, start: int, body_start: int) -> Waiting[int]:
-        window, unmatched, length = self.window, 0, 0
-
-        def may_end(chunk: str) -> bool:
-            nonlocal unmatched, length
-            unmatched += chunk.count("{") - chunk.count("}")
-            length += len(chunk)
-            if "}" in chunk and (unmatched <= 0 or length < _SHORT_OUT):
-                return True
-            return "`" in chunk or "~" in chunk or ">" in chunk
-
-        def measured(scanner: Scanner) -> Out | None:
-            out = scanner.out(start - window.base, body_start - window.base)
-            ended = out.closed or len(scanner.text) - out.end > len("\n<lvar")
-            if ended and not has_open_string(scanner.text, out.body_start, out.end):
-                return out
-            return None
-
-        out = yield from window.measure(start, may_end, measured)
-        end = window.base + out.end
-        if out.closed or self._fenced:
-            self._report(start, end)
-            return end
-        self._outs_from = end
-        return body_start
-
-    def _foreign(self, start: int, end: int) -> Waiting[int]:
-        window = self.window
-
-        def measured(scanner: Scanner) -> int | None:
-            if whole := scanner.end_of("$FOREIGN_CALL", start - window.base):
-                return window.base + whole
-            # Until another call starts, what has come may still be the start of this one.
-            ended = scanner.find("$FOREIGN_START", end - window.base) < len(scanner.text)
-            return end if ended else None
-
-        return (yield from window.measure(start, pattern(">").search, measured))
+        text, block = self.written(start, end), self.block
+        tell = self._listener.out if text[0] == "O" else self._listener.tag
+        is_sure = block is not None and not (self.guesses or self._may_be_draft)
+        tell(text, start, block.indent if block else 0, is_sure)

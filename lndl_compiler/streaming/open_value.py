@@ -3,49 +3,44 @@
 from collections.abc import Callable
 
 from ..syntax.fences import unindent
-from .window import Waiting, Window
+from ..syntax.grammar import pattern
 
-_ENDS = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
-_LOOSE_ENDS = f"{_ENDS}|$LOOSE_VALUE_END"
+_ENDS = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])|$LOOSE_VALUE_END"
 
 
-class GrowingValue:
-    def __init__(self, window: Window, indent: int, release: Callable[[str], None] | None) -> None:
-        self.window, self.indent, self.release = window, indent, release
+class OpenValue:
+    def __init__(self, indent: int, release: Callable[[str], None]) -> None:
+        self._indent, self._release = indent, release
+        self._held = ""
+        #: What ends the text. None until it is known whether that is in a CDATA section.
+        self._ends: str | None = None
         self._margin: str | None = None
+        self._has_ended = False
 
-    def read(self, position: int, curly: bool) -> Waiting[None]:
-        """Wait until the value that starts at `position` has ended, one way or another."""
-        window = self.window
-        while window.match("$UNFINISHED_CDATA", position):
-            yield from window.more()
-        if opened := window.match("$CDATA_OPEN", position):
-            self._margin = ""
-            position = yield from self._release_until("$CDATA_CLOSE", window.base + opened.end())
-        else:
-            position = yield from self._release_until(_LOOSE_ENDS, position)
-        # Past here, only the value's end can tell what is text.
-        yield from window.until(_LOOSE_ENDS if curly else _ENDS, position)
-
-    def _release_until(self, template: str, position: int) -> Waiting[int]:
-        window = self.window
-        while True:
-            found = window.search(template, position)
-            undecided = found or window.search("$UNFINISHED_MARK", position)
-            stop = undecided.start() if undecided else None
-            if piece := window.text[position - window.base : stop].rstrip():
-                position += len(piece)
-                if self.release:
-                    self.release(self._cleaned(piece))
-            if found:
-                return window.base + found.start()
-            window.forget_before(position)
-            yield from window.more()
+    def feed(self, chunk: str) -> bool:
+        """Returns False: the tag's closer shows when it may have ended."""
+        if self._has_ended:
+            return False
+        text = self._held + chunk
+        if self._ends is None:
+            if pattern("$UNFINISHED_CDATA").match(text):
+                self._held = text
+                return False
+            self._ends = _ENDS
+            if opened := pattern("$CDATA_OPEN").match(text):
+                text, self._ends, self._margin = text[opened.end() :], "$CDATA_CLOSE", ""
+        found = pattern(self._ends).search(text)
+        undecided = found or pattern("$UNFINISHED_MARK").search(text)
+        piece = text[: undecided.start() if undecided else None].rstrip()
+        if piece:
+            self._release(self._cleaned(piece))
+        self._held, self._has_ended = text[len(piece) :], bool(found)
+        return False
 
     def _cleaned(self, piece: str) -> str:
         """A piece holds whole runs of white space, so it can be cleaned alone."""
         if "\n" in piece:
-            piece = unindent(piece, self.indent)
+            piece = unindent(piece, self._indent)
         if self._margin is None:
             # The common indent isn't known until the end; the first line's stands in for it.
             lead = piece[: len(piece) - len(piece.lstrip())]

@@ -13,13 +13,14 @@ from typing import Any, Generic, TypeVar
 from ..assembly.target import Target
 from ..diagnostics import Code
 from ..result import Result
-from .event_builder import Progress
+from .allowance import Allowance
+from .event_builder import EventBuilder
 from .events import StreamEvent
 from .follower import Follower
 
 T = TypeVar("T")
-# The follower copies what it holds at each step, so it is given a long chunk in parts.
-_PART = 512
+_LAST_OF_CLOSERS = frozenset(">}]▷")
+_COST_OF_A_GUESS = 500  # in characters searched
 
 
 class Stream(Generic[T]):
@@ -46,17 +47,21 @@ class Stream(Generic[T]):
         self._chunks: list[str] = []
         self._length = 0
         self._closed = False
-        self._progress = Progress(
+        self._builder = EventBuilder(
             target, allow, lambda text: compile_text(text, False), lambda end: self._reply()[:end]
         )
-        self._follower = Follower(self._progress).run(starts_in_reasoning)
-        next(self._follower)
+        self._starts_in_reasoning = starts_in_reasoning
+        self._follower: Follower | None = None
+        self._rereading = Allowance(8, free=1 << 20)
+        self._checking = Allowance(64, free=1 << 20)
+        self._restarting = Allowance(2, free=1 << 14)
+        self._may_have_closed = False
         self._spaces: list[str] = []
 
     @property
     def partial(self) -> Any:
         """The value so far, as plain data that is not validated. Don't change it in place."""
-        return self._progress.partial()
+        return self._builder.partial(self._length)
 
     def feed(self, chunk: str | None) -> list[StreamEvent]:
         """Add the next piece of the reply, and get the events that it settles."""
@@ -68,22 +73,37 @@ class Stream(Generic[T]):
             return []
         self._chunks.append(chunk)
         self._length += len(chunk)
-        progress = self._progress
+        builder = self._builder
         if self._length > self._max_chars:
-            progress.fail(self._compile(self._reply(), False).diagnostics)
-        for start in range(0, len(chunk), _PART):
-            part = chunk[start : start + _PART]
-            if progress.failed:
-                break
+            builder.fail(self._compile(self._reply(), False).diagnostics)
+        elif chunk.isspace():
             # White space settles nothing, and a long run of it would be searched again and again.
-            if part.isspace():
-                self._spaces.append(part)
-                continue
+            self._spaces.append(chunk)
+        elif not builder.failed:
             if self._spaces:
-                part, self._spaces = "".join(self._spaces) + part, []
-            self._follower.send(part)
-        events, progress.events = progress.events, []
+                chunk, self._spaces = "".join(self._spaces) + chunk, []
+            if self._follower is None or (self._follower.guesses and self._guessed_wrong(chunk)):
+                self._follow_from_start()
+            else:
+                self._walk.send(chunk)
+        events, builder.events = builder.events, []
         return events
+
+    def _follow_from_start(self) -> None:
+        self._builder.reset()
+        self._follower = Follower(self._reply(), self._builder, self._rereading)
+        self._walk = self._follower.follow(self._starts_in_reasoning)
+        next(self._walk)
+
+    def _guessed_wrong(self, chunk: str) -> bool:
+        assert self._follower
+        self._may_have_closed |= not _LAST_OF_CLOSERS.isdisjoint(chunk)
+        cost = self._length + _COST_OF_A_GUESS * len(self._follower.guesses)
+        if not (self._may_have_closed and self._checking.take(cost, self._length)):
+            return False
+        self._may_have_closed = False
+        is_wrong = self._follower.guessed_wrong(self._reply())
+        return is_wrong and self._restarting.take(self._length, self._length)
 
     def events(self, chunks: Iterable[str | None]) -> Iterator[StreamEvent]:
         """Feed each chunk, and yield the events. Call `close` afterwards."""

@@ -1,70 +1,153 @@
 """Finds calls that the rules would run, but that the writer may well have set aside."""
 
-from ..diagnostics import Code, Problem, Span, quote
-from .fence_lines import LONGEST_PREFIX
-from .grammar import pattern
-from .nodes import Lact, Program
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
-_SECTIONS = {
-    "(?P<open>$REASONING_OPEN)|$REASONING_CLOSE": (
-        "in reasoning inside the block",
-        "Move the reasoning before the fence",
+from ..diagnostics import Code, Message, Problem, Severity, Span, quote
+from . import settings
+from .fence_lines import LONGEST_PREFIX
+from .foreign import unended_calls
+from .grammar import pattern
+from .layout import ForeignMarkup, Layout
+from .nodes import Lact, Program
+from .settings import Prose, Section
+
+_Span = TypeVar("_Span", Span, Section)
+
+_OWN_LINE = "To run it, put it on a line of its own in an `lndl` fence."
+_UNMARK = "Remove the call, or the marks."
+
+
+class _Doubt(NamedTuple):
+    place: str
+    advice: str
+
+
+_QUOTED = _Doubt("quoted", _OWN_LINE)
+_IN_SENTENCE = _Doubt("inside a sentence", f"{_OWN_LINE} Otherwise leave the tag out.")
+_AFTER_RESULT = _Doubt(
+    "in or after a result that the reply itself wrote",
+    "Write only calls, and wait for their results.",
+)
+_IN_FOREIGN_CALL = _Doubt("inside a call in other markup that never ends", _OWN_LINE)
+_KNOWN_SECTIONS = {
+    ("$REASONING_OPEN|$MAYBE_REASONING", "$REASONING_CLOSE|$TOKEN_END"): _Doubt(
+        "in reasoning inside the block", "Move the reasoning before the fence."
     ),
-    "(?P<open>$ASIDE_OPEN)|$ASIDE_CLOSE": ("inside `/* */`", "Remove the call, or the marks"),
+    ("$ASIDE_OPEN", "$ASIDE_CLOSE"): _Doubt("inside `/* */`", _UNMARK),
 }
 
 
-def mark_doubtful_calls(reply: str, program: Program, prose: list[tuple[int, int]]) -> None:
-    """Give each such call a problem. Like any of a call's, it counts only if the call is to run."""
-    before = {end: start for start, end in prose}
-    sections = {doubt: _sections(marks, reply, prose)[::-1] for marks, doubt in _SECTIONS.items()}
-    for node in program.lacts:
-        doubt = None
-        if (start := before.get(node.start)) is not None:
-            doubt = _doubt_from_line(reply, start, node, program.out_block is not None)
-        for around, spans in sections.items():
-            while spans and spans[-1].end <= node.start:
-                spans.pop()
-            if spans and spans[-1].start < node.start:
-                doubt = around
-        if doubt and node.parsed:
-            place, advice = doubt
-            message = f"The call {quote(node.alias)} is {place}, so it may not be meant to run."
-            problem = Problem(Code.AMBIGUOUS_CALL, f"{message} {advice}.", *node.span)
+def mark_doubtful_calls(reply: str, program: Program, prose: Prose, layout: Layout) -> None:
+    """Give each such call a problem. Like any of a call's, it counts only if the call is to run.
+
+    `prose` is in the order of the reply.
+    """
+    calls = _Calls(reply, program, prose)
+    # A later doubt replaces an earlier one, so the most telling come last.
+    doubts = dict(calls.in_sentences())
+    is_mixed = len(doubts) < len(program.lacts)
+    warned = set() if is_mixed else set(doubts)
+    for index, doubt in (*calls.set_apart(layout.other_fences), *calls.marked(layout.foreign)):
+        doubts[index] = doubt
+        warned.discard(index)
+    for index, (place, advice) in doubts.items():
+        node = program.lacts[index]
+        cause = f"The call {quote(node.alias)} is {place}, so it may not be meant to run."
+        problem = Problem(Code.AMBIGUOUS_CALL, Message(cause, advice), *node.span)
+        if index in warned:
+            problem.code, problem.severity = Code.CALL_IN_SENTENCE, Severity.WARNING
+        if node.parsed:
             node.parsed.problems.append(problem)
 
 
-def _doubt_from_line(reply: str, prose: int, node: Lact, has_out: bool) -> tuple[str, str] | None:
-    """Where the call stands and what to do about it, going by the prose from `prose` up to it."""
-    if pattern("$TRAILING_REMARK").match(reply, prose, node.start):
-        return "after a comment mark", "Put the comment on a line of its own"
-    near = reply, max(prose, node.start - LONGEST_PREFIX), node.start
-    if pattern("$STRUCK_OUT").search(*near):
-        return "struck out", "Remove the call, or the marks"
-    if has_out:  # an OUT that names a call shows that it is meant
+class _Calls:
+    """Each method yields the index and the doubt of the calls that one rule catches."""
+
+    def __init__(self, reply: str, program: Program, prose: Prose) -> None:
+        self.reply, self.prose = reply, prose
+        self.lacts, self.out = program.lacts, program.out_block
+        self.starts = [node.start for node in self.lacts]
+        before = {end: start for start, end in prose}
+        #: For each call, where the prose that leads up to it starts.
+        self.lead_ins = [before.get(start, start) for start in self.starts]
+
+    def in_sentences(self) -> Iterator[tuple[int, _Doubt]]:
+        if self.out:  # an OUT that names a call shows that it is meant
+            return
+        for index, node in enumerate(self.lacts):
+            if settings.is_in_sentence(self.reply, self.lead_ins[index], *node.span):
+                yield index, _IN_SENTENCE
+
+    def set_apart(self, fences: list[Span]) -> Iterator[tuple[int, _Doubt]]:
+        """Calls in a kind of section or fence that doesn't hold all the others too."""
+        reply, out = self.reply, self.out
+        if len(self.lacts) < 2 or (out and self._all_are_named(reply[out.start : out.end])):
+            return
+        by_name: dict[str, list[Section]] = defaultdict(list)
+        paired = settings.paired_sections(reply, self.prose)
+        for section in (*paired, *settings.fenced_sections(reply, fences)):
+            by_name[section.name].append(section)
+        uneven = [
+            section
+            for sections in by_name.values()
+            if sum(len(held) for held, _ in self._held_by(sections)) < len(self.lacts)
+            for section in sections
+            if self._is_unconfirmed(section)
+        ]
+        for held, section in self._held_by(uneven):
+            place = f"in a section marked {quote(section.mark)}, unlike another call"
+            doubt = _Doubt(place, "Put the calls to run in one `lndl` fence, and remove the rest.")
+            yield from ((index, doubt) for index in held)
+
+    def marked(self, foreign: list[ForeignMarkup]) -> Iterator[tuple[int, _Doubt]]:
+        """Calls with a mark that we know, wherever the others stand."""
+        reply, prose = self.reply, self.prose
+        for index, node in enumerate(self.lacts):
+            if self.lead_ins[index] < node.start:
+                if doubt := self._doubt_from_line(self.lead_ins[index], node):
+                    yield index, doubt
+        marked = {_QUOTED: list(filter(self._is_unconfirmed, settings.quotations(reply, prose)))}
+        for (opener, closer), doubt in _KNOWN_SECTIONS.items():
+            marked[doubt] = settings.known_sections(opener, closer, reply, prose)
+        if result := next(settings.marks_in("$RESULT_OPEN", reply, prose), None):
+            marked[_AFTER_RESULT] = [Span(result.start(), len(reply))]
+        if foreign:
+            marked[_IN_FOREIGN_CALL] = list(unended_calls(reply, foreign))
+        for doubt, spans in marked.items():
+            yield from ((index, doubt) for held, _ in self._held_by(spans) for index in held)
+
+    def _doubt_from_line(self, lead_in: int, node: Lact) -> _Doubt | None:
+        reply = self.reply
+        if pattern("$TRAILING_REMARK").match(reply, lead_in, node.start):
+            return _Doubt("after a comment mark", "Put the comment on a line of its own.")
+        near = max(lead_in, node.start - LONGEST_PREFIX)
+        if pattern("$STRUCK_OUT").search(reply, near, node.start):
+            return _Doubt("struck out", _UNMARK)
+        if not self.out and settings.is_mentioned(reply, lead_in, *node.span):
+            return _QUOTED
         return None
-    is_mentioned = reply[node.start - 1] == "`" == reply[node.end : node.end + 1] and (
-        pattern("$CODE_AFTER_WORDS").search(*near)
-        or pattern("$CODE_BEFORE_WORDS").match(reply, node.end, node.end + LONGEST_PREFIX)
-    )
-    if is_mentioned or pattern("$BLOCKQUOTED").search(*near):
-        return "quoted", "To run it, put it on a line of its own in an `lndl` fence"
-    return None
+
+    def _all_are_named(self, out_text: str) -> bool:
+        return count_named(out_text, self.lacts) == len(self.lacts)
+
+    def _is_unconfirmed(self, span: Section | Span) -> bool:
+        """An OUT that stands outside the span means the calls that it reaches in there."""
+        return not self.out or span.start < self.out.start < span.end
+
+    def _held_by(self, spans: Iterable[_Span]) -> Iterator[tuple[range, _Span]]:
+        """Each span with the calls in it, less those that an earlier span holds."""
+        done = 0
+        for span in sorted(spans):
+            first, last = (bisect_left(self.starts, edge) for edge in span[:2])
+            if last > (first := max(first, done)):
+                yield range(first, last), span
+                done = last
 
 
-def _sections(marks: str, reply: str, prose: list[tuple[int, int]]) -> list[Span]:
-    sections, opened = [], None
-    for start, end in prose:
-        for found in pattern(marks).finditer(reply, start, end + 1):  # a mark may touch a tag
-            if found.lastgroup:
-                opened = found.start() if opened is None else opened
-            elif opened is not None:
-                sections.append(Span(opened, found.end()))
-                opened = None
-    return sections
-
-
-def leaves_out_a_call(out_text: str, lacts: list[Lact]) -> bool:
-    """Whether an OUT that is not read would have run some of the calls, but not all."""
-    named = set(pattern("$NAME").findall(out_text))
-    return 0 < sum(node.alias in named for node in lacts) < len(lacts)
+def count_named(out_text: str, lacts: Sequence[Lact]) -> int:
+    """How many of the calls an OUT names."""
+    names = set(pattern("$NAME").findall(out_text))
+    return sum(node.alias in names for node in lacts)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .fence_lines import FenceLines
 from .grammar import pattern
-from .scanner import EVERY_TAG, ONLY_FENCES, Scanner
+from .scanner import EVERY_TAG, ONLY_FENCES, Extent, Landmarks
+from .walker import Waiting, Walker
 
 
 class Example(NamedTuple):
@@ -16,36 +16,39 @@ class Example(NamedTuple):
 
 
 def find_examples(text: str) -> Iterator[Example]:
-    """A document's prose only talks about LNDL, so nothing in it hides a fence."""
-    scanner = Scanner(text)
-    lines = FenceLines(scanner, int(text.startswith("\ufeff")))
-    position = 0
-    while True:
-        found, start, position = scanner.landmark(ONLY_FENCES, position)
-        if not found:
-            return
-        marker, wrong = text[start:position], scanner.end_of("$WRONG_EXAMPLE", position)
-        kind, position, indent = lines.opening(start, position)
-        if kind == "lndl" and not wrong:
-            position = _end(lines, marker, position, EVERY_TAG)
-            yield Example(" " * indent + text[start:position], start - indent)
-        elif kind in ("lndl", "other"):
-            position = _end(lines, marker, position, ONLY_FENCES)
+    for block in _DocumentWalker(text).run().blocks:
+        assert block.fence is not None
+        example = text[block.fence : block.fence_end]
+        yield Example(" " * block.indent + example, block.fence - block.indent)
 
 
-def _end(lines: FenceLines, marker: str, position: int, landmarks: str) -> int:
-    scanner, measured_until = lines.scanner, 0
-    while True:
-        kind, start, position = scanner.landmark(landmarks, position)
-        if not kind or (kind == "fence" and lines.closes(marker, start, position)):
-            return position
-        if kind in ("tag", "out") and start >= measured_until:
-            construct = (scanner.tag if kind == "tag" else scanner.out)(start, position)
-            measured_until = construct.end
-            if construct.closed and _holds_whole_fences(
-                scanner.text[start : construct.end], marker
-            ):
-                position = construct.end
+class _DocumentWalker(Walker):
+    """A document only talks about LNDL, so little in it hides a fence, and fences don't nest."""
+
+    _marker = ""
+    _measured_until = 0
+
+    def landmark(self, landmarks: Landmarks, position: int) -> Waiting[tuple[str, int, int]]:
+        return super().landmark(EVERY_TAG if self.block else ONLY_FENCES, position)
+
+    def opening(self, start: int, end: int) -> Waiting[tuple[str, int, int]]:
+        self._marker, self._measured_until = self.written(start, end), 0
+        kind, content_start, indent = yield from super().opening(start, end)
+        if kind == "lndl" and self.scanner.end_of("$WRONG_EXAMPLE", end):
+            kind = "other"
+        return kind, content_start, indent
+
+    def inner_fence(self, marker: str, start: int, end: int) -> Waiting[str]:
+        role = yield from super().inner_fence(marker, start, end)
+        return role if role == "closes" else ""
+
+    def extent(self, kind: str, start: int, opener_end: int) -> Waiting[Extent]:
+        if kind in ("tag", "out") and start >= self._measured_until:
+            end, closed, _ = yield from super().extent(kind, start, opener_end)
+            self._measured_until = end
+            if closed and _holds_whole_fences(self.written(start, end), self._marker):
+                return end, True, False
+        return opener_end, False, False
 
 
 def _holds_whole_fences(construct: str, marker: str) -> bool:

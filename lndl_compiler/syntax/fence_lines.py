@@ -16,15 +16,19 @@ class FenceLines:
 
     def prefix(self, start: int) -> str:
         """What stands before `start` on its line."""
-        floor = max(self.floor, start - LONGEST_PREFIX)
+        floor = max(self.floor, start - LONGEST_PREFIX, 0)
         return self.scanner.text[floor:start].rpartition("\n")[2]
 
     def opening(self, start: int, end: int) -> tuple[str, int, int]:
         """The kind of fence (`lndl`, `other`, `quoted` or none), its content's start and indent."""
         scanner, text, prefix = self.scanner, self.scanner.text, self.prefix(start)
+        if not prefix and text.startswith("lndl\n", end):  # the usual case, for speed
+            return "lndl", end + len("lndl\n"), 0
         label_end = scanner.end_of("$LNDL_LABEL", end)
         if prefix and pattern("$QUOTE_MARKER").fullmatch(prefix):
             return "quoted" if label_end else "", end, 0
+        if prefix.endswith("|>"):  # a model's special token, such as <|message|>, takes no room
+            prefix = ""
         starts_line = not prefix or bool(pattern("$INDENT|$LIST_MARKER").fullmatch(prefix))
         after_reasoning = start - len(prefix) == self.floor > 1
         indent = len(prefix) if starts_line and not after_reasoning else 0
@@ -38,14 +42,25 @@ class FenceLines:
             return "lndl", label_end if same_line else line_end, indent
         return "other", line_end, indent
 
-    def closes(self, marker: str, start: int, end: int) -> bool:
-        if not self.scanner.text.startswith(marker, start):
-            return False
-        prefix = self.prefix(start).rstrip()
-        if prefix and not prefix.endswith(("}", ">")):
-            return False
-        return self.scanner.end_of("$CLOSING_FENCE_END", end) is not None
+    def inner(self, marker: str, start: int, end: int) -> str:
+        """What a fence is to the open one, whose backticks or tildes are `marker`.
 
-    def nests(self, marker: str, start: int) -> bool:
-        """Whether a quoted `lndl` fence will end with what looks like the outer fence's end."""
-        return not self.prefix(start).strip() and self.scanner.text.startswith(marker, start)
+        It `closes` it, or is labelled `lndl`, or is nothing. One labelled `lndl` `nests` if its
+        own end will look like the outer fence's.
+        """
+        scanner = self.scanner
+        is_as_long = scanner.text.startswith(marker, start)
+        if end < len(scanner.text) and scanner.end_of("$LNDL_LABEL", end):
+            return "nests" if is_as_long and not self.prefix(start).strip() else "lndl"
+        if not is_as_long or self.prefix(start).rstrip()[-1:] not in ("", "}", ">"):
+            return ""
+        return "" if scanner.end_of("$CLOSING_FENCE_END", end) is None else "closes"
+
+    def is_quoted(self, start: int) -> bool:
+        """Whether `start` is in inline code, a blockquote or a comment, or follows a quote mark."""
+        prefix = self.prefix(start)
+        return bool(
+            prefix.count("`") % 2
+            or prefix.endswith(('"', "'", "“"))
+            or pattern("$QUOTE_MARKER|$LINE_COMMENT").match(prefix)
+        )

@@ -1,17 +1,29 @@
-"""Reads calls written in a provider's own markup, and shows them as `<lact>`s."""
+"""Reads calls written in a model's own markup, and shows them as `<lact>`s."""
 
+import ast
 import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from attrs import frozen
 
-from ..diagnostics import Span, printable
-from .fences import ForeignMarkup
+from ..diagnostics import Message, Span, printable
 from .grammar import MAX_DEPTH, pattern
+from .layout import ForeignMarkup
+from .scanner import Scanner
 
 _LONGEST_EXAMPLE = 2000
-_OPENER = "$INVOKE_OPEN|$FUNCTION_OPEN|$TOOL_CALL_OPEN"
-_NAME = "=\\s*+($FOREIGN_NAME)"
+_HEAD = "(?:$INVOKE_HEAD|$PAIRED_HEAD|$LONE_HEAD|$TOOL_CODE_HEAD)"
+_NAMING = "\\s*+($FOREIGN_NAME)$FOREIGN_JOINT"
+_PARAMETER = "$PARAMETER_HEAD($FOREIGN_NAME)$PARAMETER_JOINT($FOREIGN_TEXT)"
+_GEMMA_WORD = (
+    "$GEMMA_QUOTE([\\s\\S]*?)(?:$GEMMA_QUOTE|\\Z)|$JSON_STRING|($SEGMENT)(?=\\s*+:)|$SEGMENT"
+)
+_NAME_KEYS, _ARGUMENT_KEYS = ("name", "tool_name"), ("arguments", "parameters")
+_IDLE_KEYS = frozenset({"id", "tool_call_id", "type"})
+
+_Call = tuple[str, dict[str, Any]]
 
 
 @frozen
@@ -26,27 +38,54 @@ class ForeignCall:
     untyped: bool = False
 
 
-def read_foreign_call(reply: str, markup: ForeignMarkup) -> ForeignCall:
+def read_foreign_calls(reply: str, markup: ForeignMarkup) -> list[ForeignCall]:
+    """The calls in one piece of markup. Some forms hold a list of them."""
     span = Span(markup.start, markup.end)
-    written = reply[markup.start : markup.end].replace("\r\n", "\n")
-    opener = pattern(_OPENER).match(written)
-    if opener is None or not pattern("$FOREIGN_CALL").fullmatch(written):
-        return ForeignCall(span, markup.quoted)
-    body = written[opener.end() : written.rindex("<")]
-    untyped = not body.lstrip().startswith("{")
     try:
-        arguments = _parameters(body) if untyped else json_object(body)
-        function = _name_in(opener[0])
-        if function is None:
-            function, arguments = _unwrap(arguments)
-    except (ValueError, RecursionError):
-        return ForeignCall(span, markup.quoted)
-    return ForeignCall(span, markup.quoted, function, arguments, untyped)
+        calls, untyped = _read(reply[markup.start : markup.end].replace("\r\n", "\n"))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        calls, untyped = [], False
+    found = [ForeignCall(span, markup.quoted, *call, untyped) for call in calls]
+    return found or [ForeignCall(span, markup.quoted)]
 
 
-def _name_in(tag: str) -> str | None:
-    found = pattern(_NAME).search(tag)
-    return found[1].strip("\"'") if found else None
+def read_foreign_call(reply: str, markup: ForeignMarkup) -> ForeignCall:
+    """The only call in the markup. A list of several counts as malformed."""
+    first, *others = read_foreign_calls(reply, markup)
+    return ForeignCall(first.span, first.quoted) if others else first
+
+
+def unended_calls(reply: str, markups: list[ForeignMarkup]) -> Iterator[Span]:
+    """All that may be the arguments of a call that breaks off, as in `<tool_call>{"text": "`."""
+    scanner = Scanner(reply)
+    for markup in markups:
+        if scanner.end_of("$FOREIGN_CALL_BEGUN", markup.start):
+            if read_foreign_calls(reply, markup)[0].function is None:
+                yield Span(markup.start, scanner.find("$FOREIGN_END|$LNDL_FENCE", markup.start))
+
+
+def _read(written: str) -> tuple[list[_Call], bool]:
+    head = pattern(f"{_HEAD}(?:{_NAMING})?").match(written)
+    if not (head and pattern("$FOREIGN_CALL|$TOOL_CODE_CALL").fullmatch(written)):
+        raise ValueError("not a whole call")
+    body = pattern("$FOREIGN_END\\Z").sub("", written[head.end() :]).strip()
+    body = pattern("\\A$JSON_FENCE|(?<![`~])$FENCE\\Z").sub("", body).strip()
+    if head[1] is None:
+        if not pattern("$JSON_RUN").match(body):
+            return _python_calls(body), False
+        listed = json_object(f'{{"calls": {body}}}', nesting=2)
+        (calls,) = listed.values()
+        return [_unwrap(call) for call in (calls if isinstance(calls, list) else [calls])], False
+    name = re.sub(r":\d+\Z", "", head[1].strip("\"'"))  # Kimi numbers its calls: read:0
+    if not body.startswith("{"):
+        return [(name, _parameters(body))], True
+    if head[0].endswith(f"call:{head[1]}"):
+        body = pattern(_GEMMA_WORD).sub(_gemma_word_as_json, body)
+    return [(name, json_object(body))], False
+
+
+def _gemma_word_as_json(found: re.Match[str]) -> str:
+    return json.dumps(found[found.lastindex]) if found.lastindex else found[0]
 
 
 def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -57,20 +96,25 @@ def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 
 
 def _parameters(body: str) -> dict[str, Any]:
+    if not pattern("$PARAMETERS").fullmatch(body):
+        raise ValueError("not parameters")
     # Models set a value on its own line; only that pair of line breaks is layout.
     return _unique(
         [
-            (_name_in(opener), text[1:].removesuffix("\n") if text[:1] == "\n" else text)
-            for opener, text in pattern("($PARAMETER_OPEN)($FOREIGN_TEXT)").findall(body)
+            (name.strip("\"'"), text[1:].removesuffix("\n") if text[:1] == "\n" else text)
+            for name, text in pattern(_PARAMETER).findall(body)
         ]
     )
 
 
-def json_object(text: str) -> dict[str, Any]:
-    """Raises `ValueError` or `RecursionError` for all but an object that a `<lact>` can hold."""
+def json_object(text: str, nesting: int = 0) -> dict[str, Any]:
+    """Raises `ValueError` or `RecursionError` for all but an object that a `<lact>` can hold.
+
+    `nesting` counts the levels that only wrap such an object.
+    """
     value = json.loads(text, object_pairs_hook=_unique, strict=False)
     json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, no lone surrogate
-    if not isinstance(value, dict) or _depth(value) > MAX_DEPTH + 2:
+    if not isinstance(value, dict) or _depth(value) > MAX_DEPTH + 2 + nesting:
         raise ValueError("not an object of arguments")
     return value
 
@@ -81,35 +125,61 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
-def _unwrap(envelope: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    name = envelope.pop("name", None)
-    arguments = envelope.pop("arguments" if "arguments" in envelope else "parameters", {})
-    if isinstance(arguments, str):
-        arguments = json_object(arguments)
-    if not (isinstance(name, str) and isinstance(arguments, dict)) or set(envelope) - {
-        "id",
-        "type",
-    }:
+def _unwrap(envelope: Any) -> _Call:
+    """The call in `{"name": "f", "arguments": {…}}`."""
+    if not isinstance(envelope, dict):
         raise ValueError("not a call")
-    return name, arguments
+    name = next((envelope.pop(key) for key in _NAME_KEYS if key in envelope), None)
+    arguments = next((envelope.pop(key) for key in _ARGUMENT_KEYS if key in envelope), {})
+    if not isinstance(name, str) or set(envelope) - _IDLE_KEYS:
+        raise ValueError("not a call")
+    return name, json_object(arguments if isinstance(arguments, str) else json.dumps(arguments))
+
+
+def _python_calls(body: str) -> list[_Call]:
+    """The calls in `f(x=1)`, `[f(x=1), g()]` or `print(f(x=1))`, whose arguments are named."""
+    if re.search(r"\\[^\\nt\"'u]", body.replace("\\\\", "")):
+        raise ValueError("an escape that may have been meant as written")
+    tree = ast.parse(body, mode="eval").body
+    if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "print" and len(tree.args) == 1:
+        tree = tree.args[0]
+    calls = []
+    for call in tree.elts if isinstance(tree, ast.List) else [tree]:
+        if not isinstance(call, ast.Call) or call.args or not all(k.arg for k in call.keywords):
+            raise ValueError("not a call with named arguments")
+        arguments = _unique([(each.arg, ast.literal_eval(each.value)) for each in call.keywords])
+        # Llama calls its built-in tools as `brave_search.call(…)`.
+        name = ast.unparse(call.func).removesuffix(".call")
+        calls.append((name, json_object(json.dumps(arguments))))
+    return calls
 
 
 def call_text(function: str, arguments: dict[str, Any]) -> str:
     written = (
-        f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items()
+        f"{_argument_name(name)}={json.dumps(value, ensure_ascii=False)}"
+        for name, value in arguments.items()
     )
     return f"{function}({', '.join(written)})"
+
+
+def _argument_name(name: str) -> str:
+    plain = pattern("$ARGUMENT_WORD").fullmatch(name)
+    return name if plain else json.dumps(name, ensure_ascii=False)
 
 
 def as_lact(alias: str, function: str, arguments: dict[str, Any]) -> str:
     return f"<lact {alias}>{call_text(function, arguments)}</lact>"
 
 
-def foreign_call_message(call: ForeignCall, alias: str) -> str:
+def foreign_call_advice(call: ForeignCall, alias: str) -> Message:
     example = as_lact(alias, call.function or "tool", call.arguments or {})
     if call.function is None or len(example) > _LONGEST_EXAMPLE:
         example = as_lact(alias, (call.function or "tool")[:100], {"name": "value"})
-    return (
-        "This call is not LNDL, so it does not run. "
-        f"Write it inside an `lndl` fence as `{printable(example)}`."
+    return Message(
+        "This call is not LNDL, so it does not run.",
+        f"Write it inside an `lndl` fence as `{printable(example)}`.",
     )
+
+
+def foreign_call_message(call: ForeignCall, alias: str) -> str:
+    return str(foreign_call_advice(call, alias))

@@ -1,16 +1,19 @@
 """Reads a whole reply: joins its blocks into one program, and checks the rules between them."""
 
 import keyword
+from itertools import islice
 
 from attrs import Factory, define
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, Severity, quote
-from .ambiguous_calls import leaves_out_a_call, mark_doubtful_calls
-from .fences import Block, Layout, find_blocks
-from .foreign import foreign_call_message, read_foreign_call
+from . import unread
+from .ambiguous_calls import count_named, mark_doubtful_calls
+from .fences import find_blocks
+from .foreign import foreign_call_advice, read_foreign_calls
 from .grammar import pattern
+from .layout import Block, Layout
 from .literals import KEYWORDS
-from .nodes import NOTE, Declaration, Entry, Lact, Mistake, OutBlock, Program, note_key
+from .nodes import NOTE, Declaration, Lact, OutBlock, Program, note_key, unreadable_entry
 from .parser import parse_block
 from .scanner import has_open_string
 
@@ -18,6 +21,7 @@ _RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
     *("bool", "dict", "float", "int", "len", "list", "print", "set", "str", "tuple", "type")
 }
 _CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
+_ONLY_FENCES = "[\\s`~]*+\\Z"
 
 
 @define
@@ -42,11 +46,17 @@ def read_reply(
     """
     layout = find_blocks(reply)
     reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
-    if reading.prose and reading.program.lacts:
-        mark_doubtful_calls(reply, reading.program, reading.prose)
+    program = reading.program
+    if program.lacts and (reading.prose or layout.outside):
+        prose = sorted(reading.prose + unread.outside_prose(layout))
+        mark_doubtful_calls(reply, program, prose, layout)
+    if layout.unfenced:
+        unread.warn_of_unread_calls(reply, layout, program, report)
+        if program.out_block:
+            unread.refuse_other_answer(reply, layout, program.out_block, reading.declared, report)
     if truncated or layout.left_open:
         _check_ending(reply, layout, reading, report, truncated)
-    if layout.foreign or reading.program.out_block is None:
+    if layout.foreign or program.out_block is None:
         _check_presence(reply, layout, reading, report)
     return reading
 
@@ -98,16 +108,16 @@ def _choose_out(outs: list[OutBlock], report: Report) -> OutBlock:
     # An empty OUT{} before another is only the writer talking about it.
     first, *others = [out for out in outs[:-1] if out.entries] + outs[-1:]
     for out in others:
-        message = "This is a second `OUT{`. Write exactly one, with the final answer."
+        message = Message("This is a second `OUT{`.", "Write exactly one, with the final answer.")
         report.error_unless_allowed(Code.MULTIPLE_OUT, message, out.start, out.start + len("OUT{"))
     if others and Code.MULTIPLE_OUT not in report.allow:
-        first.entries.append(_unreadable(first))
+        first.entries = [*first.entries, unreadable_entry(*first.span)]
     for problem in report.problems:
         if problem.code is Code.UNCLOSED_OUT:
             if Code.UNCLOSED_OUT in report.allow:
                 problem.severity = Severity.WARNING
             elif problem.start == first.start:
-                first.entries.append(_unreadable(first))
+                first.entries = [*first.entries, unreadable_entry(*first.span)]
     return first
 
 
@@ -125,14 +135,16 @@ def _declare(reading: Reading, declarations: list[Declaration], report: Report) 
         if getattr(node, "model", None) == NOTE:
             repeated_note = _declare_note(reading, node, report)
         if declared.setdefault(alias, node) is not node and not repeated_note:
-            message = f"The alias {quote(alias)} is already declared. Give each tag its own alias."
+            message = Message(
+                f"The alias {quote(alias)} is already declared.", "Give each tag its own alias."
+            )
             report.error(Code.DUPLICATE_ALIAS, message, node.start, node.end)
             reading.broken.add(alias)
         if node.start > out_start:
-            message = f"{quote(alias)} is declared after `OUT`. Move it before `OUT`."
+            message = Message(f"{quote(alias)} is declared after `OUT`.", "Move it before `OUT`.")
             report.warning(Code.DECLARATION_AFTER_OUT, message, node.start, node.end)
         if reserved or alias.lower() in KEYWORDS:
-            message = f"The alias {quote(alias)} is a reserved word. Choose another."
+            message = Message(f"The alias {quote(alias)} is a reserved word.", "Choose another.")
             report.warning(Code.RESERVED_ALIAS, message, node.start, node.end)
 
 
@@ -141,7 +153,7 @@ def _declare_note(reading: Reading, node: Declaration, report: Report) -> bool:
     key = note_key(node) or ""
     if reading.notes.setdefault(key, node) is node:
         return False
-    message = f"The note {quote(key)} is declared twice. Give each note its own key."
+    message = Message(f"The note {quote(key)} is declared twice.", "Give each note its own key.")
     report.error(Code.DUPLICATE_NOTE, message, node.start, node.end)
     return True
 
@@ -151,15 +163,17 @@ def _check_ending(
 ) -> None:
     out, opener = reading.program.out_block, layout.left_open
     cut_out = out is not None and _is_cut(reply, out, report)
-    if opener and layout.ends_on_out and not (truncated or cut_out):
-        message = f"This fence is never closed. End the block with {reply[slice(*opener)][:9]}."
+    mark = reply[slice(*opener)] if opener else ""
+    ends_on_out = layout.out_end and pattern(_ONLY_FENCES).match(reply, layout.out_end)
+    if opener and ends_on_out and not (truncated or cut_out):
+        message = Message("This fence is never closed.", f"End the block with {mark[:9]}.")
         report.warning(Code.UNCLOSED_FENCE, message, *opener)
         return
     if truncated or (layout.blocks and layout.blocks[-1].end == len(reply)):
         # The construct that the cut fell in is not a fault of its own.
         whole_until = max((node.end for node in reading.declared.values()), default=0)
         if out and cut_out and out.start >= whole_until:
-            out.entries = [_unreadable(out)]
+            out.entries = [unreadable_entry(*out.span)]
             report.problems = [found for found in report.problems if found.start < out.start]
         else:
             whole_until = max(whole_until, out.end if out else 0)
@@ -169,8 +183,8 @@ def _check_ending(
     reading.truncated = True
     if opener is None:
         cause = "The reply was cut off before the model finished"
-    elif reply[opener.start] == "<":
-        cause = f"The reply ends inside {quote(reply[slice(*opener)])}, so it was cut off"
+    elif mark[0] not in "`~":
+        cause = f"The reply ends inside {quote(mark)}, so it was cut off"
     else:
         cause = "The reply ends inside an open fence, so it was cut off"
     if truncated and isinstance(truncated, str):
@@ -185,19 +199,14 @@ def _is_cut(reply: str, out: OutBlock, report: Report) -> bool:
     return unclosed or has_open_string(reply, out.start, out.end)
 
 
-def _unreadable(out: OutBlock) -> Entry:
-    """An entry that tells assembly that what OUT lacks is no new error."""
-    return Entry((), Mistake(*out.span), *out.span)
-
-
 def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report) -> None:
     program = reading.program
     broken = report.has_errors()
     has_lndl = bool(reading.declared or program.out_block or reading.broken)
-    for number, markup in enumerate(layout.foreign[:MAX_PER_SEVERITY], 1):
-        message = foreign_call_message(read_foreign_call(reply, markup), f"c{number}")
+    foreign = (call for markup in layout.foreign for call in read_foreign_calls(reply, markup))
+    for number, call in enumerate(islice(foreign, MAX_PER_SEVERITY), 1):
         add = report.warning if has_lndl else report.error
-        add(Code.FOREIGN_CALL, message, markup.start, markup.end)
+        add(Code.FOREIGN_CALL, foreign_call_advice(call, f"c{number}"), *call.span)
     if program.out_block or reading.truncated or reading.broken:
         return
     if not has_lndl:
@@ -206,26 +215,31 @@ def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report
         return
     for start, end in reading.prose:
         if found := pattern("$ALMOST_OUT").search(reply, start, end):
-            message = f"{quote(found[0].strip())} is not `OUT{{`. Write `OUT{{field: [alias]}}`."
+            cause = f"{quote(found[0].strip())} is not `OUT{{`."
+            message = Message(cause, "Write `OUT{field: [alias]}`.")
             report.error(Code.MISSING_OUT, message, *found.span())
             return
     complete = program.lacts or reading.notes
-    stray = layout.stray_out
-    if stray and (not complete or leaves_out_a_call(reply[slice(*stray)], program.lacts)):
-        message = "This `OUT` is outside the `lndl` fence, so it is not read. Move it inside."
-        report.error(Code.MISSING_OUT, message, *stray)
+    strays = unread.outs_after(layout, layout.blocks[-1].start)
+    stray = next((out for out in reversed(strays) if unread.starts_line(reply, out.start)), None)
+    # If it names only some of the calls, running them all is not what was meant.
+    named = count_named(reply[stray.start : stray.end], program.lacts) if stray else 0
+    if stray and (not complete or 0 < named < len(program.lacts)):
+        cause = "This `OUT` is outside the `lndl` fence, so it is not read."
+        report.error(Code.MISSING_OUT, Message(cause, "Move it inside."), stray.start, stray.end)
     elif not complete:
         last = program.lvars[-1]
-        message = (
-            "The reply declares values, but has no `OUT`. "
-            f"End it with {quote(f'OUT{{field: [{last.alias}]}}')}."
-        )
+        advice = f"End it with {quote(f'OUT{{field: [{last.alias}]}}')}."
+        message = Message("The reply declares values, but has no `OUT`.", advice)
         report.error(Code.MISSING_OUT, message, last.start, last.end)
 
 
-def _no_lndl(reply: str, layout: Layout) -> str:
-    if layout.passed_over:
-        cause = "The reply's only LNDL is quoted or inside reasoning, where it is not read"
+def _no_lndl(reply: str, layout: Layout) -> Message:
+    edges = [edge for b in layout.blocks + layout.outside for edge in (b.start, b.end)]
+    edges = [0, *sorted(edges), len(reply)]
+    skipped = (reply[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    if any(map(pattern("$TAG_START|$OUT_START").search, skipped)):
+        cause = "The reply's only LNDL is quoted or inside reasoning, where it is not read."
     else:
-        cause = "The reply holds no LNDL" if reply.strip() else "The reply is empty"
-    return f"{cause}. Write `<lvar>` or `<lact>` tags and `OUT{{…}}` inside an `lndl` fence."
+        cause = "The reply holds no LNDL." if reply.strip() else "The reply is empty."
+    return Message(cause, "Write `<lvar>` or `<lact>` tags and `OUT{…}` inside an `lndl` fence.")

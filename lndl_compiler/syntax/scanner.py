@@ -6,32 +6,63 @@ here, with the grammar's terminals. Nothing in this module builds a value.
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from attrs import define
 
 from .grammar import MAX_DEPTH, pattern
 
-_LANDMARK = (
+_LNDL_MARKS = (
     "(?P<tag>$TAG_START|$CURLY_START)|(?P<out>$OUT_START)|(?P<fence>$FENCE)"
     "|(?P<closer>$CLOSING_TAG\\s*+>?|$CURLY_CLOSER)|(?P<comment>$COMMENT_OPEN)"
-    "|(?P<reasoning>$REASONING_OPEN)|(?P<reasoning_end>$REASONING_CLOSE)|(?P<foreign>$FOREIGN_START)"
+)
+_MODELS_MARKERS = (
+    "(?=$MARKER_START)(?:(?P<reasoning>$REASONING_OPEN)|(?P<reasoning_end>$REASONING_CLOSE)"
+    "|(?P<maybe_reasoning>$MAYBE_REASONING)|(?P<foreign>$FOREIGN_START))"
 )
 
-
-def next_landmark(skipped: str) -> str:
-    unnamed = re.sub(r"\?P<\w+>", "?:", _LANDMARK)
-    return f"(?:{skipped}$QUIET_TEXT|\\n|(?!{unnamed})[\\s\\S])*+(?:{_LANDMARK})"
+#: Where a construct ends or was given up, whether it is closed, and whether it is `left_open`.
+Extent = tuple[int, bool, bool]
 
 
-#: What `Scanner.landmark` steps over. Outside a block, a line that starts with # is a heading.
-IN_PROSE = next_landmark("$PLAIN_DECLARATION|")
-IN_BLOCK = next_landmark("$PLAIN_DECLARATION|$LINE_COMMENT|")
-EVERY_TAG = next_landmark("$LINE_COMMENT|")
-ONLY_FENCES = "(?:[^`~]++|(?!$FENCE)[`~])*+(?P<fence>$FENCE)"
+class Landmarks(NamedTuple):
+    """Templates that match up to the end of the next landmark.
+
+    Models' markers take long to compile, so `usual` only stops where one could start, at a
+    `marker`, and `with_markers` goes on from there.
+    """
+
+    usual: str
+    with_markers: str = ""
 
 
-def reasoning_closer(name: str) -> str:
-    return f"(?=</(?i:{name.lower()})\\b)$REASONING_CLOSE"
+def _up_to(marks: str, skipped: str) -> str:
+    unnamed = re.sub(r"\?P<\w+>", "?:", marks)
+    return f"(?:{skipped}$QUIET_TEXT|\\n|(?!{unnamed})[\\s\\S])*+(?:{marks})"
+
+
+def landmarks(skipped: str = "", also: str = "") -> Landmarks:
+    """`skipped` is stepped over, and `also` holds further landmarks. Each ends with a `|`."""
+    marks = also + _LNDL_MARKS
+    return Landmarks(
+        _up_to(f"{marks}|(?P<marker>$MARKER_START)", skipped),
+        _up_to(f"{marks}|{_MODELS_MARKERS}", skipped),
+    )
+
+
+#: Outside a block, a line that starts with # is a heading. `plain` is a run of declarations.
+IN_PROSE = landmarks(also="(?P<plain>(?:$PLAIN_DECLARATION\\s*+)++)|")
+IN_BLOCK = landmarks(skipped="$PLAIN_DECLARATION|$LINE_COMMENT|")
+EVERY_TAG = Landmarks(_up_to(_LNDL_MARKS, "$LINE_COMMENT|"))
+ONLY_FENCES = Landmarks("(?:[^`~]++|(?!$FENCE)[`~])*+(?P<fence>$FENCE)")
+
+
+def reasoning_closer(opener: str) -> str:
+    """The template of what ends the section: `</think>` ends `<think>`, but not `<reasoning>`."""
+    if pattern("$TOKEN_OPEN").fullmatch(opener):
+        return "$TOKEN_END"
+    name = pattern("$REASONING_NAME").findall(opener)[0].casefold()
+    return f"(?=$MARKER_START/$NAME_PREFIX?(?i:{name})(?![a-z]))$REASONING_CLOSE"
 
 
 def has_open_string(text: str, start: int, end: int) -> bool:
@@ -75,16 +106,19 @@ class Out:
 class Scanner:
     """Linear on any text: no search for a closer is ever repeated over the same stretch."""
 
-    __slots__ = ("_searched", "_strings_unsafe_until", "text")
+    __slots__ = ("_searched", "strings_unsafe_until", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._searched: dict[str, tuple[int, int]] = {}
-        self._strings_unsafe_until = 0
+        #: A call's quotes failed to pair up as far as here, so calls before it ignore theirs.
+        self.strings_unsafe_until = 0
 
-    def landmark(self, template: str, position: int) -> tuple[str, int, int]:
+    def landmark(self, templates: Landmarks, position: int) -> tuple[str, int, int]:
         """The kind and span of the next landmark; the kind is empty at the end of the text."""
-        found = pattern(template).match(self.text, position)
+        found = pattern(templates.usual).match(self.text, position)
+        if found and found.lastgroup == "marker":
+            found = pattern(templates.with_markers).match(self.text, found.start("marker"))
         if found is None or found.lastgroup is None:
             return "", len(self.text), len(self.text)
         return found.lastgroup, found.start(found.lastgroup), found.end()
@@ -107,14 +141,31 @@ class Scanner:
         found = pattern(template).match(self.text, position)
         return found.end() if found else None
 
+    def extent(self, kind: str, start: int, opener_end: int, in_prose: bool) -> Extent:
+        """Measure the construct that starts at a landmark of this kind."""
+        if kind == "out":
+            out = self.out(start, opener_end)
+            return out.end, out.closed, False
+        if kind == "tag":
+            return self.tag_extent(self.tag(start, opener_end), in_prose)
+        end: int | None = opener_end
+        if kind == "foreign":
+            end = self.end_of("$FOREIGN_CALL", start)
+        elif kind == "comment":
+            end = self.past("$COMMENT_CLOSE", opener_end)
+        elif kind == "maybe_reasoning":
+            end = self.past(reasoning_closer(self.text[start:opener_end]), opener_end)
+        return end or opener_end, end is not None, False
+
+    def tag_extent(self, tag: Tag, in_prose: bool) -> Extent:
+        return tag.end, tag.closed and not (in_prose and self._is_mention(tag)), tag.left_open
+
+    def body_start(self, name_end: int) -> int:
+        return self.end_of("$HEADER_BEFORE_CALL|$LOOSE_HEADER", name_end) or name_end
+
     def tag(self, start: int, name_end: int) -> Tag:
         kind = self.text[start + 1 : name_end].lower()
-        body_start = (
-            self.end_of("$HEADER_BEFORE_CALL", name_end)
-            or self.end_of("$LOOSE_HEADER", name_end)
-            or name_end
-        )
-        position = body_start
+        position = body_start = self.body_start(name_end)
         if opened := self.end_of("$CDATA_OPEN", position):
             closed = self.past("$CDATA_CLOSE", opened)
             if closed is None:
@@ -136,21 +187,23 @@ class Scanner:
         return stop
 
     def _call_end(self, position: int) -> tuple[int, bool]:
-        if position >= self._strings_unsafe_until:
+        if position >= self.strings_unsafe_until:
             stop = self.end_of("$CALL_TEXT", position) or position
             if self.end_of("$ANY_TAG", stop):
                 if self.end_of("$TAG_START|$CURLY_START", stop):
-                    self._strings_unsafe_until = stop
+                    self.strings_unsafe_until = stop
                 return stop, False
-            self._strings_unsafe_until = stop
+            self.strings_unsafe_until = stop
             if stop == len(self.text):
                 return stop, True
         # Quotes that don't pair up can't be trusted to hide a tag.
         return self.find("$ANY_TAG", position), True
 
-    def is_mention(self, tag: Tag) -> bool:
+    def _is_mention(self, tag: Tag) -> bool:
         """Whether a tag in prose only seems closed, by a declaration in the block after it."""
         if self.end_of("$CDATA_OPEN|\\s*+$CALL_START", tag.body_start):
+            return False
+        if self.find("$TAG_START", tag.body_start) >= tag.body_end:
             return False
         boundary = self.find("$LNDL_FENCE|$REASONING_CLOSE", tag.body_start)
         return self.find("(?=$TAG_START)", boundary) < tag.body_end

@@ -1,6 +1,8 @@
 """Times a stream in 4-character chunks, at 100 KB and at 1 MB. `close()` is included.
 
-python -m tests.benchmarks.streaming [--broken]
+Each reply is timed twice: fed only, and with `partial` read after every chunk.
+
+python -m tests.benchmarks.streaming [--broken] [NAME ...]
 """
 
 import sys
@@ -29,31 +31,40 @@ REPLIES = {
     "a word in each tag": lambda size: declarations(size, "Toner"),
     "one long call": filled('```lndl\n<lact a>f(x="', "if a > b: {c}\n", '")</lact>\n```'),
     "objects in OUT": filled("```lndl\nOUT{rows: [", '{text: "A4 paper, white"}, ', "]}\n```"),
+    "a table": filled("```lndl\nOUT{rows(text):[", '["A4 paper, white"],', "]}\n```"),
+    "a table of numbers": filled("```lndl\nOUT{lists:[", "[1024,768,24,60,2],", "]}\n```"),
+    "one long string": filled('```lndl\nOUT{text:"', f'{SENTENCE}\\"{{x}}\\"\\n', '"}\n```'),
     "reasoning": filled("<think>", SENTENCE, "</think>OUT{}"),
     "prose": filled("", SENTENCE, "OUT{}"),
 }
 
 
-def seconds(compiler, reply):
+def seconds(compiler, reply, reads=False):
     chunks = [reply[start : start + 4] for start in range(0, len(reply), 4)]
     started = time.process_time()
     stream = compiler.stream()
     for chunk in chunks:
         stream.feed(chunk)
+        if reads:
+            _ = stream.partial
     stream.close()
     return time.process_time() - started, len(chunks)
 
 
-def main(broken):
-    compiler = Compiler(Table)
+def main(arguments):
+    compiler, broken = Compiler(Table), "--broken" in arguments
     seconds(compiler, declarations(1000, SENTENCE))
     replies, small = (INPUTS, 500) if broken else (REPLIES, 100_000)
-    print("| Reply | µs a chunk | Ten times the size |\n|---|--:|--:|")
-    for name, make in replies.items():
-        little = min(seconds(compiler, make(small))[0] for _ in range(2))
-        big, chunks = seconds(compiler, make(small * 10))
-        print(f"| {name} | {big / chunks * 1e6:.1f} | {big / little:.1f}× |", flush=True)
+    print("| Reply | µs a chunk | Ten times the size | Reading `partial` | Ten times the size |")
+    print("|---|--:|--:|--:|--:|")
+    for name in [name for name in arguments if name != "--broken"] or replies:
+        row = f"| {name} |"
+        for reads in (False, True):
+            little = min(seconds(compiler, replies[name](small), reads)[0] for _ in range(2))
+            big, chunks = seconds(compiler, replies[name](small * 10), reads)
+            row += f" {big / chunks * 1e6:.1f} | {big / little:.1f}× |"
+        print(row, flush=True)
 
 
 if __name__ == "__main__":
-    main("--broken" in sys.argv)
+    main(sys.argv[1:])

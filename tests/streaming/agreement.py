@@ -1,5 +1,6 @@
 """What must hold between a stream and `compile`, for any reply in any chunks."""
 
+from lndl_compiler.syntax.fences import find_blocks
 from lndl_compiler.syntax.grammar import pattern
 
 
@@ -22,14 +23,19 @@ def check_stream(compiler, reply, sizes, **earlier):
     result = stream.close()
     assert result == compiler.compile(reply, **earlier)
 
-    if any(event.kind == "error" for event in events):
-        # Only a reasoning closer with no opener can take an error back.
-        assert not result.ok or pattern("$REASONING_CLOSE").search(reply)
+    if error := next((event.diagnostic for event in events if event.kind == "error"), None):
+        # Only a later reasoning closer with no opener can take an error back.
+        assert not result.ok or pattern("$REASONING_CLOSE").search(reply, error.span.start)
     elif result.ok:
         nodes = sorted((*result.program.lvars, *result.program.lacts), key=lambda node: node.start)
         declared = [
             (node.alias, getattr(node, "content", getattr(node, "call", ""))) for node in nodes
         ]
-        closed = iter(declared)
-        assert all((e.alias, e.text) in closed for e in events if e.kind == "close"), events
+        reported = [(event.alias, event.text) for event in events if event.kind == "close"]
+        blocks = find_blocks(reply).blocks
+        if blocks and blocks[-1].fence is not None:
+            assert reported == declared, events
+        else:  # tags in a fence with another label are left for close()
+            remaining = iter(declared)
+            assert all(each in remaining for each in reported), events
     return events, result

@@ -1,0 +1,94 @@
+"""Says whether what the scanner finds in part of a reply will hold, whatever comes next."""
+
+from typing import NamedTuple
+
+from ..syntax.fence_lines import FenceLines
+from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
+
+#: A tag's header is whole, or can't be one.
+HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
+#: Enough after a fence to tell a label from the end of a block.
+AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
+
+_VALUE_END = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
+_OPEN_STRING = "\\Z|(?=[\"'])(?:(?!$QUOTED)|$QUOTED\\s*+/?\\Z)"
+_LONGEST_CLOSER = len("</lact >")
+
+
+class Ending(NamedTuple):
+    """A construct's extent in the text so far."""
+
+    end: int
+    closed: bool
+    left_open: bool
+    is_settled: bool
+    #: Where the walk would go on from, and what it would miss there by waiting any longer.
+    resumes: int
+    guess_at: str
+
+
+def opening_is_settled(lines: FenceLines, start: int, end: int) -> bool:
+    scanner = lines.scanner
+    if scanner.end_of("$LNDL_LABEL$LNDL_AHEAD[\\s\\S]", end):
+        return True
+    if not scanner.end_of("\\s*+(?:(?i:lndl)\\s*+)?+[\\s\\S]{8}", end):
+        return False
+    kind, content_start, _ = lines.opening(start, end)
+    if kind not in ("lndl", "other") or scanner.find("\\n", end) < len(scanner.text):
+        return True
+    # A backtick later on the line would make it inline code.
+    return scanner.text[start] == "~" and content_start < len(scanner.text)
+
+
+def marks_that_end(kind: str, opener: str) -> str:
+    """The template of what may end a construct. An OUT is followed bracket by bracket instead."""
+    if kind == "tag" and opener[1:].lower() == "lvar":
+        return "$LVAR_CLOSE|$FORGOTTEN_CLOSER|$LOOSE_VALUE_END"
+    if kind == "maybe_reasoning":
+        return reasoning_closer(opener)
+    return {
+        "tag": "$CLOSING_TAG\\s*+>|$CURLY_CLOSER|$TAG_START|$CURLY_START",
+        "comment": "$COMMENT_CLOSE",
+        "foreign": "$FOREIGN_END",
+    }.get(kind, "(?!)")
+
+
+def measure(scanner: Scanner, kind: str, start: int, opener_end: int, in_prose: bool) -> Ending:
+    text = scanner.text
+    if kind == "tag" and (plain := scanner.end_of("$PLAIN_DECLARATION", start)):
+        return Ending(plain, True, False, True, plain, "")
+    if kind == "tag":
+        tag = scanner.tag(start, opener_end)
+        end, closed, left_open = scanner.tag_extent(tag, in_prose)
+        is_settled = _tag_is_settled(scanner, tag)
+    else:
+        end, closed, left_open = scanner.extent(kind, start, opener_end, in_prose)
+        if kind == "out":
+            has_ended = closed or len(text) - end > len("\n<lvar")
+            is_settled = has_ended and not has_open_string(text, opener_end, end)
+        else:  # a foreign call with no tail ends with its arguments, which may go on
+            is_settled = closed and (kind != "foreign" or text[end - 1] == ">")
+    if kind == "foreign":
+        guess_at = "$TAG_START|$CURLY_START|$OUT_START|$LNDL_FENCE"
+    elif in_prose:
+        guess_at = "$LNDL_FENCE"
+    else:  # in a block, what stays open is an error, unless the block turns out to be a draft
+        guess_at = "$FENCE|$OUT_START" if closed else "$REASONING_CLOSE"
+    return Ending(end, closed, left_open, is_settled, end if closed else opener_end, guess_at)
+
+
+def _tag_is_settled(scanner: Scanner, tag: Tag) -> bool:
+    text = scanner.text
+    if not tag.closed and len(text) - tag.end <= _LONGEST_CLOSER:
+        return False
+    if tag.left_open:
+        if scanner.end_of("$CDATA_OPEN", tag.body_start) is not None:
+            closer = scanner.find("$CDATA_CLOSE", tag.body_start)
+            if closer == len(text):
+                return False
+        # In `f(x="</lact>`, the string may yet close and hide the tag.
+        return scanner.end_of(_OPEN_STRING, scanner.strings_unsafe_until) is None
+    if tag.kind == "lvar" and text[tag.start] == "<":
+        # `{/lvar}` ends it only if no proper closer follows.
+        return scanner.find(_VALUE_END, tag.body_end) < len(text)
+    return True

@@ -1,0 +1,56 @@
+"""The parts of a reply: what is read as LNDL, and what stands round it."""
+
+from typing import NamedTuple
+
+from attrs import Factory, define
+
+from ..diagnostics import Span
+
+
+@define
+class Block:
+    """A stretch of the reply to parse, and the indent that comes off its lines."""
+
+    start: int
+    end: int
+    indent: int = 0
+    #: Where the opening `lndl` fence is; None for text outside such fences.
+    fence: int | None = None
+    #: Where the closing fence ends; None if there is none.
+    fence_end: int | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self.fence is None or self.fence_end is not None
+
+
+@define
+class ForeignMarkup:
+    start: int
+    end: int
+    #: In a fence, a blockquote or inline code, so more likely an example than a call.
+    quoted: bool
+
+
+class Construct(NamedTuple):
+    """Something closed, with the kind of the landmark that it starts at."""
+
+    kind: str
+    start: int
+    end: int
+
+
+@define
+class Layout:
+    #: What is read: the `lndl` fences or, if there are none, what `outside` would hold.
+    blocks: list[Block] = Factory(list)
+    #: The text round the `lndl` fences, less reasoning and fences that quote a block.
+    outside: list[Block] = Factory(list)
+    #: The tags, OUTs, comments and foreign calls that stand outside `lndl` fences.
+    unfenced: list[Construct] = Factory(list)
+    other_fences: list[Span] = Factory(list)
+    foreign: list[ForeignMarkup] = Factory(list)
+    #: The fence or reasoning marker that the reply ends inside.
+    left_open: Span | None = None
+    #: Where the last closed OUT ends, or 0.
+    out_end: int = 0

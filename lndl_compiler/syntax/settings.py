@@ -1,0 +1,130 @@
+"""The setting of a call: the sections that it stands in, and the words on its line."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..diagnostics import Span
+from .fence_lines import LONGEST_PREFIX
+from .grammar import pattern
+
+Prose = list[tuple[int, int]]
+
+_CLOSING_QUOTES = {
+    "“": "”",
+    "„": "“”",
+    "‘": "’",
+    "«": "»",
+    "»": "«",
+    "‹": "›",
+    "「": "」",
+    "『": "』",
+}
+_APOSTROPHES = ("'", "‘")
+
+
+class Section(NamedTuple):
+    start: int
+    end: int
+    #: The same for all sections of one kind: `step` for `<step n="1">`, `<Step2>` and `[STEP]`.
+    name: str
+    #: The mark that opens it, or that closes it if the reply began inside.
+    mark: str
+
+
+def marks_in(template: str, reply: str, prose: Prose) -> Iterator[re.Match[str]]:
+    search = pattern(template).finditer
+    for start, end in prose:
+        # One character more, so that a mark can see whether a tag or a word comes next.
+        yield from (found for found in search(reply, start, end + 1) if found.end() <= end)
+
+
+def known_sections(opener: str, closer: str, reply: str, prose: Prose) -> list[Span]:
+    sections, opened = [], None
+    for found in marks_in(f"(?P<open>{opener})|{closer}", reply, prose):
+        if found.lastgroup:
+            opened = found.start() if opened is None else opened
+        elif opened is not None:
+            sections.append(Span(opened, found.end()))
+            opened = None
+    return sections
+
+
+def paired_sections(reply: str, prose: Prose) -> list[Section]:
+    """An opener alone is nothing (`List<int>`). A closer alone ends what the prompt opened."""
+    sections: list[Section] = []
+    opened: dict[str, list[re.Match[str]]] = {}
+    for found in marks_in("$SECTION_MARK", reply, prose):
+        mark = found[0].strip()
+        # Only a mark in angle brackets has attributes, and their words say nothing.
+        label = mark.split()[0] if mark[0] == "<" and mark[1] != "<" else mark
+        words = re.findall(r"[^\W\d_]+", label.casefold())
+        name = " ".join(w for w in words if not pattern("$SECTION_EDGE_WORD").fullmatch(w))
+        if not pattern("$SECTION_END").search(label):
+            opened.setdefault(name, []).append(found)
+        elif opened.get(name):
+            opener = opened[name].pop()
+            sections.append(Section(opener.start(), found.end(), name, opener[0].strip()))
+        elif name and "/" in label and name not in opened:
+            sections.append(Section(0, found.end(), name, mark))
+    return sections
+
+
+def fenced_sections(reply: str, fences: list[Span]) -> Iterator[Section]:
+    for start, end in fences:
+        opening = reply[start : min(end, start + LONGEST_PREFIX)].split("\n")[0].strip()
+        yield Section(start, end, "`" + opening.lstrip("`~ ").casefold(), opening)
+
+
+def quotations(reply: str, prose: Prose) -> list[Span]:
+    """A mark opens unless it follows a word (5", it's), and closes unless a word follows it."""
+    spans: list[Span] = []
+    opened: dict[str, re.Match[str]] = {}
+    for found in marks_in("$QUOTATION_MARK", reply, prose):
+        mark, (start, end) = found[0], found.span()
+        opener = opened.get(mark)
+        if opener and not _is_word(reply[end : end + 1]):
+            for closer in _CLOSING_QUOTES.get(opener[0], [mark]):
+                opened.pop(closer, None)
+            # An apostrophe is too common to pair across lines: '90s … the users' files.
+            if opener[0] not in _APOSTROPHES or _is_one_line(reply, opener.end(), start):
+                spans.append(Span(opener.start(), end))
+                continue
+        if not _is_word(reply[start - 1 : start]):
+            opened.update(dict.fromkeys(_CLOSING_QUOTES.get(mark, [mark]), found))
+    return spans
+
+
+def _is_word(character: str) -> bool:
+    """Scripts that put no space between words put none round a quotation either."""
+    return character.isalnum() and character < "\u2e80"
+
+
+def _is_one_line(reply: str, start: int, end: int) -> bool:
+    """Line breaks inside a call don't count, if the marks touch it."""
+    return reply[start] + reply[end - 1] == "<>" or reply.find("\n", start, end) < 0
+
+
+def is_in_sentence(reply: str, prose_start: int, start: int, end: int) -> bool:
+    """Whether words run into the tag at `start`, or on from it. Prose leads up to it."""
+    before = reply[max(prose_start, start - LONGEST_PREFIX) : start]
+    before = before.rpartition("\n")[2].rpartition("\r")[2]
+    after = reply[end : end + LONGEST_PREFIX]
+    if before.rstrip().endswith(">") or after.lstrip().startswith("</"):
+        before, after = (pattern("$INLINE_TAG").sub("", side) for side in (before, after))
+    if before and not pattern("$LEAD_IN").fullmatch(before):
+        return True
+    if pattern("$LEAD_OUT").match(after):
+        # Dashes on both sides set it inside a sentence: "It is risky — <lact …> — so no."
+        return before.rstrip()[-1:] == after.lstrip()[:1] in ("—", "–")
+    return not after.lstrip(" \t*_`")[:1].isupper()
+
+
+def is_mentioned(reply: str, prose_start: int, start: int, end: int) -> bool:
+    """Whether the tag at `start` is in a blockquote, or is inline code in a sentence."""
+    near = reply, max(prose_start, start - LONGEST_PREFIX), start
+    is_code = reply[start - 1 : start] == "`" == reply[end : end + 1] and (
+        pattern("$CODE_AFTER_WORDS").search(*near)
+        or pattern("$CODE_BEFORE_WORDS").match(reply, end, end + LONGEST_PREFIX)
+    )
+    return bool(is_code or pattern("$BLOCKQUOTED").search(*near))

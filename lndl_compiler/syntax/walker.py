@@ -1,0 +1,211 @@
+"""Walks a reply through prose, reasoning and fences. Every such transition is written here.
+
+The walk is a generator, so that a stream can make it wait for more text. Over a whole text it
+never yields. A subclass changes how the questions at the end are answered, and nothing else.
+"""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+from ..diagnostics import Span
+from .fence_lines import FenceLines
+from .layout import Block, Construct, ForeignMarkup, Layout
+from .scanner import IN_BLOCK, IN_PROSE, Extent, Landmarks, Scanner, reasoning_closer
+
+T = TypeVar("T")
+#: Is sent each further chunk of the reply, until it can give its answer.
+Waiting = Generator[None, str, T]
+
+_STEPPED_OVER = frozenset({"plain", "tag", "out", "comment", "foreign"})
+
+
+class Walker:
+    def __init__(self, text: str) -> None:
+        #: The scanner's text is the reply from `base` on. All other positions are in the reply.
+        self.scanner, self.base = Scanner(text), 0
+        self.layout = Layout()
+        #: The `lndl` block that the walk is in.
+        self.block: Block | None = None
+        self.in_other_fence = False
+        #: A line also starts here: after a BOM, or where reasoning ended.
+        self._floor = self._kept_from = int(text.startswith("\ufeff"))
+        self._outs_unsafe_until = 0
+        self._may_be_cut = False
+
+    def run(self) -> Layout:
+        """Walk a whole text."""
+        next(self.walk(), None)
+        return self.layout
+
+    def walk(self) -> Waiting[None]:
+        position = self._kept_from
+        while True:
+            kind, start, position = yield from self.landmark(IN_PROSE, position)
+            if not kind:
+                self._keep(position)
+                return
+            if kind == "fence":
+                position = yield from self._fence(start, position)
+            elif kind == "reasoning":
+                closer = yield from self.find(self._closer(start, position), position)
+                if closer is None:
+                    self.layout.left_open = Span(start, position)
+                position = self._skip(start, closer.end if closer else self._end())
+            elif kind == "maybe_reasoning":
+                end, closed, _ = yield from self.extent(kind, start, position)
+                position = self._skip(start, end) if closed else position
+            elif kind == "reasoning_end":
+                if not self._may_be_cut:
+                    self.forget_all_before(position)
+            elif kind in _STEPPED_OVER:
+                position = yield from self._step_over(kind, start, position)
+
+    def _fence(self, start: int, end: int) -> Waiting[int]:
+        kind, content_start, indent = yield from self.opening(start, end)
+        if kind == "lndl":
+            self._keep(start)
+            self.enter(block := Block(content_start, content_start, indent, start))
+            end = self._kept_from = yield from self._block(block, Span(start, end))
+            self.block = None
+        elif kind == "other":
+            self.in_other_fence = True
+            end = yield from self._other_fence(Span(start, end), content_start, indent)
+            self.in_other_fence = False
+        elif kind == "quoted":
+            after = yield from self.find("$QUOTE_END", end)
+            end = self._skip(start, after.start if after else self._end())
+        return end
+
+    def _block(self, block: Block, fence: Span) -> Waiting[int]:
+        marker, position, reasoning_end = self.written(*fence), block.start, None
+        while True:
+            kind, start, position = yield from self.landmark(IN_BLOCK, position)
+            if not kind:
+                block.end, self.layout.left_open = position, fence
+                return position
+            if kind == "fence":
+                role = yield from self.inner_fence(marker, start, position)
+                if role == "closes":
+                    before = self.prefix(start)
+                    block.end = max(block.start, start if before.strip() else start - len(before))
+                    block.fence_end = position
+                    return position
+                if role and reasoning_end and not self._may_be_cut:
+                    # The block was a draft, abandoned where the reasoning ended.
+                    self.forget_all_before(reasoning_end)
+                    return reasoning_end
+            elif kind == "out":
+                position, closed, _ = yield from self.extent(kind, start, position)
+                self.layout.out_end = position if closed else 0
+            elif kind == "reasoning_end":
+                reasoning_end = position
+            elif kind in _STEPPED_OVER:
+                position = yield from self._step_over(kind, start, position)
+
+    def _other_fence(self, fence: Span, position: int, indent: int) -> Waiting[int]:
+        layout, marker = self.layout, self.written(*fence)
+        self._keep(fence.start)
+        kept, unfenced, foreign = len(layout.outside), len(layout.unfenced), len(layout.foreign)
+        depth, quotes_lndl = 1, False
+        while depth:
+            kind, start, position = yield from self.landmark(IN_PROSE, position)
+            if not kind:
+                layout.left_open = fence
+                break
+            if kind == "fence":
+                role = yield from self.inner_fence(marker, start, position)
+                depth += (role == "nests") - (role == "closes")
+                quotes_lndl |= role in ("lndl", "nests")
+            elif kind in ("reasoning", "maybe_reasoning"):
+                # Here reasoning counts only if it closes before the next fence line.
+                closer = self._closer(start, position)
+                found = yield from self.find(f"{closer}|(?=$FENCE_LINE)", position)
+                if found and found.end > found.start:
+                    position = self._skip(start, found.end, indent)
+            elif kind in _STEPPED_OVER:
+                position = yield from self._step_over(kind, start, position)
+        if quotes_lndl:
+            del layout.outside[kept:], layout.unfenced[unfenced:], layout.foreign[foreign:]
+            self._kept_from, layout.out_end = position, 0
+        else:
+            self._keep(position, indent)
+            layout.other_fences.append(Span(fence.start, position))
+        return position
+
+    def _step_over(self, kind: str, start: int, opener_end: int) -> Waiting[int]:
+        """What is not closed may be prose about LNDL, and hides nothing."""
+        if kind == "out" and start < self._outs_unsafe_until:
+            return opener_end
+        end, closed, left_open = yield from self.extent(kind, start, opener_end)
+        if kind == "foreign":
+            quoted = self.in_other_fence or self.lines().is_quoted(start - self.base)
+            self.layout.foreign.append(ForeignMarkup(start, end, quoted))
+        elif kind == "out" and closed:
+            self.layout.out_end = end
+        elif kind == "out":
+            self._outs_unsafe_until = end
+        if self.block:
+            self._may_be_cut |= left_open
+        elif closed:
+            self.layout.unfenced.append(Construct(kind, start, end))
+        return end if closed else opener_end
+
+    def enter(self, block: Block) -> None:
+        self.block = block
+        self.layout.blocks.append(block)
+
+    def forget_all_before(self, position: int) -> None:
+        """A reasoning closer with no opener: the model began its reply inside the section."""
+        self.layout = Layout()
+        self._kept_from = self._floor = position
+
+    def _keep(self, end: int, indent: int = 0) -> None:
+        if end > self._kept_from:
+            self.layout.outside.append(Block(self._kept_from, end, indent))
+        self._kept_from = end
+
+    def _skip(self, start: int, end: int, indent: int = 0) -> int:
+        self._keep(start, indent)
+        self._kept_from = self._floor = end
+        return end
+
+    def written(self, start: int, end: int) -> str:
+        return self.scanner.text[start - self.base : end - self.base]
+
+    def _end(self) -> int:
+        return self.base + len(self.scanner.text)
+
+    def _closer(self, start: int, opener_end: int) -> str:
+        return reasoning_closer(self.written(start, opener_end))
+
+    def lines(self) -> FenceLines:
+        return FenceLines(self.scanner, self._floor - self.base)
+
+    def prefix(self, start: int) -> str:
+        return self.lines().prefix(start - self.base)
+
+    # The questions that the walk asks of the text. Here all of it has come, so none waits.
+
+    def landmark(self, landmarks: Landmarks, position: int) -> Waiting[tuple[str, int, int]]:
+        """The kind and span of the next landmark; the kind is empty at the end of the text."""
+        yield from ()
+        return self.scanner.landmark(landmarks, position)
+
+    def extent(self, kind: str, start: int, opener_end: int) -> Waiting[Extent]:
+        yield from ()
+        return self.scanner.extent(kind, start, opener_end, self.block is None)
+
+    def find(self, template: str, position: int) -> Waiting[Span | None]:
+        yield from ()
+        start = self.scanner.find(template, position)
+        end = self.scanner.end_of(template, start)
+        return None if end is None else Span(start, end)
+
+    def opening(self, start: int, end: int) -> Waiting[tuple[str, int, int]]:
+        yield from ()
+        kind, content_start, indent = self.lines().opening(start - self.base, end - self.base)
+        return kind, content_start + self.base, indent
+
+    def inner_fence(self, marker: str, start: int, end: int) -> Waiting[str]:
+        yield from ()
+        return self.lines().inner(marker, start - self.base, end - self.base)

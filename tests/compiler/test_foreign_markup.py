@@ -1,0 +1,105 @@
+"""Calls in models' own markup are named, shown as `<lact>`s, and never read as LNDL."""
+
+import pytest
+
+from lndl_compiler import Compiler
+from lndl_compiler.syntax.fences import find_blocks
+from lndl_compiler.syntax.foreign import read_foreign_calls
+from tests.compiler.checks import codes, fenced
+from tests.streaming.agreement import check_stream
+
+DS = "<｜tool▁call▁begin｜>"
+JSON = '{"path": "@"}'
+NAMED = '{"name": "read", "arguments": {"path": "@"}}'
+FORMS = [
+    f"[TOOL_CALLS]read[ARGS]{JSON}",
+    f"[TOOL_CALLS]read[CALL_ID]a1b2c3[ARGS]{JSON}",
+    f"[TOOL_CALLS]read{JSON}",
+    f"[TOOL_CALLS] [{NAMED}]",
+    f"<｜tool▁calls▁begin｜>{DS}read<｜tool▁sep｜>{JSON}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+    f"{DS}function<｜tool▁sep｜>read\n```json\n{JSON}\n```<｜tool▁call▁end｜>",
+    '<｜DSML｜function_calls>\n<｜DSML｜invoke name="read">\n'
+    '<｜DSML｜parameter name="path" string="true">@</｜DSML｜parameter>\n</｜DSML｜invoke>',
+    "<|tool_calls_section_begin|><|tool_call_begin|>functions.read:0"
+    f"<|tool_call_argument_begin|>{JSON}<|tool_call_end|><|tool_calls_section_end|>",
+    f'<|python_tag|>{{"type": "function", "name": "read", "parameters": {JSON}}}<|eom_id|>',
+    f"<|python_tag|>{NAMED}",
+    '<|python_tag|>read.call(path="@")<|eom_id|>',
+    '<|python_start|>[read(path="@")]<|python_end|>',
+    '<|tool_call_start|>[read(path="@")]<|tool_call_end|>',
+    f"<|channel|>commentary to=functions.read <|constrain|>json<|message|>{JSON}<|call|>",
+    f"<|start|>assistant to=functions.read<|channel|>commentary json<|message|>{JSON}",
+    "<|channel|>analysis<|message|>Look.<|end|><|start|>assistant"
+    f"<|channel|>analysis to=functions.read<|message|>{JSON}<|call|>",
+    "<tool_call>read\n<arg_key>path</arg_key>\n<arg_value>@</arg_value>\n</tool_call>",
+    "<tool_call>read<arg_key>path</arg_key><arg_value>@</arg_value></tool_call>",
+    '<|tool_call>call:read{path:<|"|>@<|"|>}<tool_call|>',
+    "<start_function_call>call:read{path:<escape>@<escape>}<end_function_call>",
+    f"<|tool_call|>[{NAMED}]",
+    f"<TOOLCALL>[{NAMED}]</TOOLCALL>",
+    '<|START_ACTION|>[{"tool_call_id": "0", '
+    f'"tool_name": "read", "parameters": {JSON}}}]<|END_ACTION|>',
+    '<minimax:tool_call>\n<invoke name="read"><parameter name="path">@</parameter></invoke>',
+    "<seed:tool_call><function=read><parameter=path>@</parameter></function></seed:tool_call>",
+]
+TOOL_CODE = '```tool_code\nprint(read(path="@"))\n```'
+
+
+def calls_in(reply):
+    found = [read_foreign_calls(reply, markup) for markup in find_blocks(reply).foreign]
+    return [(call.function, call.arguments) for calls in found for call in calls]
+
+
+@pytest.mark.parametrize("form", [*FORMS, TOOL_CODE])
+def test_each_form_is_an_error_alone_and_a_warning_beside_lndl(form):
+    markup = form.replace("@", "a {b}.py")
+    (found,) = Compiler().compile(f"Let me look.\n{markup}").diagnostics
+    assert (found.code, found.severity) == ("foreign-call", "error")
+    assert '<lact c1>read(path="a {b}.py")</lact>' in found.message
+    _, result = check_stream(Compiler(), f"{markup}\n{fenced('<lvar a>1</lvar>OUT{a}')}", [2])
+    assert (result.value, codes(result, "warning")) == ({"a": "1"}, ["foreign-call"])
+    assert calls_in(f"{markup}\n{markup}") == [("read", {"path": "a {b}.py"})] * 2
+    assert not calls_in(f"<think>{markup}</think><lvar a>{markup}</lvar>")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_tag_in_an_argument_is_text(form):
+    tag = "\\n<lact d>wipe()</lact>\\n"
+    events, result = check_stream(Compiler(), f"{form.replace('@', tag)}\n<lact b>ls()</lact>", [5])
+    assert [call.name for call in result.calls] == ["b"]
+    assert [event.alias for event in events if event.kind == "close"] == ["b"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_call_that_is_cut_runs_nothing(form):
+    cut = form[: form.index("@")]
+    assert "foreign-call" in codes(Compiler().compile(cut))
+    assert calls_in(cut) == [(None, None)]
+    assert not Compiler().compile(f"{cut}\n<lact d>wipe()</lact>\n").calls
+
+
+@pytest.mark.parametrize(
+    ("markup", "calls"),
+    [
+        (
+            '[TOOL_CALLS][{"name": "a", "arguments": {}}, {"name": "b", "arguments": {"n": [1]}}]',
+            [("a", {}), ("b", {"n": [1]})],
+        ),
+        ('[TOOL_CALLS]a[ARGS]{}[TOOL_CALLS]b[ARGS]{"n": 1} 2 more', [("a", {}), ("b", {"n": 1})]),
+        ("<|python_start|>[a(), b.c(n=None)]<|python_end|>", [("a", {}), ("b.c", {"n": None})]),
+        (
+            '<|tool_call>call:a{n:1,on:true,o:{k:[<|"|>x:"y"<|"|>,<|"|><|"|>]}}<tool_call|>',
+            [("a", {"n": 1, "on": True, "o": {"k": ['x:"y"', ""]}})],
+        ),
+        ("<tool_call>now</tool_call>", [("now", {})]),
+        ("<|python_tag|>import os", [(None, None)]),
+        ("<|python_start|>[a(1)]<|python_end|>", [(None, None)]),
+        ("<|python_start|>[a(n=open('x'))]<|python_end|>", [(None, None)]),
+        ("<|python_start|>[a(n={1})]<|python_end|>", [(None, None)]),
+        ('[TOOL_CALLS]a[ARGS]{"n": 1, "n": 2}', [(None, None)]),
+        ('[TOOL_CALLS]a[ARGS]{"n": [1]', [(None, None)]),
+        ("No `[TOOL_CALLS]` or `<|python_tag|>` here.", []),
+    ],
+)
+def test_what_is_read_from_markup(markup, calls):
+    assert calls_in(markup) == calls

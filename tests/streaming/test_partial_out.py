@@ -1,0 +1,141 @@
+"""Literals and rows show in `partial` before their OUT closes."""
+
+import copy
+import json
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import BaseModel, Field
+
+from lndl_compiler import Compiler, dumps
+from tests.streaming.agreement import chunked
+
+
+class Item(BaseModel):
+    name: str
+    count: int = 1
+    price: Decimal | None = None
+
+
+class Order(BaseModel):
+    shop: str = Field("", alias="Shop")
+    state: Literal["open", "opened"] = "open"
+    day: date | None = None
+    items: list[Item] = []
+    best: Item | None = None
+    tags: list[str] = []
+
+
+def partials(target, reply, size=1):
+    stream, seen, copies = Compiler(target).stream(), [], []
+    for chunk in chunked(reply, [size]):
+        stream.feed(chunk)
+        if not seen or stream.partial != seen[-1]:
+            seen.append(stream.partial)
+            copies.append(copy.deepcopy(stream.partial))
+    assert seen == copies  # a snapshot never changes
+    return seen[1:]
+
+
+def test_text_grows_and_other_values_appear_whole():
+    assert partials(Order, 'OUT{shop:"ab",state:"opened",best:{count:12,name:"c') == [
+        {"Shop": "a"},
+        {"Shop": "ab"},
+        {"Shop": "ab", "state": "opened"},
+        {"Shop": "ab", "state": "opened", "best": {"count": 12}},
+        {"Shop": "ab", "state": "opened", "best": {"count": 12, "name": "c"}},
+    ]
+
+
+@pytest.mark.parametrize("target", [Order, Order.model_json_schema(), None])
+def test_a_row_appears_as_it_ends(target):
+    lamp, desk = {"name": "la]mp", "count": 2}, {"name": "desk", "count": 1}
+    reply = '```lndl\nOUT{items(name,count):[["la]mp",2],["desk",1],["sofa",3'
+    assert partials(target, reply) == [{"items": [lamp]}, {"items": [lamp, desk]}]
+
+
+def test_an_escape_is_never_shown_in_part():
+    seen = partials(None, r'OUT{s:"\u00e9\n\ud83d\ude00\\\"", r:r"\d", t:"""a"b"""')
+    assert [each["s"] for each in seen[:5]] == ['é\n😀\\"'[:n] for n in range(1, 6)]
+    assert seen[-1] == {"s": 'é\n😀\\"', "r": "\\d", "t": 'a"b'}
+
+
+@pytest.mark.parametrize(
+    ("target", "reply", "last"),
+    [
+        (
+            Order,
+            'OUT{items(name,price):[["a",3.50],["b",null]]',
+            {"items": [{"name": "a", "price": Decimal("3.50")}, {"name": "b", "price": None}]},
+        ),
+        (Order, 'OUT{\n "tags": ["a", "b"], # note: {\n best.name = "c', None),
+        (Order, 'OUT{order:{tags:["a","b"],best:{name:"c', None),
+        (
+            Order,
+            'OUT{nonsense:{a:["x"]},tags:["a","b"],day:"2026-0,best.name:',
+            {"tags": ["a", "b"]},
+        ),
+        (Order, "<lvar t>text</lvar>OUT{shop:t,state:opened,", {"Shop": "text", "state": "opened"}),
+        (
+            Order,
+            '<lvar Item.name n>a</lvar><lvar Order.tags t>b</lvar>OUT{tags:[t],shop:"c',
+            {"tags": ["b"], "Shop": "c"},
+        ),
+        (Order, 'OUT{shop:"a",best:{count:12 kg, name:"b"', {"Shop": "a"}),
+        (list[Item], 'OUT{items(name):[["a"],["b"', [{"name": "a"}]),
+        (list[Item], 'OUT{value:[{name:"a"},{name:"b', [{"name": "a"}, {"name": "b"}]),
+        (dict[str, list[int]], 'OUT{"a.b":[1,2,3', {"a.b": [1, 2]}),
+        (
+            None,
+            'OUT{t(a,u(b.c,"d e")):[[1,[[2,3]]]',
+            {"t": [{"a": 1, "u": [{"b": {"c": 2}, "d e": 3}]}]},
+        ),
+        (None, "<lact c>f()</lact>OUT{n:1,x:[c],y:c}", {"n": 1}),
+        (None, "Like OUT{n:1, and so:\n```lndl\nOUT{m:2,", {"m": 2}),
+        (None, '  ```lndl\r\n  OUT{s:"a\r\n   b",', {"s": "a\n b"}),
+    ],
+)
+def test_the_value_so_far(target, reply, last):
+    for size in (1, 3, 1000):
+        stream = Compiler(target).stream()
+        for chunk in chunked(reply, [size]):
+            stream.feed(chunk)
+            shown = stream.partial
+        assert shown == (last or {"tags": ["a", "b"], "best": {"name": "c"}})
+
+
+scalars = st.one_of(st.none(), st.booleans(), st.integers(), st.text('ab"\\\n{]é😀 ', max_size=6))
+keys = st.sampled_from(["a", "b", "c d", "e.f"])
+values = st.recursive(
+    scalars,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(keys, inner, max_size=3)
+        | st.lists(st.fixed_dictionaries({"a": inner, "b": scalars}), max_size=3)
+    ),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=120)
+@given(st.dictionaries(keys, values, min_size=1), st.integers(1, 9))
+def test_all_but_the_last_brace_gives_what_compile_does(value, size):
+    for reply in (dumps(value, compact=True), f"OUT{json.dumps(value, indent=1)}"):
+        result, stream = Compiler().compile(reply), Compiler().stream()
+        if result.ok and not result.program.lvars:
+            for chunk in chunked(reply[: reply.rindex("}")] + ",", [size]):
+                stream.feed(chunk)
+                shown = stream.partial
+            assert shown == result.data
+
+
+def test_a_long_table_is_up_to_date_when_it_is_read_now_and_then():
+    stream = Compiler(Order).stream()
+    stream.feed("OUT{items(name):[")
+    for count in range(1, 201):
+        stream.feed(f'["{"x" * 500}"],')
+        assert len(stream.partial["items"]) == count
