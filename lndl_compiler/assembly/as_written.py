@@ -77,6 +77,8 @@ def _stray_in(shape: Shape, item: Item, known: dict[Any, Stray | None]) -> Stray
             for inner, part in _parts(shape, item) or ():
                 if inner:
                     strays.append(_stray_in(inner, part, known))
+                elif part.is_null_cell:
+                    raise NeedsBindingError  # it may be another member's column
                 elif isinstance(shape, Model):
                     strays.append((shape, part))
         known[shape, id(item)] = next(filter(None, strays), None)

@@ -87,16 +87,20 @@ class Binding(ABC):
         return members
 
 
-def finished_value(shape: Model | Mapping | Sequence, item: Item) -> Any:
-    """The value of an item that is all of a container and needs no binding, or NO_READING."""
+def finished_value(shape: Model | Mapping | Sequence, item: Item, is_bare: bool) -> Any:
+    """The value of an item that is all of a container and needs no binding, or NO_READING.
+
+    `is_bare` says that it was not written in brackets.
+    """
     if item.form is BROKEN:
         return Hole()
     if item.form is CALL:
         return item.value
     if item.form is LITERAL:
+        if item.value.value is None:  # for a list, `[null]` is an item
+            return None if is_bare or not isinstance(shape, Sequence) else NO_READING
         # The user's validator may be there to turn "a, b" into a list.
-        as_written = item.value.value is None or shape.preprocessed
-        return item.value.value if as_written else NO_READING
+        return item.value.value if is_bare and shape.preprocessed else NO_READING
     if item.form is not RESULT:
         return NO_READING
     result = item.value

@@ -54,7 +54,8 @@ def _alike(name: str, field: str) -> bool:
     name, field = letters(name), letters(field)
     rest = iter(field)
     is_short_for = name[:1] == field[:1] and all(letter in rest for letter in name)
-    return is_short_for or SequenceMatcher(None, name, field).ratio() >= _TYPO_RATIO
+    is_long_for = len(field) >= _SHORTEST_LIKENESS and name.startswith(field)
+    return is_short_for or is_long_for or SequenceMatcher(None, name, field).ratio() >= _TYPO_RATIO
 
 
 def _words(name: str) -> set[str]:

@@ -26,10 +26,10 @@ def fill_list(binding: Binding, shape: Sequence, items: list[Item], trail: Trail
     node, inner = items[0].node, without_null(shape.item or ANYTHING)
     members = None
     if whole := binding.whole(shape, items, trail):
-        in_brackets = whole is not items[0] and whole.form is LITERAL  # `[null]` is not `null`
-        if not in_brackets and (value := finished_value(shape, whole)) is not NO_READING:
+        is_bare = whole is items[0]
+        if (value := finished_value(shape, whole, is_bare)) is not NO_READING:
             return value
-        binding.coerced += whole is items[0] and whole.form in (LITERAL, OBJECT)
+        binding.coerced += is_bare and whole.form in (LITERAL, OBJECT)
         members = whole.value if whole.form is GROUP else _members_in(binding, whole, inner)
     if members is None:
         members = [member for item in items for member in _opened(item, items, inner)]

@@ -18,7 +18,7 @@ _ANY_MAPPING = Mapping(ANYTHING, ANYTHING)
 
 def fill_mapping(binding: Binding, shape: Mapping, items: list[Item], trail: Trail) -> Any:
     whole = binding.whole(shape, items, trail)
-    if whole and (value := finished_value(shape, whole)) is not NO_READING:
+    if whole and (value := finished_value(shape, whole, whole is items[0])) is not NO_READING:
         return value
     if whole and whole.form is OBJECT:
         items = [whole]

@@ -21,10 +21,11 @@ def fill_model(binding: Binding, shape: Model, items: list[Item], trail: Trail) 
     if (slots := _slots_by_label(shape, items)) is not None:
         return fill_fields(binding, shape, slots, trail, node, False)
     whole = binding.whole(shape, items, trail)
-    if whole and (value := finished_value(shape, whole)) is not NO_READING:
+    if whole and (value := finished_value(shape, whole, whole is items[0])) is not NO_READING:
         return value
     given = [whole] if whole and whole.form is OBJECT else items
     if not shape.extra and (named := without_name([shape], given)) and named[1][0].form is OBJECT:
+        binding.coerced += 1  # so that a dict beside it in a union keeps the key
         return fill_model(binding, shape, named[1], trail)
     members = [whole] if whole and whole.form is GROUP else binding.spread(shape, given, trail)
     wrapped = shape, items[0].identity, len(items)

@@ -38,6 +38,8 @@ def fill_union(binding: Binding, shape: Union, items: list[Item], trail: Trail) 
             binding.errors.add(Code.AMBIGUOUS_VALUE, message, items[0].node)
             return Hole()
         options = [option for option in options if option.shape in meant]
+        if items[0].form is LITERAL and not items[0].key:
+            items = [Item(GROUP, items, items[0].node)]  # `{Reject: "late"}` is its first field
     offered = {o: _for_member(shape, o.shape, items) for o in candidates(options, named, items)}
     return choose_member(binding, shape, offered, trail)
 
