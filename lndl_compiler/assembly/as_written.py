@@ -86,10 +86,12 @@ def _stray_in(shape: Shape, item: Item, known: dict[Any, Stray | None]) -> Stray
 
 
 def _check_literal(shape: Shape | None, item: Item) -> None:
-    """Two valid literals are the binder's: `12.000` for an integer, and `none` among choices."""
+    """The binder's though valid: `12.000` for an integer, `1.50`'s zero, `none` among choices."""
     value, word = item.value.value, item.value.text
     if isinstance(shape, Scalar):
         if type(value) is float and shape.kinds & (Kind.INTEGER | Kind.FLOAT) is Kind.INTEGER:
+            raise NeedsBindingError
+        if type(value) is float and shape.keeps_digits and repr(value) != word:
             raise NeedsBindingError
         if value is None and word != "null" and (word, word) in shape.choices:
             raise NeedsBindingError

@@ -9,6 +9,7 @@ from ..syntax.calls import parse_literal
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, read_number, split_number
 from ..syntax.nodes import Literal, Node
+from ..syntax.strings import reads_plainly
 from .items import BODY, GROUP, LITERAL, OBJECT, Item
 
 _BULLET = re.compile(r"[-*+•‣◦–]\s+")
@@ -22,6 +23,10 @@ def decode(item: Item) -> Item | None:
         text = fenced[2].strip()
     if not text.startswith(("[", "{", "(")):
         return None
+    if "\\" in text and pattern("$OPENS_DATA").match(text):
+        # JSON would find a tab in `["C:\temp"]`. The language's own strings know about paths.
+        if not all(reads_plainly(found[0]) for found in pattern("$QUOTED").finditer(text)):
+            return _as_item(parse_literal(text, _number), item.node)
     try:
         data = json.loads(
             text,

@@ -44,6 +44,7 @@ class ShapeReader:
         self.definitions: dict[str, Any] = {}
         #: Some field's only alias is a path, so it has to be given by name.
         self.by_name: bool | None = None
+        self.is_recursive = False
         self._references: dict[str, Union] = {}
         self._unions: dict[int, list[tuple[int, Option]]] = {}
 
@@ -101,6 +102,7 @@ class ShapeReader:
         if name not in self._references:
             self._references[name] = stand_in = Union([])
             stand_in.options.append(Option(self.read(self.definitions[name])))
+        self.is_recursive |= not self._references[name].options  # it is still being read
         return self._references[name]
 
     def _union(self, schema: Any) -> Shape:

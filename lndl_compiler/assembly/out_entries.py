@@ -1,6 +1,5 @@
 """Fills the target with OUT's own entries, and validates the whole."""
 
-from decimal import Decimal
 from typing import Any
 
 from ..diagnostics import Code, Message
@@ -11,7 +10,7 @@ from .fields import FieldSorter
 from .fill_models import fill_fields
 from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, WORD, Item, Resolver, sole
 from .member_names import without_name
-from .plain_readers import NeedsBindingError
+from .plain_readers import NeedsBindingError, fraction_node
 from .scalars import NO_READING
 from .shapes import (
     ANYTHING,
@@ -56,7 +55,7 @@ def fill_out(
 
 def _plain_data(out: OutBlock, target: Target) -> Any:
     """The data of an OUT of literals that needs no binding, or NO_READING."""
-    data: Any = out.data_with(Decimal) if target.takes_decimals else out.data
+    data: Any = out.data_with(fraction_node) if target.keeps_digits else out.data
     if isinstance(target.shape, Sequence) and len(data) == 1:
         (data,) = data.values()
     elif target.is_wrapper or not isinstance(target.shape, Model | Mapping):

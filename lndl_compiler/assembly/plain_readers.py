@@ -20,14 +20,18 @@ class NeedsBindingError(Exception):
     pass
 
 
-def reader_for(shape: Shape, decimals: bool) -> Reader:
-    """With `decimals`, each fraction in the data is a `Decimal`. The data is changed in place."""
-    return _Readers(decimals).of(shape)
+def fraction_node(text: str) -> Literal:
+    return Literal(float(text), text)
+
+
+def reader_for(shape: Shape, has_nodes: bool) -> Reader:
+    """With `has_nodes`, each fraction is a `fraction_node`. Data is changed in place."""
+    return _Readers(has_nodes).of(shape)
 
 
 class _Readers:
-    def __init__(self, decimals: bool) -> None:
-        self._decimals = decimals
+    def __init__(self, has_nodes: bool) -> None:
+        self._has_nodes = has_nodes
         self._made: dict[Shape, Reader] = {}
 
     def of(self, shape: Shape) -> Reader:
@@ -51,7 +55,7 @@ class _Readers:
             return self._union(shape)
         if isinstance(shape, Scalar):
             return lambda value: _scalar(shape, value)
-        return _with_floats if self._decimals else lambda value: value
+        return _with_floats if self._has_nodes else lambda value: value
 
     def _model(self, shape: Model) -> Reader:
         kept = {field.key: _kept_types(field.shape) for field in shape.fields}
@@ -129,11 +133,12 @@ def _has_parts(shape: Shape) -> bool:
 
 
 def _scalar(shape: Scalar, value: Any) -> Any:
-    if type(value) is Decimal and shape.kinds & (Kind.DECIMAL | Kind.FLOAT) and not shape.choices:
-        return value if Kind.DECIMAL in shape.kinds else float(value)
-    if type(value) not in (str, int):
+    if type(value) is Literal:
+        read, value = from_literal(shape, value), value.value
+    elif type(value) in (str, int):
+        read = from_literal(shape, Literal(value, None if type(value) is str else str(value)))
+    else:
         raise NeedsBindingError
-    read = from_literal(shape, Literal(value, None if type(value) is str else str(value)))
     # Only what is valid as written: an enum's value, a date's text, or a Decimal's digits.
     if read is NO_READING or not (type(read) is Decimal or getattr(read, "value", read) == value):
         raise NeedsBindingError
@@ -145,7 +150,7 @@ def _with_floats(value: Any) -> Any:
         return {key: _with_floats(member) for key, member in value.items()}
     if type(value) is list:
         return [_with_floats(member) for member in value]
-    return float(value) if type(value) is Decimal else value
+    return value.value if type(value) is Literal else value
 
 
 def _needs_binding(value: Any) -> Any:

@@ -43,6 +43,9 @@ class PythonTarget(Target):
     def validate_in(
         self, context: Any, data: Any, schema: Any = None, choices: Sequence[Choice] = ()
     ) -> tuple[Any, list[Failure]]:
+        # pydantic would follow every way round a cycle before it gave up.
+        if self._reader.is_recursive and _holds_itself(data):
+            return None, [Failure((), "A result in it holds itself")]
         if schema is None and not choices:
             return self._run(self._adapter.validator, context, data)
         validator = self._steering.validator(schema or self._adapter.core_schema)
@@ -69,3 +72,19 @@ class PythonTarget(Target):
     @cached_property
     def _steering(self) -> Steering:
         return Steering(self._reader)
+
+
+def _holds_itself(data: Any) -> bool:
+    is_open: dict[int, bool] = {}
+    pending = [(data, True)]
+    while pending:
+        value, entering = pending.pop()
+        if not entering:
+            is_open[id(value)] = False
+        elif is_open.get(id(value)):
+            return True
+        elif isinstance(value, dict | list | tuple) and id(value) not in is_open:
+            is_open[id(value)] = True
+            members = value.values() if isinstance(value, dict) else value
+            pending += [(value, False), *((m, True) for m in members if type(m) is not str)]
+    return False

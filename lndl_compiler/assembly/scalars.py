@@ -34,6 +34,23 @@ _EXPECTED = {
 }
 
 
+class WrittenNumber(float):
+    """A float whose `str` is its digits as written.
+
+    A `Decimal`'s JSON Schema takes a number or text. There `64.90` stays a number, and a `Decimal`
+    that is made from it keeps the zero.
+    """
+
+    def __init__(self, digits: str) -> None:
+        self._digits = digits
+
+    def __str__(self) -> str:
+        return self._digits
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._digits,)
+
+
 def from_text(shape: Scalar, text: str) -> Any:
     """The value that a body spells, or NO_READING."""
     if text in NULL_TEXTS and doubt_in(shape, text):
@@ -130,7 +147,8 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
         if spelled == value and not isinstance(spelled, bool):
             return member
     if Kind.FLOAT in kinds and Kind.DECIMAL not in kinds:
-        return value
+        loses_digits = type(value) is float and shape.keeps_digits and repr(value) != written
+        return WrittenNumber(written) if loses_digits else value
     number = _from_numeral(shape, written) if kinds & _NUMERIC else NO_READING
     if number is not NO_READING:
         return number

@@ -47,6 +47,11 @@ class Scalar(_Shape):
         return Kind.TEXT in self.kinds and not self.choices
 
     @cached_property
+    def keeps_digits(self) -> bool:
+        """Whether `1.50` and `1.5` may give different values."""
+        return Kind.DECIMAL in self.kinds or (Kind.FLOAT | Kind.TEXT) in self.kinds
+
+    @cached_property
     def is_integer(self) -> bool:
         return self.kinds & ~Kind.NULL is Kind.INTEGER and not self.choices
 

@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 from attrs import define, frozen
 
 from .plain_readers import Reader, reader_for
-from .shapes import ANYTHING, Kind, Mapping, Model, Option, Scalar, Shape, Union, reachable
+from .shapes import ANYTHING, Mapping, Model, Option, Scalar, Shape, Union, reachable
 
 NOT_VALIDATED: Final = object()
 
@@ -78,13 +78,13 @@ class Target:
         return names - self.class_names
 
     @cached_property
-    def takes_decimals(self) -> bool:
+    def keeps_digits(self) -> bool:
         scalars = (s.scalar if isinstance(s, Union) else s for s in reachable(self.shape))
-        return any(isinstance(s, Scalar) and Kind.DECIMAL in s.kinds for s in scalars)
+        return any(isinstance(s, Scalar) and s.keeps_digits for s in scalars)
 
     @cached_property
     def read_plain(self) -> Reader:
-        return reader_for(self.shape, self.takes_decimals)
+        return reader_for(self.shape, self.keeps_digits)
 
     def _models(self) -> list[Model]:
         return [shape for shape in reachable(self.shape) if isinstance(shape, Model)]

@@ -240,3 +240,7 @@ def test_a_scalar_for_a_recursive_type_is_not_too_deep(target):
 
 def test_an_optional_model_can_be_null():
     assert loads("OUT{value: null}", Address | None) is None
+
+
+def test_a_windows_path_in_a_json_body_is_not_decoded():
+    field_gives(list[str], r'a=["C:\temp\notes.txt", "a\nb"]', "a", [r"C:\temp\notes.txt", "a\nb"])

@@ -1,6 +1,7 @@
 """Literal data that is valid comes back unchanged, by the quick way and by the general way."""
 
 import json
+from copy import deepcopy
 from datetime import date
 from decimal import Decimal
 from enum import Enum, IntEnum
@@ -150,3 +151,12 @@ def test_a_target_that_is_an_object_or_a_list(reply, expected):
 def test_valid_data_under_the_targets_own_name_is_not_unwrapped():
     check("OUT{thing: {a: 1}}", THING | {"title": "Thing"}, Refused("unknown-field"))
     check("OUT{thing: {a: 1}}", THING | {"title": "Thing", "required": ["a"]}, {"a": 1})
+
+
+@pytest.mark.parametrize("written", ["64.90", "1.234567890123456789"])
+@pytest.mark.parametrize("before", ["", "<lvar note.unused>1</lvar>"])
+def test_a_decimals_schema_gives_a_number_that_keeps_its_digits(written, before):
+    target = holder(Decimal)
+    data = deepcopy(loads(f"{before}OUT{{x: {written}}}", target.model_json_schema()))
+    assert json.dumps(data) == json.dumps({"x": float(written)})
+    assert str(target.model_validate(data).x) == written
