@@ -3,7 +3,6 @@
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from ..linting.rules import rules
 from .findings import Finding
@@ -27,7 +26,7 @@ def sarif_log(findings: list[Finding]) -> dict[str, Any]:
 
 def _result(finding: Finding) -> dict[str, Any]:
     found, (line, column), path = finding.diagnostic, finding.place, Path(finding.path)
-    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+    uri = path.as_uri() if path.is_absolute() else ("/" / path).as_uri().removeprefix("file:///")
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line, "startColumn": column}}
     return {
         "ruleId": found.code,
