@@ -2,18 +2,16 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from enum import Enum, auto
 
 from attrs import define
-from lark import UnexpectedInput
 
 from ..diagnostics import LENIENT_CODES, Code, Report, Severity
 from ..errors import ParseError, error_from
 from ..syntax.fences import Block
-from ..syntax.grammar import TooDeepError, lark_parser, pattern
 from ..syntax.nodes import Program
 from ..syntax.reader import read_blocks
+from ..syntax.tokens import readable_tokens
 
 _warned_aliases: set[str] = set()
 
@@ -40,9 +38,6 @@ class TokenType(Enum):
     EOF = auto()
 
 
-_RUNS_OF_TAGS = {"LVARS": TokenType.LVAR, "FLAT_LACTS": TokenType.LACT}
-
-
 @define
 class Token:
     type: TokenType
@@ -67,32 +62,12 @@ class Lexer:
 
     def _pieces(self) -> Iterator[tuple[TokenType, str]]:
         read = 0
-        with suppress(UnexpectedInput, TooDeepError):
-            for kind, value in _tokens(self.text, "program"):
-                read += len(value)
-                yield kind, value
+        for terminal, value in readable_tokens(self.text):
+            read += len(value)
+            yield TokenType[terminal], value
         if read < len(self.text):
             yield TokenType.MISTAKE, self.text[read:]
         yield TokenType.EOF, ""
-
-
-def _tokens(text: str, rule: str) -> Iterator[tuple[TokenType, str]]:
-    """Lark's tokens at the size of a `TokenType`: a tag each, and a table's header as one KEY."""
-    header = ""
-    for token in lark_parser().parse_interactive(text, rule).iter_parse():
-        if token.type in ("LVAR_OPEN", "LACT_OPEN"):
-            return  # a well-formed tag would have been one token
-        if token.type in ("NAMES_OUT", "DATA_OUT"):
-            yield from _tokens(token.value, "out")
-        elif kind := _RUNS_OF_TAGS.get(token.type):
-            yield from ((kind, found[0]) for found in pattern(f"${kind.name}").finditer(token))
-        elif token.type == "_COLON":
-            yield TokenType.KEY, header + token.value
-            header = ""
-        elif header or token.type == "TABLE_OPEN":
-            header += token.value
-        elif token.value:
-            yield TokenType[token.type.lstrip("_")], token.value
 
 
 class Parser:
