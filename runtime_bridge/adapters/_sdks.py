@@ -43,11 +43,14 @@ class SdkChat:
 
     def _read(self, response: Any, events: Events) -> Answered:
         async def later() -> Reply:
-            return reply_from(await response, self._finished)
+            return self._reply(await response)
 
         if self._options.get("stream"):
-            return chunks_of(response, events, self._finished)
-        return later() if inspect.isawaitable(response) else reply_from(response, self._finished)
+            return chunks_of(response, events, self._reply)
+        return later() if inspect.isawaitable(response) else self._reply(response)
+
+    def _reply(self, response: Any) -> Reply:
+        return reply_from(response, self._finished)
 
 
 def _with_grammar(options: Json, grammar: DecodingGrammar | str | None, field: str) -> Json:

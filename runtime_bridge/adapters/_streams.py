@@ -1,7 +1,7 @@
 """An SDK's stream of events as a turn's chunks: each piece of text, then a `Reply` for the rest."""
 
 import inspect
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, Protocol
 
 from attrs import evolve
@@ -9,7 +9,7 @@ from attrs import evolve
 from lndl_compiler.internal import lookup, text_of
 
 from ..values import Reply
-from ._replies import Json, plain, reply_from
+from ._replies import Json, plain
 
 Chunks = Iterator[str | Reply] | AsyncIterator[str | Reply]
 
@@ -26,9 +26,9 @@ class Events(Protocol):
         """The text that `event` adds."""
 
 
-def chunks_of(stream: Any, events: Events, finished: frozenset[str]) -> Chunks:
+def chunks_of(stream: Any, events: Events, reply_in: Callable[[Json], Reply]) -> Chunks:
     """Closing what this gives closes the provider's stream. An async client's is awaitable."""
-    reader = _Reader(events, finished)
+    reader = _Reader(events, reply_in)
 
     def read() -> Iterator[str | Reply]:
         with stream:
@@ -47,8 +47,8 @@ def chunks_of(stream: Any, events: Events, finished: frozenset[str]) -> Chunks:
 
 
 class _Reader:
-    def __init__(self, events: Events, finished: frozenset[str]) -> None:
-        self._events, self._finished = events, finished
+    def __init__(self, events: Events, reply_in: Callable[[Json], Reply]) -> None:
+        self._events, self._reply_in = events, reply_in
 
     def feed(self, event: Any) -> Iterator[str | Reply]:
         data = plain(event)
@@ -64,7 +64,7 @@ class _Reader:
         return self._reply()
 
     def _reply(self) -> Reply:
-        return evolve(reply_from(self._events.body, self._finished), text=None)
+        return evolve(self._reply_in(self._events.body), text=None)
 
 
 class CompletionEvents:

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from lndl_compiler import ActionCall, DecodingGrammar
 from lndl_compiler.internal import exact_json
 
+from ..values import Reply
 from ._extras import needs
 from ._replies import plain
 from ._sdks import Answered, SdkChat, action_call, named_arguments
@@ -73,6 +76,13 @@ class OpenAIResponses(SdkChat):
         if system := list(filter(None, [request.get("instructions"), *system])):
             request["instructions"] = "\n\n".join(system)
         return self._read(self._client.responses.create(**request), ResponseEvents())
+
+    def _reply(self, response: Any) -> Reply:
+        reply, most = super()._reply(response), self._options.get("max_output_tokens")
+        # llama-server says "completed" of a reply that it cut at the limit.
+        if isinstance(most, int) and not reply.truncated and (reply.output_tokens or 0) >= most:
+            return evolve(reply, truncated="max_output_tokens")
+        return reply
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def test_calls_go_through_the_tool_node(is_async):
     )
     assert (state["output"], watcher.tools) == (Stock(item="pen", count=3), 2)
     guidance, _, said, results = watcher.requests[1]
-    assert "read(path: string)" in guidance.text and (said.text, said.tool_calls) == (CALL, [])
+    assert "read(path=" in guidance.text and (said.text, said.tool_calls) == (CALL, [])
     assert (
         'status="ok">\ntext of x' in results.text
         and 'alias="b" tool="read" status="failed"' in results.text

@@ -129,6 +129,14 @@ def test_an_unknown_finish_reason_is_named_unless_the_host_adds_it(provider, sdk
     assert run("Go.", chat=chat, tools=[read]).spend.tool_calls == 1
 
 
+@whole_or_streamed
+@pytest.mark.parametrize(("most", "cause"), [(3, "truncated"), (4, None)])
+def test_a_response_that_fills_its_limit_is_cut_whatever_its_status(provider, stream, most, cause):
+    provider.script = [response(CALL), response(ANSWER, usage={"output_tokens": 1})]
+    chat = chat_for(provider, "responses", stream=stream, max_output_tokens=most)
+    assert run("Go.", chat=chat, tools=[read]).spend.repair_causes == (cause, None)
+
+
 @each_sdk
 @pytest.mark.parametrize("option", ["messages", "input"])
 def test_the_hosts_own_messages_are_refused_at_once(provider, sdk, option):
