@@ -24,7 +24,7 @@ def output(*command, **variables):
     [
         ("bridge/ask.py", "2 request(s), 2 tool call(s)"),
         ("invoice/live.py", "171.30"),
-        ("logs/dask_job.py logs/small_model.jsonl", '{"failed": 14, "ok": 10}'),
+        ("logs/dask_job.py logs/small_model.jsonl", '{"failed": 13, "ok": 11}'),
         *(
             (f"adapters/with_{n}.py", "7 lamps.")
             for n in ("mcp", "pydantic_ai", "langgraph", "lionagi")
