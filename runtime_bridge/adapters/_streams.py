@@ -130,5 +130,5 @@ class MessageEvents:
             self._calls[event["index"]]["input"] += delta["partial_json"]
         elif delta.get("stop_reason"):
             self.body |= delta
-            self.ended = True
+        self.ended |= event.get("type") == "message_stop" or "stop_reason" in self.body
         return block.get("text") or delta.get("text")

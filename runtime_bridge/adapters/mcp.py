@@ -44,7 +44,7 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
         if data is None:
             return "\n".join(texts)
         # Servers repeat the data as text: whole, or a block for each item of a list.
-        copies = [data, value, *(value if isinstance(value, list) else ())]
+        copies = set(map(_canonical, [data, value, *(value if isinstance(value, list) else ())]))
         remark = "\n".join(text for text in texts if not _is_among(text, copies))
         return Remarked(value, remark) if remark else value
 
@@ -67,9 +67,13 @@ def _as_executed(tool: types.Tool) -> types.Tool:
     return tool.model_copy(update={"output_schema": unwrapped})
 
 
-def _is_among(text: str, values: list[Any]) -> bool:
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def _is_among(text: str, copies: set[str]) -> bool:
     with suppress(ValueError, RecursionError):
-        return text in values or json.loads(text) in values
+        return _canonical(text) in copies or _canonical(json.loads(text)) in copies
     return False
 
 
