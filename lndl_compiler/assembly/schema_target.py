@@ -7,7 +7,7 @@ from typing import Any
 from ..schema.dialects import normalized
 from ..schema.document import Document, identity
 from ..schema.keywords import Schema, choices_of, items_of, type_of
-from ..schema.merging import NAME, UNMERGED
+from ..schema.merging import NAME, UNMERGED, member_of
 from ..schema.validator import FORMATS, Validator, check_schema
 from .shapes import (
     ANYTHING,
@@ -113,7 +113,7 @@ class _Reader:
         if "properties" not in form and extra is not False:
             return Mapping(Scalar(Kind.TEXT), ANYTHING if extra is None else self._read(extra))
         allows = extra not in (None, False)
-        properties = dict(form.get("properties", {}))
+        properties = {key: member_of(form, key) for key in form.get("properties", ())}
         for key in (key for each in forms for key in self._mentioned(each, set())):
             properties.setdefault(key, extra if allows else True)
         fields = [

@@ -1,6 +1,5 @@
 """A block that answers: OUT with its literals, after any tags."""
 
-from itertools import count
 from typing import Any
 
 from pydantic import PydanticUserError
@@ -8,11 +7,11 @@ from pydantic import PydanticUserError
 from ..assembly.as_written import VALUE_KEY
 from ..assembly.look_alikes import members_to_name
 from ..assembly.schema_target import SchemaTarget
-from ..assembly.shapes import Mapping, Model, reachable, without_null
+from ..assembly.shapes import Model, reachable, without_null
 from ..assembly.target import Target
 from ..schema.document import Document
-from ..schema.keywords import Schema, choices_of
-from ..spelling import body_text, class_name, is_word, key_text
+from ..schema.keywords import Schema, choices_of, type_of
+from ..spelling import body_text, class_name, is_out_itself, is_word, key_text, whole_key
 from .expressions import IMPOSSIBLE, Expression, choice, named, sequence
 from .python_types import FullSchema
 from .scalars import bare, is_free_text
@@ -29,24 +28,24 @@ def answer(target: Target, style: Style) -> Expression:
     except PydanticUserError as failure:
         reason = str(failure).partition("\n")[0]
         raise TypeError(f"the target has no JSON Schema: {reason}") from None
-    shape, shapes = without_null(target.shape), list(reachable(target.shape))
-    look_alikes = [[model.names for model in members_to_name(each)] for each in shapes]
+    unions = (members_to_name(each) for each in reachable(target.shape))
+    look_alikes = [[model.names for model in models] for models in unions if models]
     is_python = not isinstance(target, SchemaTarget)
-    values = Values(document, style, is_python, filter(None, look_alikes))
+    values = Values(document, style, is_python, look_alikes)
+    shape, key = without_null(target.shape), whole_key(target)
     name = (class_name(shape) if isinstance(shape, Model) else None) or "Answer"
-    objects = [form for form in values.forms(document.root, name) if is_object(form)]
-    # An only entry that stands for the whole target has a key that is no field's name.
-    models = [each for each in shapes if isinstance(each, Model)]
-    keys = (VALUE_KEY + "_" * n for n in count())
-    key = next(key for key in keys if not any(key in each.by_name for each in models))
-    is_bare = isinstance(shape, Model | Mapping) and not target.is_wrapper
-    # A JSON Schema's open object would take `value_` for a key of its own.
-    if objects and (is_bare or (key != VALUE_KEY and not is_python)):
-        block = _compact if style.compact else _tagged
-        written = choice(*(block(values, form, name) for form in objects))
-    else:
-        whole = {"properties": {key: document.root}, "required": [key]}
-        written = _compact(values, whole, "") if style.compact else _out(values, whole, "")
+    forms = values.forms(document.root, name)
+    objects = []
+    # A JSON Schema's open object would take the key `value_` for one of its own.
+    if is_out_itself(target) or (key != VALUE_KEY and not is_python):
+        objects = [form for form in forms if is_object(form | {"type": type_of(form) or "object"})]
+    # Whatever is no such object, be it only null, is OUT's one entry.
+    others = [] if objects and key != VALUE_KEY else [f for f in forms if f not in objects]
+    whole = {"properties": {key: {"anyOf": [False, *others]}}, "required": [key]}
+    written = choice(
+        *((_compact if style.compact else _tagged)(values, form, name) for form in objects),
+        (_compact if style.compact else _out)(values, whole, ""),
+    )
     if written == IMPOSSIBLE:
         raise ValueError(f"no value within {MAX_LEVELS} levels of nesting fits the target")
     return named("answer", written)

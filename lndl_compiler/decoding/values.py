@@ -1,7 +1,7 @@
 """The literals that a JSON Schema accepts."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..schema.document import Document, identity
@@ -36,7 +36,7 @@ class Values:
         document: Document,
         style: Style,
         is_python: bool,
-        look_alikes: Iterable[list[tuple[str, ...]]] = (),
+        look_alikes: Sequence[list[tuple[str, ...]]] = (),
         results: Expression = IMPOSSIBLE,
     ) -> None:
         """`look_alikes` has, for each union, the names of each member that must be named.
@@ -45,7 +45,7 @@ class Values:
         """
         self.document, self.style = document, style
         self.scalars = Scalars(style, is_python)
-        self._look_alikes, self._results = list(look_alikes), results
+        self._look_alikes, self._results = look_alikes, results
         self._deepest = MAX_LEVELS if document.recursive else MAX_DEPTH - 2
         self._made: dict[tuple[str, int], Expression] = {}
         self._forms: dict[str, list[Schema]] = {}

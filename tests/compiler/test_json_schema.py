@@ -118,6 +118,11 @@ def test_a_key_that_only_a_condition_names_is_no_typo():
     assert Compiler(schema).compile("OUT{x: 1, w: 2}").diagnostics[0].code == "unknown-field"
 
 
+def test_a_pattern_also_applies_to_a_named_property():
+    schema = holding({}, patternProperties={"^x": INTEGER})
+    assert loads("<lvar a>7</lvar>OUT{x: a}", schema) == {"x": 7}
+
+
 def test_openapi_and_gemini():
     unset = dict.fromkeys(("any_of", "default", "enum", "items", "max_items", "nullable", "ref"))
     tags = unset | {"type": "ARRAY", "items": unset | {"type": "STRING"}, "max_items": 2}

@@ -177,7 +177,7 @@ EITHER = {
 TARGETS = [
     *(Invoice, Review, Scalars, Formats, Optionals, Pets, Tables, Tree, Note, None, Votes, Shop),
     *(list[Cat], Cat | Dog, dict[str, list[int]], RootModel[Cat], Approve | Reject),
-    *(INHERITED, NESTED_ID, LOOPING, PATTERNED, EITHER),
+    *(INHERITED, NESTED_ID, LOOPING, PATTERNED, EITHER, Cat | None, {}),
     *(Invoice.model_json_schema(), Pets.model_json_schema()),
 ]
 ENGINES = ["llguidance", "gbnf", "xgrammar"]
@@ -295,6 +295,12 @@ def test_a_character_class_means_the_same_to_every_engine(engine):
     matcher = matcher_of(engine, {"type": "string", "pattern": "^[-/0_aā-ą😀]$"})
     taken = [c for c in "-./019A_`ab\u02faĀāąĆ😀😁" if accepts(matcher, f'OUT{{value:"{c}"}}')]
     assert "".join(taken) == "-/0_aāą😀"
+
+
+def test_an_optional_target_may_be_null():
+    matcher = matcher_of("llguidance", Cat | None)
+    assert accepts(matcher, 'OUT{kind:"cat",lives:9}') and accepts(matcher, "OUT{value:null}")
+    assert loads("OUT{value:null}", Cat | None) is None
 
 
 def test_only_a_python_type_takes_a_time_with_no_offset():
