@@ -8,9 +8,6 @@ from .assembly.scalars import NO_READING, from_text
 from .assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container, without_null
 from .assembly.supplied_answers import answer_in_call
 from .assembly.target import Target
-from .decoding.expressions import example
-from .decoding.regexes import UnsupportedError, from_regex
-from .decoding.schemas import alternatives, merged
 from .diagnostics import CALL_DOUBTS, Message, Problem, Report, Span, printable, quote, quote_all
 from .exact_numbers import exact_json, from_exact_json
 from .hosting import (
@@ -29,6 +26,19 @@ from .providers.paths import lookup
 from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
 from .providers.table import REFUSED
 from .round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report, results_text
+from .schema.document import Document, identity
+from .schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
+from .schema.merging import NAME, UNMERGED
+from .spelling import (
+    argument_name,
+    fenced,
+    is_out_itself,
+    is_word,
+    key_text,
+    literal_text,
+    look_alike_names,
+    whole_key,
+)
 from .syntax.calls import POSITIONAL
 from .syntax.fences import find_blocks
 from .syntax.foreign import (
@@ -42,16 +52,21 @@ from .syntax.foreign import (
 from .syntax.nodes import Argument, Call, Group, Literal, note_key, walk
 from .tools.definitions import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
+from .writer.tags import Tags
 
 __all__ = [
+    "ANNOTATIONS",
     "ANSWER_REFUSED",
     "CALL_DOUBTS",
+    "NAME",
     "NO_READING",
     "POSITIONAL",
     "REFUSED",
     "REPLY_REFUSED",
+    "UNMERGED",
     "Argument",
     "Call",
+    "Document",
     "Foreign",
     "ForeignCall",
     "Group",
@@ -63,40 +78,47 @@ __all__ = [
     "Report",
     "Response",
     "Scalar",
+    "Schema",
     "Shape",
     "ShownResult",
     "Span",
+    "Tags",
     "Target",
     "Tool",
     "Union",
-    "UnsupportedError",
-    "alternatives",
     "analyse",
     "answer_in_call",
+    "argument_name",
     "as_lact",
     "blocks_of",
     "bounded_lines",
     "call_text",
+    "choices_of",
     "compile_or_raise",
     "cut_signal",
     "diagnostic_json",
     "error_in",
     "exact_json",
-    "example",
+    "fenced",
     "find_blocks",
     "finished_reasons",
     "first_choice",
     "foreign_call_message",
     "foreign_calls",
     "from_exact_json",
-    "from_regex",
     "from_text",
+    "identity",
     "is_container",
+    "is_out_itself",
     "is_overflow",
+    "is_word",
+    "items_of",
     "json_object",
     "json_text",
+    "key_text",
+    "literal_text",
+    "look_alike_names",
     "lookup",
-    "merged",
     "native_arguments",
     "next_calls",
     "note_key",
@@ -116,8 +138,10 @@ __all__ = [
     "target_of",
     "text_of",
     "tools_of",
+    "type_of",
     "value_json",
     "waiting_calls",
     "walk",
+    "whole_key",
     "without_null",
 ]

@@ -57,7 +57,7 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
         command(reading=LogReading._make(map(given.pop, LogReading._fields)), **given)
 
     for option in reversed(_READING):
-        bundled = option(bundled)  # type: ignore[assignment]
+        bundled = option(bundled)
     return bundled
 
 

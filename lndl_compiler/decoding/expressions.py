@@ -132,17 +132,3 @@ def members(listed: list[tuple[Expression, bool]], comma: str) -> Expression:
         anywhere_first = first if required else choice(first, anywhere_first)
         rest = sequence(later if required else optional(later), rest)
     return anywhere_first
-
-
-def example(expression: Expression, repeats: int) -> str:
-    """A text that matches, in which each repeat runs `repeats` times if it may."""
-    if isinstance(expression, Characters):
-        return next((each for each in "a1A" if each in expression), chr(expression.ranges[-1][0]))
-    if isinstance(expression, Sequence):
-        return "".join(example(part, repeats) for part in expression.parts)
-    if isinstance(expression, Choice):
-        return example(expression.options[0], repeats)
-    if isinstance(expression, Repeat):
-        count = max(expression.least, min(repeats, expression.most or repeats))
-        return example(expression.part, repeats) * count
-    return example(expression.part, repeats) if isinstance(expression, Named) else expression

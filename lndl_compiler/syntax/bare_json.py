@@ -7,7 +7,7 @@ from typing import Any
 from ..diagnostics import Code, Edit, Message, Problem, Report, Severity
 from .fences import find_blocks
 from .grammar import pattern
-from .nodes import Program
+from .nodes import Node, Program
 from .parser import parse_block
 from .reader import Reading
 
@@ -33,7 +33,8 @@ def read_bare_json(reply: str, report: Report, is_answer: Callable[[Any], bool])
     if len(block.outs) != 1 or block.declarations:
         return None
     (out,) = block.outs
-    for node in (out, *block.problems, *(out.entries if after else ())):
+    placed: list[Node | Problem] = [out, *block.problems, *(out.entries if after else ())]
+    for node in placed:
         node.start, node.end = max(node.start, start), min(node.end, end)
     fix = (Edit(start, start, before), *([Edit(end, end, after)] if after else []))
     report.problems += [Problem(Code.BARE_JSON, _MESSAGE, start, start + 1, Severity.INFO, fix)]

@@ -48,7 +48,8 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
 def _without_partials(function: Callable[..., Any]) -> tuple[Any, frozenset[str]]:
     """The function that gives the name and docstring, and the keywords that are bound to it."""
     layer: Any = function
-    owner, bound = None, set()
+    owner = None
+    bound: set[str] = set()
     while layer is not None:
         if isinstance(layer, partial):
             bound.update(layer.keywords)
