@@ -141,13 +141,4 @@ def _doubt(contract: Contract, result: Result[Any], has_foreign: bool) -> Refuse
     doubts = [found for found in result.diagnostics if found.code in CALL_DOUBTS]
     if not (result.calls or has_foreign):
         doubts = [found for found in doubts if contract.tools and found.code is Code.UNREAD_CALL]
-    if not doubts:
-        return None
-    refused = Refused.of(doubts)
-    if all(found.code is Code.SUSPICIOUS_ESCAPE for found in doubts):
-        return refused
-    return Refused(
-        refused.cause,
-        f"{refused.error}\nWrite every call that you mean, each on its own line, in one `lndl` "
-        "block, and no `<lact>` outside it.",
-    )
+    return Refused.of(doubts) if doubts else None

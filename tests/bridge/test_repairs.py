@@ -14,9 +14,9 @@ TAP = '<lact z>tap("z")</lact>'
 @pytest.mark.parametrize(
     ("reply", "cause", "advice"),
     [
-        (f"I could use {READ} but I will not.", "call-in-sentence", "on its own line"),
-        (f"{TAP}\n{block(READ)}", "unread-call", "in one `lndl` block"),
-        (f"{TAP}\n{ANSWER}", "unread-call", "in one `lndl` block"),
+        (f"I could use {READ} but I will not.", "call-in-sentence", "on a line of its own"),
+        (f"{TAP}\n{block(READ)}", "unread-call", "Move it inside"),
+        (f"{TAP}\n{ANSWER}", "unread-call", "Move it inside"),
         (calls(a='read("x")', b=r'read("\bword\b")'), "suspicious-escape", "raw string"),
     ],
 )
