@@ -5,8 +5,9 @@ import click
 from lndl_compiler.cli import options
 from lndl_compiler.cli.inputs import as_input_error, load_schema, load_tools
 from lndl_compiler.cli.rewriting import write_exactly
+from lndl_compiler.decoding.dialects import FORMS
 
-from ..policy import DEFAULT, NAMES
+from ..policy import DEFAULT, NAMES, Policy
 from ..rounds.turn import Turn
 
 
@@ -14,8 +15,11 @@ from ..rounds.turn import Turn
 @options.schema
 @options.tools
 @click.option("--policy", type=click.Choice(NAMES), default=DEFAULT, show_default=True)
-def command(schema: str | None, tools: str | None, policy: str) -> None:
+@click.option("--form", type=click.Choice(FORMS), default=FORMS[0], show_default=True)
+@click.option("--chains", is_flag=True, help="Teach how a call takes another call's result.")
+def command(schema: str | None, tools: str | None, policy: str, form: str, chains: bool) -> None:
     """Print the system prompt for a target and its tools."""
     with as_input_error():
-        turn = Turn("", target=load_schema(schema), tools=load_tools(tools) or (), policy=policy)
+        named = Policy.named(policy, form=form, chains=chains)
+        turn = Turn("", target=load_schema(schema), tools=load_tools(tools) or (), policy=named)
         write_exactly(f"{turn.guidance}\n".encode())
