@@ -1,6 +1,6 @@
 """The sentences that teach LNDL, and a general system prompt made of them."""
 
-OPENING = "Reply in LNDL, inside one ```lndl fence. You may think in prose before it."
+OPENING = "Reply in LNDL, inside one ```lndl fence."
 CALLS = '- `<lact r1>tool(name="text",n=1)</lact>` calls a tool. Give each call its own alias.'
 RESULT_IN_OUT = "- A call's alias in OUT stands for its result. Only the calls that OUT names run."
 LOOK_FIRST = "- To see results first, write calls with no OUT. A later OUT can name their aliases."
@@ -14,6 +14,7 @@ TEXT_IN_TAG = (
     "`<lvar a>text</lvar>`. Then write `a` as the value"
 )
 CDATA = "Wrap it in `<![CDATA[...]]>` if it holds such tags or starts with a line break."
+CARRIAGE_RETURN = "Only quotes keep a `\\r`."
 
 _EXAMPLE = """\
 ```lndl
@@ -25,10 +26,10 @@ OUT{customer:"Ada",remark:a,items(name,count):[["Desk lamp",2],["Cable",r1]],pai
 
 LNDL_SYSTEM_PROMPT = "\n".join(
     [
-        OPENING,
+        f"{OPENING} You may think in prose before it.",
         COMPACT_OUT,
         TABLES,
-        f"{TEXT_IN_TAG}, or as an argument. {CDATA}",
+        f"{TEXT_IN_TAG}, or as an argument. {CDATA} {CARRIAGE_RETURN}",
         CALLS,
         RESULT_IN_OUT,
         LOOK_FIRST,

@@ -1,29 +1,35 @@
-"""Tells a reply that only copies the guidance, as small models do."""
+"""Tells a reply that copies the guidance, as small models do."""
 
 import re
 
-# A tool is shown with no tag around it.
+from lndl_compiler import extract_lndl_blocks
+
+# A tool is listed with no tag around it.
 _WRAPPING = re.compile(r"(?:`{3,}|~{3,})(?:lndl)?|[\s`]|<lact [\w-]+>|</lact>")
-# What only the guidance has reason to write: a type where a value goes, or a rule's example.
-_UNFILLED = re.compile(
-    r'[:=\[,>]"?(?:\.\.\.|YYYY-MM-DD|hh:mm)|[:=\[,>](?:integer|number|boolean|any)[,|)\]}<]'
-    r'|"\|"|^tool\(name|^-|^Reply'
+_PLACEHOLDER = re.compile(
+    r'[:=(\[,>]"?(?:\.\.\.|YYYY-MM-DD|hh:mm)|[:=\[,>](?:integer|number|boolean|any)[,|)\]}<]|"\|"'
 )
+_RULE_OR_ITS_EXAMPLE = ("-", "Reply", "tool(name=")
+
+
+def is_unfilled(text: str) -> bool:
+    """Whether a type stands where a value goes."""
+    return bool(_PLACEHOLDER.search(text))
 
 
 def is_echo(reply: str, guidance: str) -> bool:
-    """Whether the reply has nothing of its own, and leaves something to fill in.
+    """Whether the reply is only a piece of the guidance, or gives its OUT or a call unfilled.
 
-    `OUT{answer:"..."}` is an echo. `<lact r1>count()</lact>` is none, though the guidance shows it.
+    `OUT{answer:"..."}` is an echo. `<lact r1>count()</lact>` is none, though the guidance has it.
     """
-    if len(reply) > 2 * len(guidance):
-        return False
     written = _squeezed(reply)
-    if not _UNFILLED.search(written):
+    if not (is_unfilled(written) or written.startswith(_RULE_OR_ITS_EXAMPLE)):
         return False
-    shown = _squeezed(guidance)
-    lines = set(map(_squeezed, guidance.splitlines()))
-    return written in shown or all(_squeezed(line) in lines for line in reply.splitlines())
+    if written in _squeezed(guidance):
+        return True
+    shown = set(filter(is_unfilled, map(_squeezed, guidance.splitlines())))
+    lines = (line.strip() for block in extract_lndl_blocks(reply) for line in block.splitlines())
+    return any(line.startswith(("OUT{", "<lact")) and _squeezed(line) in shown for line in lines)
 
 
 def _squeezed(text: str) -> str:

@@ -15,7 +15,7 @@ from examples.invoice.schema import Invoice
 from examples.review.schema import Review
 from lndl_compiler import Compiler
 from runtime_bridge.prompting.echoes import is_echo
-from tests.bridge.support import TOOLS, Stock, start
+from tests.bridge.support import TOOLS, Stock, calls, start
 from tests.compiler.strategies import texts
 
 POLICIES = ["inline", "lndl", "lndl-calls"]
@@ -245,6 +245,9 @@ def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
         ('OUT{\n  item: "...",\n  count: integer\n}', True),
         ('<lact r1>tool(name="text",n=1)</lact>', True),
         ('<lact r1>read(path="...",limit=integer)</lact>', True),
+        (calls(a='read(path="a")', b='tap(button="...")'), True),
+        ('Sure!\n```lndl\nOUT{item:"...",count:integer}\n```', True),
+        ('OUT{item:"...",count:integer}\nis the form.\n```lndl\nOUT{item:"a",count:3}\n```', False),
         ('OUT{item:"...",count:3}', False),
         ('OUT{item:"pen",count:3}', False),
         ("<lact r1>count()</lact>", False),
@@ -258,6 +261,15 @@ def test_an_echo_is_told_from_a_reply(reply, echoes):
 
     guidance = guide(target=Stock, tools=[*TOOLS, count])
     assert is_echo(reply, guidance) == echoes and is_echo(guidance, guidance)
+
+
+def test_the_example_round_has_no_call_that_could_run_as_it_stands():
+    def reset():
+        pass
+
+    assert guide(tools=[reset]).endswith(calls(r1="tool(...)", r2="tool(...)"))
+    shown = calls(r1='read(path="...",limit=integer)', r2='tap(button="...")')
+    assert guide(tools=[reset, *TOOLS]).endswith(shown)
 
 
 def test_the_only_possible_answer_is_no_echo():
