@@ -10,6 +10,8 @@ from .assembly.target import Target
 from .compiler import Compiler
 from .diagnostics import Report, Severity
 from .result import Result
+from .syntax.nodes import Lact
+from .syntax.reader import Reading
 from .tools.checking import Toolbox
 from .tools.definitions import Tool
 from .tools.foreign_calls import Foreign, checked_foreign_calls
@@ -60,25 +62,28 @@ def waiting_calls(result: Result[Any]) -> dict[str, tuple[str, ...]]:
     return calls_needed(program, (call.name for call in collect_actions(result.data)))
 
 
+def reading_of(compiler: Compiler[Any], reply: str) -> Reading:
+    return compiler._read(compiler._report_on(reply))
+
+
 def next_calls(
     compiler: Compiler[Any],
-    reply: str,
+    reading: Reading,
     results: Mapping[str, Any],
     notes: Mapping[str, Any],
     wanted: Collection[str],
 ) -> dict[str, ActionCall | str]:
     """Each `wanted` call whose inputs are all there, checked, or else why it can't run."""
-    reading = compiler._read(compiler._report_on(reply))
     report = Report()
     calls = Calls(reading, report, results, notes, set(), compiler._rules)
     found: dict[str, ActionCall | str] = {}
-    for node in reading.program.lacts:
-        if node.alias in wanted:
-            report.problems = []
-            call = calls.call(node)
-            errors = (str(p.message) for p in report.problems if p.severity is Severity.ERROR)
-            if call is None or node.alias not in calls.waiting:
-                found[node.alias] = call or " ".join(errors)
+    for alias in wanted:
+        node, report.problems = reading.declared[alias], []
+        assert isinstance(node, Lact)
+        call = calls.call(node)
+        errors = (str(p.message) for p in report.problems if p.severity is Severity.ERROR)
+        if call is None or alias not in calls.waiting:
+            found[alias] = call or " ".join(errors)
     return found
 
 

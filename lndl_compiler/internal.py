@@ -8,6 +8,7 @@ from .assembly.scalars import NO_READING, from_text
 from .assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container, without_null
 from .assembly.supplied_answers import answer_in_call
 from .assembly.target import Target
+from .decoding.dialects import FORMS
 from .diagnostics import CALL_DOUBTS, Message, Problem, Report, Span, printable, quote, quote_all
 from .exact_numbers import exact_json, from_exact_json
 from .hosting import (
@@ -15,6 +16,7 @@ from .hosting import (
     foreign_calls,
     next_calls,
     preview_stream,
+    reading_of,
     target_of,
     tools_of,
     waiting_calls,
@@ -58,6 +60,7 @@ __all__ = [
     "ANNOTATIONS",
     "ANSWER_REFUSED",
     "CALL_DOUBTS",
+    "FORMS",
     "NAME",
     "NO_READING",
     "POSITIONAL",
@@ -132,6 +135,7 @@ __all__ = [
     "read_report",
     "read_response",
     "read_tools",
+    "reading_of",
     "refusal_in",
     "result_json",
     "results_text",

@@ -66,6 +66,7 @@ def _batch(result: Result[Any], adopted: list[Foreign]) -> list[Slot]:
         if alias in ready:
             slot = Slot.of(ready[alias])
         else:
+            assert node.parsed
             function = node.parsed.function
             slot = Slot(alias=alias, function=function, written=node.call, needs=list(needs))
         if key := note_key(node):

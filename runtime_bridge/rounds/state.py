@@ -105,6 +105,8 @@ class Round(Record):
     repairs: list[str] = Field(default_factory=list)
     #: The turn ended here through no fault of the model's, so a restore goes on.
     host_failed: bool = False
+    #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
+    reading: Any = Field(default=None, exclude=True)
 
 
 class State(Record):

@@ -1,5 +1,6 @@
 """Chains: a round's calls in waves, each of which takes results of the waves before it."""
 
+from lndl_compiler.hosting import reading_of
 from lndl_compiler.internal import next_calls
 
 from ..contract import Contract
@@ -34,8 +35,9 @@ def prepare_next(contract: Contract, state: State) -> None:
         if not wave:
             return
         recalled = recall(state.kept | batch_results(state), approximate=True)
-        aliases = {slot.alias for slot in wave}
-        found = next_calls(contract.compiler, state.rounds[-1].reply, *recalled, aliases)
+        played = state.rounds[-1]
+        played.reading = played.reading or reading_of(contract.compiler, played.reply)
+        found = next_calls(contract.compiler, played.reading, *recalled, [s.alias for s in wave])
         for slot in wave:
             call = found.get(slot.alias, "A result that it takes is no longer held.")
             if isinstance(call, str):

@@ -11,7 +11,7 @@ import pytest
 from pydantic import BaseModel, Field, SecretStr
 
 from lndl_compiler import Compiler
-from lndl_compiler.internal import next_calls, waiting_calls
+from lndl_compiler.internal import next_calls, reading_of, waiting_calls
 
 
 class Edit(BaseModel):
@@ -181,7 +181,7 @@ def test_a_chain_comes_in_waves():
     first = compiler.compile(CHAIN)
     assert [call.name for call in first.calls] == ["a"]
     assert waiting_calls(first) == {"c": ("a", "b"), "a": (), "b": ("a",), "d": ("a",)}
-    second = next_calls(compiler, CHAIN, {"a": {"name": "Ann"}}, {}, "bcd")
+    second = next_calls(compiler, reading_of(compiler, CHAIN), {"a": {"name": "Ann"}}, {}, "bcd")
     assert list(second) == ["b", "d"]
     assert second["b"].arguments == {"text": "Ann"}
     assert "`count` of `tool` is not valid" in second["d"]
