@@ -9,6 +9,8 @@ from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
 #: Enough after a fence to tell a label from the end of a block.
 AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
+#: Nothing that gives an event ends without one of these.
+LAST_OF_CLOSERS = frozenset(">}]▷")
 
 _VALUE_END = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
 _OPEN_STRING = "\\Z|(?=[\"'])(?:(?!$QUOTED)|$QUOTED\\s*+/?\\Z)"

@@ -110,7 +110,7 @@ class EventBuilder:
     def out_opened(self, out: OpenOut | None, indent: int) -> None:
         """None takes it back: it was prose."""
         if not self._has_out:
-            self._out = out and PartialOut(out, self._shape, indent, self._bodies)
+            self._out = PartialOut(out, self._shape, indent, self._bodies) if out else None
 
     def _announce(self, node: Declaration) -> None:
         self._open, self._released = node, []

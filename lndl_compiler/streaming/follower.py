@@ -183,15 +183,17 @@ class Follower(Walker):
 
     def _gather(self, start: int, marks: str, body: OpenValue | OpenOut | None) -> Waiting[None]:
         """Wait until the construct at `start` is worth measuring again."""
-        search, chunks = pattern(marks).search, []
-        recent = self.scanner.text[-_LONGEST_MARK // 2 :]
+        search, chunks, searched = pattern(marks).search, [], 0
+        recent = self.scanner.text[-_LONGEST_MARK:]
         end, is_due = self.base + len(self.scanner.text), False
         while not (is_due and self._rereading.take(end - start, end)):
             chunks.append(chunk := (yield))
             end += len(chunk)
-            recent = recent[-_LONGEST_MARK // 2 :] + chunk
-            may_have_ended = body.feed(chunk) if body else False
-            is_due = is_due or may_have_ended or bool(search(recent))
+            if body and body.feed(chunk):
+                is_due = True
+            elif not endings.LAST_OF_CLOSERS.isdisjoint(chunk):
+                recent = recent[-_LONGEST_MARK:] + "".join(chunks[searched:])
+                is_due, searched = is_due or bool(search(recent)), len(chunks)
         self._add("".join(chunks), start)
 
     def _is_read(self, start: int) -> bool:

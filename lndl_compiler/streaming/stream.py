@@ -14,12 +14,12 @@ from ..assembly.target import Target
 from ..diagnostics import Code
 from ..result import Result
 from .allowance import Allowance
+from .endings import LAST_OF_CLOSERS
 from .event_builder import EventBuilder
 from .events import StreamEvent
 from .follower import Follower
 
 T = TypeVar("T")
-_LAST_OF_CLOSERS = frozenset(">}]▷")
 _COST_OF_A_GUESS = 500  # in characters searched
 
 
@@ -97,7 +97,7 @@ class Stream(Generic[T]):
 
     def _guessed_wrong(self, chunk: str) -> bool:
         assert self._follower
-        self._may_have_closed |= not _LAST_OF_CLOSERS.isdisjoint(chunk)
+        self._may_have_closed |= not LAST_OF_CLOSERS.isdisjoint(chunk)
         cost = self._length + _COST_OF_A_GUESS * len(self._follower.guesses)
         if not (self._may_have_closed and self._checking.take(cost, self._length)):
             return False

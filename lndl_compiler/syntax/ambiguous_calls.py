@@ -43,16 +43,22 @@ _KNOWN_SECTIONS = {
 def mark_doubtful_calls(reply: str, program: Program, prose: Prose, layout: Layout) -> None:
     """Give each such call a problem. Like any of a call's, it counts only if the call is to run.
 
-    `prose` is in the order of the reply.
+    `prose` is the text between the constructs in the blocks.
     """
-    calls = _Calls(reply, program, prose)
-    # A later doubt replaces an earlier one, so the most telling come last.
-    doubts = dict(calls.in_sentences())
-    is_mixed = len(doubts) < len(program.lacts)
-    warned = set() if is_mixed else set(doubts)
-    for index, doubt in (*calls.set_apart(layout.other_fences), *calls.marked(layout.foreign)):
-        doubts[index] = doubt
-        warned.discard(index)
+    has_mark = pattern("$SIGN_OF_MARK").search
+    marked = [span for span in (*prose, *layout.outside_prose()) if has_mark(reply, *span)]
+    if not (prose or marked):
+        return
+    calls = _Calls(reply, program, prose, sorted(marked))
+    doubts = dict(calls.on_their_lines())
+    in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
+    # If all the calls stand in sentences, that is their one setting, and only a warning.
+    warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
+    if marked or layout.other_fences or layout.foreign:
+        # A later doubt replaces an earlier one, so the most telling come last.
+        for index, doubt in (*calls.set_apart(layout.other_fences), *calls.marked(layout.foreign)):
+            doubts[index] = doubt
+            warned.discard(index)
     for index, (place, advice) in doubts.items():
         node = program.lacts[index]
         cause = f"The call {quote(node.alias)} is {place}, so it may not be meant to run."
@@ -66,20 +72,20 @@ def mark_doubtful_calls(reply: str, program: Program, prose: Prose, layout: Layo
 class _Calls:
     """Each method yields the index and the doubt of the calls that one rule catches."""
 
-    def __init__(self, reply: str, program: Program, prose: Prose) -> None:
-        self.reply, self.prose = reply, prose
+    def __init__(self, reply: str, program: Program, prose: Prose, with_marks: Prose) -> None:
+        self.reply, self.prose, self.with_marks = reply, prose, with_marks
         self.lacts, self.out = program.lacts, program.out_block
         self.starts = [node.start for node in self.lacts]
-        before = {end: start for start, end in prose}
-        #: For each call, where the prose that leads up to it starts.
-        self.lead_ins = [before.get(start, start) for start in self.starts]
 
-    def in_sentences(self) -> Iterator[tuple[int, _Doubt]]:
-        if self.out:  # an OUT that names a call shows that it is meant
-            return
+    def on_their_lines(self) -> Iterator[tuple[int, _Doubt]]:
+        reply, lead_ins = self.reply, {end: start for start, end in self.prose}
         for index, node in enumerate(self.lacts):
-            if settings.is_in_sentence(self.reply, self.lead_ins[index], *node.span):
-                yield index, _IN_SENTENCE
+            lead_in = lead_ins.get(node.start, node.start)
+            is_first = lead_in == node.start or reply[node.start - 1] == "\n"
+            if is_first and reply[node.end : node.end + 1] in "\n":
+                continue
+            if doubt := self._doubt_from_line(lead_in, node):
+                yield index, doubt
 
     def set_apart(self, fences: list[Span]) -> Iterator[tuple[int, _Doubt]]:
         """Calls in a kind of section or fence that doesn't hold all the others too."""
@@ -87,7 +93,7 @@ class _Calls:
         if len(self.lacts) < 2 or (out and self._all_are_named(reply[out.start : out.end])):
             return
         by_name: dict[str, list[Section]] = defaultdict(list)
-        paired = settings.paired_sections(reply, self.prose)
+        paired = settings.paired_sections(reply, self.with_marks)
         for section in (*paired, *settings.fenced_sections(reply, fences)):
             by_name[section.name].append(section)
         uneven = [
@@ -104,11 +110,7 @@ class _Calls:
 
     def marked(self, foreign: list[ForeignMarkup]) -> Iterator[tuple[int, _Doubt]]:
         """Calls with a mark that we know, wherever the others stand."""
-        reply, prose = self.reply, self.prose
-        for index, node in enumerate(self.lacts):
-            if self.lead_ins[index] < node.start:
-                if doubt := self._doubt_from_line(self.lead_ins[index], node):
-                    yield index, doubt
+        reply, prose = self.reply, self.with_marks
         marked = {_QUOTED: list(filter(self._is_unconfirmed, settings.quotations(reply, prose)))}
         for (opener, closer), doubt in _KNOWN_SECTIONS.items():
             marked[doubt] = settings.known_sections(opener, closer, reply, prose)
@@ -126,9 +128,11 @@ class _Calls:
         near = max(lead_in, node.start - LONGEST_PREFIX)
         if pattern("$STRUCK_OUT").search(reply, near, node.start):
             return _Doubt("struck out", _UNMARK)
-        if not self.out and settings.is_mentioned(reply, lead_in, *node.span):
+        if self.out:  # an OUT that names a call shows that it is meant
+            return None
+        if settings.is_mentioned(reply, lead_in, *node.span):
             return _QUOTED
-        return None
+        return _IN_SENTENCE if settings.is_in_sentence(reply, lead_in, *node.span) else None
 
     def _all_are_named(self, out_text: str) -> bool:
         return count_named(out_text, self.lacts) == len(self.lacts)

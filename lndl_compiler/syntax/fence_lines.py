@@ -50,7 +50,9 @@ class FenceLines:
         """
         scanner = self.scanner
         is_as_long = scanner.text.startswith(marker, start)
-        if end < len(scanner.text) and scanner.end_of("$LNDL_LABEL", end):
+        if is_as_long and scanner.text[start - 1] + scanner.text[end : end + 1] in "\n\n":
+            return "closes"  # the usual case, for speed
+        if scanner.end_of("$LNDL_LABEL", end):
             return "nests" if is_as_long and not self.prefix(start).strip() else "lndl"
         if not is_as_long or self.prefix(start).rstrip()[-1:] not in ("", "}", ">"):
             return ""

@@ -12,6 +12,9 @@ def find_blocks(reply: str) -> Layout:
     layout = Walker(reply).run()
     if layout.other_fences:
         _settle_fenced_foreign_calls(reply, layout)
+    if layout.foreign and (result := pattern("$RESULT_OPEN").search(reply)):
+        for markup in layout.foreign:
+            markup.quoted |= markup.start > result.start()
     if not layout.blocks:
         layout.blocks, layout.outside, layout.unfenced = layout.outside, [], []
     return layout

@@ -147,10 +147,10 @@ def _python_calls(body: str) -> list[_Call]:
     for call in tree.elts if isinstance(tree, ast.List) else [tree]:
         if not isinstance(call, ast.Call) or call.args or not all(k.arg for k in call.keywords):
             raise ValueError("not a call with named arguments")
-        arguments = _unique([(each.arg, ast.literal_eval(each.value)) for each in call.keywords])
+        pairs = [(each.arg, ast.literal_eval(each.value)) for each in call.keywords]
         # Llama calls its built-in tools as `brave_search.call(…)`.
         name = ast.unparse(call.func).removesuffix(".call")
-        calls.append((name, json_object(json.dumps(arguments))))
+        calls.append((name, json_object(json.dumps(_unique(pairs)))))
     return calls
 
 
@@ -171,7 +171,7 @@ def as_lact(alias: str, function: str, arguments: dict[str, Any]) -> str:
     return f"<lact {alias}>{call_text(function, arguments)}</lact>"
 
 
-def foreign_call_advice(call: ForeignCall, alias: str) -> Message:
+def foreign_call_message(call: ForeignCall, alias: str) -> Message:
     example = as_lact(alias, call.function or "tool", call.arguments or {})
     if call.function is None or len(example) > _LONGEST_EXAMPLE:
         example = as_lact(alias, (call.function or "tool")[:100], {"name": "value"})
@@ -179,7 +179,3 @@ def foreign_call_advice(call: ForeignCall, alias: str) -> Message:
         "This call is not LNDL, so it does not run.",
         f"Write it inside an `lndl` fence as `{printable(example)}`.",
     )
-
-
-def foreign_call_message(call: ForeignCall, alias: str) -> str:
-    return str(foreign_call_advice(call, alias))

@@ -28,7 +28,7 @@ class Block:
 class ForeignMarkup:
     start: int
     end: int
-    #: In a fence, a blockquote or inline code, so more likely an example than a call.
+    #: In a fence, a blockquote or inline code, or after a result, so it may not be meant to run.
     quoted: bool
 
 
@@ -54,3 +54,15 @@ class Layout:
     left_open: Span | None = None
     #: Where the last closed OUT ends, or 0.
     out_end: int = 0
+
+    def outside_prose(self) -> list[tuple[int, int]]:
+        """The text round the fences, less its tags, OUTs, comments and foreign calls."""
+        prose, constructs = [], self.unfenced[::-1]
+        for block in self.outside:
+            start = block.start
+            while constructs and constructs[-1].start < block.end:
+                construct = constructs.pop()
+                prose.append((start, construct.start))
+                start = construct.end
+            prose.append((start, block.end))
+        return prose

@@ -1,6 +1,7 @@
 """Reads a whole reply: joins its blocks into one program, and checks the rules between them."""
 
 import keyword
+from collections.abc import Callable
 from itertools import islice
 
 from attrs import Factory, define
@@ -9,7 +10,7 @@ from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, Severity, quo
 from . import unread
 from .ambiguous_calls import count_named, mark_doubtful_calls
 from .fences import find_blocks
-from .foreign import foreign_call_advice, read_foreign_calls
+from .foreign import foreign_call_message, read_foreign_calls
 from .grammar import pattern
 from .layout import Block, Layout
 from .literals import KEYWORDS
@@ -48,8 +49,7 @@ def read_reply(
     reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
     program = reading.program
     if program.lacts and (reading.prose or layout.outside):
-        prose = sorted(reading.prose + unread.outside_prose(layout))
-        mark_doubtful_calls(reply, program, prose, layout)
+        mark_doubtful_calls(reply, program, reading.prose, layout)
     if layout.unfenced:
         unread.warn_of_unread_calls(reply, layout, program, report)
         if program.out_block:
@@ -203,10 +203,8 @@ def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report
     program = reading.program
     broken = report.has_errors()
     has_lndl = bool(reading.declared or program.out_block or reading.broken)
-    foreign = (call for markup in layout.foreign for call in read_foreign_calls(reply, markup))
-    for number, call in enumerate(islice(foreign, MAX_PER_SEVERITY), 1):
-        add = report.warning if has_lndl else report.error
-        add(Code.FOREIGN_CALL, foreign_call_advice(call, f"c{number}"), *call.span)
+    if layout.foreign:
+        _report_foreign_calls(reply, layout, report.warning if has_lndl else report.error)
     if program.out_block or reading.truncated or reading.broken:
         return
     if not has_lndl:
@@ -220,6 +218,8 @@ def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report
             report.error(Code.MISSING_OUT, message, *found.span())
             return
     complete = program.lacts or reading.notes
+    if complete and not layout.unfenced:
+        return
     strays = unread.outs_after(layout, layout.blocks[-1].start)
     stray = next((out for out in reversed(strays) if unread.starts_line(reply, out.start)), None)
     # If it names only some of the calls, running them all is not what was meant.
@@ -232,6 +232,14 @@ def _check_presence(reply: str, layout: Layout, reading: Reading, report: Report
         advice = f"End it with {quote(f'OUT{{field: [{last.alias}]}}')}."
         message = Message("The reply declares values, but has no `OUT`.", advice)
         report.error(Code.MISSING_OUT, message, last.start, last.end)
+
+
+def _report_foreign_calls(
+    reply: str, layout: Layout, add: Callable[[Code, Message, int, int], None]
+) -> None:
+    calls = (call for markup in layout.foreign for call in read_foreign_calls(reply, markup))
+    for number, call in enumerate(islice(calls, MAX_PER_SEVERITY), 1):
+        add(Code.FOREIGN_CALL, foreign_call_message(call, f"c{number}"), *call.span)
 
 
 def _no_lndl(reply: str, layout: Layout) -> Message:

@@ -11,20 +11,6 @@ from .grammar import pattern
 from .layout import Construct, Layout
 from .nodes import Declaration, Lact, OutBlock, Program
 from .parser import parse_block
-from .settings import Prose
-
-
-def outside_prose(layout: Layout) -> Prose:
-    """The text round the fences, less its tags, OUTs, comments and foreign calls."""
-    prose, constructs = [], layout.unfenced[::-1]
-    for block in layout.outside:
-        start = block.start
-        while constructs and constructs[-1].start < block.end:
-            construct = constructs.pop()
-            prose.append((start, construct.start))
-            start = construct.end
-        prose.append((start, block.end))
-    return [(start, end) for start, end in prose if start < end]
 
 
 def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: Report) -> None:
@@ -33,7 +19,7 @@ def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: R
     tags = [each for each in tags if "lact" in reply[each.start : each.end]]
     if not tags:
         return
-    prose = outside_prose(layout)
+    prose = layout.outside_prose()
     lead_ins = {end: start for start, end in prose}
     quotations = sorted(settings.quotations(reply, prose), reverse=True)
     read = {_without_spaces(node.call) for node in program.lacts}

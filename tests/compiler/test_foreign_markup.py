@@ -103,3 +103,9 @@ def test_a_call_that_is_cut_runs_nothing(form):
 )
 def test_what_is_read_from_markup(markup, calls):
     assert calls_in(markup) == calls
+
+
+def test_markup_after_a_result_counts_as_quoted():
+    call = FORMS[0]
+    layout = find_blocks(f'{call}\n<result alias="c1">\n{call}\n</result>')
+    assert [markup.quoted for markup in layout.foreign] == [False, True]

@@ -10,13 +10,15 @@ import sys
 import time
 from itertools import count
 from pathlib import Path
+from random import Random
 
 import atheris
 
 with atheris.instrument_imports(include=["lndl_compiler", "runtime_bridge"]):
-    from tests.compiler.strategies import PIECES
+    from tests.compiler.strategies import PIECES, write_block
     from tests.conformance.cases import CASES
     from tests.fuzz.targets import PERIOD, TARGETS
+    from tests.streaming.layouts import MARKS, write_reply
 
 GROWTH = 8
 
@@ -38,15 +40,22 @@ def check_growth(check, text, turn):
         assert seconds(check, large) < 3 * GROWTH * seconds(check, small), (text, start, unit)
 
 
+def replies():
+    random = Random(0)
+    written = [write(random) for write in (write_block, write_reply) for _ in range(40)]
+    return [case["text"] for case in CASES.values()] + written
+
+
 def main(name, corpus, *options):
     check, runs = TARGETS[name], count()
     folder = Path(corpus)
     folder.mkdir(parents=True, exist_ok=True)
-    for index, text in enumerate(getattr(check, "samples", [c["text"] for c in CASES.values()])):
+    for index, text in enumerate(getattr(check, "samples", None) or replies()):
         (folder / f"sample-{index}").write_bytes(text.encode())
-    words = folder.with_suffix(".dict")
-    escaped = ("".join(f"\\x{byte:02x}" for byte in piece.encode()) for piece in PIECES)
-    words.write_text("".join(f'"{piece}"\n' for piece in escaped))
+    dictionary = folder.with_suffix(".dict")
+    words = [word for word in PIECES + MARKS if len(word) < 64]  # libFuzzer's limit
+    escaped = ("".join(f"\\x{byte:02x}" for byte in piece.encode()) for piece in words)
+    dictionary.write_text("".join(f'"{piece}"\n' for piece in escaped))
 
     def run(data):
         text = data.decode(errors="replace")
@@ -55,7 +64,7 @@ def main(name, corpus, *options):
         if text and not skipped:
             check_growth(check, text, turn)
 
-    defaults = [f"-dict={words}", "-max_len=600", "-timeout=5", f"-artifact_prefix={folder}-"]
+    defaults = [f"-dict={dictionary}", "-max_len=600", "-timeout=5", f"-artifact_prefix={folder}-"]
     atheris.Setup([sys.argv[0], corpus, *defaults, *options], run)
     atheris.Fuzz()
 

@@ -5,15 +5,19 @@ import json
 
 from lndl_compiler import Compiler, normalize_lndl_text
 from lndl_compiler.linting.fixing import fixed, meaning
-from lndl_compiler.linting.linter import diagnose
+from lndl_compiler.linting.linter import as_markdown, diagnose
 from lndl_compiler.syntax.documents import find_examples
 from lndl_compiler.syntax.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
 from runtime_bridge import Policy, Turn
 from runtime_bridge.rpc.methods import METHODS
 from runtime_bridge.rpc.protocol import serve
+from tests.bridge.chained_turns import chained_turn
+from tests.compiler.fast_tokens import check_fast_tokens
 from tests.compiler.test_assembly import Add, Shipment, Tree
+from tests.compiler.test_foreign_markup import FORMS
 from tests.conformance import targets
+from tests.fuzz.embedded import fix_embedded
 from tests.streaming.agreement import check_stream
 
 MODELS = [
@@ -31,7 +35,9 @@ COMPILERS = [
     *(Compiler(target) for target in [None, list[targets.Finding], dict[str, int], *MODELS]),
     *(Compiler(model.model_json_schema()) for model in MODELS[1:7]),
     Compiler(tools=TOOLS, allow={"unclosed-out", "multiple-out", "missing-note", "unkeyed-value"}),
+    Compiler(chains=True, allow={"bare-json"}),
 ]
+WITH_TOOLS = Compiler(tools=TOOLS)
 LONGEST_CHUNK = 7
 #: A text's length picks its compiler and its chunk size. Lengths this far apart pick the same.
 PERIOD = len(COMPILERS) * LONGEST_CHUNK
@@ -42,6 +48,7 @@ def compiler_for(text):
 
 
 def compile_reply(text):
+    check_fast_tokens(text)
     for compiler in (COMPILERS[0], compiler_for(text)):
         result = compiler.compile(text, results={"b": [1]}, notes={"f1": "x"})
         assert result.ok or (result.value is None and not result.calls)
@@ -65,10 +72,10 @@ def fix(text):
     assert meaning(after, compiler) == meaning(text, compiler)
     assert compiler.compile(after).ok == compiler.compile(text).ok
     assert fixed(after, compiler)[0] == after
-    document = fixed(text, compiler, markdown=True)[0]
+    document = fixed(text, compiler, reader=as_markdown)[0]
     meanings = [[meaning(e.reply, compiler) for e in find_examples(t)] for t in (text, document)]
     assert meanings[0] == meanings[1]
-    for found in diagnose(text, compiler, markdown=True):
+    for found in diagnose(text, compiler, reader=as_markdown):
         assert 0 <= found.span.start <= found.span.end <= len(text)
         assert found.line == text.count("\n", 0, found.span.start) + 1
 
@@ -80,12 +87,13 @@ def foreign(text):
         turn.receive_reply(text)
         for call in turn.pending:
             # Whatever runs is a call that the model could have written as LNDL.
-            again = COMPILERS[-1].compile(as_lact("a", call.function, call.arguments))
+            again = WITH_TOOLS.compile(as_lact("a", call.function, call.arguments))
             assert [each.arguments for each in again.calls] == [call.arguments]
         assert Turn.restore(turn.save()).pending == turn.pending
 
 
 foreign.samples = [
+    *(form.replace("@", "a") for form in FORMS),
     '<invoke name="read"><parameter name="path">a</parameter>'
     '<parameter name="limit">3</parameter></invoke>',
     '<tool_call>{"name": "read", "arguments": {"path": "a", "limit": 1}}</tool_call>',
@@ -124,4 +132,19 @@ rpc.samples = [
     ]
 ]
 
-TARGETS = {"compile": compile_reply, "stream": stream, "fix": fix, "foreign": foreign, "rpc": rpc}
+
+def chains(text):
+    chained_turn(text.encode())
+
+
+chains.samples = [chr(n) * 40 for n in range(1, 8)]
+
+TARGETS = {
+    "compile": compile_reply,
+    "stream": stream,
+    "fix": fix,
+    "embedded": fix_embedded,
+    "foreign": foreign,
+    "chains": chains,
+    "rpc": rpc,
+}
