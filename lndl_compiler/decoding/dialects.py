@@ -70,9 +70,13 @@ def decoding_grammar(
     style = Style(form == "compact", max_text, max_items)
     listed = list(Toolbox(tools or ()).tools.values())
     try:
-        blocks = [calls(listed, style, max_calls, chains)] if listed else []
+        # With no fence to write first, a small model's `<lndl>` is steered into `<lvar`.
+        blocks = [_fenced(calls(listed, style, max_calls, chains))] if listed else []
         if target is not None or not listed:
-            blocks.append(answer(analyse(_PLAIN_ANSWER if target is None else target), style))
+            block = answer(analyse(_PLAIN_ANSWER if target is None else target), style)
+            blocks.append(_fenced(block))
+            if style.compact:  # a fence costs tokens, so a prompt may do without one
+                blocks.append(sequence(block, optional("\n")))
         unenforced = tuple(map(printable, style.unenforced))
         remarks = [f"Not enforced: {each}" for each in unenforced]
         text = _PRINTERS[dialect]().grammar(_reply(choice(*blocks), style, prose), remarks)
@@ -81,10 +85,10 @@ def decoding_grammar(
     return DecodingGrammar(dialect, text, unenforced)
 
 
+def _fenced(block: Expression) -> Expression:
+    return sequence("```lndl\n", block, "\n```")
+
+
 def _reply(block: Expression, style: Style, prose: bool) -> Expression:
-    block = named("block", block)
-    reply = sequence("```lndl\n", block, "\n```")
-    if style.compact:  # a fence costs tokens, so the model writes one only if its prompt shows one
-        reply = choice(reply, sequence(block, optional("\n")))
     text = sequence(repeat(PROSE_CHARACTER, 0, style.max_text), "\n")
-    return sequence(named("prose", optional(text)) if prose else "", reply)
+    return sequence(named("prose", optional(text)) if prose else "", block)

@@ -264,21 +264,21 @@ def test_the_compact_form_has_tables_and_tags_for_text(engine):
 
 @each_engine
 def test_arguments_by_name(engine):
-    first = f"<lvar query1>{CODE}</lvar>\n<lact r1>search(query=query1)</lact>\n"
-    second = '<lact r2>search(query="a",where={kind:"cat",lives:r1[0].id})</lact>'
+    first = f"<lvar query1>{CODE}</lvar>\n<lact r1>search(query=query1)</lact>"
+    both = first + '\n<lact r2>search(query="a",where={kind:"cat",lives:r1[0].id})</lact>'
     plain, chained = (matcher_of(engine, tools=[search], chains=on) for on in (False, True))
-    assert accepts(plain, first) and not accepts(plain, first + second)
-    assert accepts(chained, first + second)
-    assert not accepts(chained, first + second.replace("r1", "r2"))
-    assert not accepts(plain, first.replace("=query1", '="a"'))
+    assert accepts(plain, block(first)) and not accepts(plain, first)
+    assert accepts(chained, block(both)) and not accepts(plain, block(both))
+    assert not accepts(chained, block(both.replace("r1[", "r2[")))
+    assert not accepts(plain, block(first.replace("=query1", '="a"')))
     compiler = Compiler(tools=[search], chains=True)
-    assert compiler.compile(first + second).calls[0].arguments == {"query": CODE}
+    assert compiler.compile(block(both)).calls[0].arguments == {"query": CODE}
 
 
 @each_engine
 def test_any_argument_name_can_be_written(engine):
     reply = f'<lact r1>list({argument_name("$filter")}="a","page[size]"=5)</lact>'
-    assert accepts(matcher_of(engine, tools=[ODATA]), reply)
+    assert accepts(matcher_of(engine, tools=[ODATA]), block(reply))
     (call,) = Compiler(tools=[ODATA]).compile(reply).calls
     assert call.arguments == {"$filter": "a", "page[size]": 5}
 
@@ -333,7 +333,8 @@ def test_no_gbnf_rule_is_past_llama_cpps_limit_on_repeats():
 def test_a_hundred_calls(engine):
     matcher = matcher_of(engine, tools=[search], max_calls=100, chains=True)
     calls = [f'<lact r{number}>search(query="a")</lact>' for number in range(1, 102)]
-    assert accepts(matcher, "\n".join(calls[:100])) and not accepts(matcher, "\n".join(calls))
+    assert accepts(matcher, block("\n".join(calls[:100])))
+    assert not accepts(matcher, block("\n".join(calls)))
 
 
 def test_wide_and_deep_schemas():
