@@ -41,13 +41,8 @@ class Scalars:
     def key(self, form: Schema, place: str) -> Expression:
         if form.get("type") in ("integer", "number", "boolean"):
             return sequence('"', bare(form), '"')
-        shaped = form.keys() & {"pattern", "format"}
-        quoted = self.literal(
-            {"type": "string"} | ({} if shaped else {"minLength": 1}) | form, place
-        )
-        if self._style.compact and is_free_text({"type": "string"} | form):
-            return choice(quoted, _whole(r"[A-Za-z_]\w{0,39}", "word"))
-        return quoted
+        least = {} if form.keys() & {"pattern", "format"} else {"minLength": 1}
+        return self.literal({"type": "string"} | least | form, place)
 
     def text(self, form: Schema, place: str) -> Expression:
         """What stands between a string's quotes."""

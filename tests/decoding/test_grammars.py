@@ -214,16 +214,8 @@ def test_every_walk_compiles(target, tools, chains, engine, form, walks):
     compiler, random = Compiler(target, **options), Random(1)
     for _ in range(walks):
         reply = walk(matcher, random)
-        # No grammar can keep a dict's keys apart, and `unenforced` says so.
-        found = [
-            each for each in compiler.compile(reply).diagnostics if not repeats_key(each, reply)
-        ]
-        assert found == [], reply
-
-
-def repeats_key(diagnostic, reply):
-    key = reply[diagnostic.span.start :].partition(":")[0]
-    return diagnostic.code == "duplicate-key" and reply.count(f"{key}:") > 1
+        result = compiler.compile(reply)
+        assert (result.ok, result.diagnostics) == (True, ()), reply
 
 
 def block(text):

@@ -52,7 +52,8 @@ def walk(matcher, random):
         token = random.choice(whole if whole and random.random() < 0.4 else allowed)
         if token == Vocabulary.eos_token_id:
             assert matcher.is_accepting(), matcher.get_error()
-            return written.decode()
+            # xgrammar lets the bytes of a surrogate through. Each run stands for one character.
+            return written.decode(errors="surrogatepass").encode(errors="replace").decode()
         assert matcher.consume_token(token), matcher.get_error()
         written += Vocabulary.tokens[token]
 
