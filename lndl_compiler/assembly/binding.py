@@ -33,7 +33,7 @@ class Binding(ABC):
         self.router = Router(target.class_names)
         self.validation = Validation(target, self.report, context)
         self.origins = self.validation.origins
-        #: How many literals were not valid as written, like `"5"` for a number.
+        #: How many values were not valid as written, like `"5"` for a number or `5` for a list.
         self.coerced = 0
         #: How many bodies were read as something other than text.
         self.converted = 0

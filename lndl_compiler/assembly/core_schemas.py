@@ -46,12 +46,13 @@ class ShapeReader:
         self.by_name: bool | None = None
         self.is_recursive = False
         self._references: dict[str, Union] = {}
-        self._unions: dict[int, list[tuple[int, Option]]] = {}
+        self._unions: list[tuple[Any, int, Option]] = []
 
     def members(self, union: Any) -> dict[Shape, int]:
         """For each container that a union's schema may be, the index of the choice that has it."""
         found: dict[Shape, int] = {}
-        for index, option in self._unions.get(id(union), ()):
+        # By equality: `Sequence[A | B]` has its union twice, and only one copy is read.
+        for index, option in (each[1:] for each in self._unions if each[0] == union):
             flat = flattened(Union([option]))
             for member in flat.options if isinstance(flat, Union) else [Option(flat)]:
                 if is_container(member.shape):
@@ -112,7 +113,7 @@ class ShapeReader:
         for index, member in enumerate(choices_of(schema)):
             if (identity := member.get("ref") or id(member)) not in options:
                 options[identity] = index, Option(self.read(member), member)
-        self._unions.setdefault(id(schema), []).extend(options.values())
+        self._unions += [(schema, index, option) for index, option in options.values()]
         has_chooser = callable(schema.get("discriminator"))
         return Union([option for _, option in options.values()], has_chooser=has_chooser)
 

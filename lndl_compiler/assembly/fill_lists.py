@@ -7,8 +7,9 @@ from ..syntax.literals import LiteralError
 from . import bodies
 from .binding import Binding, finished_value
 from .flat_lists import could_be_several
-from .items import BODY, BROKEN, GROUP, LITERAL, OBJECT, Item
+from .items import BODY, BROKEN, GROUP, LITERAL, OBJECT, RESULT, Item
 from .list_grouping import numbered_runs, split_runs
+from .look_alikes import members_to_name
 from .routing import Trail
 from .scalars import NO_READING
 from .shapes import ANYTHING, Anything, Scalar, Sequence, Shape, is_container, without_null
@@ -25,7 +26,11 @@ _ITEMS_IN_DOUBT = Message(
 def fill_list(binding: Binding, shape: Sequence, items: list[Item], trail: Trail) -> Any:
     node, inner = items[0].node, without_null(shape.item or ANYTHING)
     members = None
-    if whole := binding.whole(shape, items, trail):
+    whole = binding.whole(shape, items, trail)
+    if whole and whole.form is RESULT and type(whole.value) is list and members_to_name(inner):
+        # Left to pydantic, each dict in it would become the first member that fits.
+        members = [Item(RESULT, each, whole.node, (), whole.hint) for each in whole.value]
+    elif whole:
         is_bare = whole is items[0]
         if (value := finished_value(shape, whole, is_bare)) is not NO_READING:
             return value

@@ -5,15 +5,13 @@ from typing import Any
 from ..syntax.nodes import Node
 from .binding import Binding, finished_value
 from .fields import FieldSorter
-from .items import BODY, GROUP, OBJECT, Item
+from .items import GROUP, OBJECT, Item
 from .member_names import without_name
 from .routing import Trail
-from .scalars import NO_READING, NULL_TEXTS
+from .scalars import NO_READING
 from .shapes import ANYTHING, Model, Scalar
 from .target import Hole
 from .validation import Origin
-
-_LONGEST_QUICK_INTEGER = 18
 
 
 def fill_model(binding: Binding, shape: Model, items: list[Item], trail: Trail) -> Any:
@@ -64,18 +62,6 @@ def fill_fields(
     for key, items in slots.items():
         field = shape.by_name.get(key)
         inner = field.shape if field else shape.extra or ANYTHING
-        item = items[0]
-        # The commonest bodies, text and plain digits, are read here for speed.
-        if type(inner) is Scalar and item.form is BODY and len(items) == 1 and not item.key:
-            text = item.value
-            if inner.is_plain_text and text not in NULL_TEXTS:
-                data[key] = text
-                continue
-            short = inner.is_integer and len(text) <= _LONGEST_QUICK_INTEGER
-            if short and text.isascii() and text.isdigit():
-                data[key] = int(text)
-                binding.converted += 1
-                continue
         step = shape.names, (key, *field.names) if field else (key,)
         data[key] = binding.fill(inner, items, (*trail, step))
     binding.origins[id(data)] = Origin(data, slots, node, incomplete, shape)

@@ -50,6 +50,8 @@ def _single_value(
     """The value of a call, a result or a scalar that is all of the union, or NO_READING."""
     if item.form is CALL:
         return item.value
+    if item.hint and without_null(shape) is shape and named_by_tags(shape.models, [item]):
+        return NO_READING
     if item.form is RESULT:
         # A dict could be any of the members that look alike, so it has to be matched to one.
         in_doubt = isinstance(item.value, dict) and members_to_name(shape)
@@ -57,8 +59,6 @@ def _single_value(
     if item.form not in (BODY, LITERAL, WORD) or not shape.scalar:
         return NO_READING
     if item is not items[0] and item.form is LITERAL and _takes_list_of(shape, item):
-        return NO_READING
-    if item.hint and without_null(shape) is shape and named_by_tags(shape.models, [item]):
         return NO_READING
     if item.form is BODY and doubt_in(shape.scalar, item.value):
         return binding.fill(shape.scalar, [item], trail)

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from .shapes import Field, Kind, Model, Scalar, Shape, Union
+from .shapes import Field, Kind, Model, Scalar, Shape, Union, reachable
 
 
 def members_to_name(shape: Shape) -> list[Model]:
@@ -19,6 +19,14 @@ def members_to_name(shape: Shape) -> list[Model]:
 def _look_alikes(union: Union) -> list[Model]:
     models = [] if union.has_chooser else union.models
     return [one for one in models if any(_look_alike(one, other) for other in models)]
+
+
+@lru_cache(maxsize=1024)
+def models_within(shape: Shape) -> tuple[Model, ...]:
+    """A model itself, or the models that a list or dict holds at any depth."""
+    if isinstance(shape, Model):
+        return (shape,)
+    return tuple(inner for inner in reachable(shape) if isinstance(inner, Model))
 
 
 def _look_alike(one: Model, other: Model) -> bool:

@@ -12,9 +12,9 @@ from ..diagnostics import Code, Message, Problem, Severity, quote, quote_all
 from .binding import Binding
 from .binding_errors import slot_name
 from .items import Item
-from .look_alikes import members_to_name
-from .routing import Trail, models_in
-from .shapes import Model, Option, Sequence, Union
+from .look_alikes import members_to_name, models_within
+from .routing import Trail
+from .shapes import Model, Option, Union
 from .target import NOT_VALIDATED, Choice
 
 
@@ -41,7 +41,7 @@ class _Attempt:
 
     @property
     def name(self) -> str:
-        return next((name for m in models_in(self.option.shape) for name in m.names), "object")
+        return next((name for m in models_within(self.option.shape) for name in m.names), "object")
 
 
 def choose_member(
@@ -52,17 +52,16 @@ def choose_member(
     fitting = [attempt for attempt in attempts if not attempt.misfit[0]]
     left_to_target = union.has_chooser or _all_agree(fitting)
     if not binding.target.runs_user_code:
-        fitting = attempts
-    elif len(fitting) < 2 or union.preprocessed or left_to_target:
-        fitting = []
-    for attempt in fitting:
+        on_trial = attempts
+    else:  # a validator that runs before the union has yet to prepare the data
+        on_trial = [] if len(fitting) < 2 or union.preprocessed or left_to_target else fitting
+    for attempt in on_trial:
         _validate(binding, attempt, trail)
         if binding.report.host_failure:
             attempts = [attempt]
             break
     best = min(attempts, key=lambda attempt: (attempt.misfit, attempt.converted))
-    tied = [a for a in attempts if a.misfit == best.misfit and not best.misfit[0]]
-    rivals = [a for a in tied if a is best or _differ(a, best, binding.validates)]
+    rivals = [a for a in attempts if a is best or _is_rival(a, best, binding.validates)]
     if len(rivals) > 1 and not left_to_target:
         best = _settle_tie(binding, rivals) or best
     ignored = () if binding.validates else (Code.INVALID_VALUE, Code.MISSING_FIELD)
@@ -72,9 +71,10 @@ def choose_member(
     if not isinstance(best.data, dict | list):
         return best.data
     is_open = best.value is NOT_VALIDATED and len(attempts) > 1 and left_to_target
-    by_name = best.option.shape in members_to_name(union) or isinstance(best.option.shape, Sequence)
-    choice = Choice(best.data, None if is_open else best.option, best.value, by_name)
-    choice.preprocessed = union.preprocessed
+    member = best.option.shape
+    by_name = member in members_to_name(union) or not isinstance(member, Model)
+    option = None if is_open else best.option
+    choice = Choice(best.data, option, best.value, by_name, union.preprocessed)
     binding.validation.choices[id(best.data)] = choice
     return best.data
 
@@ -107,24 +107,29 @@ def _validate(binding: Binding, attempt: _Attempt, trail: Trail) -> None:
 def _all_agree(attempts: list[_Attempt]) -> bool:
     """Whether members without models read the same data, as `list[int] | set[int]` do."""
     return len(attempts) > 1 and all(
-        not models_in(attempt.option.shape) and attempt.data == attempts[0].data
+        not models_within(attempt.option.shape) and attempt.data == attempts[0].data
         for attempt in attempts
     )
 
 
-def _differ(one: _Attempt, other: _Attempt, by_class: bool) -> bool:
-    """Whether two members that both fit would give values that mean different things."""
-    if type(one.option.shape) is not type(other.option.shape):
+def _is_rival(other: _Attempt, best: _Attempt, by_class: bool) -> bool:
+    """Whether a member fits as well as the best, and would give a value with another meaning."""
+    shapes = other.option.shape, best.option.shape
+    errors, strays, _ = other.misfit
+    if errors or strays > best.misfit[1] or type(shapes[0]) is not type(shapes[1]):
         return False
-    models = [models_in(attempt.option.shape) for attempt in (one, other)]
+    models = [models_within(shape) for shape in shapes]
     if not all(models):
         return False
-    if isinstance(one.data, dict) and isinstance(other.data, dict):
-        if one.data.keys() != other.data.keys():
-            return True
-    elif not (isinstance(one.data, list) and one.data):
+    if not isinstance(other.data, dict | list) or type(other.data) is not type(best.data):
         return False
-    return by_class and one.name != other.name and any(m.is_class for ms in models for m in ms)
+    if not isinstance(shapes[0], Model):
+        if not other.data:
+            return False  # an empty list is the same for any items
+    elif set(other.data) != set(best.data):
+        return True  # values without keys, which each member took in its own order
+    has_class = any(model.is_class for each in models for model in each)
+    return by_class and has_class and other.name != best.name and other.coerced == best.coerced
 
 
 def _settle_tie(binding: Binding, rivals: list[_Attempt]) -> _Attempt | None:

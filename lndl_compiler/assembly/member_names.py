@@ -24,7 +24,7 @@ def without_name(models: list[Model], items: list[Item]) -> tuple[list[Model], l
 
 def named_by_tags(models: list[Model], items: list[Item]) -> list[Model]:
     """The models that tags name, by class as in `<lvar Reject.reason r>` or by hint."""
-    names = set()
+    names: set[str] = set()
     for member in [*_members(items), *items]:
         names.update(label[0].casefold() for label in _labels(member))
         for given in member.value if member.key and member.form is GROUP else [member]:

@@ -17,11 +17,13 @@ from .shapes import (
     Mapping,
     Model,
     Sequence,
+    Shape,
     Union,
     is_container,
     takes_null,
     without_null,
 )
+from .tagged_rows import TaggedRows
 from .target import Hole, Target
 
 
@@ -30,11 +32,10 @@ def fill_out(
 ) -> tuple[Any, Any]:
     """The data that OUT describes, and its validated value."""
     failures = None
-    if validates and out.data is not None and not resolver.reading.declared:
-        if (data := _plain_data(out, target)) is not NO_READING:
-            value, failures = target.validate_in(context, data)
-            if not failures:
-                return data, value
+    if validates and (data := _quick_data(out, target, resolver)) is not NO_READING:
+        value, failures = target.validate_in(context, data)
+        if not failures:
+            return data, value
     entries = resolver.entries(out.entries)
     written = AsWritten()
     if validates and not target.runs_user_code:
@@ -53,17 +54,29 @@ def fill_out(
     return data, binder.validation.check(data, out) if validates else None
 
 
+def _quick_data(out: OutBlock, target: Target, resolver: Resolver) -> Any:
+    """The data of an OUT that needs no binding, or NO_READING."""
+    reading, shape = resolver.reading, target.shape
+    try:
+        if not reading.declared:
+            return NO_READING if out.data is None else _plain_data(out, target)
+        if type(shape) is not Model or target.is_wrapper or reading.broken or reading.notes:
+            return NO_READING
+        rows = TaggedRows(reading.declared)
+        data = rows.read(shape, out.entries)
+    except NeedsBindingError:
+        return NO_READING
+    resolver.used |= rows.used
+    return data
+
+
 def _plain_data(out: OutBlock, target: Target) -> Any:
-    """The data of an OUT of literals that needs no binding, or NO_READING."""
     data: Any = out.data_with(fraction_node) if target.keeps_digits else out.data
     if isinstance(target.shape, Sequence) and len(data) == 1:
         (data,) = data.values()
     elif target.is_wrapper or not isinstance(target.shape, Model | Mapping):
         return NO_READING
-    try:
-        return target.read_plain(data)
-    except NeedsBindingError:
-        return NO_READING
+    return target.read_plain(data)
 
 
 def _fill_target(binder: Binder, target: Target, entries: list[Item], out: OutBlock) -> Any:
@@ -115,7 +128,7 @@ def _is_only_entry(target: Target, entries: list[Item]) -> bool:
         if len(entries) > 1 or without_name(shape.models, entries):
             return False
         return all(_wraps(model, entries) for model in shape.models) and (
-            entries[0].key == (VALUE_KEY,) or not _is_pair(target, shape, entries[0])
+            entries[0].key == (VALUE_KEY,) or target.is_wrapper or not _is_pair(shape, entries[0])
         )
     if len(entries) != 1 or len(entries[0].key) != 1:
         return False
@@ -133,21 +146,24 @@ def _is_only_entry(target: Target, entries: list[Item]) -> bool:
     return (keyed and (only.form is not CALL or target.is_wrapper)) or by_path
 
 
-def _is_pair(target: Target, union: Union, entry: Item) -> bool:
-    """Whether `OUT{a: 1}` is valid as written for a member, as for `dict[str, int] | list[int]`."""
+def _is_pair(union: Union, entry: Item) -> bool:
+    """Whether `OUT{a: 1}` has the form of a member that takes any key, like `dict[str, int]`."""
     for option in union.options:
         shape = option.shape
         value = shape.value if isinstance(shape, Mapping) else getattr(shape, "extra", None)
-        if value and not target.is_wrapper:
-            kinds = (
-                {type(o.shape) for o in value.options}
-                if isinstance(value, Union)
-                else {type(value)}
-            )
-            wanted = {GROUP: {Sequence}, OBJECT: {Model, Mapping}}.get(entry.form)
-            if value is ANYTHING or (kinds & wanted if wanted else not is_container(value)):
-                return True
+        if value and _has_form_of(value, entry):
+            return True
     return False
+
+
+def _has_form_of(shape: Shape, item: Item) -> bool:
+    if isinstance(shape, Union):
+        members = [shape.scalar, *(option.shape for option in shape.options)]
+        return any(member and _has_form_of(member, item) for member in members)
+    if item.form is GROUP or item.form is OBJECT:
+        kind = Sequence if item.form is GROUP else Model | Mapping
+        return shape is ANYTHING or isinstance(shape, kind)
+    return not is_container(shape)
 
 
 def _with_shortcut(item: Item) -> Item:

@@ -10,10 +10,21 @@ from typing import Any
 
 from ..syntax.nodes import Literal
 from .scalars import NO_READING, choice, from_literal, mapping_key
-from .shapes import Kind, Mapping, Model, Scalar, Sequence, Shape, Union, takes_null, without_null
+from .shapes import (
+    ANYTHING,
+    Kind,
+    Mapping,
+    Model,
+    Scalar,
+    Sequence,
+    Shape,
+    Union,
+    takes_null,
+    without_null,
+)
 
 Reader = Callable[[Any], Any]
-_JSON_SCALARS = frozenset({str, int, float, bool, type(None)})
+_JSON_SCALARS: frozenset[type] = frozenset({str, int, float, bool, type(None)})
 
 
 class NeedsBindingError(Exception):
@@ -113,7 +124,7 @@ def _kept_types(shape: Shape) -> frozenset[type]:
     kept: set[type] = {type(None)} if takes_null(shape) else set()
     scalar = shape.scalar if isinstance(shape, Union) else shape
     if not isinstance(scalar, Scalar):
-        return frozenset(kept) if scalar is None or _has_parts(scalar) else _JSON_SCALARS
+        return _JSON_SCALARS if shape is ANYTHING else frozenset(kept)
     kinds = Kind.NONE if scalar.choices else scalar.kinds
     if choice(scalar, "none") is not NO_READING:
         return frozenset()  # the data doesn't show whether `null` or `none` was written
@@ -126,10 +137,6 @@ def _kept_types(shape: Shape) -> frozenset[type]:
     if Kind.FLOAT in kinds:
         kept.add(float)
     return frozenset(kept)
-
-
-def _has_parts(shape: Shape) -> bool:
-    return isinstance(shape, Model | Mapping | Sequence)
 
 
 def _scalar(shape: Scalar, value: Any) -> Any:

@@ -39,16 +39,16 @@ class Choices:
         return choice
 
     def _original_of(self, data: Any, members: dict[Shape, int]) -> Choice | None:
-        """The first awaited choice that had equal data, or else the first in order."""
-        first = None
-        for choice, bound in self._awaited.items():
-            if choice.option and choice.option.shape in members and type(bound) is type(data):
-                first = first or choice
-                if bound == data:
-                    first = choice
-                    break
-        else:
-            self._went_by_order |= first is not None and first.by_name
+        """The first awaited choice with equal data or, once data has changed, the next in order."""
+        awaited = (
+            (choice, bound)
+            for choice, bound in self._awaited.items()
+            if choice.option and choice.option.shape in members and type(bound) is type(data)
+        )
+        first, bound = next(awaited, (None, None))
+        if first and bound != data and not self._went_by_order:
+            equal = next((choice for choice, other in awaited if other == data), None)
+            first, self._went_by_order = equal or first, not equal
         if first:
             self._copies.append(data)
             self.by_id[id(data)] = first
@@ -60,6 +60,7 @@ class Choices:
 
 
 _CHOICES: ContextVar[Choices] = ContextVar("choices")
+_NO_CHOICES = Choices(())  # for an `Iterable`, whose items are validated when they are taken
 
 
 @contextmanager
@@ -98,15 +99,15 @@ class Steering:
         steered = {key: v if key in skipped else self._steered(v) for key, v in node.items()}
         if kind in ("union", "tagged-union") and (members := self._members(node)):
             wrapper: Any = _discriminated(steered, members, choices_of(node))
-        elif kind == "model" and node.get("custom_init"):
+        elif kind == "generator" or (kind == "model" and node.get("custom_init")):
             wrapper = core_schema.with_info_before_validator_function(self._instances, steered)
         else:
             return steered
         return wrapper | {"ref": steered.pop("ref")} if "ref" in steered else wrapper
 
     def _instances(self, data: Any, info: Any, is_top: bool = True) -> Any:
-        """A model's own `__init__` validates without steering, so it is given instances."""
-        choice = None if is_top else _CHOICES.get().by_id.get(id(data))
+        """A model's own `__init__` and a lazy `Iterable` can't be steered, and get instances."""
+        choice = None if is_top else _CHOICES.get(_NO_CHOICES).by_id.get(id(data))
         if choice and choice.value is not NOT_VALIDATED:
             return choice.value
         if choice and choice.option and choice.by_name:
@@ -119,11 +120,13 @@ class Steering:
 
 def _discriminated(union: Any, members: dict[Shape, int], originals: list[Any]) -> Any:
     def member_of(data: Any) -> str:
-        choice = _CHOICES.get().find(data, members) if type(data) in (dict, list) else None
+        choice = (
+            _CHOICES.get(_NO_CHOICES).find(data, members) if type(data) in (dict, list) else None
+        )
         if not choice or not choice.option or choice.option.shape not in members:
             return _ANY_MEMBER
         index = members[choice.option.shape]
-        known = choice.value is not NOT_VALIDATED and choice.option.schema is originals[index]
+        known = choice.value is not NOT_VALIDATED and choice.option.schema == originals[index]
         return _VALIDATED if known else f"<member {index}>"
 
     branches = {f"<member {index}>": choice for index, choice in enumerate(choices_of(union))}

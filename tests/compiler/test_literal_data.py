@@ -84,9 +84,15 @@ def test_valid_data_comes_back_unchanged(made, data):
             assert loads(reply, target).model_dump() == by_type.model_dump()
 
 
-def outcome(compiler, reply):
-    result = compiler.compile(reply)
-    return repr(result.value), repr(result.data), result.diagnostics
+def assert_both_ways_agree(compiler, reply):
+    def outcome():
+        result = compiler.compile(reply)
+        return repr(result.value), repr(result.data), result.diagnostics
+
+    quick = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(out_entries, "_quick_data", lambda *_: out_entries.NO_READING)
+        assert outcome() == quick
 
 
 @settings(max_examples=80)
@@ -98,10 +104,28 @@ def test_the_quick_way_agrees_with_the_general_way(made, data):
         rows = data.draw(st.lists(st.tuples(made[1] | any_json, numbers | st.none()), max_size=2))
         objects = json.dumps({"x": [{"a": a, "b": b or 0} for a, b in rows]})
         for reply in (f"OUT{objects}", f"OUT{{x(a,b):{json.dumps(rows)}}}"):
-            quick = outcome(compiler, reply)
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(out_entries, "_plain_data", lambda *_: out_entries.NO_READING)
-                assert outcome(compiler, reply) == quick
+            assert_both_ways_agree(compiler, reply)
+
+
+LINE = create_model("Line", desc=str | None, qty=(int, Field(1, gt=0)), day=(date | None, None))
+ORDER = create_model("Order", ref=(str, ""), first=(LINE, None), lines=(list[LINE], []))
+LABELS = ["Line.desc", "Line.qty", "Line.day", "Order.ref"]
+groups = st.lists(st.sampled_from("abbcd"), min_size=1, max_size=2).map(
+    lambda g: f"[{','.join(g)}]"
+)
+rows = st.lists(groups, max_size=2).map(lambda listed: f"[{','.join(listed)}]")
+
+
+@given(
+    st.lists(texts | st.sampled_from(["0", "007", "٣"]), min_size=4, max_size=4),
+    st.fixed_dictionaries({}, optional={"ref": groups, "first": groups, "lines": rows}),
+)
+def test_the_quick_way_for_typed_tags_agrees_with_the_general_way(bodies, entries):
+    declared = zip(LABELS, "abcd", bodies, strict=True)
+    reply = "".join(f"<lvar {label} {alias}>{body}</lvar>" for label, alias, body in declared)
+    reply += f"OUT{{{', '.join(f'{key}: {value}' for key, value in entries.items())}}}"
+    for target in (ORDER, ORDER.model_json_schema()):
+        assert_both_ways_agree(Compiler(target), reply)
 
 
 @pytest.mark.parametrize("as_schema", [False, True])

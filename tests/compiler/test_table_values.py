@@ -24,7 +24,8 @@ PEN = {"name": "pen", "count": 1, "tags": [], "size": "s"}
 @pytest.mark.parametrize(
     ("annotation", "reply", "expected"),
     [
-        (list[Part], 'OUT{x(name,count,tags,size):[["pen",null,null,null]]}', [PEN | {"size": None}]),
+        (list[Part], 'OUT{x(name,count,tags,size):[["pen",null,null,null]]}',
+         [PEN | {"size": None}]),
         (list[Part], 'OUT{x:[{name:"pen",count:null}]}', Refused("invalid-value")),
         (list[Part], "OUT{x(name):[[null]]}", Refused("invalid-value")),
         (list[Part], "<lvar a>pen</lvar><lvar n>2</lvar>OUT{x(name,count,size):[[a,n,l]]}",
@@ -72,7 +73,8 @@ def test_a_call_in_a_cell_waits_for_its_result():
 @pytest.mark.parametrize(
     ("columns", "rows", "expected"),
     [
-        ("name,count", '["a",1],["b",-7],["c","x"]', [("invalid-value", "-7"), ("invalid-value", '"x"')]),
+        ("name,count", '["a",1],["b",-7],["c","x"]',
+         [("invalid-value", "-7"), ("invalid-value", '"x"')]),
         ("name,count", '["a",1],["b",-7]', [("invalid-value", "-7")]),
         ("name,cuont", ",".join(['["a",1]'] * 40), [("unknown-field", "cuont")]),
         ("nmae,count", '["a",1],["b",2]', [("unknown-field", "nmae")]),

@@ -1,6 +1,7 @@
 """Which member of a union a value is, and what the user's validators see."""
 
 import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from enum import Enum
 from typing import Annotated, Any, Literal
@@ -88,6 +89,9 @@ LATE = '{reason: "late"}'
         (Verdict, '<lvar r>{"reason": "late"}</lvar>OUT{x: r}', AMBIGUOUS),
         (Verdict | None, "<lvar r>late</lvar>OUT{x: [r]}", AMBIGUOUS),
         (Approve | Defer, f"OUT{{x: {LATE}}}", AMBIGUOUS),
+        (Count | create_model("Name", text=str), "OUT{x: [5]}", AMBIGUOUS),
+        (dict[str, Approve] | dict[str, Reject], f"OUT{{x: {{a: {LATE}}}}}", AMBIGUOUS),
+        (dict[str, Approve] | dict[str, Reject], f"OUT{{x.a.Reject: {LATE}}}", {"a": REJECTED}),
         (Yes | No, "OUT{x: {}}", AMBIGUOUS),
         (Money, "OUT{x: {amount: 1}}", AMBIGUOUS),
         (Count | Word, "<lvar a>5</lvar>OUT{x: {of: a}}", AMBIGUOUS),
@@ -119,7 +123,10 @@ LATE = '{reason: "late"}'
         (Count | Word, 'OUT{x: {of: "5"}}', Word(of="5")),
         (Word | Count, "OUT{x: {of: 5}}", Count(of=5)),
         (Approve | Defer, 'OUT{x: {reason: "late", until: null}}', Defer(reason="late")),
-        (list[Verdict], f"OUT{{x: [{{Reject: {LATE}}}, {{Approve: {LATE}}}]}}", [REJECTED, APPROVED]),
+        (list[Verdict], 'OUT{x: [{Reject: "late"}, {Approve: "late"}]}', [REJECTED, APPROVED]),
+        (Sequence[Verdict], 'OUT{x: [{Reject: "late"}]}', [REJECTED]),
+        (Sequence[list[Verdict] | int], 'OUT{x: [[{Reject: "late"}]]}', [[REJECTED]]),
+        (Mapping[str, Verdict], 'OUT{x: {a: {Reject: "late"}}}', {"a": REJECTED}),
         (list[Verdict], 'OUT{x(Reject.reason): [["late"]]}', [REJECTED]),
         (list[Verdict], "<lvar Reject a>late</lvar><lvar Approve b>late</lvar>OUT{x: [a, a, b]}",
          [REJECTED, REJECTED, APPROVED]),
@@ -156,6 +163,13 @@ def test_a_result_that_fits_two_members_must_be_named():
     named = loads("OUT{x: [{Reject: r}, {Approve: r}]}", target, results=results)
     assert named.x == [REJECTED, APPROVED]
     assert loads("OUT{x: [r]}", target, results={"r": REJECTED}).x == [REJECTED]
+    listed = {"r": [{"reason": "late"}] * 2}
+    check("OUT{x: r}", target, AMBIGUOUS, results=listed)
+    assert loads("<lact Reject r>f()</lact>OUT{x: r}", target, results=listed).x == [REJECTED] * 2
+    assert loads("<lact Reject r>f()</lact>OUT{x: r}", target, results={"r": "late"}).x == [
+        REJECTED
+    ]
+    assert loads("OUT{x: r}", target, results={"r": [REJECTED, APPROVED]}).x == [REJECTED, APPROVED]
 
 
 def test_the_member_that_the_data_fills_is_taken_with_a_warning():
@@ -252,14 +266,18 @@ def test_each_validator_runs_once_on_what_pydantic_would_give_it(make, written, 
     assert len(ours) == 4
 
 
+def shouted(rows):
+    return [{"reason": row["reason"].upper()} for row in rows]
+
+
 @pytest.mark.parametrize(
     ("prepare", "expected"),
     [
         (deepcopy, "Reject:b Approve:a Reject:a"),
         (lambda rows: rows[::-1], "Reject:a Approve:a Reject:b"),
         (lambda rows: deepcopy(rows[1:]), "Approve:a Reject:a"),
-        (lambda rows: [{"reason": r["reason"].upper()} for r in rows], "Reject:B Approve:A Reject:A"),
-        (lambda rows: [{"reason": r["reason"].upper()} for r in rows[1:]], None),
+        (shouted, "Reject:B Approve:A Reject:A"),
+        (lambda rows: shouted(rows[1:]), None),
     ],
 )  # fmt: skip
 def test_names_outlast_a_validator_that_rebuilds_the_data(prepare, expected):
@@ -282,7 +300,7 @@ def test_copies_are_matched_in_the_order_of_the_fields():
     assert (both.first, both.second) == (REJECTED, APPROVED)
 
 
-def test_a_name_outlasts_a_models_own_init():
+def test_a_name_outlasts_a_models_own_init_and_a_lazy_iterable():
     class Own(BaseModel):
         x: list[Verdict]
 
@@ -290,6 +308,7 @@ def test_a_name_outlasts_a_models_own_init():
             super().__init__(**data)
 
     assert loads('OUT{x: [{Reject: "late"}]}', Own).x == [REJECTED]
+    assert list(loads('OUT{x: [{Reject: "late"}]}', holder(Iterable[Verdict])).x) == [REJECTED]
 
 
 class Colour(Enum):
