@@ -7,10 +7,10 @@ from types import GenericAlias
 from typing import Any
 
 from ..actions import ActionCall
-from ..assembly.analysis import analyse
 from ..assembly.shapes import ANYTHING, reachable
 from ..compiler import Compiler
 from ..diagnostics import Severity, printable
+from ..hosting import target_of
 from ..result import Result
 from ..spelling import fenced
 from . import parts
@@ -49,7 +49,7 @@ class Writer:
 
     def __init__(self, target: Any, *, compact: bool = False) -> None:
         self._compiler: Compiler[Any] = Compiler(target)
-        self._target = analyse(target)
+        self._target = target_of(self._compiler)
         self._form = CompactForm if compact else TagForm
         self._untyped = isinstance(target, dict) or ANYTHING in reachable(self._target.shape)
 

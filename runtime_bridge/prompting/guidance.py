@@ -9,6 +9,7 @@ from lndl_compiler.spelling import fenced, is_out_itself, look_alike_names, whol
 from ..contract import Contract
 from ..policy import Policy, is_batched
 from .echoes import is_unfilled
+from .objects import type_name
 from .outline import Outline
 from .sending import joined
 from .tag_outline import TagOutline
@@ -45,7 +46,8 @@ def write_guidance(contract: Contract) -> str:
     answer = (Outline if compact else TagOutline)(contract.schema, look_alike_names(target))
     out = answer.out(None if is_out_itself(target) else whole_key(target))
     remarks = answer.remarks()
-    tools = {name: _show_tool(tool, policy) for name, tool in contract.tools.items()}
+    title = f" ({name})" if (name := type_name(contract.schema)) not in (None, "Answer") else ""
+    tools = {tool.name: _show_tool(tool, policy) for tool in contract.tools.values()}
     outlines = [tool.outline for tool in tools.values()]
     rules = _rules(policy, bool(tools), any(outline.has_text for outline in outlines))
     if compact and any(outline.has_rows for outline in [answer, *outlines]):
@@ -53,13 +55,13 @@ def write_guidance(contract: Contract) -> str:
     if tools:
         listed = [line for tool in tools.values() for line in tool.lines]
         parts = [
-            ["After any calls, the answer must have this schema:", out, *remarks],
+            [f"After any calls, the answer{title} must have this schema:", out, *remarks],
             ["The tools:", *listed] if listed else [],
             [_call_limit(policy), _START_CALLS, _calling_round(tools, policy)],
         ]
     else:
         start = _START_ANSWER.format("OUT{" if compact else "the tags")
-        parts = [["The answer must have this schema:", fenced(out), *remarks], [start]]
+        parts = [[f"The answer{title} must have this schema:", fenced(out), *remarks], [start]]
     return joined(["\n".join(part) for part in [rules, *parts] if part])
 
 

@@ -47,9 +47,14 @@ class Outline:
     def __init__(
         self, schema: Schema, look_alikes: Mapping[str, str] | None = None, tables: bool = True
     ) -> None:
-        self._document, self._look_alikes = Document(schema), look_alikes or {}
-        self._tables, self._repeated = tables, _repeated(self._document)
         self._remarks: list[str] = []
+        try:
+            self._document = Document(schema)
+        except ValueError:  # a Python type's schema may refer to another document
+            self._document = Document({})
+            self._remarks.append(f"- As JSON Schema: {minified(schema)}")
+        self._look_alikes, self._tables = look_alikes or {}, tables
+        self._repeated = _repeated(self._document)
         self._names: dict[str, str] = {}
         self._undefined: deque[tuple[str, Schema]] = deque()
         self._types_shown = count()
@@ -201,7 +206,7 @@ class Outline:
 
     def _list(self, form: Schema, place: Place) -> str:
         prefix, rest = items_of(form)
-        steps = [*enumerate(prefix)]
+        steps = [(str(index), item) for index, item in enumerate(prefix)]
         if rest is not False and form.get("maxItems") != len(prefix):
             steps.append(("", rest))
         self.has_rows |= any(type_of(each) == "object" for each in self._document.forms(rest))

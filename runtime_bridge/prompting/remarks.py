@@ -36,13 +36,15 @@ def _rules(form: Schema) -> Iterator[str]:
         yield f"keys match {' or '.join(map(minified, patterns))}"
     yield from (f"also {minified(part)}" for part in form.get(UNMERGED, ()))
     for keyword, value in form.items():
-        if keyword not in _UNSAID and keyword[:1] != "$" and (keyword, value) != ("default", None):
+        if (keyword, value) == ("default", None):
+            yield "null if not given"  # told "default null", a small model writes the text "null"
+        elif keyword not in _UNSAID and keyword[:1] != "$":
             yield f"{key_text(keyword)} {minified(value)}"
 
 
 def _has_default(schema: Any) -> bool:
     """Its own remark then shows that it is optional."""
-    return isinstance(schema, dict) and schema.get("default") is not None
+    return isinstance(schema, dict) and "default" in schema
 
 
 def minified(value: Any) -> str:

@@ -27,9 +27,10 @@ from . import held_out_tasks, tuning_tasks
 ARMS = ["lndl free", "json free", "lndl constrained", "json constrained"]
 # No prose, as JSON mode and a required tool call allow none either.
 BOUNDS = {"max_text": 80, "max_items": 12, "max_calls": 4, "prose": False}
+# The best of three on the tuning tasks. The model indents even when it is asked not to.
 JSON_PROMPT = (
-    "You are a helpful assistant that answers in JSON, with no spaces or line breaks between "
-    "values. Here's the json schema you must adhere to:\n<schema>\n{}\n</schema>"
+    "Reply with one JSON object.\n\nThe answer must have this schema:\n{}\n\n"
+    "Start your reply with {{, and fill in the real values."
 )
 
 

@@ -168,6 +168,13 @@ def test_what_a_constraint_refers_to_is_shown():
     assert "#/$defs/Bad = 7|8" in guide(target=schema)
 
 
+def test_a_reference_to_another_document_is_shown_as_it_is():
+    class Place(BaseModel):
+        shape: dict = Field(json_schema_extra={"$ref": "https://example.com/shape.json"})
+
+    assert '"$ref":"https://example.com/shape.json"' in guide(target=Place)
+
+
 def test_a_type_that_is_used_again_and_again_is_shown_once():
     refer = lambda number: {"$ref": f"#/$defs/T{number}"}  # noqa: E731
     types = {f"T{n}": object_of(left=refer(n + 1), right=refer(n + 1)) for n in range(40)}
@@ -198,9 +205,9 @@ def test_tools_appear_as_calls_except_where_the_host_sends_them():
 
         Slowly."""
 
-    shown = 'find(text="...",pet={kind:"dog"}|null)\n  Search.\n\n  Slowly.\n  - optional: pet\n'
+    shown = 'find(text="...",pet={kind:"dog"}|null)\n  Search.\n\n  Slowly.\n'
     guidance = guide(tools=[find], max_calls_per_round=5)
-    assert shown + "  - text: What to find\n" in guidance
+    assert shown + "  - text: What to find\n  - pet: null if not given\n" in guidance
     assert guidance.index("<lact") < guidance.index("OUT")
     assert "every read that you already know you need, up to 5 calls" in guidance
     assert shown not in guide("lndl", tools=[find])
