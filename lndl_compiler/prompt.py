@@ -13,8 +13,10 @@ TEXT_IN_TAG = (
     "- Text with line breaks, quotes or backslashes can go first, as it is, in "
     "`<lvar a>text</lvar>`. Then write `a` as the value"
 )
-CDATA = "Wrap it in `<![CDATA[...]]>` if it holds such tags or starts with a line break."
-CARRIAGE_RETURN = "Only quotes keep a `\\r`."
+EXACT_TEXT = (
+    "Wrap it in `<![CDATA[...]]>` if it holds such tags or starts with a line break. "
+    "Text with `]]>` or `\\r` needs quotes."
+)
 
 _EXAMPLE = """\
 ```lndl
@@ -29,7 +31,7 @@ LNDL_SYSTEM_PROMPT = "\n".join(
         f"{OPENING} You may think in prose before it.",
         COMPACT_OUT,
         TABLES,
-        f"{TEXT_IN_TAG}, or as an argument. {CDATA} {CARRIAGE_RETURN}",
+        f"{TEXT_IN_TAG}, or as an argument. {EXACT_TEXT}",
         CALLS,
         RESULT_IN_OUT,
         LOOK_FIRST,

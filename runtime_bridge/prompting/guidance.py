@@ -73,12 +73,15 @@ def _rules(policy: Policy, has_tools: bool, takes_text: bool) -> list[str]:
         rules += [_CHAINS] if policy.chains else []
         rules += [_SEQUENTIAL] if policy.sequential else []
         rules += [f"- No call after `{name}` in a round runs." for name in policy.terminal_tools]
-    wrapping = f"{prompt.CDATA} {prompt.CARRIAGE_RETURN}" if takes_text else prompt.CDATA
     if policy.form == "compact":
         use = ", or as an argument" if takes_text else ""
-        rules += [prompt.COMPACT_OUT, f"{prompt.TEXT_IN_TAG}{use}. {wrapping}"]
+        rules += [prompt.COMPACT_OUT, f"{prompt.TEXT_IN_TAG}{use}. {prompt.EXACT_TEXT}"]
     else:
-        rules += [f"{_TAGS} {wrapping}", _TAGS_OUT, *([_TAG_AS_ARGUMENT] if takes_text else [])]
+        rules += [
+            f"{_TAGS} {prompt.EXACT_TEXT}",
+            _TAGS_OUT,
+            *([_TAG_AS_ARGUMENT] if takes_text else []),
+        ]
     return [*rules, _NOTES] if has_rounds else rules
 
 
