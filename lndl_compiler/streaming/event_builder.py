@@ -48,8 +48,8 @@ class EventBuilder:
         self.failed = False
         # The whole reply is compiled again only so often, however many drafts it holds.
         self._compiling = Allowance(5, free=1 << 14)
-        # A snapshot copies the open list or text, so past 64 KB one can't be made for each chunk.
-        self._copying = Allowance(8192)
+        # A snapshot copies the open list or text, so past 32 KB one can't be made for each chunk.
+        self._copying = Allowance(4096)
         self._shape = without_null(target.shape)
         self._allow, self._compile, self._reply_until = allow, compile_text, reply_until
         self._note_is_class = "Note" in target.class_names

@@ -22,7 +22,7 @@ from .open_value import OpenValue
 _IN_PROSE, _IN_BLOCK = landmarks(), landmarks(skipped="$LINE_COMMENT|")
 # No mark that a search waits for is longer than this, bar white space at its end.
 _LONGEST_MARK = 100
-# Past this, a fence's line or a tag's header is taken as it stands.
+# Past this, a fence, its line or a tag's header is taken as it stands.
 _LONGEST_WAIT = 1000
 
 
@@ -53,7 +53,7 @@ class Follower(Walker):
         self.guesses: list[_Guess] = []
         self._listener, self._rereading = listener, rereading
         self._forgotten: list[str] = []
-        self._strings_unsafe_until = 0
+        self._strings_unsafe_until = self._broken_until = 0
         self._may_be_draft = False
 
     def follow(self, starts_in_reasoning: bool) -> Waiting[None]:
@@ -107,7 +107,8 @@ class Follower(Walker):
         while True:
             text, base = self.scanner.text, self.base
             kind, start, end = self.scanner.landmark(landmarks, position - base)
-            if kind and (end < len(text) or kind in ("out", "reasoning_end")):
+            is_whole = end < len(text) or end - start > _LONGEST_WAIT
+            if kind and (is_whole or kind in ("out", "reasoning_end")):
                 break
             if not kind:
                 last = len(text.rstrip())
@@ -165,8 +166,12 @@ class Follower(Walker):
             yield from self._gather(start, f"{ends}|{ending.guess_at}", body)
             ending = self._measure(kind, start, opener_end)
         self._strings_unsafe_until = self.base + self.scanner.strings_unsafe_until
-        if is_read and (ending.closed or self.block):
+        if is_read and ending.closed:
             self._report(start, self.base + ending.end)
+        elif is_read and self.block:
+            if start >= self._broken_until:  # the tags inside a broken one break off with it
+                self._broken_until = self.base + ending.end
+                self._report(start, self._broken_until)
         elif is_shown and kind == "out":
             self._listener.out_opened(None, 0)
         elif is_shown:

@@ -125,16 +125,19 @@ class PartialOut:
         else:
             bracket.members = _with(bracket.members, keys, value)
         bracket.count += 1
-        bracket.slot = _next_slot(bracket)
+        if not bracket.is_list or getattr(bracket.shape, "prefix", None):
+            bracket.slot = _next_slot(bracket)
 
     def _bare(self, word: str, bracket: _Bracket) -> Any:
         shape = bracket.slot.shape
-        if word.lower() in KEYWORDS:
-            return _from_literal(shape, Literal(KEYWORDS[word.lower()], word))
         if word[0] in "0123456789+-.":
-            with suppress(LiteralError):
-                return _from_literal(shape, Literal(read_number(word), word))
-        elif word not in self._bodies:
+            try:
+                return _from_literal(shape, read_number(word), word)
+            except LiteralError:
+                return NOTHING
+        if word.lower() in KEYWORDS:
+            return _from_literal(shape, KEYWORDS[word.lower()], word)
+        if word not in self._bodies:
             if isinstance(shape, Scalar) and shape.choices:
                 return _from_text(shape, word)
         elif not bracket.is_list:  # `[a]` may be one value, or a list of all the lines in `a`
@@ -161,7 +164,7 @@ class PartialOut:
             if bracket.shape is None or bracket.cells is not None:
                 value = NOTHING
             elif value is NOTHING:
-                value = _with(None, (), bracket.members) if bracket.members else NOTHING
+                value = _copy(bracket.members) if bracket.members else NOTHING
             elif bracket.is_list:
                 value = [*bracket.members, value]
             else:
@@ -169,10 +172,14 @@ class PartialOut:
         return value
 
 
+def _copy(value: Any) -> Any:
+    return value.copy() if type(value) is list or type(value) is dict else value
+
+
 def _with(members: Any, keys: tuple[str, ...], value: Any) -> Any:
     """A copy of `members` with `value` under the path `keys`."""
     if not keys:
-        return value.copy() if type(value) in (dict, list) else value
+        return _copy(value)
     members = members if type(members) is dict else {}
     if len(keys) > 1:
         value = _with(members.get(keys[0]), keys[1:], value)
@@ -248,8 +255,8 @@ def _from_text(shape: Shape | None, text: str) -> Any:
     return from_text(scalar, text) if (scalar := _scalar_in(shape)) else NOTHING
 
 
-def _from_literal(shape: Shape | None, literal: Literal) -> Any:
+def _from_literal(shape: Shape | None, value: Any, written: str) -> Any:
+    if shape is ANYTHING or (type(shape) is Scalar and shape.is_integer and type(value) is int):
+        return value
     scalar = _scalar_in(shape)
-    if shape is ANYTHING or (scalar and scalar.is_integer and type(literal.value) is int):
-        return literal.value
-    return from_literal(scalar, literal) if scalar else NOTHING
+    return from_literal(scalar, Literal(value, written)) if scalar else NOTHING

@@ -130,7 +130,7 @@ def _unwrap(envelope: Any) -> _Call:
     if not isinstance(envelope, dict):
         raise ValueError("not a call")
     name = next((envelope.pop(key) for key in _NAME_KEYS if key in envelope), None)
-    arguments = next((envelope.pop(key) for key in _ARGUMENT_KEYS if key in envelope), {})
+    arguments: Any = next((envelope.pop(key) for key in _ARGUMENT_KEYS if key in envelope), {})
     if not isinstance(name, str) or set(envelope) - _IDLE_KEYS:
         raise ValueError("not a call")
     return name, json_object(arguments if isinstance(arguments, str) else json.dumps(arguments))

@@ -36,22 +36,21 @@ class Landmarks(NamedTuple):
     with_markers: str = ""
 
 
-def _up_to(marks: str, skipped: str) -> str:
+def _up_to(marks: str, skipped: str, tags: str = "") -> str:
     unnamed = re.sub(r"\?P<\w+>", "?:", marks)
-    return f"(?:{skipped}$QUIET_TEXT|\\n|(?!{unnamed})[\\s\\S])*+(?:{marks})"
+    return f"(?:{skipped}$QUIET_TEXT|\\n|(?!{unnamed})[\\s\\S])*+(?:{tags}{marks})"
 
 
-def landmarks(skipped: str = "", also: str = "") -> Landmarks:
-    """`skipped` is stepped over, and `also` holds further landmarks. Each ends with a `|`."""
-    marks = also + _LNDL_MARKS
+def landmarks(skipped: str = "", tags: str = "") -> Landmarks:
+    """`skipped` is stepped over, and `tags` is tried before `tag` is. Each ends with a `|`."""
     return Landmarks(
-        _up_to(f"{marks}|(?P<marker>$MARKER_START)", skipped),
-        _up_to(f"{marks}|{_MODELS_MARKERS}", skipped),
+        _up_to(f"{_LNDL_MARKS}|(?P<marker>$MARKER_START)", skipped, tags),
+        _up_to(f"{_LNDL_MARKS}|{_MODELS_MARKERS}", skipped, tags),
     )
 
 
 #: Outside a block, a line that starts with # is a heading. `plain` is a run of declarations.
-IN_PROSE = landmarks(also="(?P<plain>(?:$PLAIN_DECLARATION\\s*+)++)|")
+IN_PROSE = landmarks(tags="(?P<plain>(?:$PLAIN_DECLARATION\\s*+)++)|")
 IN_BLOCK = landmarks(skipped="$PLAIN_DECLARATION|$LINE_COMMENT|")
 EVERY_TAG = Landmarks(_up_to(_LNDL_MARKS, "$LINE_COMMENT|"))
 ONLY_FENCES = Landmarks("(?:[^`~]++|(?!$FENCE)[`~])*+(?P<fence>$FENCE)")
@@ -68,7 +67,11 @@ def reasoning_closer(opener: str) -> str:
 def has_open_string(text: str, start: int, end: int) -> bool:
     """Whether a string starts in the span and has not ended by the end of the text."""
     marks = pattern("$DELIMITED_STRING|$CURLY_STRING|$COMMENT|\\\\.|(?P<quote>$OPENING_QUOTE)")
-    while (found := marks.search(text, start)) and found.start() < end:
+    may_be_mark = pattern("$OPENING_QUOTE|[#/\\\\]")
+    while first := may_be_mark.search(text, start, end):
+        if (found := marks.match(text, first.start())) is None:
+            start = first.end()
+            continue
         if found.lastgroup and not pattern("$QUOTED|$CURLY_QUOTED").match(text, found.end() - 1):
             return True
         start = found.end()

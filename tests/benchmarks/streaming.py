@@ -8,10 +8,25 @@ python -m tests.benchmarks.streaming [--broken] [NAME ...]
 import sys
 import time
 
+from pydantic import BaseModel
+
 from lndl_compiler import Compiler
 from tests.benchmarks.scaling import INPUTS, Table, block
 
 SENTENCE = "The total on page two does not match the sum of the lines above it. "
+ROW = '["A4 paper, white","P-104",12,4.15,true]'
+
+
+class Item(BaseModel):
+    name: str
+    sku: str
+    count: int
+    price: float
+    sold: bool
+
+
+class Target(Table):
+    items: list[Item] = []
 
 
 def declarations(size, text):
@@ -25,13 +40,20 @@ def filled(before, unit, after):
 
 
 REPLIES = {
-    "one long value": filled("```lndl\n<lvar Table.text a>", SENTENCE, "</lvar>OUT{a}\n```"),
-    "one value of HTML": filled("```lndl\n<lvar Table.text a>", "<p>a</p>\n", "</lvar>OUT{a}\n```"),
+    "one long value": filled("```lndl\n<lvar Target.text a>", SENTENCE, "</lvar>OUT{a}\n```"),
+    "one value of HTML": filled(
+        "```lndl\n<lvar Target.text a>", "<p>a</p>\n", "</lvar>OUT{a}\n```"
+    ),
     "a sentence in each tag": lambda size: declarations(size, SENTENCE),
     "a word in each tag": lambda size: declarations(size, "Toner"),
     "one long call": filled('```lndl\n<lact a>f(x="', "if a > b: {c}\n", '")</lact>\n```'),
     "objects in OUT": filled("```lndl\nOUT{rows: [", '{text: "A4 paper, white"}, ', "]}\n```"),
-    "a table": filled("```lndl\nOUT{rows(text):[", '["A4 paper, white"],', '["A5"]]}\n```'),
+    "a table of 1 column": filled(
+        "```lndl\nOUT{rows(text):[", '["A4 paper, white"],', '["A5"]]}\n```'
+    ),
+    "a table of 5 columns": filled(
+        "```lndl\nOUT{items(name,sku,count,price,sold):[", f"{ROW},", f"{ROW}]}}\n```"
+    ),
     "lists of numbers": filled("```lndl\nOUT{lists:[", "[12,7,24,60,2],", "[1]]}\n```"),
     "one long string": filled('```lndl\nOUT{text:"', f'{SENTENCE}\\"{{x}}\\"\\n', '"}\n```'),
     "reasoning": filled("<think>", SENTENCE, "</think>OUT{}"),
@@ -52,7 +74,7 @@ def seconds(compiler, reply, reads=False):
 
 
 def main(arguments):
-    compiler, broken = Compiler(Table), "--broken" in arguments
+    compiler, broken = Compiler(Target), "--broken" in arguments
     seconds(compiler, declarations(1000, SENTENCE))
     replies, small = (INPUTS, 500) if broken else (REPLIES, 100_000)
     print("| Reply | µs a chunk | Ten times the size | Reading `partial` | Ten times the size |")

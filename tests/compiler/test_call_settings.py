@@ -49,6 +49,7 @@ PAIRED_MARKERS = [
     ("<longcat_think>", "</longcat_think>"),
     ("<chain_of_thought>", "</chain_of_thought>"),
     ("<think_never_used_51bce0c7>", "</think_never_used_51bce0c7>"),
+    ("<final_thoughts n=1>", "</final_thoughts>"),
     ("[THINKING]", "[/THINKING]"),
     ("[thought]", "[/thought]"),
 ]

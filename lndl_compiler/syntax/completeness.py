@@ -1,0 +1,114 @@
+"""Says whether a reply is whole: not cut off, and with an OUT or calls."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, quote
+from . import unread
+from .ambiguous_calls import count_named
+from .foreign import foreign_call_message, read_foreign_calls
+from .grammar import pattern
+from .layout import Layout
+from .nodes import OutBlock, unreadable_entry
+from .reading import Reading
+from .scanner import has_open_string
+
+_CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
+_ONLY_FENCES = "[\\s`~]*+\\Z"
+
+
+def check_ending(
+    reply: str, layout: Layout, reading: Reading, report: Report, truncated: bool | str
+) -> None:
+    """For a reply that the host saw cut, or that ends inside a fence or reasoning."""
+    out, opener = reading.program.out_block, layout.left_open
+    cut_out = out is not None and _is_cut(reply, out, report)
+    mark = reply[slice(*opener)] if opener else ""
+    ends_on_out = layout.out_end and pattern(_ONLY_FENCES).match(reply, layout.out_end)
+    if opener and ends_on_out and not (truncated or cut_out):
+        message = Message("This fence is never closed.", f"End the block with {mark[:9]}.")
+        report.warning(Code.UNCLOSED_FENCE, message, *opener)
+        return
+    if truncated or (layout.blocks and layout.blocks[-1].end == len(reply)):
+        # The construct that the cut fell in is not a fault of its own.
+        whole_until = max((node.end for node in reading.declared.values()), default=0)
+        if out and cut_out and out.start >= whole_until:
+            out.entries = [unreadable_entry(*out.span)]
+            report.problems = [found for found in report.problems if found.start < out.start]
+        else:
+            whole_until = max(whole_until, out.end if out else 0)
+            broken = [p for p in report.problems if p.code in _CUT_TAG and p.start >= whole_until]
+            if broken:
+                report.problems.remove(broken[-1])
+    reading.truncated = True
+    if opener is None:
+        cause = "The reply was cut off before the model finished"
+    elif mark[0] not in "`~":
+        cause = f"The reply ends inside {quote(mark)}, so it was cut off"
+    else:
+        cause = "The reply ends inside an open fence, so it was cut off"
+    if truncated and isinstance(truncated, str):
+        cause += f" (finish reason {quote(truncated)})"
+    end = len(reply.rstrip())
+    message = Message(f"{cause}.", "Write it again in full, more briefly, and close the block.")
+    report.error(Code.TRUNCATED, message, max(end - 1, 0), end)
+
+
+def _is_cut(reply: str, out: OutBlock, report: Report) -> bool:
+    unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in report.problems)
+    return unclosed or has_open_string(reply, out.start, out.end)
+
+
+def check_presence(reply: str, layout: Layout, reading: Reading, report: Report) -> None:
+    """For a reply with no OUT, or with calls in other markup."""
+    program = reading.program
+    broken = report.has_errors()
+    has_lndl = bool(reading.declared or program.out_block or reading.broken)
+    if layout.foreign:
+        _report_foreign_calls(reply, layout, report.warning if has_lndl else report.error)
+    if program.out_block or reading.truncated or reading.broken:
+        return
+    if not has_lndl:
+        if not (broken or layout.foreign):
+            report.error(Code.NO_LNDL, _no_lndl(reply, layout), 0, 0)
+        return
+    for start, end in reading.prose:
+        if found := pattern("$ALMOST_OUT").search(reply, start, end):
+            cause = f"{quote(found[0].strip())} is not `OUT{{`."
+            message = Message(cause, "Write `OUT{field: [alias]}`.")
+            report.error(Code.MISSING_OUT, message, *found.span())
+            return
+    complete = program.lacts or reading.notes
+    if complete and not layout.unfenced:
+        return
+    strays = unread.outs_after(layout, layout.blocks[-1].start)
+    stray = next((out for out in reversed(strays) if unread.starts_line(reply, out.start)), None)
+    # If it names only some of the calls, running them all is not what was meant.
+    named = count_named(reply[stray.start : stray.end], program.lacts) if stray else 0
+    if stray and (not complete or 0 < named < len(program.lacts)):
+        cause = "This `OUT` is outside the `lndl` fence, so it is not read."
+        report.error(Code.MISSING_OUT, Message(cause, "Move it inside."), stray.start, stray.end)
+    elif not complete:
+        last = program.lvars[-1]
+        advice = f"End it with {quote(f'OUT{{field: [{last.alias}]}}')}."
+        message = Message("The reply declares values, but has no `OUT`.", advice)
+        report.error(Code.MISSING_OUT, message, last.start, last.end)
+
+
+def _report_foreign_calls(
+    reply: str, layout: Layout, add: Callable[[Code, Message, int, int], None]
+) -> None:
+    calls = (call for markup in layout.foreign for call in read_foreign_calls(reply, markup))
+    for number, call in enumerate(islice(calls, MAX_PER_SEVERITY), 1):
+        add(Code.FOREIGN_CALL, foreign_call_message(call, f"c{number}"), *call.span)
+
+
+def _no_lndl(reply: str, layout: Layout) -> Message:
+    edges = [edge for b in layout.blocks + layout.outside for edge in (b.start, b.end)]
+    edges = [0, *sorted(edges), len(reply)]
+    skipped = (reply[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    if any(map(pattern("$TAG_START|$OUT_START").search, skipped)):
+        cause = "The reply's only LNDL is quoted or inside reasoning, where it is not read."
+    else:
+        cause = "The reply holds no LNDL." if reply.strip() else "The reply is empty."
+    return Message(cause, "Write `<lvar>` or `<lact>` tags and `OUT{…}` inside an `lndl` fence.")
