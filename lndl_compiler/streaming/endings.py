@@ -9,8 +9,8 @@ from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
 #: Enough after a fence to tell a label from the end of a block.
 AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
-#: Nothing that gives an event ends without one of these.
-LAST_OF_CLOSERS = frozenset(">}]▷")
+#: A construct, a marker or a fence ends with one of these.
+LAST_OF_CLOSERS = frozenset(">}]▷`~")
 
 _VALUE_END = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
 _OPEN_STRING = "\\Z|(?=[\"'])(?:(?!$QUOTED)|$QUOTED\\s*+/?\\Z)"
@@ -24,9 +24,6 @@ class Ending(NamedTuple):
     closed: bool
     left_open: bool
     is_settled: bool
-    #: Where the walk would go on from, and what it would miss there by waiting any longer.
-    resumes: int
-    guess_at: str
 
 
 def opening_is_settled(lines: FenceLines, start: int, end: int) -> bool:
@@ -58,7 +55,7 @@ def marks_that_end(kind: str, opener: str) -> str:
 def measure(scanner: Scanner, kind: str, start: int, opener_end: int, in_prose: bool) -> Ending:
     text = scanner.text
     if kind == "tag" and (plain := scanner.end_of("$PLAIN_DECLARATION", start)):
-        return Ending(plain, True, False, True, plain, "")
+        return Ending(plain, True, False, True)
     if kind == "tag":
         tag = scanner.tag(start, opener_end)
         end, closed, left_open = scanner.tag_extent(tag, in_prose)
@@ -70,13 +67,17 @@ def measure(scanner: Scanner, kind: str, start: int, opener_end: int, in_prose: 
             is_settled = has_ended and not has_open_string(text, opener_end, end)
         else:  # a foreign call with no tail ends with its arguments, which may go on
             is_settled = closed and (kind != "foreign" or text[end - 1] == ">")
+    return Ending(end, closed, left_open, is_settled)
+
+
+def worth_a_guess(kind: str, closed: bool, is_in_block: bool) -> str:
+    """The template of what the walk would miss by waiting any longer for a construct to settle."""
     if kind == "foreign":
-        guess_at = "$TAG_START|$CURLY_START|$OUT_START|$LNDL_FENCE"
-    elif in_prose:
-        guess_at = "$LNDL_FENCE"
-    else:  # in a block, what stays open is an error, unless the block turns out to be a draft
-        guess_at = "$FENCE|$OUT_START" if closed else "$REASONING_CLOSE"
-    return Ending(end, closed, left_open, is_settled, end if closed else opener_end, guess_at)
+        return "$TAG_START|$CURLY_START|$OUT_START|$LNDL_FENCE|$REASONING_CLOSE"
+    if closed:
+        return "$FENCE|$OUT_START" if is_in_block else "$LNDL_FENCE"
+    # In a block, what stays open is an error, unless the block turns out to be a draft.
+    return "$REASONING_CLOSE" if is_in_block else "$LNDL_FENCE|$REASONING_CLOSE"
 
 
 def _tag_is_settled(scanner: Scanner, tag: Tag) -> bool:

@@ -159,17 +159,22 @@ class Follower(Walker):
         if not ending.is_settled:
             body, is_shown = self._open(kind, start, opener_end, is_read)
         while not ending.is_settled:
-            if self._has(ending.guess_at, self.base + ending.resumes):
-                end = self.base + ending.end if ending.closed else None
+            is_in_block = self.block is not None and not self._may_be_draft
+            missed = endings.worth_a_guess(kind, ending.closed, is_in_block)
+            end = self.base + ending.end if ending.closed else None
+            if self._has(missed, end or opener_end):
                 self.guesses.append(_Guess(kind, start, opener_end, self.block is None, end))
                 break
-            yield from self._gather(start, f"{ends}|{ending.guess_at}", body)
+            yield from self._gather(start, f"{ends}|{missed}", body)
             ending = self._measure(kind, start, opener_end)
+        # A call measured with its quotes ignored may only seem broken.
+        is_unsure = start < self._strings_unsafe_until
         self._strings_unsafe_until = self.base + self.scanner.strings_unsafe_until
         if is_read and ending.closed:
             self._report(start, self.base + ending.end)
         elif is_read and self.block:
-            if start >= self._broken_until:  # the tags inside a broken one break off with it
+            # The tags inside a broken one break off with it.
+            if start >= self._broken_until and not is_unsure:
                 self._broken_until = self.base + ending.end
                 self._report(start, self._broken_until)
         elif is_shown and kind == "out":

@@ -82,11 +82,13 @@ def test_a_reply_that_ends_in_reasoning_was_cut(opener):
         f"See [reasoning](https://example.org).\n{fenced(LS)}",
         f"{fenced(LS)}<|end|>",
         f"<|think|>{RM}<|end|>{LS}",
+        f"{RM}\n<|channel|>final<|message|>{LS}",
+        f"{RM}\n<|end|>\n<|start|>assistant\n<|channel|>final<|message|>{LS}",
         f"<|start|>assistant<|channel|>final<|message|>{LS}<|return|>",
         f"<|channel|>analysis<|message|>{RM}<|end|><|start|>assistant<|channel|>commentary<|message|>{LS}",
     ],
 )
-def test_what_only_looks_like_reasoning(reply):
+def test_markers_in_part_and_their_look_alikes(reply):
     assert read(reply) == ("b", [], [])
 
 
@@ -103,6 +105,7 @@ def test_what_only_looks_like_reasoning(reply):
         "<|plan_start|>\n{}\n<|plan_end|>",
         "<|plan>\n{}\n<plan|>",
         "<｜begin▁of▁plan｜>\n{}\n<｜end▁of▁plan｜>",
+        "{{note}}\n{}\n{{/note}}",
         "◁plan▷\n{}\n◁/plan▷",
         "【草稿】\n{}\n【/草稿】",
         "<details><summary>Rejected</summary>\n{}\n</details>",

@@ -60,6 +60,18 @@ def test_what_is_open_hides_a_block_only_if_it_closes(opener, closer, sizes):
         assert (result.ok, closed(events)) == (True, "ab")
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        "```lndl\n<lvar a>1\n</think>\n",
+        "```lndl\nNo.</think> An open <!--\n",
+        "```lndl\n<lvar c>1</lvar><tool_call>\n```\n</think>",
+    ],
+)
+def test_a_draft_that_breaks_off_is_left_behind(before):
+    assert closed(check_stream(Compiler(), before + BLOCK, [1])[0]) == "ab"
+
+
 def errors(compiler, reply):
     events = compiler.stream().events(chunked(reply, [3]))
     return [event.diagnostic.code for event in events if event.kind == "error"]
@@ -72,6 +84,7 @@ def errors(compiler, reply):
         f"[THINK]{TWICE}[/THINK]{BLOCK}",
         f"{'Let me think about what is asked here. ' * 10}\n{TWICE}\nNo.</think>{BLOCK}",
         f"```lndl\n<think>OUT{{x: 15%}}</think>\n{BLOCK}",
+        '<lact d>f(x="\n' + fenced('<lact c>f(x="\n# <lact d ")</lact>'),
         json.dumps({"example": "```lndl <lvar a>1</lvar><lvar a>2</lvar>```"}),
         fenced("<lvar t>text</lvar><lact w>f(x=t)</lact><lact r>g(id=w.id)</lact>OUT{r}"),
         fenced("<lact w>f(x=t)</lact>OUT{w}<lvar t>text</lvar>"),
