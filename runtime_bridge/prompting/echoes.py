@@ -18,19 +18,23 @@ def is_unfilled(text: str) -> bool:
 
 
 def is_echo(reply: str, guidance: str) -> bool:
-    """Whether the reply is only a piece of the guidance, or gives its OUT or a call unfilled.
+    """Whether the reply is only a piece of the guidance, or leaves its OUT or a tag unfilled.
 
     `OUT{answer:"..."}` is an echo. `<lact r1>count()</lact>` is none, though the guidance has it.
     """
-    written = _squeezed(reply)
+    written = _WRAPPING.sub("", reply)
     if not (is_unfilled(written) or written.startswith(_RULE_OR_ITS_EXAMPLE)):
         return False
-    if written in _squeezed(guidance):
+    if _squeezed(reply) in _squeezed(guidance):
         return True
-    shown = set(filter(is_unfilled, map(_squeezed, guidance.splitlines())))
-    lines = (line.strip() for block in extract_lndl_blocks(reply) for line in block.splitlines())
-    return any(line.startswith(("OUT{", "<lact")) and _squeezed(line) in shown for line in lines)
+    # Only what counts as the reply: a model may quote the schema while it thinks.
+    block = "\n".join(extract_lndl_blocks(reply)) or reply.rpartition("</think>")[2]
+    tags = {_squeezed(line) for line in block.splitlines() if line.lstrip().startswith("<l")}
+    last_out = _squeezed("".join(block.rpartition("OUT{")[1:]))
+    shown = [_squeezed(line) for line in guidance.splitlines() if is_unfilled(line)]
+    return any(line in tags or (line[:4] == "OUT{" and last_out.startswith(line)) for line in shown)
 
 
 def _squeezed(text: str) -> str:
-    return _WRAPPING.sub("", text)
+    """`{"answer": "..."}` and `{answer:"..."}` are the same."""
+    return _WRAPPING.sub("", text).replace('"', "")

@@ -13,9 +13,9 @@ from pydantic import AfterValidator, BaseModel, Field, HttpUrl
 
 from examples.invoice.schema import Invoice
 from examples.review.schema import Review
-from lndl_compiler import Compiler
+from lndl_compiler import Compiler, Retry
 from runtime_bridge.prompting.echoes import is_echo
-from tests.bridge.support import TOOLS, Stock, calls, start
+from tests.bridge.support import TOOLS, Stock, calls, say, start
 from tests.compiler.strategies import texts
 
 POLICIES = ["inline", "lndl", "lndl-calls"]
@@ -255,6 +255,11 @@ def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
         (calls(a='read(path="a")', b='tap(button="...")'), True),
         ('Sure!\n```lndl\nOUT{item:"...",count:integer}\n```', True),
         ('OUT{item:"...",count:integer}\nis the form.\n```lndl\nOUT{item:"a",count:3}\n```', False),
+        ('Sure: OUT{item:"...",count:integer} That is all.', True),
+        ('{"item": "...", "count": integer}', True),
+        ('Let me look.\n<lact r1>tap(button="...")</lact>', True),
+        ('<think>\n<lact r1>tap(button="...")</lact>\n</think>OUT{item:"a",count:3}', False),
+        ('The form is OUT{item:"...",count:integer}, so OUT{item:"a",count:3}', False),
         ('OUT{item:"...",count:3}', False),
         ('OUT{item:"pen",count:3}', False),
         ("<lact r1>count()</lact>", False),
@@ -277,6 +282,11 @@ def test_the_example_round_has_no_call_that_could_run_as_it_stands():
     assert guide(tools=[reset]).endswith(calls(r1="tool(...)", r2="tool(...)"))
     shown = calls(r1='read(path="...",limit=integer)', r2='tap(button="...")')
     assert guide(tools=[reset, *TOOLS]).endswith(shown)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_turn_asks_again_after_an_echo(form):
+    assert isinstance(say(start(form=form), f"Sure.\n{shown_out(form=form)}"), Retry)
 
 
 def test_the_only_possible_answer_is_no_echo():
