@@ -9,9 +9,11 @@ from pathlib import Path
 import click
 
 from ..linting.fixing import fixed, safe_repairs
-from ..linting.host_files import HostSyntaxError, Reader, as_template, reader_for
-from ..linting.linter import as_markdown, diagnose
+from ..linting.host_files import HostSyntaxError, Reader, as_markdown, as_template, reader_for
+from ..linting.linter import diagnostics_of, replies_in
+from ..linting.passages import has_example, may_have_example
 from ..logs.records import Record
+from ..syntax.grammar import pattern
 from . import options
 from .discovery import MARKDOWN_SUFFIXES, discover, is_excluded
 from .findings import Finding
@@ -64,7 +66,7 @@ def command(
 ) -> None:
     """Report the problems in replies, examples and logs. The default path is `.`."""
     setup = Setup(schema, tools, chains, options.split_commas(allow))
-    flags = options.split_commas(select), options.split_commas(ignore), strict, setup
+    flags = options.split_commas(select), options.split_commas(ignore), strict, setup, embedded
     Settings().under(*flags).setup.compiler()  # a bad flag is refused before any output
     paths = paths or (STDIN if stdin_filename else ".",)
     # Where standard output carries a diff or the fixed text, findings go to standard error.
@@ -81,9 +83,7 @@ def command(
                 if not diff:  # a log is a record of what was said, so it is never rewritten
                     _lint_log(path, name, settings, report, reading)
             else:
-                templates = settings.embedded if embedded is None else embedded
-                reader = None if reply else _reader(name, templates)
-                _lint_file(path, name, settings, report, reader, fix, diff)
+                _lint_file(path, name, settings, report, reply, fix, diff)
             report.files += 1
         except HostSyntaxError as failure:
             report.unreadable(InputError(f"can't read the examples in {name}: {failure}"))
@@ -102,27 +102,25 @@ def command(
     sys.exit(report.status)
 
 
-def _reader(name: str, templates: bool) -> Reader | None:
-    """None for a file that is one reply."""
-    if templates and name.lower().endswith((".txt", *MARKDOWN_SUFFIXES)):
-        return as_template
-    return as_markdown if name.lower().endswith(MARKDOWN_SUFFIXES) else reader_for(name)
-
-
 def _lint_file(
     path: str,
     name: str,
     settings: Settings,
     report: LintReport,
-    reader: Reader | None,
+    is_reply: bool,
     fix: bool,
     diff: bool,
 ) -> None:
-    before, compiler = read_bytes(path), settings.setup.compiler()
-    text = decoded(before, name)
+    before = after = read_bytes(path)
+    compiler, codes = settings.setup.compiler(), settings.codes
+    # Source code with no example is not ours to judge, whatever its encoding.
+    is_ours = is_reply or not reader_for(name) or may_have_example(_roughly(before))
+    text = decoded(before, name) if is_ours else ""
+    reader = None if is_reply else _reader(name, text, settings.embedded)
     if fix or diff:
-        text, count = fixed(text, compiler, reader, settings.codes)
-        after = codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + text.encode()
+        text, count = fixed(text, compiler, reader, codes)
+        if count:
+            after = codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + text.encode()
         if diff:
             write_exactly(unified_diff(name, before, after))
         elif path == STDIN:
@@ -130,16 +128,28 @@ def _lint_file(
         elif count:
             replace_file(path, after)
         report.fixed += count
-    found = (
-        [] if diff else [d for d in diagnose(text, compiler, reader) if d.code in settings.codes]
-    )
-    repairs = (
-        safe_repairs(text, compiler, reader, settings.codes) if any(d.fix for d in found) else []
-    )
-    fixable = {repair.start for repair in repairs}
-    for each in found:
-        mends = bool(each.fix) and each.span.start in fixable
-        report.add(Finding.of(name, text, each, fixable=mends), settings.strict)
+    if not diff:
+        replies = replies_in(text, compiler, reader)
+        fixable = {each.start for each in safe_repairs(text, replies, compiler, reader, codes)}
+        for found in diagnostics_of(replies, text):
+            if found.code in codes:
+                mends = bool(found.fix) and found.span.start in fixable
+                report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
+
+
+def _roughly(data: bytes) -> str:
+    """Enough to see a fence, even in UTF-16."""
+    return data.replace(b"\0", b"").decode(errors="replace")
+
+
+def _reader(name: str, text: str, embedded: bool) -> Reader | None:
+    """None for a file that is one reply."""
+    if name.lower().endswith(MARKDOWN_SUFFIXES):
+        return as_template if embedded else as_markdown
+    if embedded and name.lower().endswith(".txt"):
+        is_reply = pattern("$REPLY_LINE").search(text) and not has_example(text)
+        return None if is_reply else as_template
+    return reader_for(name)
 
 
 def _lint_log(

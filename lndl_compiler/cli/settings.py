@@ -40,14 +40,19 @@ class Settings:
     embedded: bool = False
 
     def under(
-        self, select: tuple[str, ...], ignore: tuple[str, ...], strict: bool | None, setup: Setup
+        self,
+        select: tuple[str, ...],
+        ignore: tuple[str, ...],
+        strict: bool | None,
+        setup: Setup,
+        embedded: bool | None,
     ) -> "Settings":
         """As in Ruff, a new `select` starts afresh, and `ignore` adds to what is ignored."""
         codes = (_codes(select) if select else self.codes) - _codes(ignore)
         setup = Setup._make(flag or own for flag, own in zip(setup, self.setup, strict=True))
-        return evolve(
-            self, codes=codes, strict=self.strict if strict is None else strict, setup=setup
-        )
+        strict = self.strict if strict is None else strict
+        embedded = self.embedded if embedded is None else embedded
+        return evolve(self, codes=codes, strict=strict, setup=setup, embedded=embedded)
 
     def excludes(self, path: Path) -> bool:
         """A pattern matches a path from the project's root, or any one name on that path."""
@@ -114,6 +119,5 @@ def _from_table(table: Any, root: Path) -> Settings:
     )
     setup = Setup(schema, tools, table.get("chains", False), tuple(table.get("allow", ())))
     select, ignore = tuple(table.get("select", ())), tuple(table.get("ignore", ()))
-    exclude, embedded = tuple(table.get("exclude", ())), table.get("embedded", False)
-    base = Settings(exclude=exclude, root=root, embedded=embedded)
-    return base.under(select, ignore, table.get("strict"), setup)
+    base = Settings(exclude=tuple(table.get("exclude", ())), root=root)
+    return base.under(select, ignore, table.get("strict"), setup, table.get("embedded"))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..compiler import Compiler
 from ..diagnostics import Code, Problem, Report
+from ..result import Result
 from ..syntax.documents import find_examples
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Program
@@ -25,15 +26,6 @@ _OF_THE_WHOLE = frozenset(
         *(Code.UNUSED_DECLARATION, Code.INVALID_CALL, Code.CALL_IN_SENTENCE, Code.AMBIGUOUS_CALL),
     }
 )
-_OF_A_REPEAT = frozenset(
-    {
-        Code.DUPLICATE_ALIAS,
-        Code.DUPLICATE_KEY,
-        Code.DUPLICATE_NOTE,
-        Code.MULTIPLE_OUT,
-        Code.DECLARATION_AFTER_OUT,
-    }
-)
 # Where a placeholder may stand for several entries, cells or arguments: f(ℵ), OUT{a: 1, ℵ}.
 _AS_MEMBERS = f"[(\\[{{,]\\s*+{UNKNOWN}"
 
@@ -45,27 +37,34 @@ class Checked(NamedTuple):
     offset: int
     reply: str
     report: Report
+    result: Result[Any]
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """A span of the reply, as a span of the file."""
+        return self.passage.span(self.offset + start, self.offset + end)
 
 
 def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
-    compiler._compile(report := compiler._report_on(text))
-    return Checked(whole(text), 0, text, report)
+    report = compiler._report_on(text)
+    return Checked(whole(text), 0, text, report, compiler._compile(report))
 
 
 def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Checked]:
     for reply, offset in find_examples(passage.text):
-        if pattern(f"\\s*+$LNDL_FENCE[\\s{UNKNOWN}]*+").fullmatch(reply):
-            continue  # a program's own mention of the fence, as in startswith("```lndl")
-        program = compiler._compile(report := compiler._report_on(reply)).program
+        if passage.is_template and pattern("$WORDLESS_EXAMPLE").fullmatch(
+            reply.replace(UNKNOWN, "")
+        ):
+            continue
+        checked = checked_reply(reply, compiler)._replace(passage=passage, offset=offset)
+        report = checked.report
         listed = pattern("$IGNORED_CODES").search(reply.partition("\n")[0])
-        ignored: set[str] = set(listed[0].split(",") if listed else ())
-        if passage.has_branches:
-            ignored |= _OF_A_REPEAT
-        if UNKNOWN in reply:
-            ignored |= _OF_THE_WHOLE if _has_loose_placeholder(reply, program) else set()
+        ignored = {*passage.excused, *(listed[0].split(",") if listed else ())}
+        if passage.is_template and UNKNOWN in reply:
+            if _has_loose_placeholder(reply, checked.result.program):
+                ignored |= _OF_THE_WHOLE
             report.problems = [each for each in report.problems if not _may_be_filled(each, reply)]
         report.problems = [each for each in report.problems if each.code not in ignored]
-        yield Checked(passage, offset, reply, report)
+        yield checked
 
 
 def _has_loose_placeholder(reply: str, program: Program) -> bool:

@@ -4,25 +4,26 @@ from collections.abc import Container
 from typing import Any, NamedTuple
 
 from ..compiler import Compiler
-from ..diagnostics import Code, Edit, Severity
+from ..diagnostics import Code, Edit, Problem, Severity
+from ..result import Result
 from ..syntax.edits import EditedText
 from ..syntax.repairs import edits_of
+from .examples import Checked
 from .host_files import HostSyntaxError, Reader
 from .linter import in_file, replies_in
-from .passages import Passage
+from .passages import UNKNOWN, Passage
 
 # Each trial parses the whole file again.
 _MOST_TRIALS = 100
 
 
 class Repair(NamedTuple):
-    """One slip's edits, as they are made in the file and as they must then show in its passage."""
+    """One slip's edits, as they are made in the file and as they must then show in its passages."""
 
     start: int
     in_file: list[Edit]
-    #: Where the passage starts in the file.
-    passage: int
-    in_passage: list[Edit]
+    #: By `_key`. It is in several if the renderings of a template share it.
+    in_passages: dict[tuple[int, str], list[Edit]]
 
 
 def fixed(
@@ -32,26 +33,29 @@ def fixed(
     codes: Container[Code] = tuple(Code),
 ) -> tuple[str, int]:
     """`text` with the repairs among `codes` made, and how many they were."""
-    repairs = safe_repairs(text, compiler, reader, codes)
+    repairs = safe_repairs(text, replies_in(text, compiler, reader), compiler, reader, codes)
     return _repaired(text, repairs), len(repairs)
 
 
 def safe_repairs(
-    text: str, compiler: Compiler[Any], reader: Reader | None, codes: Container[Code]
+    text: str,
+    replies: list[Checked],
+    compiler: Compiler[Any],
+    reader: Reader | None,
+    codes: Container[Code],
 ) -> list[Repair]:
     """Those that change neither what an example compiles to, nor anything else in the file."""
-    repairs = []
-    for checked in replies_in(text, compiler, reader):
-        passage, offset, reply, report = checked
-        own = [found for found in report.problems if found.fix and found.code in codes]
-        if own and meaning(EditedText(reply, edits_of(own)).text, compiler) == meaning(
-            reply, compiler
-        ):
-            for found in own:
-                moved = in_file(found, checked)
-                edits = [Edit(a + offset, b + offset, new) for a, b, new in edits_of([found])]
-                repairs.append(Repair(moved.start, edits_of([moved]), passage.places[0], edits))
-    if reader is None or not repairs:
+    distinct: dict[tuple[Edit, ...], Repair] = {}
+    for checked in replies:
+        for found in _harmless(checked, compiler, codes):
+            moved, offset = in_file(found, checked), checked.offset
+            edits = edits_of([moved])
+            repair = distinct.setdefault(tuple(edits), Repair(moved.start, edits, {}))
+            repair.in_passages[_key(checked.passage)] = [
+                Edit(start + offset, end + offset, new) for start, end, new in edits_of([found])
+            ]
+    repairs = list(distinct.values())
+    if not (repairs and reader and replies[0].passage.is_template):
         return repairs
     passages = reader(text)
     if _reads_as_meant(text, repairs, reader, passages):
@@ -63,6 +67,30 @@ def safe_repairs(
     return safe
 
 
+def _harmless(checked: Checked, compiler: Compiler[Any], codes: Container[Code]) -> list[Problem]:
+    """The problems to repair, or none if that would change what the reply compiles to."""
+    own = [
+        found
+        for found in checked.report.problems
+        if found.fix and found.code in codes and all(_is_plain(checked, e) for e in found.fix)
+    ]
+    repaired = EditedText(checked.reply, edits_of(own)).text
+    return own if own and meaning(repaired, compiler) == _meaning_of(checked.result) else []
+
+
+def _is_plain(checked: Checked, edit: Edit) -> bool:
+    """Whether the edit replaces no placeholder, and nothing that the passage doesn't show."""
+    start, end = checked.span(edit.start, edit.end)
+    has_placeholder = UNKNOWN in checked.reply[edit.start : edit.end] + edit.text
+    return end - start == edit.end - edit.start and not (
+        has_placeholder and checked.passage.is_template
+    )
+
+
+def _key(passage: Passage) -> tuple[int, str]:
+    return passage.places[0], passage.text
+
+
 def _repaired(text: str, repairs: list[Repair]) -> str:
     return EditedText(text, (edit for repair in repairs for edit in repair.in_file)).text
 
@@ -71,10 +99,11 @@ def _reads_as_meant(
     text: str, repairs: list[Repair], reader: Reader, passages: list[Passage]
 ) -> bool:
     """A straight quote may end the host's own string, and a brace may open an f-string's field."""
-    edits: dict[int, list[Edit]] = {}
+    edits: dict[tuple[int, str], list[Edit]] = {}
     for repair in repairs:
-        edits.setdefault(repair.passage, []).extend(repair.in_passage)
-    meant = [EditedText(each.text, edits.get(each.places[0], ())).text for each in passages]
+        for key, own in repair.in_passages.items():
+            edits.setdefault(key, []).extend(own)
+    meant = [EditedText(each.text, edits.get(_key(each), ())).text for each in passages]
     try:
         return [passage.text for passage in reader(_repaired(text, repairs))] == meant
     except HostSyntaxError:
@@ -83,6 +112,9 @@ def _reads_as_meant(
 
 def meaning(reply: str, compiler: Compiler[Any]) -> tuple[Any, ...]:
     """What a fix must leave as it is. A target's defaults, such as a timestamp, are no part."""
-    result = compiler.compile(reply)
+    return _meaning_of(compiler.compile(reply))
+
+
+def _meaning_of(result: Result[Any]) -> tuple[Any, ...]:
     errors = [found.code for found in result.diagnostics if found.severity is Severity.ERROR]
     return result.program, result.calls, result.notes, errors

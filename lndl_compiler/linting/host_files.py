@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -18,7 +19,8 @@ _TOML_STRING = re.compile(
     r"""#.*|("{3}(?:\\[\s\S]|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*+"|'[^']*+')"""
 )
 _CELL_SOURCE = re.compile(r'"source"\s*:\s*')
-_MAGIC = re.compile(r"^([ \t]*)[%!]", re.MULTILINE)
+# The first character of `%pip install x`, `!ls`, `files = !ls` or `print?`.
+_MAGIC = re.compile(r"^([ \t]*+)(?=[%!]|\w++ *+= *+[%!]|[\w.]++\?++$).", re.MULTILINE)
 
 
 class HostSyntaxError(ValueError):
@@ -31,6 +33,10 @@ def reader_for(path: str) -> Reader | None:
     return strings and (lambda text: _passages(strings, text))
 
 
+def as_markdown(text: str) -> list[Passage]:
+    return [whole(text)]
+
+
 def as_template(text: str) -> list[Passage]:
     return _passages(_whole_text, text)
 
@@ -38,7 +44,8 @@ def as_template(text: str) -> list[Passage]:
 def _passages(strings: Callable[[str], Iterator[Passage]], text: str) -> list[Passage]:
     # A file with no example is not ours to judge, so it isn't parsed.
     try:
-        return [filled(passage) for passage in strings(text)] if may_have_example(text) else []
+        passages = strings(text) if may_have_example(text) else ()
+        return [each for passage in passages for each in filled(passage)]
     except (SyntaxError, ValueError, RecursionError, MemoryError) as failure:
         raise HostSyntaxError(" ".join(str(failure).split())) from None
 
@@ -57,7 +64,10 @@ def _yaml(text: str) -> Iterator[Passage]:
     for event in events:
         if isinstance(event, yaml.ScalarEvent) and has_example(event.value):
             marks: Any = event
-            yield aligned(event.value, text, marks.start_mark.index, marks.end_mark.index)
+            start = marks.start_mark.index
+            if event.style in ("|", ">"):  # its first line may have a comment
+                start = text.index("\n", start) + 1
+            yield aligned(event.value, text, start, marks.end_mark.index)
 
 
 def _toml(text: str) -> Iterator[Passage]:
@@ -82,23 +92,20 @@ def _notebook(text: str) -> Iterator[Passage]:
         value = "".join(map(str, cell["source"] or ()))
         if at and has_example(value):
             passage = aligned(value, text, at.end(), end)
-            if cell.get("cell_type") == "code":
-                yield from map(passage.inner, python_strings(_MAGIC.sub(r"\1#", value)))
-            else:
-                yield passage
+            yield from _code_cell(passage) if cell.get("cell_type") == "code" else [passage]
+
+
+def _code_cell(cell: Passage) -> list[Passage]:
+    """A cell that isn't Python, such as the prompt under `%%writefile`, is read as text."""
+    for code in (cell.text, _MAGIC.sub(r"\1#", cell.text)):
+        with suppress(SyntaxError):
+            return list(map(cell.inner, python_strings(code)))
+    return [cell]
 
 
 _TEMPLATES = (
-    ".j2",
-    ".jinja",
-    ".jinja2",
-    ".tmpl",
-    ".tpl",
-    ".template",
-    ".prompt",
-    ".prompty",
-    ".mustache",
-    ".hbs",
+    *(".j2", ".jinja", ".jinja2", ".mustache", ".hbs"),
+    *(".tmpl", ".tpl", ".template", ".prompt", ".prompty"),
 )
 _STRINGS: dict[str, Callable[[str], Iterator[Passage]]] = {
     ".py": python_strings,

@@ -1,6 +1,6 @@
 """`lint`: everything that the compiler has to say about a reply or a document."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from attrs import evolve
@@ -8,8 +8,7 @@ from attrs import evolve
 from ..compiler import Compiler
 from ..diagnostics import Diagnostic, Edit, Problem, placed
 from .examples import Checked, checked_examples, checked_reply
-from .host_files import Reader
-from .passages import Passage, whole
+from .host_files import Reader, as_markdown
 
 
 def lint(
@@ -30,31 +29,25 @@ def lint(
     )
 
 
-def as_markdown(text: str) -> list[Passage]:
-    return [whole(text)]
-
-
-def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> Iterator[Checked]:
-    """With no `reader` to find examples in it, `text` is one reply."""
-    if reader is None:
-        yield checked_reply(text, compiler)
-    for passage in reader(text) if reader else ():
-        yield from checked_examples(passage, compiler)
-
-
 def diagnose(text: str, compiler: Compiler[Any], reader: Reader | None) -> tuple[Diagnostic, ...]:
-    problems = [
-        in_file(problem, checked)
-        for checked in replies_in(text, compiler, reader)
-        for problem in checked.report.first_problems()
-    ]
-    return placed(sorted(problems, key=lambda problem: problem.start), text)
+    return diagnostics_of(replies_in(text, compiler, reader), text)
+
+
+def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> list[Checked]:
+    """With no `reader` to find examples in it, `text` is one reply."""
+    if not reader:
+        return [checked_reply(text, compiler)]
+    return [each for passage in reader(text) for each in checked_examples(passage, compiler)]
+
+
+def diagnostics_of(replies: list[Checked], text: str) -> tuple[Diagnostic, ...]:
+    """An example that is in several renderings of a template is reported once."""
+    problems = (in_file(p, each) for each in replies for p in each.report.first_problems())
+    distinct = {(problem.start, problem.message): problem for problem in problems}
+    return placed(sorted(distinct.values(), key=lambda problem: problem.start), text)
 
 
 def in_file(problem: Problem, checked: Checked) -> Problem:
-    def span(start: int, end: int) -> tuple[int, int]:
-        return checked.passage.span(checked.offset + start, checked.offset + end)
-
-    start, end = span(problem.start, problem.end)
-    fix = problem.fix and tuple(Edit(*span(a, b), new) for a, b, new in problem.fix)
+    start, end = checked.span(problem.start, problem.end)
+    fix = problem.fix and tuple(Edit(*checked.span(a, b), new) for a, b, new in problem.fix)
     return evolve(problem, start=start, end=end, fix=fix)

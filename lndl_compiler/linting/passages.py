@@ -1,26 +1,30 @@
 """A text inside a file, such as a string's value, which knows where each character came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..diagnostics import Code
 from ..syntax.grammar import pattern
 
 #: Stands for what a template fills in. It is a letter, so it parses wherever a name or text does.
 UNKNOWN = "ℵ"
 # The escapes of Python, YAML, TOML and JSON that write a character other than the one after `\`.
 _ESCAPE = re.compile(
-    r"\\(?:ud[89ab]..\\u....|u.{4}|U.{8}|x..|N\{[^}]*\}|[0-7]{1,3}|[abefnrtv_NLP])", re.ASCII
+    r"\\(?:u(?i:d[89ab])..\\u....|u.{4}|U.{8}|x..|N\{[^}]*\}|[0-7]{1,3}|[abefnrtv_NLP])", re.ASCII
 )
 _LETTERS = dict(zip("\a\b\x1b\f\n\r\t\v\xa0\x85\u2028\u2029", "abefnrtv_NLP", strict=True))
+_ENDS_A_LABEL = str.maketrans("\\\"'", "   ")
 
 
 class Passage(NamedTuple):
     text: str
     #: The offset in the file of each character, and then of the passage's end.
     places: Sequence[int]
-    #: It holds both sides of a template's `if` and `else`, of which a reader sees only one.
-    has_branches: bool = False
+    #: Its placeholders have been replaced by `UNKNOWN`.
+    is_template: bool = False
+    #: Codes that say nothing about an example in a text of this kind.
+    excused: frozenset[Code] = frozenset()
 
     def inner(self, passage: "Passage") -> "Passage":
         """`passage`, which was found in this one's text, placed in the file."""
@@ -29,6 +33,17 @@ class Passage(NamedTuple):
     def span(self, start: int, end: int) -> tuple[int, int]:
         first = self.places[start]
         return first, self.places[end - 1] + 1 if end > start else first
+
+    def replaced(self, parts: re.Pattern[str], new: Callable[[str], str]) -> "Passage":
+        """With new text for each match of `parts`, placed where the match starts."""
+        places: list[int] = []
+        copied = 0
+        for found in parts.finditer(self.text):
+            places += self.places[copied : found.start()]
+            places += [self.places[found.start()]] * len(new(found[0]))
+            copied = found.end()
+        text = parts.sub(lambda found: new(found[0]), self.text)
+        return self._replace(text=text, places=[*places, *self.places[copied:]])
 
 
 def whole(text: str) -> Passage:
@@ -40,14 +55,15 @@ def has_example(text: str) -> bool:
 
 
 def may_have_example(source: str) -> bool:
-    """In a file's own text, the line break after a fence may be written as an escape."""
-    return has_example(source.replace("\\", " "))
+    r"""In a file's own text, a fence may be followed by `\n` or by the string's closing quote."""
+    return has_example(source.translate(_ENDS_A_LABEL))
 
 
 def aligned(value: str, source: str, start: int, end: int) -> Passage:
     r"""Finds each character of `value` in `source[start:end]`, which a parser has read it from.
 
-    What has no match is stepped over: quotes, indents, a placeholder's own text.
+    It takes the first match and steps over the rest, such as quotes and indents. So `source` must
+    hold no other words there, such as a comment.
 
     >>> aligned("a\nb", r'x = "a\nb"', 4, 10).places
     [5, 6, 8, 10]
@@ -64,11 +80,10 @@ def aligned(value: str, source: str, start: int, end: int) -> Passage:
 def _width(char: str, source: str, position: int) -> int:
     """How much of `source` spells `char` at `position`, or 0."""
     here = source[position]
-    if here == char or (char, here) == (" ", "\n") or char == UNKNOWN:  # YAML folds lines
+    if here == char or (char, here) == (" ", "\n"):  # YAML folds lines
         return 1
     escape = _ESCAPE.match(source, position) if here == "\\" else None
-    if escape and (
-        escape[0][1] == _LETTERS.get(char) or len(escape[0]) > 2 or escape[0][1].isdigit()
-    ):
-        return len(escape[0])
-    return 0
+    if not escape or escape[0][1] == char:  # the second half of `\\u00e9` is no escape
+        return 0
+    is_number = len(escape[0]) > 2 or escape[0][1].isdigit()
+    return len(escape[0]) if is_number or escape[0][1] == _LETTERS.get(char) else 0

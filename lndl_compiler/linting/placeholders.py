@@ -2,44 +2,54 @@
 
 from string import Formatter
 
+from ..diagnostics import Code
+from ..syntax.documents import find_examples
 from ..syntax.grammar import pattern
-from .passages import UNKNOWN, Passage, aligned
+from .passages import UNKNOWN, Passage
+
+_OF_A_REPEAT = frozenset(
+    {
+        *(Code.DUPLICATE_ALIAS, Code.DUPLICATE_KEY, Code.DUPLICATE_NOTE),
+        *(Code.MULTIPLE_OUT, Code.DECLARATION_AFTER_OUT),
+    }
+)
 
 
-def filled(passage: Passage) -> Passage:
-    text, has_branches = passage.text, False
-    if pattern("$DOUBLED_OUT").search(text):
-        text = _format_string(text)
-    else:
-        text, has_branches = _jinja(text)
-        text = pattern("$FIELD_PLACEHOLDER").sub(UNKNOWN, text)
-    if text == passage.text:
-        return passage
-    inner = aligned(text, passage.text, 0, len(passage.text))
-    return passage.inner(inner._replace(has_branches=has_branches))
+def filled(passage: Passage) -> list[Passage]:
+    """The texts that it may give: one, unless it is Jinja with an `else`."""
+    passage = passage._replace(is_template=True)
+    if _is_format_string(passage.text):
+        return [passage.replaced(pattern("$FORMAT_PART"), formatted)]
+    fields = pattern("$FIELD_PLACEHOLDER")
+    return [each.replaced(fields, lambda _: UNKNOWN) for each in _rendered(passage)]
 
 
-def _format_string(text: str) -> str:
+def formatted(part: str) -> str:
+    """What `str.format` makes of a doubled brace or a field."""
+    return part[0] if part in ("{{", "}}") else UNKNOWN
+
+
+def _is_format_string(text: str) -> bool:
+    """Every OUT in its examples has doubled braces, and `str.format` would take it."""
+    examples = "\n".join(reply for reply, _ in find_examples(text))
+    doubled = pattern("$DOUBLED_OUT").findall(examples)
+    if not doubled or len(doubled) < len(pattern("$OUT_START").findall(examples)):
+        return False
     try:
-        parts = Formatter().parse(text)
-        return "".join(plain + UNKNOWN * (field is not None) for plain, field, _, _ in parts)
+        return not any((field or "").startswith("%") for _, field, _, _ in Formatter().parse(text))
     except ValueError:
-        return text
+        return False
 
 
-def _jinja(text: str) -> tuple[str, bool]:
-    """The text less its statements and comments, and whether it has an `else`."""
-    if not any(mark in text for mark in ("{{", "{%", "{#")):
-        return text, False
-    from jinja2 import Environment, TemplateSyntaxError
+def _rendered(passage: Passage) -> list[Passage]:
+    if not any(mark in passage.text for mark in ("{{", "{%", "{#")):
+        return [passage]
+    from jinja2 import TemplateSyntaxError
+
+    from .jinja_templates import renderings
 
     try:
-        tokens = [token[1:] for token in Environment(keep_trailing_newline=True).lex(text)]
-    except TemplateSyntaxError:  # Mustache and Handlebars have {{#each}} and the like
-        return pattern("\\{\\{[^{}]*+\\}\\}").sub(UNKNOWN, text), True
-    kept = (
-        UNKNOWN if kind == "variable_begin" else value
-        for kind, value in tokens
-        if kind in ("data", "variable_begin")
-    )
-    return "".join(kept), ("name", "else") in tokens or ("name", "elif") in tokens
+        return renderings(passage)
+    except TemplateSyntaxError:  # Mustache and Handlebars: {{#if a}}…{{else}}…{{/if}} keeps both
+        passage = passage._replace(excused=passage.excused | _OF_A_REPEAT)
+        return [passage.replaced(pattern("$MUSTACHE_TAG"), lambda _: UNKNOWN)]

@@ -12,7 +12,7 @@ from hypothesis import given
 
 from lndl_compiler.linting.host_files import HOST_SUFFIXES
 from tests.compiler.strategies import noise
-from tests.fuzz.embedded import HOSTS, fix_embedded
+from tests.fuzz.embedded import HOSTS, fix_embedded, notebook
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = {
@@ -82,6 +82,14 @@ def test_a_fix_never_breaks_a_host_file(text):
         ("<lact a>f({{ arguments }})</lact>\n<lact b>{{ call }}</lact>", []),
         ("OUT{{city: {city}, days: {days:d}}}", []),
         ("OUT{city: ${city}, days: %(days)d}", []),
+        ("OUT{city: $city, days: %.0f}", []),
+        ("OUT{city: {trip[0]!r}, days: {days:>3}}", []),
+        ("OUT{city: {% if a %}'x'{% elif b %}'y'{% else %}'z'{% endif %}, days: 1}", []),
+        ("{% include 'tags.lndl' %}\nOUT{city: c, days: d}", []),
+        ("{% if a %}OUT{{ answer | tojson }}{% endif %}", []),
+        ("{{#if a}}OUT{city: 'x', days: 1}{{else}}OUT{city: 'y', days: 2}{{/if}}", []),
+        ("...", []),
+        ("{% if a %}OUT{city: 'x', days: 1}{% else %}OUT{city: 'y'}{% endif %}", ["missing-field"]),
         ("OUT{city: {{ c }} }", ["missing-field"]),
         ("OUT{city: {{ c }}, days: 'many'}", ["invalid-value"]),
         ("OUT{{city: {city}, days: d}}", ["undeclared-alias"]),
@@ -111,6 +119,66 @@ def test_the_ways_that_python_builds_a_prompt(lndl):
         ''')
     expected = [(*place_of(f"bad{n}", text), "undeclared-alias") for n in range(1, 7)]
     assert found(lndl, "p.py", files={"p.py": text}) == expected
+
+
+FENCED = "```lndl\nOUT{a: zzz}\n```\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.py", 'P = ("```lndl\\n"  # OUT{a: z z z}\n     "OUT{a: zzz}\\n```")'),
+        ("p.py", 'P = f"""```lndl\nOUT{{a: {", b: z z z"}, b: zzz}}\n```"""'),
+        ("p.py", 'P = f"\\N{BULLET} {n=}\\n```lndl\\nOUT{{a: zzz}}\\n```"'),
+        ("p.py", 'P = "\\\\u00e9 \\\\1\\n```lndl\\nOUT{a: zzz}\\n```"'),
+        ("p.py", 'P = "\\n".join(["```lndl", "OUT{a: zzz}", "```"])'),
+        ("p.py", f'P = """{FENCED}Never write OUT{{{{a}}}}."""'),
+        ("p.yaml", "p: |  # ```lndl OUT{a: z z z}\n" + textwrap.indent(FENCED, "  ")),
+        ("p.j2", "```lndl\nOUT{a: {% if z_z_z %}\nzzz{% endif %} }\n```"),
+        (
+            "p.j2",
+            "{% if a %}{% if b %}\n{% else %}\n" + FENCED + "{% endif %}{% else %}{% endif %}",
+        ),
+        ("p.j2", FENCED + "{% if a %}Be brief.{% else %}Be full.{% endif %}"),
+        ("p.ipynb", notebook("code", f"%%writefile prompt.txt\nReply so:\n{FENCED}")),
+        ("p.ipynb", notebook("code", f'files = !ls\nprint?\nP = """{FENCED}"""')),
+        ("p.md", f"{FENCED}```lndl wrong\nOUT{{{{a: 1}}}}\n```"),
+        ("reply.txt", "Here it is.\nOUT{a: zzz}"),
+    ],
+)
+def test_what_stands_near_an_example_neither_hides_nor_moves_it(lndl, name, text):
+    assert found(lndl, "--embedded", files={name: text}) == [
+        (*place_of("zzz", text), "undeclared-alias")
+    ]
+
+
+def test_a_fragment_in_code_is_not_a_cut_reply(lndl):
+    text = 'assert reply.startswith("```lndl\\nOUT{")\nBLOCK = re.compile("```lndl\\n(.*?)\\n```")'
+    assert found(lndl, "p.py", files={"p.py": text}) == []
+
+
+def test_the_encoding_matters_only_in_a_file_with_an_example(lndl):
+    source = "# coding: latin-1\nname = 'é'\n".encode("latin-1")
+    assert lndl("lint", "--embedded", files={"old.py": source}).exit_code == 0
+    assert lndl("lint", "--stdin-filename", "old.py", "--fix", stdin=source).stdout_bytes == source
+    done = lndl("lint", "--embedded", files={"p.j2": FENCED.encode("utf-16")})
+    assert (done.exit_code, "p.j2 is not UTF-8" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("OUT {# why #} {a = 1}", "OUT {# why #} {a : 1}"),
+        ("OUT{a: “{{ x }}”}", 'OUT{a: "{{ x }}"}'),
+        (
+            "OUT {a: {% if x %}“b”{% else %}“c”{% endif %}}",
+            'OUT{a: {% if x %}"b"{% else %}"c"{% endif %}}',
+        ),
+    ],
+)
+def test_a_fix_keeps_a_templates_own_marks(lndl, before, after):
+    lndl("lint", "p.j2", "--fix", files={"p.j2": prompt(before)})
+    assert Path("p.j2").read_text() == prompt(after)
 
 
 def test_other_files_are_read_only_when_asked(lndl):
