@@ -152,6 +152,11 @@ def test_the_compact_form(value, target, block):
     assert dumps(value, target, compact=True) == f"```lndl\n{block}\n```"
 
 
+def test_a_first_row_that_spells_its_columns_is_still_data():
+    rows = [{"name": "name"}, {"name": "Ann"}]
+    assert loads(dumps(rows, compact=True), list) == rows
+
+
 def test_a_member_with_no_tag_to_name_it_is_named():
     assert 'OUT{value: {Dog: {name: "a\\r"}}}' in dumps(Dog(name="a\r"), Cat | Dog)
 
