@@ -42,10 +42,12 @@ def as_written(target: Target, out: Item) -> AsWritten:
 
 def _readings(shape: Shape, out: Item) -> list[Item]:
     """The items that may be the whole value, the likelier first."""
-    whole = [] if isinstance(shape, Scalar | Sequence) else [out]
     if len(out.value) != 1 or len(out.value[0].key) != 1 or isinstance(shape, Model | Mapping):
-        return whole
+        return [out]
     (entry,) = out.value
+    # `{items: …}` with no `type` takes any object, but `OUT{rows: […]}` is meant as its list.
+    is_wrapped = entry.form is GROUP or entry.key == (VALUE_KEY,)
+    whole = [] if isinstance(shape, Scalar | Sequence) and is_wrapped else [out]
     models = shape.models if isinstance(shape, Union) else []
     if isinstance(shape, Union) and entry.key == (VALUE_KEY,):
         is_field = any(VALUE_KEY in model.by_name for model in models)

@@ -9,6 +9,7 @@ from collections.abc import Set
 from typing import Any
 
 from ..diagnostics import Code, Message
+from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError
 from . import bodies
 from .binding_errors import BindingErrors
@@ -22,6 +23,7 @@ from .validation import Validation
 # One body named many times could otherwise cost its size for each mention.
 _DECODING_PER_CHARACTER = 16
 _FREE_DECODING = 1 << 20
+_WORDS_FOR_NOTHING = frozenset({"", "-", "n/a", "none", "null", "unknown"})
 
 
 class Binding(ABC):
@@ -55,10 +57,24 @@ class Binding(ABC):
         item = sole(items)
         if item is None or item.form is GROUP or self.router.names_part(shape, item, trail):
             return None
+        holds_text = isinstance(shape, Sequence) and isinstance(shape.item, Scalar)
+        if item.form is LITERAL and item is items[0] and not shape.preprocessed:
+            return self._string_for_container(item, holds_text)
         if item.form is not BODY:
             return item
-        holds_text = isinstance(shape, Sequence) and isinstance(shape.item, Scalar)
         return item if holds_text and item.value[:1] == "{" else self.decoded(item) or item
+
+    def _string_for_container(self, item: Item, holds_text: bool) -> Item:
+        """`'["a"]'` is a list that was encoded twice, and `"N/A"` may be no item at all."""
+        text = item.value.value
+        if type(text) is not str or (holds_text and text[:1] == "{"):
+            return item
+        if text.strip().casefold() in _WORDS_FOR_NOTHING:
+            self.errors.nothing_or_content(item)
+            return Item(BROKEN, None, item.node)
+        is_data = text in ("[]", "{}") or pattern("$OPENS_DATA").match(text)
+        self.coerced += bool(is_data)
+        return (is_data and self.decoded(Item(BODY, text, item.node))) or item
 
     def decoded(self, item: Item) -> Item | None:
         """The list or object that a body spells, if it spells one."""

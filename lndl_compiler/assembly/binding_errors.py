@@ -3,6 +3,7 @@
 from ..diagnostics import Code, Message, Report, quote, quote_all
 from ..syntax.literals import LiteralError
 from ..syntax.nodes import Node
+from ..syntax.out_builder import read_header
 from .items import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Item, Resolver
 from .routing import Trail
 from .scalars import doubt_in, expected
@@ -120,6 +121,33 @@ class BindingErrors:
             f"Give each value its key, as in {quote(f'{{{meant.key}: …}}')}.",
         )
         self.add(Code.AMBIGUOUS_VALUE, message, item.node)
+
+    def nothing_or_content(self, item: Item) -> None:
+        message = Message(
+            f"{_written(item)} could mean that there is nothing, or be the only content.",
+            "For nothing write `[]` or `null`, and otherwise put it in `[…]` or `{field: …}`.",
+        )
+        self.add(Code.AMBIGUOUS_VALUE, message, item.node)
+
+    def names_as_values(self, item: Item, names: list[str]) -> None:
+        table = quote(f"key({','.join(names)}):[[…]]", 200)
+        message = Message(
+            "These strings could be a header, or values.",
+            f"Name the columns after the key, as in {table}, or write the values as an object.",
+        )
+        self.add(Code.AMBIGUOUS_VALUE, message, item.node)
+
+    def quoted_header(self, item: Item) -> bool:
+        """Reports a key such as `"rows(a,b)"`. Returns whether the item has one."""
+        key = item.key[0]
+        header = item.form is GROUP and key.endswith(")") and "(" in key and read_header(key)
+        if header:
+            message = Message(
+                f"{quote(key)} is in quotes, so it is one key and has no columns.",
+                "Write a table's key and columns without quotes around them.",
+            )
+            self.add(Code.UNKNOWN_FIELD, message, item.entry or item.node)
+        return bool(header)
 
     def label_conflict(self, item: Item, label: str, key: str) -> None:
         message = Message(

@@ -5,7 +5,17 @@ from .binding import Binding
 from .field_names import by_initials, field_named, resembles
 from .items import BROKEN, GROUP, LITERAL, WORD, Item
 from .routing import Path, Trail
-from .shapes import Field, Kind, Model, Scalar, Sequence, is_container, takes_null, without_null
+from .shapes import (
+    Field,
+    Kind,
+    Model,
+    Scalar,
+    Sequence,
+    is_container,
+    letters,
+    takes_null,
+    without_null,
+)
 
 #: An item that no key or label has placed, with the fields that it is limited to, if any.
 Unplaced = tuple[Item, list[Field]]
@@ -54,6 +64,9 @@ class FieldSorter:
     def _place_at(self, path: Path, item: Item, members: list[Item]) -> None:
         field = self.model.by_name.get(path[0])
         if field is None and self.model.extra is None:
+            if item.key and self.errors.quoted_header(item):
+                self.incomplete = True
+                return
             meant = self.errors.unknown_field(self.model, path[0], item, self.trail)
             if self.trail or Code.UNKNOWN_FIELD not in self.errors.report.allow:
                 self.errors.discard(item)
@@ -138,10 +151,14 @@ class FieldSorter:
             return
         for item in surplus:
             self.errors.discard(item)
-        if doubt := self._misnamed(placed, free) or _skipped_optional(placed, free):
+        if names := _header_in(model, list(placed.values())):
+            self.errors.names_as_values(unplaced[0][0], names)
+        elif doubt := self._misnamed(placed, free) or _skipped_optional(placed, free):
             self.errors.misplaced(*doubt)
-            slots.update({field.key: [Item(BROKEN, None, i.node)] for field, i in placed.items()})
-            self.incomplete = True
+        else:
+            return
+        slots.update({field.key: [Item(BROKEN, None, i.node)] for field, i in placed.items()})
+        self.incomplete = True
 
     def _misnamed(
         self, placed: dict[Field, Item], free: list[Field]
@@ -165,6 +182,18 @@ class FieldSorter:
             if meant is not field:
                 return item, field, meant
         return None
+
+
+def _header_in(model: Model, row: list[Item]) -> list[str] | None:
+    """The fields that `["City", "Name"]` spells: it is the first line of a CSV, and no person."""
+    names = {}
+    for item in row:
+        text = item.value.value if item.form is LITERAL else None
+        field = model.by_letters.get(letters(text).replace(" ", "")) if type(text) is str else None
+        if field is None:
+            return None
+        names[field.key] = None
+    return list(names) if len(names) == len(row) > 1 else None
 
 
 def _skipped_optional(

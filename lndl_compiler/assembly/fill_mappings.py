@@ -2,30 +2,48 @@
 
 from typing import Any
 
-from ..diagnostics import Code
+from ..diagnostics import Code, Message, quote
 from ..syntax.literals import has_leading_zero
 from ..syntax.messages import leading_zero
+from ..syntax.nodes import Entry
 from .binding import Binding, finished_value
 from .items import BROKEN, GROUP, LITERAL, OBJECT, WORD, Item, sole
 from .routing import Trail
 from .scalars import NO_READING, mapping_key
-from .shapes import ANYTHING, Mapping, Scalar, is_container, takes_null
+from .shapes import (
+    ANYTHING,
+    Mapping,
+    Scalar,
+    Sequence,
+    Shape,
+    is_container,
+    takes_null,
+    without_null,
+)
 from .target import Hole
 from .validation import Origin
 
 _ANY_MAPPING = Mapping(ANYTHING, ANYTHING)
+_ROWS_FOR_MAPPING = Message(
+    "This is a list of objects, but one object belongs here.",
+    "Write `{key:value,…}`, with the real keys.",
+)
 
 
 def fill_mapping(binding: Binding, shape: Mapping, items: list[Item], trail: Trail) -> Any:
     whole = binding.whole(shape, items, trail)
     if whole and (value := finished_value(shape, whole, whole is items[0])) is not NO_READING:
         return value
+    if len(items) == 1 and _is_list_of_rows(items[0]):
+        binding.errors.add(Code.INVALID_VALUE, _ROWS_FOR_MAPPING, items[0].node)
+        return Hole()
     if whole and whole.form is OBJECT:
         items = [whole]
     elif whole and (whole.label or (trail and whole.hint in trail[-1][1])):
         items = [whole.under(())]  # `<lvar rates r>` names the mapping `rates`, and no key in it
     slots: dict[Any, list[Item]] = {}
     incomplete = False
+    is_untyped_field = trail and shape.value is ANYTHING and shape is not _ANY_MAPPING
     members = binding.spread(shape, items, trail)[::-1]
     while members:
         member = members.pop()
@@ -35,7 +53,12 @@ def fill_mapping(binding: Binding, shape: Mapping, items: list[Item], trail: Tra
         elif not path:
             incomplete |= not binding.errors.unkeyed(member, trail)
         elif not member.is_null_cell or takes_null(shape.value):
-            path = (".".join(path),) if isinstance(shape.value, Scalar) else path
+            if len(path) > 1 and not _leads_into(shape.value, path[1]):
+                path = (".".join(path),)
+            elif is_untyped_field and _has_dotted_key(member):
+                binding.errors.add(
+                    Code.AMBIGUOUS_VALUE, _key_or_path(path), member.entry or member.node
+                )
             slots.setdefault(mapping_key(shape.key, path[0]), []).append(member.under(path[1:]))
     data = {
         key: binding.fill(shape.value, values, (*trail, ((), (str(key),))))
@@ -43,6 +66,38 @@ def fill_mapping(binding: Binding, shape: Mapping, items: list[Item], trail: Tra
     }
     binding.origins[id(data)] = Origin(data, slots, items[0].node, incomplete)
     return data
+
+
+def _is_list_of_rows(item: Item) -> bool:
+    """`[{a: 1}, {b: 2}]` is one mapping in parts. A table is not, nor `[{key: "a", value: 1}]`."""
+    if item.form is not GROUP or item.key or any(row.form is not OBJECT for row in item.value):
+        return False
+    members = [member for row in item.value for member in row.value]
+    keys = {member.key for member in members}
+    is_table = any(member.is_cell for member in members)
+    return is_table or len(keys) < len(members) or keys == {("key",), ("value",)}
+
+
+def _leads_into(value: Shape, step: str) -> bool:
+    """Whether a key's next step is a way into the value. In `example.com: [1]` it is not."""
+    value = without_null(value)
+    if isinstance(value, Sequence):
+        return step.isdigit() or _leads_into(value.item or ANYTHING, step)
+    return not isinstance(value, Scalar)
+
+
+def _has_dotted_key(member: Item) -> bool:
+    """Whether `a.b` was written right here, and neither as a column nor at the end of a path."""
+    entry = member.entry
+    return type(entry) is Entry and not entry.is_cell and len(entry.key) == len(member.key) > 1
+
+
+def _key_or_path(path: tuple[str, ...]) -> Message:
+    written = ".".join(path)
+    return Message(
+        f"{quote(written)} could be one key, or a path into nested objects.",
+        "Put one key in quotes, and write nested objects as `{a:{b:1}}`.",
+    )
 
 
 def _keyed_members(binding: Binding, group: Item, shape: Mapping, trail: Trail) -> list[Item]:

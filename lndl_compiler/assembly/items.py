@@ -9,6 +9,7 @@ from attrs import define
 from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report, quote
 from ..syntax.literals import KEYWORDS
+from ..syntax.messages import quoted_name
 from ..syntax.near_tags import near_tag
 from ..syntax.nodes import (
     NOTE,
@@ -23,6 +24,7 @@ from ..syntax.nodes import (
     Reference,
     RLvar,
     Value,
+    note_key,
 )
 from ..syntax.reader import Reading
 from .calls import UNCHECKED, CallRules, Calls
@@ -80,9 +82,12 @@ class Item:
         return [name for name in (self.hint, alias) if name]
 
     @property
+    def is_cell(self) -> bool:
+        return type(self.entry) is Entry and self.entry.is_cell
+
+    @property
     def is_null_cell(self) -> bool:
-        is_null = self.form is LITERAL and self.value.value is None
-        return is_null and type(self.entry) is Entry and self.entry.is_cell
+        return self.form is LITERAL and self.value.value is None and self.is_cell
 
     def leaves(self) -> "Iterator[Item]":
         if self.form is GROUP or self.form is OBJECT:
@@ -97,6 +102,11 @@ def sole(items: list[Item]) -> Item | None:
     if len(items) == 1 and items[0].form is GROUP and not items[0].key:
         items = items[0].value
     return items[0] if len(items) == 1 and not items[0].key else None
+
+
+def _would_be_lost(node: Declaration) -> bool:
+    """Whether it matters if nothing names it. A note is kept, and `<lvar a>a</lvar>` is "a"."""
+    return not note_key(node) and (isinstance(node, Lact) or node.content != node.alias)
 
 
 class Resolver:
@@ -114,7 +124,8 @@ class Resolver:
         self.used: set[str] = set()
         self.calls = Calls(reading, report, results, notes, self.used, rules)
         self._declared, self._broken = reading.declared, reading.broken
-        self._quoted: list[Item] = []
+        #: The strings that spell an alias, each with whether it stands in a list or a row.
+        self._quoted: list[tuple[Item, bool]] = []
         self._tag_searches = 0
 
     def entries(self, entries: list[Entry]) -> list[Item]:
@@ -129,6 +140,8 @@ class Resolver:
             item = self._item(entry.value) or Item(GROUP, [], entry.value)
             item.key, item.entry = entry.key, entry
             items.append(item)
+            if item.form is LITERAL and item.value.value in self._declared:
+                self._quoted.append((item, entry.is_cell))
         return items
 
     def _item(self, node: Value) -> Item | None:
@@ -141,8 +154,8 @@ class Resolver:
                 declared = self._declared.get(child.name) if type(child) is Reference else None
                 if member := self.declaration(declared) if declared else self._item(child):
                     members.append(member)
-                    if member.form is LITERAL and member.value.text is None:
-                        self._quoted.append(member)
+                    if member.form is LITERAL and member.value.value in self._declared:
+                        self._quoted.append((member, True))
             return Item(GROUP, members, node)
         if type(node) is Literal:
             if node.text in self._declared and (node.text or "").lower() in KEYWORDS:
@@ -197,17 +210,23 @@ class Resolver:
         return None if Code.MISSING_NOTE in self.report.allow else Item(BROKEN, None, node)
 
     def _unquote_aliases(self) -> None:
-        """`["a"]` means the alias `a`, if nothing else uses it."""
-        counts = Counter(item.value.value for item in self._quoted)
-        for item in self._quoted:
+        """If nothing else uses the alias `a`, then `["a"]` means it, and `key: "a"` may."""
+        self.calls.mark_used()
+        counts = Counter(item.value.value for item, in_list in self._quoted if in_list)
+        for item, in_list in sorted(self._quoted, key=lambda quoted: not quoted[1]):
             name = item.value.value
-            if name in self._declared and name not in self.used and counts[name] == 1:
+            if name in self.used:
+                continue
+            if in_list and counts[name] == 1:
                 cause = f"Read the string as the alias {quote(name)}."
                 message = Message(cause, "Write it without quotes.")
                 self.report.warning(Code.QUOTED_ALIAS, message, item.node.start, item.node.end)
                 meant = self.declaration(self._declared[name])
                 item.form, item.value, item.node = meant.form, meant.value, meant.node
                 item.label, item.hint = meant.label, meant.hint
+            elif _would_be_lost(self._declared[name]):
+                self.report.error(Code.AMBIGUOUS_VALUE, quoted_name(name), *item.node.span)
+                item.form, item.value = BROKEN, None
 
     def report_undeclared(self, item: Item, otherwise: str = "") -> None:
         """`otherwise` says what to write in the word's place, where quoting it wouldn't do."""

@@ -101,6 +101,8 @@ def _fill_target(binder: Binder, target: Target, entries: list[Item], out: OutBl
     if keys and len(entries) > 1:
         binder.errors.surplus(entries, "one entry", ())
         return Hole()
+    if keys and binder.errors.quoted_header(keys[0]):
+        return Hole()
     trail = (((), keys[0].key[:1]),) if keys else ()
     return binder.fill(target.shape, [keys[0].under(keys[0].key[1:])] if keys else entries, trail)
 

@@ -15,7 +15,7 @@ from .grammar import lark_parser, pattern
 from .nodes import Entry, OutBlock, literal_out
 from .out_builder import OutBuilder, read_header
 from .strings import reads_plainly, refusal_under_key
-from .tables import Column
+from .tables import Column, repeats_header
 
 # Matches take turns: all up to a bare key, then that key with any columns.
 _DATA_OR_KEY = '(?:[^"A-Za-z_]++|$DATA_STRING|$DATA_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
@@ -109,6 +109,8 @@ def _rows(header: Column, rows: Any) -> list[dict[str, Any]]:
         raise _NotPlainError
     columns = header.columns or []
     names = [column.key[0] for column in columns]
+    if rows and repeats_header(names, rows[0]):
+        raise _NotPlainError
     objects = [dict(zip(names, row, strict=True)) for row in rows]
     for name, column in zip(names, columns, strict=True):
         if column.columns:

@@ -17,6 +17,7 @@ _DOUBLED_BRACES = Message(
     "The braces are doubled here, as in a prompt template.",
     "Write single ones: `OUT{field:value}`.",
 )
+_BLOCK_COMMENT = Message("`/* */` is no comment here.", "Remove it, or end the line with `# …`.")
 _NEARBY = 200
 
 
@@ -30,6 +31,13 @@ def thousands(written: str) -> Message:
 
 def leading_zero(written: str) -> Message:
     return Message(f"{quote(written)} starts with a zero.", "Put it in quotes, or drop the zero.")
+
+
+def quoted_name(name: str) -> Message:
+    return Message(
+        f"This string could be the text {quote(name)}, or the value that has that name.",
+        f"For the value, write {quote(name)} without quotes. For the text, rename the value.",
+    )
 
 
 def duplicate_key(key: str) -> Message:
@@ -46,6 +54,8 @@ def duplicate_argument(name: str) -> Message:
 
 
 def bad_value(written: str) -> Message:
+    if pattern("$SLASH_STAR").match(written):
+        return _BLOCK_COMMENT
     if found := pattern("$BEFORE_MISSING_COMMA").match(written):
         return _missing_comma("after", found[0])
     if written[0] in "\"'“‘" or written[:2] in ('r"', "r'"):
@@ -74,6 +84,8 @@ def _missing_comma(side: str, written: str) -> Message:
 
 
 def bad_entry(written: str) -> Message:
+    if pattern("$SLASH_STAR").match(written):
+        return _BLOCK_COMMENT
     advice = "Write `field: value`, with commas between entries."
     return Message(f"{quote(written)} is not an entry.", advice)
 
@@ -91,6 +103,8 @@ def bad_out(text: str, position: int, expected: set[str]) -> Message:
     before = text[max(position - _NEARBY, 0) : position].rstrip()
     if rest.startswith("{") and before.endswith("{"):
         return _DOUBLED_BRACES
+    if pattern("$SLASH_STAR").match(rest) or pattern("\\*/[^\"'\\n]*+\\Z").search(before):
+        return _BLOCK_COMMENT
     if message := _bad_table(before, rest, expected):
         return message
     if before.endswith(":") or not rest:
@@ -119,6 +133,9 @@ def _bad_table(before: str, rest: str, expected: set[str]) -> Message | None:
         cause = f"{quote(rest)} can't stand among columns." if rest else "The columns never end."
         advice = "Give only their names, with no types, and in quotes if they have spaces."
         return Message(cause, f"{advice} {_TABLE_FORM}")
+    if pattern("$HEADER_IN_LIST").search(f"{before[-100:]}\0{rest}"):
+        advice = "Name an inner table's columns in the header: `teams(name,members(name,age))`."
+        return Message("A list or a row holds only values, with no key or columns.", advice)
     if pattern("$ALMOST_TABLE").search(f"{before[-100:]}\0{rest}"):
         return Message("A table's columns go in parentheses, straight after its key.", _TABLE_FORM)
     return None
@@ -144,6 +161,8 @@ def bad_call(text: str, position: int, expected: set[str]) -> Message:
         return Message("An argument can't be a call.", "Give each call its own `<lact>`.")
     if "_COMMA" in expected and pattern("$ARGUMENT_NAME|$KEY").match(rest):
         return _missing_comma("before", rest)
+    if "ARGUMENT_NAME" in expected and pattern("$KEY").match(rest):
+        return Message("An argument's name is followed by `=`, not `:`.", _CALL_FORM)
     if rest[0] not in ",)]}" and text[:position].rstrip().endswith(")"):
         advice = "Write one call in each `<lact>`, and nothing else."
         return Message(f"{quote(rest)} follows the call.", advice)

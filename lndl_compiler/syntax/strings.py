@@ -34,7 +34,7 @@ def read_string(written: str) -> tuple[str, Message | None]:
 
 
 def refusal_under_key(key: str, written: str) -> Message | None:
-    r"""`"src\tests"` is two words and a tab, but not as the value of `path` or `folder`."""
+    r"""`"src\team"` is two words and a tab, but not as the value of `path` or `folder`."""
     content = written.strip("\"'")
     if not (pattern("$PATH_KEY\\Z").search(key[-20:]) and pattern("$ONE_PATH").fullmatch(content)):
         return None

@@ -1,5 +1,6 @@
 """Turns the rows of a table into objects: `items(n):[[2]]` is `items:[{n:2}]`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from attrs import define
@@ -10,6 +11,10 @@ from .nodes import Entry, Group, Literal, Mistake, Node, Object, Value
 from .source import Source
 
 _SHOWN_COLUMNS = 12
+_HEADER_AS_ROW = Message(
+    "This row could be the header again, or data.",
+    "Remove it, or if it is data, write it as an object: `{field:value}`.",
+)
 
 
 @define
@@ -36,7 +41,21 @@ def rows_as_objects(source: Source, header: Column, value: Value) -> Value:
         return _refuse(source, _not_rows(header, columns), value)
     if not all(column.key for column in columns):
         return Mistake(*value.span)
-    return Group([_row(source, header, columns, row) for row in value.items], *value.span)
+    rows = list(value.items)
+    if rows and type(rows[0]) is Group:
+        cells = [cell.value if type(cell) is Literal else None for cell in rows[0].items]
+        if repeats_header([column.name for column in columns], cells):
+            source.report_at(Code.AMBIGUOUS_VALUE, _HEADER_AS_ROW, rows[0])
+            rows[0] = Mistake(*rows[0].span)
+    return Group([_row(source, header, columns, row) for row in rows], *value.span)
+
+
+def repeats_header(names: Sequence[str], cells: Sequence[Any]) -> bool:
+    """Whether a first row only spells the columns again, as `["Name","Age"]` does `(name,age)`."""
+    return len(names) == len(cells) and all(
+        type(cell) is str and cell.casefold() == name.casefold()
+        for name, cell in zip(names, cells, strict=True)
+    )
 
 
 def _row(source: Source, header: Column, columns: list[Column], row: Value) -> Value:

@@ -25,6 +25,7 @@ def read(request):
     [
         *(r"C:\temp\notes.txt", r"C:\Users\tom\new", r"C:\Program Files (x86)\test", r"D:\x86\bin"),
         *(r"\\server\share\new", r"..\tests\run.py", r"%APPDATA%\npm\bin", r"\\?\C:\temp\a.txt"),
+        *(r"C:\temp", r"x:\tools"),
     ],
 )
 def test_a_sure_path_is_taken_as_written(read, path):
@@ -35,7 +36,8 @@ def test_a_sure_path_is_taken_as_written(read, path):
 @pytest.mark.parametrize(
     "content",
     [
-        *(r"C:\temp", r"c:\new", r"\\nas\team", r".\test", r"C:\\temp\notes.txt", r"src\bin"),
+        *(r"C:\team", r"src\tests", r"web\node_modules", r"HKCU\network"),
+        *(r"c:\new", r"\\nas\team", r".\test", r"C:\\temp\notes.txt", r"src\bin"),
         *(r"src\new\table.py", r"My Documents\notes.txt", r"\temp\notes.txt", r"src\tests\*.py"),
         *(r"cd C:\temp && dir", r"python scripts\test.py -q", r"Saved.\nSee C:\temp"),
     ],
@@ -46,12 +48,12 @@ def test_a_likely_path_is_refused(read, content):
 
 @pytest.mark.parametrize("key", ["path", "out_dir", "fileName", "cwd"])
 def test_a_key_can_show_that_a_string_is_a_path(read, key):
-    assert read(r"src\tests", key)[0] is None
+    assert read(r"src\team", key)[0] is None
     assert read(r"src\\tests", key)[0] == r"src\tests"
 
 
 def test_so_can_a_column_or_the_key_of_a_list():
-    for entry in (r't(path,n):[["src\tests",1]]', r'paths:["a","src\new"]'):
+    for entry in (r't(path,n):[["src\team",1]]', r'paths:["a","src\new"]'):
         assert codes(Compiler().compile(f"OUT{{{entry}}}")) == ["syntax"]
 
 

@@ -22,6 +22,7 @@ def compiled(reply, target=Trip, **options):
         ('{"city": "<lact a>city()</lact> OUT{}"}', Trip, Trip(city="<lact a>city()</lact> OUT{}")),
         ('[{"city": "Lyon"}]', list[Trip], [Trip(city="Lyon")]),
         ("42", int, 42),
+        ('```lndl\n{"city": "Lyon"}\n```', Trip, Trip(city="Lyon")),
         ('{"a.b": [1]}', None, {"a.b": [1]}),
     ],
 )

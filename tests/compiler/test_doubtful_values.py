@@ -245,3 +245,83 @@ def test_an_optional_model_can_be_null():
 
 def test_a_windows_path_in_a_json_body_is_not_decoded():
     field_gives(list[str], r'a=["C:\temp\notes.txt", "a\nb"]', "a", [r"C:\temp\notes.txt", "a\nb"])
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value", "expected"),
+    [
+        (list[str], r'"[\"a\", \"b\"]"', ["a", "b"]),
+        (list[str], '"[]"', []),
+        (Topic, """'{"name": "go"}'""", {"name": "go", "about": None}),
+        (list[Topic], """'[{"name": "go"}]'""", [{"name": "go", "about": None}]),
+        (list[Topic], """['{"name": "go"}']""", [{"name": "go", "about": None}]),
+        (dict[str, int], """'{"a": 1}'""", {"a": 1}),
+        (list[str], """'["a", "b'""", Refused("invalid-value")),
+        (list[str], """['["a"]']""", ['["a"]']),
+        (str | list[str], """'["a"]'""", '["a"]'),
+        (list[str], '"[1] Smith, 2020"', ["[1] Smith, 2020"]),
+        (list[str], '"None"', AMBIGUOUS),
+        (list[str], '""', AMBIGUOUS),
+        (Topic | None, '"N/A"', AMBIGUOUS),
+        (list[str], '["None"]', ["None"]),
+    ],
+)
+def test_a_string_where_a_list_or_an_object_belongs(annotation, value, expected):
+    check_both(f"OUT{{x:{value}}}", holder(annotation), _held(expected))
+
+
+@pytest.mark.parametrize(
+    ("annotation", "entry", "expected"),
+    [
+        (dict[str, str], 'x(key,value):[["a","b"]]', Refused("invalid-value")),
+        (dict[str, str], 'x:[{key:"a",value:"b"}]', Refused("invalid-value")),
+        (dict[str, Any], "x:[{a:1},{a:2}]", Refused("invalid-value")),
+        (dict[str, int], "x:[{a:1},{b:2}]", {"a": 1, "b": 2}),
+        (dict[str, list[str]], 'x:{example.com:["a"]}', {"example.com": ["a"]}),
+        (dict[str, list[str]], 'x:{hosts.0:"a"}', {"hosts": ["a"]}),
+        (dict[str, Any], "x:{main.py:1}", AMBIGUOUS),
+        (dict[str, Any], 'x:{"main.py":1}', {"main.py": 1}),
+        (dict[str, Any], "x.a.b:1", {"a": {"b": 1}}),
+    ],
+)
+def test_the_keys_of_a_dict(annotation, entry, expected):
+    check_both(f"OUT{{{entry}}}", holder(annotation), _held(expected))
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ('x:[["About","name"],["a language","go"]]', AMBIGUOUS),
+        ('x(name,about):[["Name","About"],["go","a language"]]', AMBIGUOUS),
+        ('x(name,about):[{name:"name",about:"about"}]', [{"name": "name", "about": "about"}]),
+        ('x(name,about):[["name","a word"]]', [{"name": "name", "about": "a word"}]),
+        ('x:[["name","a word"]]', [{"name": "name", "about": "a word"}]),
+    ],
+)
+def test_a_header_is_not_taken_for_a_row(entry, expected):
+    check_both(f"OUT{{{entry}}}", holder(list[Topic]), _held(expected))
+
+
+def test_columns_in_the_quotes_of_a_key_are_not_dropped():
+    reply = 'OUT{"topics(about,name)":[["a language","go"]]}'
+    check_both(reply, list[Topic], Refused("unknown-field"))
+    check(reply, None, {"topics(about,name)": [["a language", "go"]]})
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ('<lvar a>go</lvar>OUT{name:"a"}', AMBIGUOUS),
+        ('<lact a>f()</lact>OUT{name:"a"}', AMBIGUOUS),
+        ('<lvar a>go</lvar>OUT{name:a,about:"a"}', {"name": "go", "about": "a"}),
+        ('<lvar go>go</lvar>OUT{name:"go"}', {"name": "go", "about": None}),
+        ('<lvar note.go>x</lvar>OUT{name:"go"}', {"name": "go", "about": None}),
+        ('<lvar q>x</lvar><lact r>f(q)</lact>OUT{name:["q"],about:r}', {"name": "q", "about": "y"}),
+    ],
+)
+def test_a_string_that_spells_an_unused_alias(reply, expected):
+    check_both(reply, Topic, expected, results={"r": "y"})
+
+
+def _held(expected):
+    return expected if isinstance(expected, Refused) else {"x": expected}

@@ -214,3 +214,17 @@ def test_an_equal_schema_is_analysed_once_and_a_changed_one_anew():
     first.json_schema()["properties"].clear()
     assert fits(schema, {"x": True}) and not fits(holding({"const": 1}), {"x": True})
     assert first.json_schema() == holding({"const": 1})
+
+
+@pytest.mark.parametrize(
+    ("entries", "value"),
+    [
+        ("a:1,b:2", {"a": 1, "b": 2}),
+        ("a:1", {"a": 1}),
+        ("", {}),
+        ("rows:[1]", [1]),
+        ("value:1", 1),
+    ],
+)
+def test_a_root_with_items_and_no_type_takes_an_object_as_written(entries, value):
+    assert Compiler({"items": {"type": "integer"}}).compile(f"OUT{{{entries}}}").value == value

@@ -59,7 +59,7 @@ def assert_no_prefix_differs(compiler, reply, **options):
     [
         pytest.param(case, id=name)
         for name, case in CASES.items()
-        if "error" not in case and case["text"].startswith("```lndl")
+        if not case.keys() & {"error", "or_refused"} and case["text"].startswith("```lndl")
     ],
 )
 def test_no_prefix_of_a_case_compiles_to_another_value(case):
