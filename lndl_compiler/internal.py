@@ -3,7 +3,7 @@
 from .as_json import diagnostic_json, json_text, result_json, value_json
 from .assembly.analysis import analyse
 from .assembly.arguments import note_text
-from .assembly.passed_results import passed
+from .assembly.passed_results import as_fields, passed
 from .assembly.scalars import NO_READING, from_text
 from .assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container, without_null
 from .assembly.supplied_answers import answer_in_call
@@ -49,7 +49,6 @@ from .syntax.foreign import (
     call_text,
     foreign_call_message,
     json_object,
-    read_foreign_call,
 )
 from .syntax.nodes import Argument, Call, Group, Literal, note_key, walk
 from .tools.definitions import Tool, read_tools
@@ -92,6 +91,7 @@ __all__ = [
     "analyse",
     "answer_in_call",
     "argument_name",
+    "as_fields",
     "as_lact",
     "blocks_of",
     "bounded_lines",
@@ -131,7 +131,6 @@ __all__ = [
     "printable",
     "quote",
     "quote_all",
-    "read_foreign_call",
     "read_report",
     "read_response",
     "read_tools",

@@ -138,7 +138,8 @@ class Arguments:
             each for each, node in self.declared.items() if self.chains or type(node) is not Lact
         )
         nearest = self.report.nearest(name, [*values, *(f"{NOTE}.{key}" for key in self.notes)])
-        advice = f"Write text in quotes, or declare it first: {quote(f'<lvar {name}>text</lvar>')}."
+        tag = quote(f"<lvar {name}>text</lvar>")
+        advice = f"Declare it in this reply, as {tag}, or quote it if the word itself is the text."
         if self.report.may_search() and (near := near_tag(self.report.reply, name)):
             return near
         return Message(

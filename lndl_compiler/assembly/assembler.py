@@ -14,6 +14,7 @@ from .calls import UNCHECKED, CallRules
 from .items import Resolver
 from .out_entries import fill_out
 from .target import Target
+from .untagged_calls import warn_of_untagged_calls
 
 
 @define
@@ -42,6 +43,8 @@ def assemble_reading(
         results = {name: value for name, value in results.items() if name not in reading.declared}
     resolver = Resolver(reading, report, results, notes, rules)
     calls = resolver.calls
+    if rules.result_keys and reading.prose:
+        warn_of_untagged_calls(reading, report, rules.result_keys)
     if out is None:
         resolver.used.update(node.alias for node in program.lacts)
         assembly.calls = calls.ready(resolver.used)

@@ -1,15 +1,16 @@
 """Turns each `<lact>` into an `ActionCall`, and says which of them can run now."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report, quote, quote_all
 from ..syntax.calls import parse_call
-from ..syntax.nodes import NOTE, Call, Lact, Literal, Value, walk
+from ..syntax.nodes import Call, Lact, Literal, Value
 from ..syntax.reader import Reading
 from .arguments import ANY_SLOT, Arguments, Slot
 from .call_needs import calls_needed, cycle_in, named_by
+from .quoted_names import refuse_quoted_names
 
 Evaluate = Callable[[Value, Slot], Any]
 
@@ -19,6 +20,8 @@ class CallRules(NamedTuple):
     bind: Callable[[Call, Evaluate, Report], dict[str, Any]] | None = None
     #: An argument may name another call's result.
     chains: bool = False
+    #: Each tool that is known, with the keys that it says its result has.
+    result_keys: Mapping[str, Container[str]] = {}
 
 
 UNCHECKED = CallRules()
@@ -48,22 +51,25 @@ class Calls:
 
     def _make(self, node: Lact) -> ActionCall | None:
         parsed, report = node.parsed or parse_call(node.call), self._report
+        if not (parsed.problems or self._rules.bind):
+            # The usual call has only literals, and is a tenth quicker with nothing to look up.
+            arguments = {}
+            for each in parsed.arguments:
+                if type(each.node) is not Literal:
+                    break
+                arguments[each.name] = each.node.value
+            else:
+                return ActionCall(node.alias, parsed.function, arguments, node.call)
         before, unknowns = len(report.problems), self._arguments.unknowns
-        if parsed.problems:
-            report.problems += parsed.problems
-            if report.has_errors(before):
-                return None
+        report.problems += parsed.problems
+        if report.has_errors(before):
+            return None
         value = self._arguments.value
         if self._rules.bind:
             arguments = self._rules.bind(parsed, value, report)
         else:
-            arguments = {
-                each.name: each.node.value
-                if type(each.node) is Literal
-                else value(each.node, ANY_SLOT)
-                for each in parsed.arguments
-            }
-        if len(report.problems) > before and report.has_errors(before):
+            arguments = {each.name: value(each.node, ANY_SLOT) for each in parsed.arguments}
+        if report.has_errors(before):
             return None
         if self._arguments.unknowns > unknowns:
             self.waiting.add(node.alias)
@@ -104,27 +110,6 @@ class Calls:
             )
 
     def refuse_quoted_names(self) -> None:
-        """`<lvar c>text</lvar> <lact w>write(content="c")</lact>` would write the letter c."""
-        arguments = self._arguments
-        reading = arguments.reading
-        names = {f"{NOTE}.{key}" for key in (*reading.notes, *arguments.notes)}
-        notes = {node.alias for node in reading.notes.values()}
-        names.update(
-            node.alias
-            for node in reading.program.lvars
-            if node.alias not in arguments.used
-            and node.alias not in notes
-            and node.content != node.alias
-        )
-        for call in reading.program.lacts if names else ():
-            for node in walk(call) if self._made.get(call.alias) else ():
-                if isinstance(node, Literal) and node.value in names:
-                    self._report.error(Code.AMBIGUOUS_VALUE, _quoted_name(node), *node.span)
-
-
-def _quoted_name(node: Literal) -> Message:
-    name = quote(str(node.value))
-    return Message(
-        f"This string could be the text {name}, or the value that has that name.",
-        f"For the value, write {name} without quotes. For the text, rename the value.",
-    )
+        lacts = self._arguments.reading.program.lacts
+        made = [node for node in lacts if self._made.get(node.alias)]
+        refuse_quoted_names(made, self._arguments, self._rules.result_keys)

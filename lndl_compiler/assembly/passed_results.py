@@ -33,15 +33,19 @@ def passed(result: Any, path: tuple[str | int, ...]) -> Any:
         raise NotPassableError(f"can't be read as data ({type(failure).__name__})") from None
 
 
-def _opened(value: Any) -> Any:
+def as_fields(value: Any) -> Any:
     """An object as the fields that it declares, so that a path reaches no other attribute."""
-    if isinstance(value, BaseException):
-        raise NotPassableError("is a failure")
     if hasattr(type(value), "__pydantic_serializer__"):
         return type(value).__pydantic_serializer__.to_python(value, by_alias=True, warnings=False)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return attrs.asdict(value, recurse=False) if attrs.has(type(value)) else value
+
+
+def _opened(value: Any) -> Any:
+    if isinstance(value, BaseException):
+        raise NotPassableError("is a failure")
+    return as_fields(value)
 
 
 def _member(value: Any, step: str | int) -> Any:
@@ -71,8 +75,8 @@ def _as_data(value: Any, depth: int) -> Any:
         return exact_number(str(value)) if isinstance(value, Decimal) else float(value)
     if depth > _MOST_LEVELS:
         raise NotPassableError("holds itself, or is nested too deeply")
-    if (opened := _opened(value)) is not value:
-        return _as_data(opened, depth + 1)
+    if (fields := _opened(value)) is not value:
+        return _as_data(fields, depth + 1)
     if isinstance(value, Mapping):
         return {_as_data(key, depth + 1): _as_data(v, depth + 1) for key, v in value.items()}
     if isinstance(value, list | tuple | Set):

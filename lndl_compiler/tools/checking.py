@@ -5,8 +5,8 @@ from typing import Any
 
 from ..assembly.analysis import analyse
 from ..assembly.arguments import Awaited, is_null
-from ..assembly.calls import Evaluate
-from ..assembly.shapes import Mapping, Model, Shape, reachable
+from ..assembly.calls import CallRules, Evaluate
+from ..assembly.shapes import Mapping, Model, reachable
 from ..assembly.target import Failure
 from ..diagnostics import Code, Message, Report, printable, quote, quote_all
 from ..syntax.calls import POSITIONAL, RESERVED_ARGUMENTS
@@ -25,8 +25,9 @@ class Toolbox:
             except ValueError as failure:
                 raise ValueError(f"tool {name!r}: {failure}") from None
 
-    def shape_of(self, name: str) -> Shape:
-        return self._signatures[name].target.shape
+    def rules(self, chains: bool) -> CallRules:
+        keys = {name: (t.returns or {}).get("properties", ()) for name, t in self.tools.items()}
+        return CallRules(self.bind, chains, keys)
 
     def bind(self, call: Call, evaluate: Evaluate, report: Report) -> dict[str, Any]:
         """The call's arguments by parameter name. What is wrong goes into `report`."""
@@ -47,7 +48,8 @@ class _Signature:
         self.name, self.tool = tool.name, tool
         self.target = analyse(tool.rules.types if tool.rules else tool.parameters)
         shape = self.target.shape
-        self.slot = ParameterSlot(self.target, shape, bool(tool.rules and tool.rules.has_decimals))
+        typed = analyse(tool.rules.formats) if tool.rules else self.target
+        self.slot = ParameterSlot(typed, typed.shape, bool(tool.rules and tool.rules.has_decimals))
         # A schema with alternatives has the parameters of each.
         tops = [shape] if isinstance(shape, Model | Mapping) else list(reachable(shape))
         models = [top for top in tops if isinstance(top, Model)]

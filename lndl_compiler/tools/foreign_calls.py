@@ -16,7 +16,7 @@ from ..syntax.foreign import (
     call_text,
     foreign_call_message,
     json_object,
-    read_foreign_call,
+    read_foreign_calls,
 )
 from ..syntax.nodes import Argument, Call, Literal, Value
 from .checking import Toolbox
@@ -38,7 +38,8 @@ def checked_foreign_calls(
     toolbox: Toolbox, text: str, native: Iterable[tuple[str, Any]], taken: Collection[str]
 ) -> list[Foreign]:
     """The calls in `text` and then the `native` ones, each under an alias not in `taken`."""
-    found = [read_foreign_call(text, markup) for markup in find_blocks(text).foreign]
+    markups = find_blocks(text).foreign
+    found = [call for markup in markups for call in read_foreign_calls(text, markup)]
     found += [_native(name, arguments, len(text)) for name, arguments in native]
     aliases = (alias for number in count(1) if (alias := f"c{number}") not in taken)
     return [_checked(toolbox, call, alias) for call, alias in zip(found, aliases, strict=False)]
@@ -65,7 +66,7 @@ def _checked(toolbox: Toolbox, found: ForeignCall, alias: str) -> Foreign:
 
     def evaluate(node: Value, slot: Slot) -> Any:
         assert isinstance(node, Literal)
-        return slot.text(str(node.value), node) if found.untyped else node.value
+        return slot.text(str(node.value), node) if found.untyped else _placed(node.value, slot)
 
     report = Report()
     nodes = [Argument(name, Literal(value)) for name, value in found.arguments.items()]
@@ -73,3 +74,16 @@ def _checked(toolbox: Toolbox, found: ForeignCall, alias: str) -> Foreign:
     call = ActionCall(alias, found.function, bound, call_text(found.function, bound))
     message = foreign_call_message(evolve(found, arguments=found.arguments | bound), alias)
     return Foreign(start, found.quoted, call, report.problems, str(message))
+
+
+def _placed(data: Any, slot: Slot) -> Any:
+    """JSON data, with its nulls and its numbers' digits treated as in a `<lact>`."""
+    if isinstance(data, dict):
+        return {
+            key: _placed(member, slot.member(key))
+            for key, member in data.items()
+            if not (member is None and slot.leaves_out_null(key))
+        }
+    if isinstance(data, list):
+        return [_placed(member, slot.member(at)) for at, member in enumerate(data)]
+    return slot.literal(Literal(float(data), repr(data))) if isinstance(data, float) else data

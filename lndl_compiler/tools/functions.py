@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
+from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
 from pydantic.fields import FieldInfo
 
 from ..assembly.typed_dicts import portable
@@ -26,11 +26,11 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         fields: dict[str, Any] = {f"p{index}": _field(p) for index, p in enumerate(named)}
         takes_any = any(p.kind is p.VAR_KEYWORD for p in listed)
         config = ConfigDict(extra="allow" if takes_any else "forbid")
-        model = create_model(name, __config__=config, **fields)
-        schema = model.model_json_schema()
+        rules = PydanticRules(create_model(name, __config__=config, **fields))
     except (PydanticUserError, NameError, ValueError) as failure:
         reason = str(failure).partition("\n")[0]
         raise ValueError(f"the parameters of {name!r} can't be described: {reason}") from failure
+    schema = rules.shown
     del schema["title"]
     for parameter in schema["properties"].values():
         parameter.pop("title", None)
@@ -38,9 +38,9 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         "name": name,
         "description": inspect.getdoc(inner) or "",
         "parameters": schema,
-        "caller": partial(_call, model, named, bound),
+        "caller": partial(_call, rules, named, bound),
         "returns": _returns(signature.return_annotation),
-        "rules": PydanticRules(model),
+        "rules": rules,
         "bound": bound,
     }
 
@@ -74,7 +74,7 @@ def _returns(annotation: Any) -> dict[str, Any] | None:
 
 
 def _call(
-    model: type[BaseModel],
+    rules: PydanticRules,
     named: list[_Parameter],
     bound: frozenset[str],
     function: Callable[..., Any],
@@ -82,7 +82,7 @@ def _call(
 ) -> Any:
     if taken := bound & set(arguments):
         raise TypeError(f"there is no parameter {min(taken)!r}")
-    checked = model.model_validate(arguments)
+    checked = rules.validate(arguments)
     values = {p.name: getattr(checked, f"p{index}") for index, p in enumerate(named)}
     positional = [values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY]
     # The function's own defaults are used as they are, not as pydantic's copies of them.

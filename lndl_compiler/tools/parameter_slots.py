@@ -1,15 +1,26 @@
 """Gives what a call wrote the type that its tool's parameter takes."""
 
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from ..assembly.arguments import Slot
 from ..assembly.binder import Binder
 from ..assembly.items import BODY, Item, Resolver
-from ..assembly.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
+from ..assembly.shapes import (
+    ANYTHING,
+    Kind,
+    Mapping,
+    Model,
+    Scalar,
+    Sequence,
+    Shape,
+    Union,
+    takes_null,
+)
 from ..assembly.target import Target
 from ..diagnostics import Report
-from ..exact_numbers import exact_number
+from ..exact_numbers import exact_number, from_exact_json
 from ..syntax.nodes import Literal, Node, Program
 from ..syntax.reader import Reading
 
@@ -24,9 +35,8 @@ class ParameterSlot(Slot):
             dict.fromkeys(filter(None, (_member(each, key) for each in _forms(self._shape))))
         )
         # Where the alternatives differ and one takes text, text is the safe reading.
-        shape = next(
-            (each for each in shapes if _takes_text(each)), shapes[0] if shapes else ANYTHING
-        )
+        texts = [each for each in shapes if _takes(each, Kind.TEXT | Kind.FORMATTED)]
+        shape = next(iter(texts or shapes), ANYTHING)
         if shape not in self._members:
             self._members[shape] = ParameterSlot(self._target, shape, self._keeps_digits)
         return self._members[shape]
@@ -35,7 +45,7 @@ class ParameterSlot(Slot):
         """`limit=null`, where `limit` may be left out but can't be null, means its default."""
         models = [each for each in _forms(self._shape) if isinstance(each, Model)]
         fields = [model.by_name[key] for model in models if key in model.by_name]
-        return bool(fields) and not any(f.required or _takes(f.shape, Kind.NULL) for f in fields)
+        return bool(fields) and not any(f.required or takes_null(f.shape) for f in fields)
 
     def literal(self, node: Literal) -> Any:
         if self._keeps_digits and type(node.value) is float and node.text:
@@ -44,13 +54,18 @@ class ParameterSlot(Slot):
 
     def text(self, exact: str, place: Node) -> Any:
         """Text with no reading is left as it is, for the tool's schema to refuse."""
-        if _takes_text(self._shape):
+        if _takes(self._shape, Kind.TEXT):
             return exact
         report = Report()
         resolver = Resolver(Reading(Program(end=len(exact))), report, {}, {})
         item = Item(BODY, exact.strip(), place)
         value = Binder(self._target, resolver, validates=False).fill(self._shape, [item], ())
-        return exact if report.has_errors() else value
+        if report.has_errors():
+            return exact
+        with suppress(ValueError, RecursionError):  # the binder's floats have lost their digits
+            if self._keeps_digits and (with_digits := from_exact_json(exact)) == value:
+                return with_digits
+        return value
 
 
 def _forms(shape: Shape) -> list[Shape]:
@@ -70,7 +85,3 @@ def _member(shape: Shape, key: Any) -> Shape | None:
 def _takes(shape: Shape, kinds: Kind) -> bool:
     forms = _forms(shape)
     return ANYTHING in forms or any(isinstance(f, Scalar) and f.kinds & kinds for f in forms)
-
-
-def _takes_text(shape: Shape) -> bool:
-    return _takes(shape, Kind.TEXT | Kind.FORMATTED)

@@ -1,84 +1,100 @@
-"""Checks a function's arguments by pydantic's rules, without running any of the user's code.
+"""Describes and checks a function's arguments by pydantic's rules.
 
-JSON Schema's rules differ: its `date-time` needs a zone, and its `\\w` matches no `ë`. The user's
-validators are left out here because they run when the tool is called, and must run only once.
+JSON Schema's rules differ: its `date-time` needs a zone, and its `\\w` matches no `ë`. A check runs
+none of the user's validators, because they run when the tool is called, and must run only once.
 """
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
+from ..assembly.core_rewriting import rewritten, validator_of
 from ..assembly.target import Failure
 from ..syntax.grammar import pattern
+from .named_members import UNNAMED, NamedMembers
 
-_NO_SCHEMA_INSIDE = ("default", "expected", "members", "metadata", "serialization", "config")
 _USERS_HOOKS = ("post_init", "custom_init", "generic_origin")
 
 
-class _TypesOnly(GenerateJsonSchema):
-    """Leaves to pydantic what may stand inside a string."""
-
-    def _any_string(self, schema: Any) -> JsonSchemaValue:
+class _WithoutPatterns(GenerateJsonSchema):
+    def str_schema(self, schema: Any) -> JsonSchemaValue:
         return {"type": "string"}
-
-    str_schema = date_schema = time_schema = datetime_schema = uuid_schema = _any_string
 
     def decimal_schema(self, schema: Any) -> JsonSchemaValue:
         return {"type": ["number", "string"]}
 
 
+class _TypesOnly(_WithoutPatterns):
+    date_schema = time_schema = datetime_schema = uuid_schema = _WithoutPatterns.str_schema
+
+
 class PydanticRules:
     def __init__(self, parameters: type[BaseModel]) -> None:
+        self._schema: Any = parameters.__pydantic_core_schema__
+        self._harmless: dict[int, SchemaValidator] = {}
+        self._members = NamedMembers(self._schema, self._harmless_validator)
+        #: What the model is shown.
+        self.shown = GenerateJsonSchema().generate(rewritten(self._schema, self._members.shown))
+        taken = rewritten(self._schema, partial(self._members.shown, also_unnamed=True))
         #: Checked first, since pydantic alone would take "3" or `true` for an integer.
-        self.types = parameters.model_json_schema(schema_generator=_TypesOnly)
-        self.has_decimals = False
-        self._schema = self._without_users_code(parameters.__pydantic_core_schema__)
-
-    @cached_property
-    def _validator(self) -> SchemaValidator:
-        return SchemaValidator(self._schema)
+        self.types = _TypesOnly().generate(taken)
+        #: `types` with the formats, which say that a tag's text is a date and not prose.
+        self.formats = _WithoutPatterns().generate(taken)
+        kinds = set()
+        rewritten(self._schema, lambda node, copy: kinds.add(node["type"]) or copy)
+        self.has_decimals = "decimal" in kinds
 
     def check(self, arguments: Mapping[str, Any]) -> list[Failure]:
         try:
-            self._validator.validate_python(arguments)
+            self._harmless_validator(self._schema).validate_python(arguments)
         except ValidationError as error:
             details = error.errors(include_url=False, include_context=False, include_input=False)
-            return [Failure(d["loc"], d["msg"], d["type"] == "missing") for d in details]
+            return [Failure(_path(d["loc"]), d["msg"], d["type"] == "missing") for d in details]
         return []
 
-    def _without_users_code(self, schema: Any) -> Any:
-        if type(schema) in (list, tuple):
-            return type(schema)(map(self._without_users_code, schema))
-        if not isinstance(schema, dict):
-            return schema
-        kind = schema.get("type")
-        if not isinstance(kind, str):  # fields by name, one of which may be called "type"
-            return {key: self._without_users_code(member) for key, member in schema.items()}
-        self.has_decimals |= kind == "decimal"
-        copy = {
-            key: member if key in _NO_SCHEMA_INSIDE else self._without_users_code(member)
-            for key, member in schema.items()
-            if key not in _USERS_HOOKS
-        }
-        reference = {"ref": copy["ref"]} if "ref" in copy else {}
-        if kind == "function-after":
-            return copy["schema"] | reference
-        if kind.startswith("function-") or kind == "call" or callable(copy.get("discriminator")):
-            return {"type": "any", **reference}  # what the user's code takes is not known
-        if kind == "default":
-            return {"type": "default", "schema": copy["schema"], "default": None, **reference}
-        if kind in ("date", "datetime"):
-            copy.pop("ref", None)
-            return core_schema.no_info_before_validator_function(_no_number, copy, **reference)
-        if kind in ("model", "dataclass"):
-            # A class of its own, or pydantic would reuse the validator that the user's class has.
-            copy["cls"] = type(copy["cls"].__name__, (), {})
-            copy.pop("slots", None)
-        return copy
+    def validate(self, arguments: Mapping[str, Any]) -> Any:
+        """The parameters' model, for the call itself. This runs the user's validators."""
+        return self._validator.validate_python(arguments)
+
+    @cached_property
+    def _validator(self) -> SchemaValidator:
+        return validator_of(rewritten(self._schema, self._members.followed))
+
+    def _harmless_validator(self, part: Any) -> SchemaValidator:
+        """For the whole schema or a part of it, with none of the user's code."""
+
+        def change(node: Any, copy: Any) -> Any:
+            return self._members.followed(node, _without_users_code(copy))
+
+        if id(part) not in self._harmless:
+            definitions = [] if part is self._schema else self._schema.get("definitions", [])
+            self._harmless[id(part)] = validator_of(*rewritten((part, definitions), change))
+        return self._harmless[id(part)]
+
+
+def _path(location: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(step for step in location if step != UNNAMED)
+
+
+def _without_users_code(schema: Any) -> Any:
+    kind = schema["type"]
+    if kind == "function-after":
+        return schema["schema"]
+    if kind.startswith("function-") or kind == "call" or callable(schema.get("discriminator")):
+        return {"type": "any"}  # what the user's code takes is not known
+    if kind == "default":
+        return {"type": "default", "schema": schema["schema"], "default": None}
+    if kind in ("date", "datetime"):
+        return core_schema.no_info_before_validator_function(_no_number, schema)
+    if kind in ("model", "dataclass"):
+        # A bare class, since the user's may have a `__new__` or a `__setattr__` of its own.
+        plain = {key: v for key, v in schema.items() if key not in (*_USERS_HOOKS, "slots")}
+        return plain | {"cls": type(schema["cls"].__name__, (), {})}
+    return schema
 
 
 def _no_number(given: Any) -> Any:

@@ -1,6 +1,5 @@
 """A tool's result: what the model is shown of it, and what a saved turn holds of it."""
 
-import dataclasses
 import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping, Set, ValuesView
@@ -8,12 +7,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-import attrs
-from pydantic import BaseModel, RootModel, Secret, SecretBytes, SecretStr
+from pydantic import Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
-from lndl_compiler.assembly.passed_results import passed
-from lndl_compiler.internal import exact_json
+from lndl_compiler.internal import as_fields, exact_json, passed
 
 from .state import Stored
 
@@ -99,17 +96,7 @@ def is_json(value: Any) -> bool:
 
 
 def _parts(value: Any) -> Mapping[Any, Any] | list[Any] | None:
-    """A container's members, or an object's fields under their keys in JSON."""
-    if isinstance(value, BaseModel):
-        parts = dict(value.model_extra or {})
-        for name, field in type(value).model_fields.items():
-            if not field.exclude:
-                parts[field.serialization_alias or name] = getattr(value, name)
-        return parts
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if attrs.has(type(value)):
-        return attrs.asdict(value, recurse=False)
+    """A container's members."""
     if isinstance(value, list | tuple | deque | Set | ValuesView):
         return list(value)
     return value if isinstance(value, Mapping) else None
@@ -118,6 +105,7 @@ def _parts(value: Any) -> Mapping[Any, Any] | list[Any] | None:
 def _is_data(value: Any) -> bool:
     if type(value) in _JSON_SCALARS:
         return True
+    value = as_fields(value)
     if (parts := _parts(value)) is None:
         return not isinstance(value, _NOT_DATA)
     return all(map(_is_data, parts.values() if isinstance(parts, Mapping) else parts))
@@ -127,6 +115,7 @@ def _readable(value: Any) -> Any:
     """`value`, with words or data in the place of each secret, run of bytes and generator."""
     if _is_data(value):
         return value
+    value = as_fields(value)
     if isinstance(value, _SECRETS):
         return "(a secret, not shown)"
     if isinstance(value, _BYTES):
@@ -134,8 +123,6 @@ def _readable(value: Any) -> Any:
             if "\0" not in (text := bytes(value).decode()):
                 return text
         return f"({len(value)} bytes of binary data, not shown)"
-    if isinstance(value, RootModel):
-        return _readable(value.root)
     parts = _parts(value)
     if parts is None:  # reading it here would use it up, and a later call may be given it
         return "(a generator, not read)"

@@ -86,3 +86,9 @@ def test_both_kinds_run_in_written_order_under_their_own_aliases():
 def test_a_call_written_both_ways_runs_once():
     reply = INVOKE + "\n" + calls(a="read(limit=3, path='007')")
     assert aliases(say(start(foreign_calls="run"), reply)) == ["a"]
+
+
+def test_each_call_of_a_list_in_other_markup_runs():
+    listed = '[{"name": "tap", "arguments": {"button": "a"}}, {"name": "done", "arguments": {}}]'
+    step = say(start(foreign_calls="run"), f"[TOOL_CALLS]{listed}")
+    assert [(call.name, call.function) for call in step.calls] == [("c1", "tap"), ("c2", "done")]

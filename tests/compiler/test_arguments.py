@@ -218,3 +218,31 @@ def test_a_later_call_is_checked_before_any_runs(later, code):
 def test_a_long_chain_needs_no_deep_stack():
     reply = "\n".join(f"<lact r{n + 1}>f(x=r{n})</lact>" for n in range(1500)) + "\nOUT{n: r1500}"
     assert arguments(reply, {"r0": 0}, chains=True) == {"r1": {"x": 0}}
+
+
+@pytest.mark.parametrize("written", ["{c}", "{{ c }}", "${c}", "$c", "Dear {c},"])
+def test_a_placeholder_for_an_unused_value_is_refused(written):
+    reply = f'<lvar c>Ann</lvar>\n<lact w>tool(text="{written}"%s)</lact>'
+    assert error(reply % "")[:2] == ("ambiguous-value", f'"{written}"')
+    assert arguments(reply % ", tags=[c]")["w"]["text"] == written
+
+
+@pytest.mark.parametrize("written", ["u", "{u.id}", "$u.id", "u[0].id"])
+def test_a_quoted_result_is_refused_under_chains(written):
+    reply = f'<lact u>find()</lact>\n<lact w>tool(text="{written}")</lact>'
+    assert error(reply, chains=True)[:2] == ("ambiguous-value", f'"{written}"')
+    assert arguments(reply)["w"] == {"text": written}
+
+
+@pytest.mark.parametrize("written", ["paris", "paris.txt", "paris[", "w"])
+def test_text_that_only_resembles_a_result_is_text(written):
+    reply = f'<lact paris>find("paris")</lact>\n<lact w>tool(text="{written}")</lact>'
+    assert arguments(reply, chains=True)["w"] == {"text": written}
+
+
+def test_a_tags_text_is_read_as_a_date_or_as_exact_numbers():
+    def pay(day: date, amounts: list[Decimal]): ...
+
+    reply = "<lvar d> 2026-01-31 </lvar><lvar a>[0.1234567890123456789012]</lvar>"
+    given = arguments(f"{reply}<lact p>pay(day=d, amounts=a)</lact>", tools=[pay])["p"]
+    assert (given["day"], str(given["amounts"][0])) == ("2026-01-31", "0.1234567890123456789012")

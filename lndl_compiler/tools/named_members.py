@@ -1,0 +1,96 @@
+"""Unions in a function's parameters whose members look alike, such as `Approve | Reject`.
+
+pydantic would give the first that fits. As in OUT, such a member is written `{Reject: {…}}`.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any
+
+from pydantic_core import SchemaValidator, ValidationError, core_schema
+
+from ..assembly.core_schemas import ShapeReader, choices_of
+from ..assembly.look_alikes import members_to_name
+from ..assembly.shapes import Model, Option, Union, simplified
+from ..exact_numbers import exact_json
+
+#: The tag of data that names no member. It shows in the paths of pydantic's errors.
+UNNAMED = "<unnamed>"
+
+
+class NamedMembers:
+    """`shown` and `followed` are changes for `rewritten`."""
+
+    def __init__(self, schema: Any, harmless_validator: Callable[[Any], SchemaValidator]) -> None:
+        self._reader, self._harmless_validator = ShapeReader(), harmless_validator
+        simplified(self._reader.read(schema))
+
+    def shown(self, node: Any, copy: Any, *, also_unnamed: bool = False) -> Any:
+        """For a JSON Schema."""
+        if not (models := self._to_name(node)):
+            return copy
+        choices = choices_of(copy)
+        named = [_under(model.names[0], choices[index]) for index, model in models.items()]
+        others = [each for at, each in enumerate(choices) if also_unnamed or at not in models]
+        return copy | {"choices": named + others}
+
+    def followed(self, node: Any, copy: Any) -> Any:
+        """For a validator, which takes the member that is named and refuses data in doubt."""
+        if not (models := self._to_name(node)):
+            return copy
+        originals, choices = choices_of(node), choices_of(copy)
+        branches = {
+            name: core_schema.no_info_before_validator_function(itemgetter(name), choices[index])
+            for index, model in models.items()
+            for name in model.names
+        }
+
+        def tag_of(data: Any) -> str | None:
+            if not isinstance(data, dict):
+                return UNNAMED
+            if len(data) == 1 and (key := next(iter(data))) in branches:
+                if not any(key in model.by_name for model in models.values()):
+                    return str(key)
+            members = {model: originals[index] for index, model in models.items()}
+            return None if self._is_in_doubt(data, members) else UNNAMED
+
+        ways = " or ".join(f"`{{{model.names[0]}: …}}`" for model in models.values())
+        return core_schema.tagged_union_schema(
+            {**branches, UNNAMED: copy},
+            tag_of,
+            custom_error_type="unnamed_member",
+            custom_error_message=f"It fits several types, so name the one that you mean: {ways}",
+        )
+
+    def _to_name(self, node: Any) -> dict[int, Model]:
+        """By their index in the union. A choice that is itself a union names its own members."""
+        if node["type"] != "union":
+            return {}
+        places = self._reader.members(node)
+        sharing = Counter(places.values())
+        alike = members_to_name(Union([Option(shape) for shape in places]))
+        return {places[model]: model for model in alike if sharing[places[model]] == 1}
+
+    def _is_in_doubt(self, data: dict[Any, Any], members: dict[Model, Any]) -> bool:
+        """As for pydantic, the best fit has the most of the keys, and then converts no value."""
+        text, fits = exact_json(data), []
+        for model, schema in members.items():
+            validator = self._harmless_validator(schema)
+            if _takes(validator, text, strict=False):
+                known = sum(key in model.by_name for key in data)
+                fits.append((known, _takes(validator, text, strict=True)))
+        return bool(fits) and fits.count(max(fits)) > 1
+
+
+def _under(name: str, schema: Any) -> Any:
+    fields = {name: core_schema.typed_dict_field(schema)}
+    return core_schema.typed_dict_schema(fields, extra_behavior="forbid")
+
+
+def _takes(validator: SchemaValidator, text: str, strict: bool) -> bool:
+    try:
+        validator.validate_json(text, strict=strict)
+    except ValidationError:
+        return False
+    return True
