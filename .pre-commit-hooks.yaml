@@ -10,5 +10,5 @@
   description: Check the LNDL examples in Python, YAML, TOML, notebooks and templates.
   entry: lndl lint --force-exclude --embedded
   language: python
-  files: \.(py|ya?ml|toml|ipynb|j2|jinja2?|tmpl|tpl|template|prompty?|mustache|hbs)$
+  files: \.(py|ya?ml|toml|ipynb|j2|jinja2?|tmpl|tpl|template|prompty?|mustache|hbs|txt)$
   require_serial: true

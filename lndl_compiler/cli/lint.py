@@ -113,10 +113,11 @@ def _lint_file(
 ) -> None:
     before = after = read_bytes(path)
     compiler, codes = settings.setup.compiler(), settings.codes
-    # Source code with no example is not ours to judge, whatever its encoding.
-    is_ours = is_reply or not reader_for(name) or may_have_example(_roughly(before))
+    rough = before.replace(b"\0", b"").decode("utf-8-sig", "replace")  # shows UTF-16's fences too
+    reader = None if is_reply else _reader(name, rough, settings.embedded)
+    # A prompt file with no example is not ours to judge, whatever its encoding.
+    is_ours = reader in (None, as_markdown) or may_have_example(rough)
     text = decoded(before, name) if is_ours else ""
-    reader = None if is_reply else _reader(name, text, settings.embedded)
     if fix or diff:
         text, count = fixed(text, compiler, reader, codes)
         if count:
@@ -135,11 +136,6 @@ def _lint_file(
             if found.code in codes:
                 mends = bool(found.fix) and found.span.start in fixable
                 report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
-
-
-def _roughly(data: bytes) -> str:
-    """Enough to see a fence, even in UTF-16."""
-    return data.replace(b"\0", b"").decode(errors="replace")
 
 
 def _reader(name: str, text: str, embedded: bool) -> Reader | None:

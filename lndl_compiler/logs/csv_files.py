@@ -39,15 +39,32 @@ def _header(head: list[str], field: str | None) -> tuple[int, str]:
     """The header is the first line that names the reply's column, which settles the delimiter."""
     offered: list[str] = []
     for skipped, line in enumerate(head):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [_name(cell, field) for cell in cells if cell.strip()]
-            if any(_leads_to_reply(name, field) for name in names):
-                return skipped, delimiter
-            if len(offered) < 2:  # a title has one cell
-                offered = max(offered, names, key=len)
+        delimiter, names = _split(line, field)
+        if _has_reply(names, field) and (len(names) > 1 or not _is_title(head, skipped, field)):
+            return skipped, delimiter
+        if len(offered) < 2:  # a title has one cell
+            offered = max(offered, names, key=len)
     lack = f"it has no column {quote(field)}" if field else "no column is known to hold a reply"
     raise NotALogError(f"{lack}; name one of {quote_all(offered)} with --field")
+
+
+def _split(line: str, field: str | None) -> tuple[str, list[str]]:
+    """A delimiter that gives the reply's column, or else the commonest, and the line's names."""
+    splits = []
+    for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        splits.append((delimiter, [_name(cell, field) for cell in cells if cell.strip()]))
+    return next((each for each in splits if _has_reply(each[1], field)), splits[0])
+
+
+def _is_title(head: list[str], at: int, field: str | None) -> bool:
+    """`Output` alone could be a header, but not above `id,response`."""
+    _, below = _split(next(filter(str.strip, head[at + 1 :]), ""), field)
+    return len(below) > 1 and _has_reply(below, field)
+
+
+def _has_reply(names: list[str], field: str | None) -> bool:
+    return any(_leads_to_reply(name, field) for name in names)
 
 
 def _name(heading: str, field: str | None) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..compiler import Compiler
 from ..diagnostics import Code, Message, Report, printable
 from ..providers.records import BadRecordError, Spoken, messages_in, replies_in
+from ..providers.responses import Choice
 from ..providers.table import FINISHED
 from ..result import Result
 from .transcripts import replay
@@ -71,7 +72,7 @@ def compile_record(
     fields = None
     try:
         fields = decode_record(line)
-        choices = replies_in(fields, field, finished)
+        choices = _unwrapped(replies_in(fields, field, finished), finished)
         messages = messages_in(fields, field, finished) if transcript else None
     except BadRecordError as failure:
         return Record(number, line, fields, [Reply("", failed(failure.args[0]), {})])
@@ -83,6 +84,15 @@ def compile_record(
         rounds = enumerate(replay(_ending_with(messages or [], text, cut), compiler), 1)
         replies = [Reply(r.reply, r.result, place | {"round": n}, r.refused) for n, r in rounds]
     return Record(number, line, fields, replies, len(choices))
+
+
+def _unwrapped(choices: list[Choice], finished: frozenset[str]) -> list[Choice]:
+    """A database's export has the whole response as JSON in a string, with its cut signal."""
+    text, cut = choices[0]
+    if len(choices) > 1 or not text.startswith("{") or not is_saved_record(text):
+        return choices
+    inside = replies_in(json.loads(text), None, finished)
+    return [Choice(each.text, each.cut or cut) for each in inside]
 
 
 def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spoken]:
@@ -124,5 +134,7 @@ def decode_record(line: bytes, decoder: json.JSONDecoder = _DECODER) -> Any:
         )
     except (ValueError, RecursionError) as failure:
         advice = "End each record with LF or CRLF." if "Extra data" in str(failure) else ""
+        if line.strip() in (b"[", b"{"):
+            advice = "Name the file `.json` if its records span lines."
         message = Message(f"The record is not valid JSON: {failure}.", advice)
     raise BadRecordError(message)

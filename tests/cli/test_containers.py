@@ -139,6 +139,22 @@ def test_csv_as_people_save_it(lndl, text):
     assert [row["id"] for row in rows(done)] == ["007", "008"]
 
 
+def test_a_title_that_could_be_a_heading_is_still_a_title(lndl):
+    done = lndl("parse", "log.csv", files={"log.csv": f"Output\n\nid,response\n1,{GOOD}\n"})
+    assert outcomes(done) == [{"n": 1}]
+
+
+def test_a_response_stored_as_a_string_is_read_as_that_response(lndl):
+    responses = chat('OUT{n: "a"}'), chat(reason="length")
+    done = lndl("parse", "--jsonl", stdin=log(*({"response": json.dumps(r)} for r in responses)))
+    assert outcomes(done) == [{"n": "a"}, "truncated"]
+
+
+def test_indented_json_under_the_name_of_json_lines_says_so(lndl):
+    done = lndl("parse", "l.jsonl", files={"l.jsonl": json.dumps([chat()], indent=2)})
+    assert "Name the file `.json`" in rows(done)[0]["diagnostics"][0]["message"]
+
+
 def test_a_csv_row_is_numbered_by_its_first_line(lndl):
     done = lndl("parse", "l.csv", files={"l.csv": table(["Title"], *CELLS)})
     assert [row["line"] for row in rows(done)] == [3, 5]

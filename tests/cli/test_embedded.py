@@ -159,7 +159,7 @@ def test_a_fragment_in_code_is_not_a_cut_reply(lndl):
 
 def test_the_encoding_matters_only_in_a_file_with_an_example(lndl):
     source = "# coding: latin-1\nname = 'é'\n".encode("latin-1")
-    assert lndl("lint", "--embedded", files={"old.py": source}).exit_code == 0
+    assert lndl("lint", "--embedded", files={"old.py": source, "old.txt": source}).exit_code == 0
     assert lndl("lint", "--stdin-filename", "old.py", "--fix", stdin=source).stdout_bytes == source
     done = lndl("lint", "--embedded", files={"p.j2": FENCED.encode("utf-16")})
     assert (done.exit_code, "p.j2 is not UTF-8" in done.stderr) == (2, True)
@@ -232,7 +232,8 @@ def test_the_hook_takes_every_kind_of_host_file():
     hooks = {
         hook["id"]: hook for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     }
-    assert all(re.search(hooks["lndl-embedded"]["files"], f"a{end}") for end in HOST_SUFFIXES)
+    taken = re.compile(hooks["lndl-embedded"]["files"])
+    assert all(taken.search(f"a{suffix}") for suffix in (*HOST_SUFFIXES, ".txt"))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs FIFOs, links and owners")
