@@ -28,9 +28,10 @@ class _Doubt(NamedTuple):
 _QUOTED = _Doubt("quoted", _OWN_LINE)
 _IN_SENTENCE = _Doubt("inside a sentence", f"{_OWN_LINE} Otherwise leave the tag out.")
 _AFTER_RESULT = _Doubt(
-    "in or after a result that the reply itself wrote",
+    "in or after a result or a turn that the reply itself wrote",
     "Write only calls, and wait for their results.",
 )
+_IN_REASONING = _Doubt("in reasoning", "Put the calls to run in one `lndl` fence, after it.")
 _IN_FOREIGN_CALL = _Doubt("inside a call in other markup that never ends", _OWN_LINE)
 _KNOWN_SECTIONS = {
     ("$REASONING_OPEN|$MAYBE_REASONING", "$REASONING_CLOSE|$TOKEN_END"): _Doubt(
@@ -47,16 +48,18 @@ def mark_doubtful_calls(reply: str, program: Program, prose: Prose, layout: Layo
     """
     has_mark = pattern("$SIGN_OF_MARK").search
     marked = [span for span in (*prose, *layout.outside_prose()) if has_mark(reply, *span)]
-    if not (prose or marked):
+    reasoning = pattern("$SPELLED_REASONING").match(reply)
+    if not (prose or marked or reasoning):
         return
     calls = _Calls(reply, program, prose, sorted(marked))
     doubts = dict(calls.on_their_lines())
     in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
     # If all the calls stand in sentences, that is their one setting, and only a warning.
     warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
-    if marked or layout.other_fences or layout.foreign:
+    if marked or reasoning or layout.other_fences or layout.foreign:
         # A later doubt replaces an earlier one, so the most telling come last.
-        for index, doubt in (*calls.set_apart(layout.other_fences), *calls.marked(layout.foreign)):
+        known = calls.marked(layout.foreign, reasoning.end() if reasoning else 0)
+        for index, doubt in (*calls.set_apart(layout.other_fences), *known):
             doubts[index] = doubt
             warned.discard(index)
     for index, (place, advice) in doubts.items():
@@ -82,7 +85,8 @@ class _Calls:
         for index, node in enumerate(self.lacts):
             lead_in = lead_ins.get(node.start, node.start)
             is_first = lead_in == node.start or reply[node.start - 1] == "\n"
-            if is_first and reply[node.end : node.end + 1] in "\n":
+            after = reply[node.end : node.end + 2]
+            if is_first and after[:1] in "\n" and not after.islower():
                 continue
             if doubt := self._doubt_from_line(lead_in, node):
                 yield index, doubt
@@ -108,14 +112,17 @@ class _Calls:
             doubt = _Doubt(place, "Put the calls to run in one `lndl` fence, and remove the rest.")
             yield from ((index, doubt) for index in held)
 
-    def marked(self, foreign: list[ForeignMarkup]) -> Iterator[tuple[int, _Doubt]]:
+    def marked(
+        self, foreign: list[ForeignMarkup], reasoning_end: int
+    ) -> Iterator[tuple[int, _Doubt]]:
         """Calls with a mark that we know, wherever the others stand."""
         reply, prose = self.reply, self.with_marks
         marked = {_QUOTED: list(filter(self._is_unconfirmed, settings.quotations(reply, prose)))}
         for (opener, closer), doubt in _KNOWN_SECTIONS.items():
             marked[doubt] = settings.known_sections(opener, closer, reply, prose)
-        if result := next(settings.marks_in("$RESULT_OPEN", reply, prose), None):
-            marked[_AFTER_RESULT] = [Span(result.start(), len(reply))]
+        marked[_IN_REASONING] = list(filter(self._is_unconfirmed, [Span(0, reasoning_end)]))
+        result = settings.first_result(reply, prose, self.starts[0])
+        marked[_AFTER_RESULT] = [Span(result, len(reply))]
         if foreign:
             marked[_IN_FOREIGN_CALL] = list(unended_calls(reply, foreign))
         for doubt, spans in marked.items():

@@ -9,6 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from ..diagnostics import Message, Span, printable
+from ..exact_numbers import exact_json, exact_number
 from .grammar import MAX_DEPTH, pattern
 from .layout import ForeignMarkup
 from .scanner import Scanner
@@ -47,12 +48,6 @@ def read_foreign_calls(reply: str, markup: ForeignMarkup) -> list[ForeignCall]:
         calls, untyped = [], False
     found = [ForeignCall(span, markup.quoted, *call, untyped) for call in calls]
     return found or [ForeignCall(span, markup.quoted)]
-
-
-def read_foreign_call(reply: str, markup: ForeignMarkup) -> ForeignCall:
-    """The only call in the markup. A list of several counts as malformed."""
-    first, *others = read_foreign_calls(reply, markup)
-    return ForeignCall(first.span, first.quoted) if others else first
 
 
 def unended_calls(reply: str, markups: list[ForeignMarkup]) -> Iterator[Span]:
@@ -112,7 +107,7 @@ def json_object(text: str, nesting: int = 0) -> dict[str, Any]:
 
     `nesting` counts the levels that only wrap such an object.
     """
-    value = json.loads(text, object_pairs_hook=_unique, strict=False)
+    value = json.loads(text, object_pairs_hook=_unique, parse_float=exact_number, strict=False)
     json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, no lone surrogate
     if not isinstance(value, dict) or _depth(value) > MAX_DEPTH + 2 + nesting:
         raise ValueError("not an object of arguments")
@@ -133,7 +128,7 @@ def _unwrap(envelope: Any) -> _Call:
     arguments: Any = next((envelope.pop(key) for key in _ARGUMENT_KEYS if key in envelope), {})
     if not isinstance(name, str) or set(envelope) - _IDLE_KEYS:
         raise ValueError("not a call")
-    return name, json_object(arguments if isinstance(arguments, str) else json.dumps(arguments))
+    return name, json_object(arguments if isinstance(arguments, str) else exact_json(arguments))
 
 
 def _python_calls(body: str) -> list[_Call]:

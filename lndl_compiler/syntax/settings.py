@@ -1,7 +1,7 @@
 """The setting of a call: the sections that it stands in, and the words on its line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..diagnostics import Span
@@ -10,7 +10,7 @@ from .grammar import pattern
 
 Prose = list[tuple[int, int]]
 
-_CLOSING_QUOTES = {
+_CLOSING_QUOTES: dict[str, Iterable[str]] = {
     "“": "”",
     "„": "“”",
     "‘": "’",
@@ -19,6 +19,9 @@ _CLOSING_QUOTES = {
     "‹": "›",
     "「": "」",
     "『": "』",
+    "《": "》",
+    "<q>": ["</q>"],
+    "<blockquote>": ["</blockquote>"],
 }
 _APOSTROPHES = ("'", "‘")
 
@@ -57,7 +60,7 @@ def paired_sections(reply: str, prose: Prose) -> list[Section]:
     for found in marks_in("$SECTION_MARK", reply, prose):
         mark = found[0].strip()
         # Only a mark in angle brackets has attributes, and their words say nothing.
-        label = mark.split()[0] if mark[0] == "<" and mark[1] != "<" else mark
+        label = mark.replace("/ ", "/").split()[0] if mark[0] == "<" and mark[1] != "<" else mark
         words = re.findall(r"[^\W\d_]+", label.casefold())
         name = " ".join(w for w in words if not pattern("$SECTION_EDGE_WORD").fullmatch(w))
         if not pattern("$SECTION_END").search(label):
@@ -68,6 +71,14 @@ def paired_sections(reply: str, prose: Prose) -> list[Section]:
         elif name and "/" in label and name not in opened:
             sections.append(Section(0, found.end(), name, mark))
     return sections
+
+
+def first_result(reply: str, prose: Prose, first_call: int) -> int:
+    """Where the reply starts to write the host's part, or its length."""
+    for found in marks_in("(?P<sure>$RESULT_OPEN)|$RESULT_LABEL", reply, prose):
+        if found.lastgroup or found.start() > first_call:
+            return found.start()
+    return len(reply)
 
 
 def fenced_sections(reply: str, fences: list[Span]) -> Iterator[Section]:
@@ -92,6 +103,10 @@ def quotations(reply: str, prose: Prose) -> list[Span]:
                 continue
         if not _is_word(reply[start - 1 : start]):
             opened.update(dict.fromkeys(_CLOSING_QUOTES.get(mark, [mark]), found))
+    # One that never closes holds the rest of its line.
+    for opener in opened.values():
+        if opener[0] not in _APOSTROPHES and (rest := pattern("\\S.*").match(reply, opener.end())):
+            spans.append(Span(opener.start(), rest.end()))
     return spans
 
 
@@ -108,8 +123,10 @@ def _is_one_line(reply: str, start: int, end: int) -> bool:
 def is_in_sentence(reply: str, prose_start: int, start: int, end: int) -> bool:
     """Whether words run into the tag at `start`, or on from it. Prose leads up to it."""
     before = reply[max(prose_start, start - LONGEST_PREFIX) : start]
-    before = before.rpartition("\n")[2].rpartition("\r")[2]
     after = reply[end : end + LONGEST_PREFIX]
+    if pattern("$SENTENCE_GOES_ON").match(after) and pattern("$SENTENCE_BEGUN").search(before):
+        return True
+    before = before.rpartition("\n")[2].rpartition("\r")[2]
     if before.rstrip().endswith(">") or after.lstrip().startswith("</"):
         before, after = (pattern("$INLINE_TAG").sub("", side) for side in (before, after))
     if before and not pattern("$LEAD_IN").fullmatch(before):
@@ -117,6 +134,8 @@ def is_in_sentence(reply: str, prose_start: int, start: int, end: int) -> bool:
     if pattern("$LEAD_OUT").match(after):
         # Dashes on both sides set it inside a sentence: "It is risky — <lact …> — so no."
         return before.rstrip()[-1:] == after.lstrip()[:1] in ("—", "–")
+    if pattern("$PURPOSE").match(after):
+        return not before.strip() or before.rstrip(" *_`")[-1:].isalpha()
     return not after.lstrip(" \t*_`")[:1].isupper()
 
 

@@ -36,6 +36,9 @@ FORMS = [
     '<|tool_call>call:read{path:<|"|>@<|"|>}<tool_call|>',
     "<start_function_call>call:read{path:<escape>@<escape>}<end_function_call>",
     f"<|tool_call|>[{NAMED}]",
+    f"<function_call>{NAMED}</function_call>",
+    f"<|function_call|>{NAMED}",
+    f"<|action_start|><|plugin|>{NAMED}<|action_end|>",
     f"<TOOLCALL>[{NAMED}]</TOOLCALL>",
     '<|START_ACTION|>[{"tool_call_id": "0", '
     f'"tool_name": "read", "parameters": {JSON}}}]<|END_ACTION|>',
