@@ -50,7 +50,7 @@ from .syntax.foreign import (
     foreign_call_message,
     json_object,
 )
-from .syntax.nodes import Argument, Call, Group, Literal, note_key, walk
+from .syntax.nodes import Argument, Call, Group, Literal, Reference, note_key, walk
 from .tools.definitions import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
 from .writer.tags import Tags
@@ -77,6 +77,7 @@ __all__ = [
     "Message",
     "Model",
     "Problem",
+    "Reference",
     "Report",
     "Response",
     "Scalar",

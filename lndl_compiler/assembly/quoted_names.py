@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Mapping
 
-from ..diagnostics import Code, Message, quote
+from ..diagnostics import Code
 from ..syntax.grammar import pattern
+from ..syntax.messages import quoted_name
 from ..syntax.nodes import NOTE, Lact, Literal, Reference, walk
 from .arguments import Arguments
 from .call_needs import named_by, split_name
@@ -40,7 +41,7 @@ def refuse_quoted_names(
                 and _may_be_result(name, source, result_keys, is_marked=name != text)
             ]
             if spelled:
-                arguments.report.error(Code.AMBIGUOUS_VALUE, _message(spelled[0]), *node.span)
+                arguments.report.error(Code.AMBIGUOUS_VALUE, quoted_name(spelled[0]), *node.span)
 
 
 def _unused_results(arguments: Arguments) -> dict[str, Lact]:
@@ -67,11 +68,3 @@ def _may_be_result(
         return not any(isinstance(node, Literal) and node.value == name for node in walk(source))
     keys = result_keys.get(source.parsed.function, ())
     return is_marked or isinstance(path[0], int) or path[0] in keys
-
-
-def _message(spelled: str) -> Message:
-    name = quote(spelled)
-    return Message(
-        f"This string could be the text {name}, or the value that has that name.",
-        f"For the value, write {name} without quotes. For the text, rename the value.",
-    )

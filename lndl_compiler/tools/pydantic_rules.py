@@ -44,9 +44,7 @@ class PydanticRules:
         self.types = _TypesOnly().generate(taken)
         #: `types` with the formats, which say that a tag's text is a date and not prose.
         self.formats = _WithoutPatterns().generate(taken)
-        kinds = set()
-        rewritten(self._schema, lambda node, copy: kinds.add(node["type"]) or copy)
-        self.has_decimals = "decimal" in kinds
+        self.has_decimals = "decimal" in _kinds_in(self._schema)
 
     def check(self, arguments: Mapping[str, Any]) -> list[Failure]:
         try:
@@ -74,6 +72,17 @@ class PydanticRules:
             definitions = [] if part is self._schema else self._schema.get("definitions", [])
             self._harmless[id(part)] = validator_of(*rewritten((part, definitions), change))
         return self._harmless[id(part)]
+
+
+def _kinds_in(schema: Any) -> set[str]:
+    kinds = set()
+
+    def note(node: Any, copy: Any) -> Any:
+        kinds.add(node["type"])
+        return copy
+
+    rewritten(schema, note)
+    return kinds
 
 
 def _path(location: tuple[Any, ...]) -> tuple[Any, ...]:

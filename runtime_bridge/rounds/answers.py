@@ -1,14 +1,20 @@
 """Finds the answer in a round whose calls are over."""
 
-import hashlib
 from typing import Any
 
 from lndl_compiler import ActionCall, Success
 from lndl_compiler.assembly.supplied_answers import answer_in_call
-from lndl_compiler.internal import NO_READING, Target, compile_or_raise, quote_all, target_of
+from lndl_compiler.internal import (
+    NO_READING,
+    Target,
+    compile_or_raise,
+    quote_all,
+    target_of,
+)
 
 from ..contract import Contract
 from .memory import batch_results, recall
+from .rebuilt import changed_by_restore, digest, no_longer_held
 from .state import State
 from .verdicts import HostFailure, Refused, errors_in
 
@@ -39,20 +45,18 @@ def _answer_in_out(
             f"`OUT` needs the result of {quote_all(lacking)}, and there is none. "
             "Make another call, or write the value yourself.",
         )
-    recalled = recall(state.kept, approximate=approximate)
+    recalled = recall(state.kept)
     try:
         reply = state.rounds[-1].reply
         result = compile_or_raise(contract.compiler, reply, *recalled, context=context)
     except Exception as failure:
         return HostFailure(failure)
+    if not approximate and (refused := changed_by_restore(state, result)):
+        return refused
     if errors := errors_in(result):
         return Refused.of(errors)
     if result.calls:
-        return Refused(
-            "no-result",
-            f"The result of {quote_all(call.name for call in result.calls)} is no longer held, "
-            "though the call ran. Write the value yourself.",
-        )
+        return no_longer_held([call.name for call in result.calls])
     return Success(result.value)
 
 
@@ -70,7 +74,7 @@ def supplied_answer(
 def answer_digest(state: State, answer: Success) -> str | None:
     """Tells a restore whether results that JSON only approximates gave this answer again."""
     stored = (state.kept | batch_results(state)).values()
-    return _digest(answer) if any(each.original is not None for each in stored) else None
+    return digest(answer.output) if any(each.original is not None for each in stored) else None
 
 
 def rebuild_answer(contract: Contract, state: State, context: Any) -> Success:
@@ -78,7 +82,7 @@ def rebuild_answer(contract: Contract, state: State, context: Any) -> Success:
     found = find_answer(contract, state, context)
     if isinstance(found, Refused | None):
         found = find_answer(contract, state, context, approximate=True)
-        if isinstance(found, Success) and _digest(found) != state.answer_digest:
+        if isinstance(found, Success) and digest(found.output) != state.answer_digest:
             found = None
     if not isinstance(found, Success):
         raise ValueError(
@@ -86,7 +90,3 @@ def rebuild_answer(contract: Contract, state: State, context: Any) -> Success:
             "answer held a result that JSON can't carry"
         ) from found.error if isinstance(found, HostFailure) else None
     return found
-
-
-def _digest(answer: Success) -> str:
-    return hashlib.sha256(ascii(answer.output).encode()).hexdigest()

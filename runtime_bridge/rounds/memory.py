@@ -16,13 +16,11 @@ class Recalled(NamedTuple):
     notes: dict[str, Any]
 
 
-def recall(
-    kept: Mapping[str, Stored], without: Collection[str] = (), *, approximate: bool = False
-) -> Recalled:
-    """With `approximate`, an object that a restore has lost is given as its JSON data."""
+def recall(kept: Mapping[str, Stored], without: Collection[str] = ()) -> Recalled:
+    """An object that a restore has lost is given as its JSON data."""
     recalled = Recalled({}, {})
     for name, stored in kept.items():
-        if name in without or not (stored.has_data if approximate else stored.is_exact):
+        if name in without or not stored.has_data:
             continue
         if name.startswith(NOTE_PREFIX):
             recalled.notes[name.removeprefix(NOTE_PREFIX)] = stored.value

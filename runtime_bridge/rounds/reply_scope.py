@@ -26,7 +26,7 @@ def for_an_answer(state: State, policy: Policy, without: set[str] | None = None)
 
 def for_calls(state: State, policy: Policy, without: set[str]) -> Recalled:
     hidden = () if policy.chains else state.called
-    return recall(state.kept, {*hidden, *without}, approximate=True)
+    return recall(state.kept, {*hidden, *without})
 
 
 def compile_reply(contract: Contract, state: State, reply: Reply, context: Any) -> Compiled:

@@ -19,6 +19,7 @@ from ..policy import is_batched
 from ..prompting.echoes import is_echo
 from ..values import Reply
 from .batch_plan import plan, unrun_text
+from .rebuilt import changed_by_restore
 from .reply_scope import compile_reply
 from .state import State
 from .verdicts import Accepted, HostFailure, Refused, errors_in
@@ -105,6 +106,8 @@ def _refusal(
             why = "a call can't take a result"
         error = f"An argument names {quote_all(earlier)}, but {why}. Write the value itself."
         return Refused("no-result", error)
+    if refused := changed_by_restore(state, result, declared):
+        return refused
     if errors:
         return Refused.of(errors)
     if alias := _quoted_call(result, state):

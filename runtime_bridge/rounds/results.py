@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from lndl_compiler.internal import as_fields, exact_json, passed
 
+from .rebuilt import fingerprint
 from .state import Stored
 
 #: A generator that goes past this is a failed call, since it may never end.
@@ -84,7 +85,8 @@ def store(value: Any) -> Stored:
         if is_json(value):
             return Stored(encoded=json.dumps(value, ensure_ascii=False, allow_nan=False))
         if _is_data(value):  # as a chained call would get it, so a restore changes no argument
-            return Stored(encoded=exact_json(passed(value, ())), approximate=True, original=value)
+            data, mark = exact_json(passed(value, ())), fingerprint(value)
+            return Stored(encoded=data, approximate=True, fingerprint=mark, original=value)
     return Stored(encoded=None, original=value)
 
 

@@ -24,6 +24,8 @@ class Stored(Record):
     encoded: str | None
     #: `encoded` has its data but not its types, as for a pydantic model or a date.
     approximate: bool = False
+    #: Tells whether a target has made the same object from an approximate one's data.
+    fingerprint: str | None = None
     #: A note's text as an argument gets it, where that keeps an indent or a last line break.
     body: str | None = None
     #: The object itself, unless it is plain JSON. It does not outlive the process.

@@ -34,7 +34,7 @@ def prepare_next(contract: Contract, state: State) -> None:
         wave = [s for s in state.batch if s.is_unprepared and done.issuperset(s.needs)]
         if not wave:
             return
-        recalled = recall(state.kept | batch_results(state), approximate=True)
+        recalled = recall(state.kept | batch_results(state))
         played = state.rounds[-1]
         played.reading = played.reading or reading_of(contract.compiler, played.reply)
         found = next_calls(contract.compiler, played.reading, *recalled, [s.alias for s in wave])

@@ -1,10 +1,12 @@
 import json
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pytest
-from pydantic import BaseModel, SecretBytes, SecretStr, field_serializer
+from pydantic import BaseModel, PrivateAttr, SecretBytes, SecretStr, field_serializer
 
 from lndl_compiler import Retry
 from runtime_bridge import Policy, Reply, Turn, TurnError, run
@@ -148,7 +150,9 @@ def test_what_json_cannot_carry_is_not_bound_after_a_restore(field, result):
     turn, out = start("inline", Review), f"OUT{{{field}: [a]}}"
     say(turn, calls(a="read('x')"))
     turn.receive_results({"a": result})
-    assert "no result is held" in say(Turn.restore(turn.save(), target=Review), out).error
+    restored = Turn.restore(turn.save(), target=Review)
+    assert " held" in say(restored, out).error
+    assert restored.spend.repair_causes == ("no-result",)
     assert getattr(say(turn, out).output, field) == result
     with pytest.raises(ValueError, match="can't be rebuilt"):
         Turn.restore(turn.save(), target=Review)
@@ -211,3 +215,45 @@ def test_a_turn_of_version_1_goes_on_from_every_state(record):
 @pytest.mark.parametrize("out", ["OUT{key: [s]}", "OUT{verdict: [r]}"])
 def test_what_version_1_saved_wrongly_is_not_bound(out):
     assert isinstance(say(Turn.restore(VERSION_1["with_objects"], target=Review), out), Retry)
+
+
+class Visit(BaseModel):
+    day: date
+    _seen: bool = PrivateAttr(False)
+
+
+class Guest(BaseModel):
+    name: str
+    days: tuple[date, ...]
+
+
+class Booking(BaseModel):
+    guest: Guest | None = None
+    visit: Visit | None = None
+    other: Any = None
+
+
+GUEST = Guest(name="Ann", days=[date(2026, 1, 31)])
+
+
+@pytest.mark.parametrize(
+    ("field", "result", "is_bound"),
+    [("guest", GUEST, True), ("other", GUEST, False), ("visit", Visit(day=date.min), False)],
+)
+def test_an_object_is_bound_after_a_restore_only_if_it_comes_back_the_same(field, result, is_bound):
+    turn = start("inline", Booking)
+    say(turn, calls(a="read('x')"))
+    turn.receive_results({"a": result})
+    step = say(Turn.restore(turn.save(), target=Booking), f"OUT{{{field}: a}}")
+    if is_bound:
+        assert step.output == Booking(guest=GUEST)
+    else:
+        assert "`a` is no longer held" in step.error
+
+
+def test_an_inline_chain_takes_an_object_after_a_restore():
+    turn = start("inline", chains=True)
+    say(turn, calls(a="read('x')"))
+    turn.receive_results({"a": GUEST})
+    step = say(Turn.restore(turn.save()), block("<lact b>read(a.name)</lact>", "OUT{answer: b}"))
+    assert step.calls[0].arguments == {"path": "Ann"}
