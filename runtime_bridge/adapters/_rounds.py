@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from lndl_compiler import ActionCall, Failed, Retry, Success
-from lndl_compiler.internal import note_text
-from lndl_compiler.round_report import REPLY_REFUSED
+from lndl_compiler.internal import REPLY_REFUSED, note_text
 
 from ..contract_cache import contract_for
 from ..policy import Policy

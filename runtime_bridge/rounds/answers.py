@@ -3,10 +3,10 @@
 from typing import Any
 
 from lndl_compiler import ActionCall, Success
-from lndl_compiler.assembly.supplied_answers import answer_in_call
 from lndl_compiler.internal import (
     NO_READING,
     Target,
+    answer_in_call,
     compile_or_raise,
     quote_all,
     target_of,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from lndl_compiler.round_report import read_report
+from lndl_compiler.internal import read_report
 
 from ..contract import Contract
 from ..prompting.sending import in_history, joined

@@ -1,6 +1,6 @@
 """What the model is told after a round."""
 
-from lndl_compiler.round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, results_text
+from lndl_compiler.internal import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, results_text
 
 from ..policy import Policy
 from ..prompting.sending import joined

@@ -1,7 +1,6 @@
 """Chains: a round's calls in waves, each of which takes results of the waves before it."""
 
-from lndl_compiler.hosting import reading_of
-from lndl_compiler.internal import next_calls
+from lndl_compiler.internal import next_calls, reading_of
 
 from ..contract import Contract
 from . import batch
