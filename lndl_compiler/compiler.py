@@ -71,12 +71,12 @@ class Compiler(Generic[T]):
             raise ValueError("max_chars must be at least 1")
         self._given = target
         self._target = analyse(target)
-        self._toolbox = None
+        self._toolbox, self._rules = None, CallRules(chains=chains)
         if tools is not None:
             from .tools.checking import Toolbox
 
             self._toolbox = Toolbox(tools)
-        self._rules = CallRules(self._toolbox.bind if self._toolbox else None, chains)
+            self._rules = self._toolbox.rules(chains)
         self._allow = frozenset(map(Code, allowed))
         self._max_chars = max_chars
         self._note_is_class = "Note" in self._target.class_names
