@@ -12,7 +12,8 @@ from .scalars import NO_READING
 from .shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
 from .target import Target
 
-#: The key that `dumps` and the guidance give to a value that is not an object.
+#: The key that `dumps` and the guidance give to a value that is not an object. It gains a `_`
+#: where an object that the target also takes has such a field.
 VALUE_KEY = "value"
 
 
@@ -31,7 +32,7 @@ def as_written(target: Target, out: Item) -> AsWritten:
     try:
         for item in _readings(target.shape, out):
             data = _data(item)
-            if not target.validate(data)[1]:
+            if target.accepts(data):
                 if not (stray := _stray_in(target.shape, item, {})):
                     return AsWritten(data)
                 found = AsWritten(stray=stray)
@@ -49,8 +50,8 @@ def _readings(shape: Shape, out: Item) -> list[Item]:
     is_wrapped = entry.form is GROUP or entry.key == (VALUE_KEY,)
     whole = [] if isinstance(shape, Scalar | Sequence) and is_wrapped else [out]
     models = shape.models if isinstance(shape, Union) else []
-    if isinstance(shape, Union) and entry.key == (VALUE_KEY,):
-        is_field = any(VALUE_KEY in model.by_name for model in models)
+    if isinstance(shape, Union) and entry.key[0].rstrip("_") == VALUE_KEY:
+        is_field = any(entry.key[0] in model.by_name for model in models)
         return [out, entry] if is_field else [entry, out]
     return whole if models else [*whole, entry]
 

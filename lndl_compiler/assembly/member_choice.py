@@ -15,7 +15,7 @@ from .items import Item
 from .look_alikes import members_to_name, models_within
 from .routing import Trail
 from .shapes import Model, Option, Union
-from .target import NOT_VALIDATED, Choice
+from .target import NOT_VALIDATED, Choice, Hole
 
 
 @define(eq=False)
@@ -68,6 +68,10 @@ def choose_member(
     binding.report.problems += [found for found in best.problems if found.code not in ignored]
     binding.coerced += best.coerced
     binding.converted += best.converted
+    is_refused = binding.validates and isinstance(best.value, Hole) and best.misfit[0]
+    if is_refused and not binding.target.runs_user_code:
+        # Kept, it would fail again under each member of each union above it: 3⁸ times, 8 deep.
+        return best.value
     if not isinstance(best.data, dict | list):
         return best.data
     is_open = best.value is NOT_VALIDATED and len(attempts) > 1 and left_to_target

@@ -33,9 +33,12 @@ def fill_out(
     """The data that OUT describes, and its validated value."""
     failures = None
     if validates and (data := _quick_data(out, target, resolver)) is not NO_READING:
-        value, failures = target.validate_in(context, data)
-        if not failures:
-            return data, value
+        if target.runs_user_code:
+            value, failures = target.validate_in(context, data)
+            if not failures:
+                return data, value
+        elif target.accepts(data):
+            return data, data
     entries = resolver.entries(out.entries)
     written = AsWritten()
     if validates and not target.runs_user_code:
@@ -48,7 +51,7 @@ def fill_out(
         # `OUT{user: {…}}` for a `User` with no required field: a wrapper, or data of its own?
         model, entry = written.stray
         binder.errors.unknown_field(model, entry.key[0], entry, ())
-    if failures and target.runs_user_code:
+    if failures:
         # Binding has given the same data again, with its places. The validators have had their run.
         return data, binder.validation.place_all(failures, data, out)
     return data, binder.validation.check(data, out) if validates else None

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, Final
 
 from ..diagnostics import Message, quote, quote_all
+from ..exact_numbers import exact_number
 from ..syntax.grammar import pattern
 from ..syntax.literals import MAX_DIGITS, LiteralError, has_leading_zero, read_number
 from ..syntax.nodes import Literal
@@ -32,23 +33,6 @@ _EXPECTED = {
     Kind.FORMATTED: "text in the field's format",
     Kind.NULL: "`null`",
 }
-
-
-class WrittenNumber(float):
-    """A float whose `str` is its digits as written.
-
-    A `Decimal`'s JSON Schema takes a number or text. There `64.90` stays a number, and a `Decimal`
-    that is made from it keeps the zero.
-    """
-
-    def __init__(self, digits: str) -> None:
-        self._digits = digits
-
-    def __str__(self) -> str:
-        return self._digits
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._digits,)
 
 
 def from_text(shape: Scalar, text: str) -> Any:
@@ -147,8 +131,8 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
         if spelled == value and not isinstance(spelled, bool):
             return member
     if Kind.FLOAT in kinds and Kind.DECIMAL not in kinds:
-        loses_digits = type(value) is float and shape.keeps_digits and repr(value) != written
-        return WrittenNumber(written) if loses_digits else value
+        # A `Decimal`'s JSON Schema takes a number or text. There `64.90` keeps its zero.
+        return exact_number(written) if type(value) is float and shape.keeps_digits else value
     number = _from_numeral(shape, written) if kinds & _NUMERIC else NO_READING
     if number is not NO_READING:
         return number

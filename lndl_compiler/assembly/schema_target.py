@@ -55,6 +55,9 @@ class SchemaTarget(Target):
         validator = self._validator if schema is None else self._member(schema)
         return data, [Failure(*violation) for violation in validator.violations(data)]
 
+    def accepts(self, data: Any) -> bool:
+        return self._validator.accepts(data)
+
     def _member(self, schema: Any) -> Validator:
         if id(schema) not in self._members:
             self._members[id(schema)] = Validator(self._document, schema)

@@ -13,13 +13,13 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, core_schema
 
+from .core_rewriting import rewritten, validator_of
 from .core_schemas import ShapeReader, choices_of
 from .shapes import Shape
 from .target import NOT_VALIDATED, Choice, Hole
 
 # These show in the paths of pydantic's errors, where they must not pass for keys or indexes.
 _ANY_MEMBER, _VALIDATED = "<any member>", "<validated>"
-_NOT_FOR_VALIDATION = ("metadata", "serialization", "default", "expected", "config")
 
 
 class Choices:
@@ -77,33 +77,23 @@ class Steering:
 
     def __init__(self, reader: ShapeReader) -> None:
         self._members, self._by_name = reader.members, reader.by_name
-        self._definitions = [self._steered(each) for each in reader.definitions.values()]
+        self._definitions = rewritten(list(reader.definitions.values()), self._steered)
         self._validators: dict[int, SchemaValidator] = {}
 
     def validator(self, schema: Any) -> SchemaValidator:
         if id(schema) not in self._validators:
             inner = schema["schema"] if schema["type"] == "definitions" else schema
-            whole = core_schema.definitions_schema(self._steered(inner), self._definitions)
-            # Otherwise each model would use its class's own validator, which isn't steered.
-            options: dict[str, Any] = {"_use_prebuilt": False}
-            self._validators[id(schema)] = SchemaValidator(whole, **options)
+            steered = rewritten(inner, self._steered)
+            self._validators[id(schema)] = validator_of(steered, self._definitions)
         return self._validators[id(schema)]
 
-    def _steered(self, node: Any) -> Any:
-        if type(node) in (list, tuple):
-            return type(node)(map(self._steered, node))
-        if type(node) is not dict:
-            return node
-        kind = node.get("type")  # a dict of fields may have one called "type"
-        skipped = _NOT_FOR_VALIDATION if isinstance(kind, str) else ()
-        steered = {key: v if key in skipped else self._steered(v) for key, v in node.items()}
-        if kind in ("union", "tagged-union") and (members := self._members(node)):
-            wrapper: Any = _discriminated(steered, members, choices_of(node))
-        elif kind == "generator" or (kind == "model" and node.get("custom_init")):
-            wrapper = core_schema.with_info_before_validator_function(self._instances, steered)
-        else:
-            return steered
-        return wrapper | {"ref": steered.pop("ref")} if "ref" in steered else wrapper
+    def _steered(self, original: Any, copied: Any) -> Any:
+        kind = original["type"]
+        if kind in ("union", "tagged-union") and (members := self._members(original)):
+            return _discriminated(copied, members, choices_of(original))
+        if kind == "generator" or (kind == "model" and original.get("custom_init")):
+            return core_schema.with_info_before_validator_function(self._instances, copied)
+        return copied
 
     def _instances(self, data: Any, info: Any, is_top: bool = True) -> Any:
         """A model's own `__init__` and a lazy `Iterable` can't be steered, and get instances."""

@@ -55,6 +55,10 @@ class Target:
         """Validate against the whole target, or against the schema of a union's member."""
         return data, []
 
+    def accepts(self, data: Any) -> bool:
+        """Whether `validate` would find no failure. Listing them may take far longer."""
+        return not self.validate(data)[1]
+
     def validate_in(
         self, context: Any, data: Any, schema: Any = None, choices: Sequence[Choice] = ()
     ) -> tuple[Any, list[Failure]]:

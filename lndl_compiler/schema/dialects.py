@@ -10,7 +10,10 @@ from typing import Any
 
 from .keywords import Schema, map_subschemas
 
-_WRAPPED = ("json_schema", "schema", "parameters", "input_schema", "inputSchema")
+_WRAPPED = (
+    *("response_format", "json_schema", "schema"),
+    *("function", "parameters", "input_schema", "inputSchema"),
+)
 _WRAPPER_KEYS = {"type", "name", "description", "strict", *_WRAPPED}
 _COUNTS = [end + noun for end in ("min", "max") for noun in ("Items", "Length", "Properties")]
 _GEMINI_NAMES = {

@@ -70,6 +70,12 @@ class Validator:
             reason = failure.message.replace("It", _shown(failure.instance), 1)
             raise ValueError(f"invalid JSON Schema: {reason}") from None
 
+    def accepts(self, data: Any) -> bool:
+        try:
+            return not _past_limits(data) and self._validator.is_valid(data)
+        except ValueError:  # something in it is not JSON
+            return not self.violations(data)
+
     def violations(self, data: Any) -> list[Violation]:
         if reason := _past_limits(data):
             return [Violation((), reason)]

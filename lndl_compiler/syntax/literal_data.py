@@ -37,8 +37,8 @@ def read_data_out(written: str, offset: int) -> OutBlock | None:
         data = literals.decode(float)
     except ValueError:
         return None
-    if pattern(",[0-9]{3}").search(written) and _has_neighbouring_numbers(data.values()):
-        return None  # they may be one number, such as 1,249.50
+    if _may_split_a_number(written) and _has_neighbouring_numbers(data.values()):
+        return None
     out = literal_out(literals, data)
     out.start, out.end = offset, offset + len(written)
     return out
@@ -117,6 +117,12 @@ def _rows(header: Column, rows: Any) -> list[dict[str, Any]]:
             for each in objects:
                 each[name] = _rows(column, each[name])
     return objects
+
+
+def _may_split_a_number(written: str) -> bool:
+    """`[1,249.50]` and `[5, 1,249]` may hold one. With no cents and no spaces, nothing does."""
+    spaces_or_cents = ",\\s|\\s,|,[0-9]{3}\\.[0-9]{2}(?![0-9])"
+    return bool(pattern(",[0-9]{3}").search(written) and pattern(spaces_or_cents).search(written))
 
 
 def _has_neighbouring_numbers(values: Iterable[Any]) -> bool:

@@ -5,6 +5,7 @@ from .grammar import pattern
 
 _OPENER = (
     "(?P<tag>$ALMOST_TAG)(?P<header>[^<>\\]\\n]{0,200}?)(?:>|&gt;|\\]|＞)|<(?P<element>$NAME)>"
+    "|(?<![^\\n])(?:(?:let|const|var|lvar) )?(?P<assigned>$NAME) ?=(?!=)"
 )
 
 
@@ -18,6 +19,8 @@ def near_tag(reply: str, alias: str) -> Message | None:
     for found in pattern(_OPENER).finditer(reply):
         if found["element"]:
             declares = closed_as_element and found["element"] == alias
+        elif found["assigned"]:
+            declares = found["assigned"] == alias
         else:
             well_spelled = pattern("$TAG_START").match(found[0])
             declares = not well_spelled and alias in pattern("$SEGMENT").findall(found["header"])

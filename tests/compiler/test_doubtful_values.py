@@ -325,3 +325,23 @@ def test_a_string_that_spells_an_unused_alias(reply, expected):
 
 def _held(expected):
     return expected if isinstance(expected, Refused) else {"x": expected}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ['; about:"a"', '{about:"a"}', ',{name:"c"}', '\nabout:"a" # why', '\nabout:"a", rank:1'],
+)
+def test_entries_after_the_brace_are_not_lost(rest):
+    check(f'OUT{{name:"go"}}{rest}', Topic, Refused("syntax"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ('n = "go"\nOUT{name:n}', "`n =` is not a tag"),
+        ('OUT{name:"go";about:"a"}', "A comma is missing"),
+        ('OUT{name:"go" /* sure */}', "`/* */`"),
+    ],
+)
+def test_the_advice_names_the_slip(reply, said):
+    assert said in Compiler(Topic).compile(reply).diagnostics[0].message

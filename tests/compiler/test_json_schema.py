@@ -228,3 +228,34 @@ def test_an_equal_schema_is_analysed_once_and_a_changed_one_anew():
 )
 def test_a_root_with_items_and_no_type_takes_an_object_as_written(entries, value):
     assert Compiler({"items": {"type": "integer"}}).compile(f"OUT{{{entries}}}").value == value
+
+
+def test_a_failure_deep_in_a_recursive_union_is_one_error():
+    """Listed from the top, its failures would number 3 to the power of 25."""
+    members = [{"properties": {"k": {"$ref": "#"}, key: {"type": "integer"}}} for key in "xyz"]
+    schema = {"type": "object", "anyOf": members}
+    result = Compiler(schema).compile("OUT" + "{k:" * 25 + "5" + "}" * 25)
+    assert [found.code for found in result.diagnostics] == ["invalid-value"]
+
+
+def test_a_value_beside_an_object_that_has_a_field_called_value():
+    schema = {"anyOf": [{"type": "string"}, {"properties": {"value": {"type": "integer"}}}]}
+    assert Compiler(schema).compile('OUT{value_:"a"}').value == "a"
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        {"type": "function", "function": {"name": "f", "parameters": {"type": "integer"}}},
+        {
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"schema": {"type": "integer"}},
+            }
+        },
+    ],
+)
+def test_the_outer_parts_of_a_request_are_unwrapped_too(wrapper):
+    compiler = Compiler(wrapper)
+    assert compiler.compile("OUT{value:1}").value == 1
+    assert not compiler.compile('OUT{value:"x"}').ok
