@@ -79,7 +79,8 @@ def _count(
     by, expect, whole, sample = asked.by, asked.expect, Tally(), Sample()
     groups: defaultdict[str, Tally] = defaultdict(Tally)
     for path in paths:
-        look, named = partial(_look_at, asked, path), path if len(paths) > 1 else None
+        named = path if len(paths) > 1 else None
+        look = partial(_look_at, asked, named if named and by == "path" else _NO_GROUP)
         for group, summary, example in read_log(path, asked.setup, reading, look, prints=False):
             whole.add(summary, named)
             if example:
@@ -102,10 +103,12 @@ def _count(
     return counted, sample
 
 
-def _look_at(asked: _Asked, path: str, record: Record) -> tuple[str, Summary, Example | None]:
+def _look_at(
+    asked: _Asked, default_group: str, record: Record
+) -> tuple[str, Summary, Example | None]:
     value = lookup(record.fields, asked.by) if asked.by else None
     if value is None:
-        value = path if asked.by == "path" else _NO_GROUP
+        value = default_group
     comparison = None
     if asked.expect and (expected := lookup(record.fields, asked.expect)) not in (None, ""):
         comparison = Comparison(expected, record, target_of(asked.setup.compiler()))

@@ -26,17 +26,23 @@ def read_response(
     bodies: Sequence[Sequence[Any]], finished: frozenset[str] = FINISHED
 ) -> Response | None:
     """The first body in a provider's shape. Each is given last, after the objects that hold it."""
-    empty = None
+    best = None
     for provider in PROVIDERS.values():
         key = provider.choices or provider.content.partition(".")[0]
         for holders in bodies:
             if key in (body := holders[-1]) and (choices := _choices(provider, holders, finished)):
-                # An empty one may be a coincidence: a Responses body can have `"text": null`.
-                if any(choice.text for choice in choices):
-                    return Response(provider, body, choices)
-                if empty is None or not empty.provider.reasons:
-                    empty = Response(provider, body, choices)
-    return empty
+                if best is None or _says_more(choices, best):
+                    best = Response(provider, body, choices)
+    return best
+
+
+def _says_more(choices: list[Choice], earlier: Response) -> bool:
+    # An empty one may be a coincidence: a Responses body can have `"text": null`.
+    if not any(choice.text for choice in earlier.choices):
+        return any(choice.text for choice in choices) or not earlier.provider.reasons
+    # A log may copy the text beside its response, and only the response says that it was cut.
+    (text, cut), first = choices[0], earlier.choices[0]
+    return bool(cut) and not first.cut and text == first.text
 
 
 def _choices(provider: Provider, holders: Sequence[Any], finished: frozenset[str]) -> list[Choice]:

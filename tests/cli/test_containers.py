@@ -155,6 +155,13 @@ def test_indented_json_under_the_name_of_json_lines_says_so(lndl):
     assert "Name the file `.json`" in rows(done)[0]["diagnostics"][0]["message"]
 
 
+def test_a_copy_of_the_text_does_not_hide_that_its_response_was_cut(lndl):
+    cut = chat(reason="length")
+    records = {"text": GOOD, **cut}, {"text": GOOD, "response": cut}, {"text": GOOD, **chat()}
+    done = lndl("parse", "--jsonl", stdin=log(*records))
+    assert outcomes(done) == ["truncated", "truncated", {"n": 1}]
+
+
 def test_a_csv_row_is_numbered_by_its_first_line(lndl):
     done = lndl("parse", "l.csv", files={"l.csv": table(["Title"], *CELLS)})
     assert [row["line"] for row in rows(done)] == [3, 5]

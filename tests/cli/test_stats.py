@@ -149,3 +149,9 @@ def test_the_page_keeps_few_examples_and_little_of_each(opened):
 
 def test_an_empty_log_gives_a_page(opened):
     assert "There are none" in opened("-", "--by=g", "--expect=e", stdin="").inner_text("#replies")
+
+
+def test_by_path_in_one_file_means_only_the_records_own_field(lndl):
+    files = {"l.jsonl": log({"text": GOOD, "path": "a"}, {"text": GOOD})}
+    done = lndl("stats", "l.jsonl", "--by=path", "--format=json", files=files)
+    assert list(json.loads(done.stdout)["groups"]) == ["(none)", "a"]
