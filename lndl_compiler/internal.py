@@ -4,12 +4,11 @@ from .as_json import diagnostic_json, json_text, result_json, value_json
 from .assembly.analysis import analyse
 from .assembly.arguments import note_text
 from .assembly.passed_results import as_fields, passed
-from .assembly.scalars import NO_READING, from_text
-from .assembly.shapes import Mapping, Model, Scalar, Shape, Union, is_container, without_null
+from .assembly.scalars import NO_READING
 from .assembly.supplied_answers import answer_in_call
 from .assembly.target import Target
 from .decoding.dialects import FORMS
-from .diagnostics import CALL_DOUBTS, Message, Problem, Report, Span, printable, quote, quote_all
+from .diagnostics import CALL_DOUBTS, printable, quote, quote_all
 from .exact_numbers import exact_json, from_exact_json
 from .hosting import (
     compile_or_raise,
@@ -42,15 +41,10 @@ from .spelling import (
     whole_key,
 )
 from .syntax.calls import POSITIONAL
-from .syntax.fences import find_blocks
 from .syntax.foreign import (
-    ForeignCall,
-    as_lact,
     call_text,
-    foreign_call_message,
-    json_object,
 )
-from .syntax.nodes import Argument, Call, Group, Literal, Reference, note_key, walk
+from .syntax.nodes import Group, Literal, Reference, note_key, walk
 from .tools.definitions import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
 from .writer.tags import Tags
@@ -66,34 +60,21 @@ __all__ = [
     "REFUSED",
     "REPLY_REFUSED",
     "UNMERGED",
-    "Argument",
-    "Call",
     "Document",
     "Foreign",
-    "ForeignCall",
     "Group",
     "Literal",
-    "Mapping",
-    "Message",
-    "Model",
-    "Problem",
     "Reference",
-    "Report",
     "Response",
-    "Scalar",
     "Schema",
-    "Shape",
     "ShownResult",
-    "Span",
     "Tags",
     "Target",
     "Tool",
-    "Union",
     "analyse",
     "answer_in_call",
     "argument_name",
     "as_fields",
-    "as_lact",
     "blocks_of",
     "bounded_lines",
     "call_text",
@@ -104,20 +85,15 @@ __all__ = [
     "error_in",
     "exact_json",
     "fenced",
-    "find_blocks",
     "finished_reasons",
     "first_choice",
-    "foreign_call_message",
     "foreign_calls",
     "from_exact_json",
-    "from_text",
     "identity",
-    "is_container",
     "is_out_itself",
     "is_overflow",
     "is_word",
     "items_of",
-    "json_object",
     "json_text",
     "key_text",
     "literal_text",
@@ -147,5 +123,4 @@ __all__ = [
     "waiting_calls",
     "walk",
     "whole_key",
-    "without_null",
 ]

@@ -1,8 +1,10 @@
+from decimal import Decimal
+
 import pytest
 
 from lndl_compiler import Retry, Success
 from runtime_bridge import Reply
-from tests.bridge.support import ANSWER, INVOKE, aliases, calls, say, start
+from tests.bridge.support import ANSWER, INVOKE, aliases, block, calls, say, start
 
 FORMS = [
     INVOKE,
@@ -92,3 +94,35 @@ def test_each_call_of_a_list_in_other_markup_runs():
     listed = '[{"name": "tap", "arguments": {"button": "a"}}, {"name": "done", "arguments": {}}]'
     step = say(start(foreign_calls="run"), f"[TOOL_CALLS]{listed}")
     assert [(call.name, call.function) for call in step.calls] == [("c1", "tap"), ("c2", "done")]
+
+
+def test_a_foreign_call_keeps_a_decimals_digits_and_gives_others_plain_floats():
+    def pay(amount: Decimal): ...
+
+    def scale(by: float): ...
+
+    digits = "0.1234567890123456789012"
+    native = [("pay", f'{{"amount": {digits}}}'), ("scale", '{"by": 1.50}')]
+    markup = f'<tool_call>{{"name": "pay", "arguments": {{"amount": {digits}1}}}}</tool_call>'
+    turn = start(tools=[pay, scale], foreign_calls="run")
+    given = [call.arguments for call in say(turn, Reply(markup, tool_calls=native)).calls]
+    assert [str(*each.values()) for each in given] == [f"{digits}1", digits, "1.5"]
+
+
+def test_an_answer_beside_a_call_with_no_tag_is_not_taken():
+    step = say(start(), block('OUT{answer: "made up"}', 'read(path="a")'))
+    assert 'Write `<lact r1>read(path="a")</lact>`' in step.error
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        block("print(1)", 'OUT{answer: "fine"}'),
+        block("I used read(path) here.", 'OUT{answer: "fine"}'),
+        block('<lvar a>\nread(path="a")\n</lvar>', "OUT{answer: a}"),
+        f'Run this yourself:\nread(path="a")\n{ANSWER}',
+        'Run this yourself:\nread(path="a")\nOUT{answer: "fine"}',
+    ],
+)
+def test_what_only_mentions_a_call_is_no_call(reply):
+    assert isinstance(say(start(), reply), Success)

@@ -246,3 +246,11 @@ def test_a_tags_text_is_read_as_a_date_or_as_exact_numbers():
     reply = "<lvar d> 2026-01-31 </lvar><lvar a>[0.1234567890123456789012]</lvar>"
     given = arguments(f"{reply}<lact p>pay(day=d, amounts=a)</lact>", tools=[pay])["p"]
     assert (given["day"], str(given["amounts"][0])) == ("2026-01-31", "0.1234567890123456789012")
+
+
+def test_a_quoted_path_is_refused_where_the_tool_says_that_it_returns_that_key():
+    def find() -> Edit: ...
+
+    reply, options = '<lact u>find()</lact>\n<lact w>tool("u.%s")</lact>', {"tools": [find, tool]}
+    assert error(reply % "old", chains=True, **options)[0] == "ambiguous-value"
+    assert arguments(reply % "txt", chains=True, **options)["w"] == {"text": "u.txt"}
