@@ -45,21 +45,22 @@ class Calls:
 
     def call(self, node: Lact) -> ActionCall | None:
         """The call in a `<lact>`. Its problems are reported the first time it is asked for."""
-        if node.alias not in self._made:
-            self._made[node.alias] = self._make(node)
-        return self._made[node.alias]
-
-    def _make(self, node: Lact) -> ActionCall | None:
-        parsed, report = node.parsed or parse_call(node.call), self._report
+        alias, parsed = node.alias, node.parsed or parse_call(node.call)
+        if alias in self._made:
+            return self._made[alias]
         if not (parsed.problems or self._rules.bind):
-            # The usual call has only literals, and is a tenth quicker with nothing to look up.
             arguments = {}
             for each in parsed.arguments:
-                if type(each.node) is not Literal:
+                if type(value := each.node) is not Literal:
                     break
-                arguments[each.name] = each.node.value
-            else:
-                return ActionCall(node.alias, parsed.function, arguments, node.call)
+                arguments[each.name] = value.value
+            else:  # only literals, as is usual, so there is nothing to look up or report
+                call = self._made[alias] = ActionCall(alias, parsed.function, arguments, node.call)
+                return call
+        return self._made.setdefault(alias, self._evaluated(node, parsed))
+
+    def _evaluated(self, node: Lact, parsed: Call) -> ActionCall | None:
+        report = self._report
         before, unknowns = len(report.problems), self._arguments.unknowns
         report.problems += parsed.problems
         if report.has_errors(before):
