@@ -1,6 +1,7 @@
 """Unions in a function's parameters whose members look alike, such as `Approve | Reject`.
 
 pydantic would give the first that fits. As in OUT, such a member is written `{Reject: {…}}`.
+In `list[Approve] | list[Reject]` the name goes before the list.
 """
 
 from collections import Counter
@@ -12,7 +13,7 @@ from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from ..assembly.core_schemas import ShapeReader, choices_of
 from ..assembly.look_alikes import members_to_name
-from ..assembly.shapes import Model, Option, Union, simplified
+from ..assembly.shapes import Model, Option, Sequence, Union, simplified
 from ..exact_numbers import exact_json
 
 #: The tag of data that names no member. It shows in the paths of pydantic's errors.
@@ -47,12 +48,12 @@ class NamedMembers:
         }
 
         def tag_of(data: Any) -> str | None:
-            if not isinstance(data, dict):
+            if not (isinstance(data, dict) or (isinstance(data, list | tuple) and data)):
                 return UNNAMED
-            if len(data) == 1 and (key := next(iter(data))) in branches:
+            if isinstance(data, dict) and len(data) == 1 and (key := next(iter(data))) in branches:
                 if not any(key in model.by_name for model in models.values()):
                     return str(key)
-            members = {model: originals[index] for index, model in models.items()}
+            members = [(model, originals[index]) for index, model in models.items()]
             return None if self._is_in_doubt(data, members) else UNNAMED
 
         ways = " or ".join(f"`{{{model.names[0]}: …}}`" for model in models.values())
@@ -69,16 +70,21 @@ class NamedMembers:
             return {}
         places = self._reader.members(node)
         sharing = Counter(places.values())
-        alike = members_to_name(Union([Option(shape) for shape in places]))
-        return {places[model]: model for model in alike if sharing[places[model]] == 1}
+        named: dict[int, Model] = {}
+        items = {s.item: index for s, index in places.items() if isinstance(s, Sequence) and s.item}
+        for members in (places, items):
+            alike = members_to_name(Union([Option(shape) for shape in members]))
+            named |= {members[model]: model for model in alike if sharing[members[model]] == 1}
+        return named
 
-    def _is_in_doubt(self, data: dict[Any, Any], members: dict[Model, Any]) -> bool:
+    def _is_in_doubt(self, data: Any, members: list[tuple[Model, Any]]) -> bool:
         """As for pydantic, the best fit has the most of the keys, and then converts no value."""
         text, fits = exact_json(data), []
-        for model, schema in members.items():
+        rows = [data] if isinstance(data, dict) else [row for row in data if isinstance(row, dict)]
+        for model, schema in members:
             validator = self._harmless_validator(schema)
             if _takes(validator, text, strict=False):
-                known = sum(key in model.by_name for key in data)
+                known = sum(key in model.by_name for row in rows for key in row)
                 fits.append((known, _takes(validator, text, strict=True)))
         return bool(fits) and fits.count(max(fits)) > 1
 

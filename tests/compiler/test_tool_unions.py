@@ -84,3 +84,14 @@ def test_a_named_member_that_does_not_fit_becomes_no_other():
 def test_the_model_is_shown_the_names():
     members = tools_of(COMPILER)["decide"].parameters["properties"]["verdict"]["anyOf"]
     assert [each["required"] for each in members[:3]] == [["Approve"], ["Reject"], ["Count"]]
+
+
+def test_lists_of_members_that_look_alike_are_named_too():
+    def file(all_of: list[Approve] | list[Reject]):
+        return all_of
+
+    compiler = Compiler(tools=[file])
+    assert not compiler.compile('<lact f>file([{reason:"late"}])</lact>').ok
+    for written, expected in [('{Reject:[{reason:"late"}]}', [LATE]), ("[]", [])]:
+        (call,) = compiler.compile(f"<lact f>file({written})</lact>").calls
+        assert tools_of(compiler)["file"].invoke(call.arguments) == expected
