@@ -186,7 +186,7 @@ class FieldSorter:
 
 def _header_in(model: Model, row: list[Item]) -> list[str] | None:
     """The fields that `["City", "Name"]` spells: it is the first line of a CSV, and no person."""
-    names = {}
+    names: dict[str, None] = {}
     for item in row:
         text = item.value.value if item.form is LITERAL else None
         field = model.by_letters.get(letters(text).replace(" ", "")) if type(text) is str else None

@@ -30,7 +30,7 @@ def read_string(written: str) -> tuple[str, Message | None]:
             raise LiteralError(_path_or_escapes(path))
         cause = f"Read {quote(path)} as a Windows path, with its backslashes as written."
         return content, Message(cause, _WRITE_BACKSLASHES)
-    return _decode(content), _doubtful_escape(content)
+    return decode_escapes(content), _doubtful_escape(content)
 
 
 def refusal_under_key(key: str, written: str) -> Message | None:
@@ -107,12 +107,12 @@ def _doubtful_escape(content: str) -> Message | None:
     if not found:
         return None
     escape = pattern("$ESCAPE").findall(found[0])[0]
-    by_number = f"\\u{ord(_decode(escape)):04x}"
+    by_number = f"\\u{ord(decode_escapes(escape)):04x}"
     advice = f"{_WRITE_BACKSLASHES} For that character, write `{by_number}`."
     return Message(f"{quote(escape)} was read as a control character.", advice)
 
 
-def _decode(content: str) -> str:
+def decode_escapes(content: str) -> str:
     decoded = pattern("$ESCAPE").sub(_decode_escape, content)
     try:
         return decoded.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
