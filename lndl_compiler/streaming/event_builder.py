@@ -34,6 +34,9 @@ _MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT, Code.ROW_LENGT
 # The part that has come is cut off, and a section round a call may not have closed yet.
 _UNSURE = (Code.TRUNCATED, Code.AMBIGUOUS_CALL)
 _LONGEST_LEAD_IN = 300
+# A snapshot copies the open list or text. To stay linear, the next waits until enough has come.
+_MEMBERS_PER_CHARACTER = 256
+_TEXT_PER_CHARACTER = 8192
 
 
 class EventBuilder:
@@ -48,8 +51,6 @@ class EventBuilder:
         self.failed = False
         # The whole reply is compiled again only so often, however many drafts it holds.
         self._compiling = Allowance(5, free=1 << 14)
-        # A snapshot copies the open list or text, so past 32 KB one can't be made for each chunk.
-        self._copying = Allowance(4096)
         self._shape = without_null(target.shape)
         self._allow, self._compile, self._reply_until = allow, compile_text, reply_until
         self._note_is_class = "Note" in target.class_names
@@ -66,26 +67,36 @@ class EventBuilder:
         self._data = self._partial = self._builder.empty()
         self._bodies: dict[str, str] = {}
         self._out: PartialOut | None = None
+        self._next_snapshot = 0
 
     def partial(self, length: int) -> Any:
         """The value in the `length` characters that have come."""
-        if self._has_out or self._copying.take(length, length):
-            self._partial = self._from_tags()
-            if self._out and (written := self._out.value()) is not NOTHING:
+        if length < self._next_snapshot and not self._has_out:
+            return self._partial
+        value, members, text = self._from_tags()
+        if (out := self._out) and (written := out.value()) is not NOTHING:
+            members, text = members + out.members_copied, out.text_copied
+            if not value:
+                value = written
+            elif type(written) is type(value) is dict:
                 # A field that tags have filled stays as it is, since OUT only names them again.
-                both = type(written) is type(self._partial) is dict
-                self._partial = written | self._partial if both else self._partial or written
-        return self._partial
+                value = written | value
+                members += len(value)
+        wait = members // _MEMBERS_PER_CHARACTER + text // _TEXT_PER_CHARACTER
+        self._partial, self._next_snapshot = value, length + wait
+        return value
 
-    def _from_tags(self) -> Any:
-        for node in self._unplaced:
-            self._data = self._builder.add(self._data, node)
-        self._unplaced.clear()
-        if isinstance(self._open, Lvar | RLvar) and self._released and not self._has_out:
-            self._released[:] = ["".join(self._released)]
-            growing = evolve(self._open, content=self._released[0])
-            return self._builder.add(self._data, growing, growing=True)
-        return self._data
+    def _from_tags(self) -> tuple[Any, int, int]:
+        """The value, and how many members and characters were copied for it."""
+        members = 0
+        if self._unplaced:
+            self._data, members = self._builder.add(self._data, self._unplaced)
+            self._unplaced.clear()
+        if not self._released or self._has_out or not isinstance(self._open, Lvar | RLvar):
+            return self._data, members, 0
+        self._released[:] = [text := "".join(self._released)]
+        value, more = self._builder.add(self._data, [evolve(self._open, content=text)], True)
+        return value, members + more, len(text)
 
     def reset(self) -> None:
         if self._has_reported:

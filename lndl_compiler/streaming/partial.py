@@ -1,6 +1,7 @@
 """The value so far, built from typed tags before OUT says where they go."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from ..assembly.binder import Binder
 from ..assembly.items import BODY, Item, Resolver
@@ -12,6 +13,7 @@ from ..syntax.nodes import Lvar, Program, RLvar, note_key
 from ..syntax.reader import Reading
 
 _EMPTY = object()
+_Members = TypeVar("_Members", list[Any], dict[str, Any])
 
 
 class _NoPlaceError(Exception):
@@ -23,24 +25,38 @@ class _TakenError(_NoPlaceError):
 
 
 class PartialBuilder:
-    """Each step copies only the way to what changed, so a value once given out never changes."""
+    """Copies only the way to what changed, so a value once given out never changes."""
 
     def __init__(self, target: Target) -> None:
         self.target, self.router = target, Router(target.class_names)
         self._growing = False
+        self._copies: dict[int, Any] = {}
 
     def empty(self) -> Any:
         return [] if isinstance(without_null(self.target.shape), Sequence) else {}
 
-    def add(self, data: Any, node: Lvar | RLvar, growing: bool = False) -> Any:
-        """`data` with the tag's value in it, if the tag says where it goes and it fits there."""
+    def add(self, data: Any, nodes: list[Lvar | RLvar], growing: bool = False) -> tuple[Any, int]:
+        """`data` with each tag that says where it goes and fits there, and the members copied."""
+        self._growing, self._copies = growing, {}
+        for node in nodes:
+            data = self._with_tag(data, node)
+        return data, sum(map(len, self._copies.values()))
+
+    def _own(self, members: _Members) -> _Members:
+        """A list or dict that may be changed. Each is copied once, however many tags it gains."""
+        if id(members) not in self._copies:
+            members = members.copy()
+            self._copies[id(members)] = members
+        return members
+
+    def _with_tag(self, data: Any, node: Lvar | RLvar) -> Any:
         if note_key(node):
             return data
         if isinstance(node, Lvar):
             item = Item(BODY, node.content, node, (node.model, *node.field.split(".")))
         else:
             item = Item(BODY, node.content, node, (), node.extra_id or node.alias)
-        shape, self._growing = without_null(self.target.shape), growing
+        shape = without_null(self.target.shape)
         if not self.router.names_part(shape, item, ()):
             return data
         try:
@@ -72,7 +88,10 @@ class PartialBuilder:
             trail = (*trail, ((), path[:1]))
         else:
             raise _NoPlaceError
-        return {**members, key: self._placed(shape, members.get(key, _EMPTY), item, trail)}
+        value = self._placed(shape, members.get(key, _EMPTY), item, trail)
+        members = self._own(members)
+        members[key] = value
+        return members
 
     def _field(self, model: Model, item: Item, trail: Trail) -> tuple[str, Shape, Item, Trail]:
         fields = self.router.fields_for(model, item, trail)
@@ -89,13 +108,16 @@ class PartialBuilder:
         if inner is None:
             raise _TakenError
         if is_part and old:
-            try:
-                return [*old[:-1], self._placed(inner, old[-1], item, trail)]
-            except _TakenError:
-                pass
+            with suppress(_TakenError):
+                return self._put(old, len(old) - 1, self._placed(inner, old[-1], item, trail))
         if not (is_part or old) and item.value.startswith("["):
             return list(self._value(shape, item, trail))
-        return [*old, self._placed(inner, _EMPTY, item, trail)]
+        return self._put(old, len(old), self._placed(inner, _EMPTY, item, trail))
+
+    def _put(self, old: list[Any], index: int, value: Any) -> list[Any]:
+        items = self._own(old)
+        items[index:] = [value]
+        return items
 
     def _value(self, shape: Shape, item: Item, trail: Trail) -> Any:
         if not item.key and (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping as AnyMapping
 from contextlib import suppress
+from operator import length_hint
 from typing import Any, NamedTuple
 
 from attrs import define
@@ -61,8 +62,11 @@ class PartialOut:
         self._decoded = ""
         self._decoded_pieces = self._open_rows = 0
         self._value = NOTHING
+        #: What the last call of `value` had to copy.
+        self.members_copied = self.text_copied = 0
 
     def value(self) -> Any:
+        self.members_copied = self.text_copied = 0
         words, self._out.words = self._out.words, []
         has_changed = False
         for kind, word in words:
@@ -160,10 +164,13 @@ class PartialOut:
             written = "".join(self._pieces[self._decoded_pieces :])
             self._decoded += self._decode(written) or written.replace("\\\n", "")
             value, self._decoded_pieces = self._decoded or NOTHING, len(self._pieces)
+            self.text_copied = len(self._decoded)
         for bracket in reversed(self._open):
             if bracket.shape is None or bracket.cells is not None:
                 value = NOTHING
-            elif value is NOTHING:
+                continue
+            self.members_copied += length_hint(bracket.members)
+            if value is NOTHING:
                 value = _copy(bracket.members) if bracket.members else NOTHING
             elif bracket.is_list:
                 value = [*bracket.members, value]

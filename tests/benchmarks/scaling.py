@@ -41,6 +41,20 @@ def repeated(unit, wrap=block):
     return lambda count: wrap(unit * count)
 
 
+def before_a_call(text):
+    return text + block("<lact a>f()</lact>")
+
+
+OPEN_MARKS = [
+    *("[THINK]", "[Thought]", "<seed:think>", "<my_thought>", "◁think▷", "<|channel>thought"),
+    *("<|channel|>analysis<|message|>", "<|START_THINKING|>", "[BEGIN FINAL RESPONSE]", "analysis"),
+    *("<draft>", "</draft>", "[BEGIN NOTES]", '"', "“", "/*", "<result a", "a <result> of"),
+    *("<|im_start|>", "Observation:", "[TOOL_CALLS]f[ARGS]{", '<tool_call>{"a": "', "```tool_code"),
+    *('<｜DSML｜invoke name="f">', "<｜tool▁call▁begin｜>f", "<|tool_call_begin|>functions.f:0"),
+    *("<|python_tag|>f(", "<|channel|>commentary to=functions.f", '<|tool_call>call:f{a:<|"|>'),
+    "<tool_call>f<arg_key>a</arg_key><arg_value>",
+]
+
 INPUTS = {
     "declarations": lambda count: rows(count, "a"),
     "mistyped aliases": lambda count: rows(count, "b"),
@@ -63,6 +77,16 @@ INPUTS = {
     "open reasoning": repeated("<think>", str),
     "reasoning closers": repeated("x</think>", str),
     "open foreign calls": repeated('<invoke name="f"><parameter name="x">', str),
+    **{f"open {mark}": repeated(f"{mark} x\n", before_a_call) for mark in OPEN_MARKS},
+    "calls in sentences": lambda count: "".join(f'See "<lact a{n}>f()</lact> ' for n in range(count)),
+    "calls in sections": lambda count: "".join(
+        f"<s{n}><lact a{n}>f()</lact></s{n}>\n" for n in range(count)
+    ),
+    "calls outside the fence": repeated("<lact b>g()</lact>\n", before_a_call),
+    "OUTs after the fence": lambda count: block("OUT{text: 1}") + "\nOUT{text: 2}" * count,
+    "a long chain": lambda count: block(
+        "<lact a0>f()</lact>" + "".join(f"<lact a{n + 1}>f(x=a{n}.id)</lact>" for n in range(count))
+    ),
     "spaces in OUT": lambda count: block(f"OUT{{text: 1{' ' * count * 10}x}}"),
     "table rows": lambda count: table('["x"],' * count + '["y"]'),
     "table rows with aliases": lambda count: table("[a]," * count),
@@ -100,7 +124,7 @@ def peak_bytes(compiler, reply):
 
 
 def main(names):
-    compiler = Compiler(Table)
+    compiler = Compiler(Table, chains=True)
     print(f"{SMALL:,} against {SMALL * 10:,} repeats\n\n| Input | ms | Time | Memory |")
     print("|---|--:|--:|--:|")
     for name in names or INPUTS:

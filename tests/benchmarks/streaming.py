@@ -55,6 +55,12 @@ REPLIES = {
         "```lndl\nOUT{items(name,sku,count,price,sold):[", f"{ROW},", f"{ROW}]}}\n```"
     ),
     "lists of numbers": filled("```lndl\nOUT{lists:[", "[12,7,24,60,2],", "[1]]}\n```"),
+    "a table on several lines": filled(
+        "```lndl\nOUT{\n  items(name, sku, count, price, sold): [\n",
+        '    ["A4 paper, white", "P-104", 12, 4.15, true],\n',
+        "  ],\n}\n```",
+    ),
+    "one list of numbers": filled("```lndl\nOUT{lists: [[", "12, ", "],]}\n```"),
     "one long string": filled('```lndl\nOUT{text:"', f'{SENTENCE}\\"{{x}}\\"\\n', '"}\n```'),
     "reasoning": filled("<think>", SENTENCE, "</think>OUT{}"),
     "prose": filled("", SENTENCE, "OUT{}"),
