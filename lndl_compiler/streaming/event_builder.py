@@ -28,7 +28,8 @@ from .allowance import Allowance
 from .events import StreamEvent
 from .open_out import OpenOut
 from .partial import PartialBuilder
-from .partial_out import NOTHING, PartialOut
+from .partial_out import PartialOut
+from .slots import NOTHING
 
 _MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT, Code.ROW_LENGTH)
 # The part that has come is cut off, and a section round a call may not have closed yet.

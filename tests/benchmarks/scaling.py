@@ -78,7 +78,9 @@ INPUTS = {
     "reasoning closers": repeated("x</think>", str),
     "open foreign calls": repeated('<invoke name="f"><parameter name="x">', str),
     **{f"open {mark}": repeated(f"{mark} x\n", before_a_call) for mark in OPEN_MARKS},
-    "calls in sentences": lambda count: "".join(f'See "<lact a{n}>f()</lact> ' for n in range(count)),
+    "calls in sentences": lambda count: "".join(
+        f'See "<lact a{n}>f()</lact> ' for n in range(count)
+    ),
     "calls in sections": lambda count: "".join(
         f"<s{n}><lact a{n}>f()</lact></s{n}>\n" for n in range(count)
     ),
