@@ -51,9 +51,8 @@ def route(shape: Shape | None, path: tuple[str, ...], columns: list[Column] | No
             return NOWHERE
         key, shape = steps[0]
         keys += key
-        if any(
-            other is not shape and not (is_text(other) and is_text(shape)) for _, other in steps
-        ):
+        shapes = {each for _, each in steps}
+        if len(shapes) > 1 and not all(map(is_text, shapes)):
             shape, is_disputed = ANYTHING, True
     return Slot(keys, shape, columns, is_disputed)
 

@@ -5,6 +5,8 @@ from tests.compiler.strategies import PIECES
 MARKS = [
     *("<think>", "</think>", "[THINK]", "[/THINK]", "[Thought]", "[/Thought]", "<|end|>"),
     *("<|channel|>analysis<|message|>", "<|start|>assistant<|channel|>final<|message|>"),
+    *("\n<my_think>", "</my_think>", "a <thought>", "</thought>", "[BEGIN FINAL RESPONSE]"),
+    *("<|think|>", "<|begin|>assistant<|content|>", "<function_call>", "\nObservation: "),
     *("<tool_call>", "</tool_call>", '<tool_call>{"a":"', '[TOOL_CALLS]f[ARGS]{"a":'),
     *('<invoke name="f"><parameter name="x">', "</parameter>", "<|python_tag|>f(", "<|call|>"),
     *("<!--", "-->", "\n> ", "\n# ", "\n```xml\n", "\n```\n", "\n```lndl\n", "\n~~~\n"),

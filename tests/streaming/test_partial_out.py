@@ -30,6 +30,16 @@ class Order(BaseModel):
     tags: list[str] = []
 
 
+class Cat(BaseModel):
+    kind: Literal["cat"]
+    tag: int
+
+
+class Dog(BaseModel):
+    kind: Literal["dog"]
+    tag: str
+
+
 def partials(target, reply, size=1):
     stream, seen, copies = Compiler(target).stream(), [], []
     for chunk in chunked(reply, [size]):
@@ -56,6 +66,25 @@ def test_a_row_appears_as_it_ends(target):
     lamp, desk = {"name": "la]mp", "count": 2}, {"name": "desk", "count": 1}
     reply = '```lndl\nOUT{items(name,count):[["la]mp",2],["desk",1],["sofa",3'
     assert partials(target, reply) == [{"items": [lamp]}, {"items": [lamp, desk]}]
+
+
+@pytest.mark.parametrize(
+    ("target", "reply", "seen"),
+    [
+        (Order, '<lvar a>z</lvar>OUT{tags:["x",a,"y z"],', [{"tags": ["x"]}]),
+        (Order, '<lvar ab>z</lvar>OUT{tags:["ab"],', []),
+        (Order, 'OUT{items(name,price):[["a",1,249.50],["b",2]', []),
+        (dict[str, int], "OUT{a.b:1,", [{"a.b": 1}]),
+        (
+            list[Cat | Dog],
+            'OUT{pets:[{kind:"dog",tag:"12"}',
+            [[{"kind": "dog"}], [{"kind": "dog", "tag": "12"}]],
+        ),
+        (None, r'OUT{p:"C:\temp\new"', [{"p": "C"}, {"p": "C:"}, {"p": r"C:\temp\new"}]),
+    ],
+)
+def test_nothing_shows_that_the_whole_value_would_not_hold(target, reply, seen):
+    assert partials(target, reply) == seen
 
 
 def test_an_escape_is_never_shown_in_part():
@@ -131,6 +160,17 @@ def test_all_but_the_last_brace_gives_what_compile_does(value, size):
                 stream.feed(chunk)
                 shown = stream.partial
             assert shown == result.data
+
+
+def test_each_row_of_a_long_table_shows_with_the_chunk_that_ends_it():
+    stream = Compiler(Order).stream()
+    stream.feed("OUT{items(name):[")
+    for count in range(1, 501):
+        for character in f'["{"x" * 30}"]':
+            stream.feed(character)
+            shown = stream.partial
+        assert len(shown["items"]) == count
+        stream.feed(",")
 
 
 def test_a_long_table_is_up_to_date_when_it_is_read_now_and_then():
