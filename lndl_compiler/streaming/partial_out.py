@@ -11,8 +11,7 @@ from ..assembly.shapes import Scalar, Sequence, Shape, without_null
 from ..syntax.fences import unindent
 from ..syntax.grammar import pattern
 from ..syntax.literals import KEYWORDS, LiteralError, read_number
-from ..syntax.strings import _decode as decode_escapes
-from ..syntax.strings import read_string
+from ..syntax.strings import decode_escapes, read_string
 from ..syntax.tables import Column
 from .open_out import OpenOut
 from .slots import NOTHING, NOWHERE, Slot, is_text, list_in, literal_as, route, slot_of, text_as
