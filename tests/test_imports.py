@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from lndl_compiler import Compiler
+
 ROOT = Path(__file__).parent.parent
 NETWORK = {"socket", "ssl", "http", "urllib", "urllib3", "requests", "httpx", "httpx2", "aiohttp"}
 RUNTIMES = {"openai", "anthropic", "mcp", "langgraph", "langchain_core", "pydantic_ai", "lionagi"}
@@ -58,6 +60,25 @@ def importers(*packages):
 )
 def test_who_may_import_what(imported, allowed_in):
     assert {module for module in importers(*imported) if not within(module, *allowed_in)} == set()
+
+
+def test_the_bridge_takes_private_names_from_one_module():
+    for module in importers("lndl_compiler"):
+        if within(module, "runtime_bridge"):
+            taken = {name for name in IMPORTS[module] if within(name, "lndl_compiler")}
+            if within(module, "runtime_bridge.cli"):
+                taken = {name for name in taken if not within(name, "lndl_compiler.cli")}
+            assert taken <= {"lndl_compiler", "lndl_compiler.internal"}, module
+
+
+def test_the_bridge_reads_no_private_attribute_of_a_compiler():
+    private = {name for name in {*vars(Compiler), *vars(Compiler())} if name[0] == "_" != name[1]}
+    for module, path in FILES.items():
+        for node in (
+            ast.walk(ast.parse(path.read_bytes())) if within(module, "runtime_bridge") else ()
+        ):
+            if isinstance(node, ast.Attribute) and node.attr in private:
+                assert "compiler" not in ast.unparse(node.value).lower(), module
 
 
 def test_syntax_knows_nothing_of_targets():
