@@ -8,7 +8,7 @@ COMPACT_OUT = (
     "- `OUT{...}` gives the answer. Values are as in JSON, with no spaces between them. "
     "Keys need no quotes."
 )
-TABLES = "- `items(a,b):[[1,2],[3,4]]` is a list of objects: its fields once, then a row for each."
+TABLES = "- Write a list of objects as a table, naming the fields once: `{}:[[...],[...]]`."
 TEXT_IN_TAG = (
     "- Text with line breaks, quotes or backslashes can go first, as it is, in "
     "`<lvar a>text</lvar>`. Then write `a` as the value"
@@ -30,7 +30,7 @@ LNDL_SYSTEM_PROMPT = "\n".join(
     [
         f"{OPENING} You may think in prose before it.",
         COMPACT_OUT,
-        TABLES,
+        TABLES.format("items(name,count)"),
         f"{TEXT_IN_TAG}, or as an argument. {EXACT_TEXT}",
         CALLS,
         RESULT_IN_OUT,

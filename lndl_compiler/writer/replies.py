@@ -9,7 +9,7 @@ from typing import Any
 from ..actions import ActionCall
 from ..assembly.shapes import ANYTHING, reachable
 from ..compiler import Compiler
-from ..diagnostics import Severity, printable
+from ..diagnostics import CALL_DOUBTS, Severity, printable
 from ..hosting import target_of
 from ..result import Result
 from ..spelling import fenced
@@ -99,7 +99,8 @@ def _calling_round(calls: list[ActionCall], compact: bool) -> str:
         result = Compiler().compile(reply)
         read = [(call.function, call.arguments) for call in result.calls]
         # The compact form has no tuples, so it must give back exactly what went in.
-        if not result.diagnostics and (same(given, read, True) if literals_only else given == read):
+        is_same = same(given, read, True) if literals_only else given == read
+        if is_same and not any(found.code in CALL_DOUBTS for found in result.diagnostics):
             return reply
     raise _not_read_back("the calls", result)
 

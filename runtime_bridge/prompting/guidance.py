@@ -50,8 +50,9 @@ def write_guidance(contract: Contract) -> str:
     tools = {tool.name: _show_tool(tool, policy) for tool in contract.tools.values()}
     outlines = [tool.outline for tool in tools.values()]
     rules = _rules(policy, bool(tools), any(outline.has_text for outline in outlines))
-    if compact and any(outline.has_rows for outline in [answer, *outlines]):
-        rules.append(prompt.TABLES)
+    if compact and (tables := [each.table for each in [answer, *outlines] if each.table]):
+        header = tables[0] if len(tables[0]) <= _LONGEST_EXAMPLE else "items(name,count)"
+        rules.append(prompt.TABLES.format(header))
     if tools:
         listed = [line for tool in tools.values() for line in tool.lines]
         parts = [
@@ -86,7 +87,7 @@ def _rules(policy: Policy, has_tools: bool, takes_text: bool) -> list[str]:
 
 
 def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:
-    outline = Outline(tool.parameters, tables=policy.form == "compact")
+    outline = Outline(tool.parameters)
     calls = [f"{tool.name}({arguments})" for arguments in outline.arguments()]
     heads, below = calls, [*tool.description.strip().splitlines(), *outline.remarks()]
     returns = _returns(tool) if policy.chains else []
@@ -98,7 +99,7 @@ def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:
 def _returns(tool: Tool) -> list[str]:
     if not tool.returns:
         return []
-    result = Outline(tool.returns, tables=False)
+    result = Outline(tool.returns)
     return [f"returns {result.value('result')}", *result.remarks()]
 
 

@@ -28,12 +28,14 @@ class Place(NamedTuple):
     #: As a tag names it: `Line.price`.
     label: str = "value"
     level: int = 0
+    #: As it is written, where the value follows a key: `price`.
+    key: str = ""
 
     def under(self, key: str, form: Schema) -> "Place":
         path = f"{self.path}.{key_text(key)}" if self.path else key_text(key)
         owner = type_name(form)
         label = "value" if not is_word(key) else f"{owner}.{key}" if owner else key
-        return Place(path, label, self.level + 1)
+        return Place(path, label, self.level + 1, key_text(key))
 
 
 class Outline:
@@ -44,27 +46,27 @@ class Outline:
 
     comma, colon = ",", ":"
 
-    def __init__(
-        self, schema: Schema, look_alikes: Mapping[str, str] | None = None, tables: bool = True
-    ) -> None:
+    def __init__(self, schema: Schema, look_alikes: Mapping[str, str] | None = None) -> None:
         self._remarks: list[str] = []
         try:
             self._document = Document(schema)
         except ValueError:  # a Python type's schema may refer to another document
             self._document = Document({})
             self._remarks.append(f"- As JSON Schema: {minified(schema)}")
-        self._look_alikes, self._tables = look_alikes or {}, tables
+        self._look_alikes = look_alikes or {}
         self._repeated = _repeated(self._document)
         self._names: dict[str, str] = {}
         self._undefined: deque[tuple[str, Schema]] = deque()
         self._types_shown = count()
         self._top: str | None = None
-        self.has_rows = self.has_text = False
+        self.has_text = False
+        #: The first list of like objects, as a table's header: `items(name,count)`.
+        self.table: str | None = None
 
     def out(self, whole_key: str | None) -> str:
         """With `whole_key`, the schema is that of OUT's only entry."""
         if whole_key:
-            place = Place(whole_key, whole_key)
+            place = Place(whole_key, whole_key, key=whole_key)
             return f"OUT{{{whole_key}{self._after_key(self._document.root, self.colon, place)}}}"
         tops = (self._entries(form, place) for form, place in self._tops())
         return "\n".join(dict.fromkeys(f"OUT{{{self.comma.join(pairs)}}}" for pairs in tops))
@@ -178,38 +180,17 @@ class Outline:
         return pairs
 
     def _after_key(self, schema: Any, sign: str, place: Place) -> str:
-        """`:type`, or for a list of like objects `(a,b):[[type,type]]`."""
-        header, text = self._table(schema, place) or ("", self._type(schema, place))
-        return header + sign + text
-
-    def _table(self, schema: Any, place: Place) -> tuple[str, str] | None:
-        forms = self._document.forms(schema) if self._tables else []
-        nullable = len(forms) == 2 and type_of(forms[1]) == "null"
-        if len(forms) != 1 + nullable or type_of(forms[0]) != "array":
-            return None
-        prefix, item = items_of(forms[0])
-        rows = [] if prefix else self._document.forms(item)
-        if len(rows) != 1 or type_of(row := rows[0]) != "object" or other_keys(row):
-            return None
-        if not fields(row) or choices_of(row) or self._names_for([*forms, row], place):
-            return None
-        self.has_rows = True
-        self._remarked(schema, forms, place)
-        self._remark(place._replace(path=f"{place.path}[]"), [row])
-        columns, cells = [], []
-        for key, member in fields(row).items():
-            below = place.under(key, row)
-            header, cell = self._table(member, below) or ("", self._type(member, below))
-            columns.append(key_text(key) + header)
-            cells.append(cell)
-        return f"({','.join(columns)})", f"[[{','.join(cells)}]]"
+        return sign + self._type(schema, place)
 
     def _list(self, form: Schema, place: Place) -> str:
+        """Never a table: a small model copies that, and loses its place in rows with no keys."""
         prefix, rest = items_of(form)
         steps = [(str(index), item) for index, item in enumerate(prefix)]
         if rest is not False and form.get("maxItems") != len(prefix):
             steps.append(("", rest))
-        self.has_rows |= any(type_of(each) == "object" for each in self._document.forms(rest))
+        rows = self._document.forms(rest) if place.key and not prefix else []
+        if not self.table and len(rows) == 1 and (columns := fields(rows[0])):
+            self.table = f"{place.key}({','.join(map(key_text, columns))})"
         places = (Place(f"{place.path}[{n}]", place.label, place.level + 1) for n, _ in steps)
         items = [self._type(item, at) for (_, item), at in zip(steps, places, strict=True)]
         return f"[{self.comma.join(items + ['...'] * (0 < len(prefix) < len(items)))}]"

@@ -18,7 +18,7 @@ class TagOutline(Outline):
     comma, colon = ", ", ": "
 
     def __init__(self, schema: Schema, look_alikes: Mapping[str, str]) -> None:
-        super().__init__(schema, look_alikes, tables=False)
+        super().__init__(schema, look_alikes)
         self._tags: Tags | None = Tags()
 
     def out(self, whole_key: str | None) -> str:

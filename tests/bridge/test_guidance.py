@@ -102,8 +102,8 @@ def object_of(**properties):
         (int, "OUT{value:integer}"),
         (dict[str, int], 'OUT{"...":integer}'),
         ({}, 'OUT{"...":any}'),
-        (list[Cat], 'OUT{value(kind,lives):[["cat",integer]]}'),
-        (list[User], 'OUT{value(id,pets(kind)):[[integer,[["dog"]]]]}'),
+        (list[Cat], 'OUT{value:[{kind:"cat",lives:integer}]}'),
+        (list[User], 'OUT{value:[{id:integer,pets:[{kind:"dog"}]}]}'),
         (Cat | Dog, 'OUT{value:{kind:"cat",lives:integer}|{kind:"dog"}}'),
         (Approve | Reject, 'OUT{value:{Approve:{reason:"..."}}|{Reject:{reason:"..."}}}'),
         (object_of(**{"a\n```": {"enum": [1, None]}}), 'OUT{"a\\n```":1|null}'),
@@ -129,6 +129,11 @@ def test_what_is_shown_is_an_answer_once_filled_in(target, form):
     reply = filled(shown_out(target=target, form=form))
     assert ("<lvar" in reply) == (form == "tags")
     assert Compiler(target).compile(reply).diagnostics == (), reply
+
+
+def test_tables_are_taught_where_there_is_a_list_of_objects():
+    assert "as a table, naming the fields once: `pets(kind):[[...],[...]]`" in guide(target=User)
+    assert "table" not in guide(target=Cat) + guide(target=User, form="tags")
 
 
 def test_the_tags_form_names_each_field():

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from uuid import UUID, uuid4
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, RootModel, SecretStr
 
@@ -205,13 +205,14 @@ calls = st.builds(
 
 
 @settings(max_examples=200)
+@example([ActionCall("from", "read", {}, "")], False)
 @given(st.lists(calls, min_size=1, max_size=3), st.booleans())
 def test_calls_compile_back_to_the_same_calls(made, compact):
     result = Compiler().compile(dumps(made, compact=compact))
     assert [(call.function, call.arguments) for call in result.calls] == [
         (call.function, call.arguments) for call in made
     ]
-    assert result.diagnostics == ()
+    assert {found.code for found in result.diagnostics} <= {"reserved-alias"}
 
 
 def test_a_calling_round():
