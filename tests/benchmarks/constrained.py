@@ -22,7 +22,7 @@ from lndl_compiler import Compiler, decoding_grammar
 from lndl_compiler.internal import read_tools
 from runtime_bridge import Turn
 
-from . import held_out_tasks, tuning_tasks
+from . import held_out_tasks, spent_tasks, tuning_tasks
 
 ARMS = ["lndl free", "json free", "lndl constrained", "json constrained"]
 # No prose, as JSON mode and a required tool call allow none either.
@@ -52,13 +52,15 @@ def calls(module):
     return [Task("calls", text, expected, tools=module.TOOLS) for text, expected in module.CALLS]
 
 
+def with_lists(module):
+    records, lists = extractions("records", module.RECORDS), extractions("lists", module.LISTS)
+    return [*records, *lists, *calls(module)]
+
+
 TASKS = {
     "tuning": [*extractions("records", tuning_tasks.EXTRACTIONS), *calls(tuning_tasks)],
-    "held-out": [
-        *extractions("records", held_out_tasks.RECORDS),
-        *extractions("lists", held_out_tasks.LISTS),
-        *calls(held_out_tasks),
-    ],
+    "spent": with_lists(spent_tasks),
+    "held-out": with_lists(held_out_tasks),
 }
 
 
