@@ -1,5 +1,6 @@
 """Says whether what the scanner finds in part of a reply will hold, whatever comes next."""
 
+import re
 from typing import NamedTuple
 
 from ..syntax.fence_lines import FenceLines
@@ -9,8 +10,8 @@ from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
 #: Enough after a fence to tell a label from the end of a block.
 AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
-#: A construct, a marker or a fence ends with one of these.
-LAST_OF_CLOSERS = frozenset(">}]▷`~")
+#: What a construct, a marker or a fence may end with. `[/THINK]` is one, and `[1,2]` is none.
+LAST_OF_CLOSER = re.compile(r'[>}▷`~\]](?<![\d", ]\])')
 
 _VALUE_END = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
 _OPEN_STRING = "\\Z|(?=[\"'])(?:(?!$QUOTED)|$QUOTED\\s*+/?\\Z)"

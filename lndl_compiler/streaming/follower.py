@@ -201,7 +201,7 @@ class Follower(Walker):
             end += len(chunk)
             if body and body.feed(chunk):
                 is_due = True
-            elif not endings.LAST_OF_CLOSERS.isdisjoint(chunk):
+            elif endings.LAST_OF_CLOSER.search(chunk):
                 recent = recent[-_LONGEST_MARK:] + "".join(chunks[searched:])
                 is_due, searched = is_due or bool(search(recent)), len(chunks)
         self._add("".join(chunks), start)

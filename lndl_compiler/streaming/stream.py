@@ -14,7 +14,7 @@ from ..assembly.target import Target
 from ..diagnostics import Code
 from ..result import Result
 from .allowance import Allowance
-from .endings import LAST_OF_CLOSERS
+from .endings import LAST_OF_CLOSER
 from .event_builder import EventBuilder
 from .events import StreamEvent
 from .follower import Follower
@@ -97,7 +97,7 @@ class Stream(Generic[T]):
 
     def _guessed_wrong(self, chunk: str) -> bool:
         assert self._follower
-        self._may_have_closed |= not LAST_OF_CLOSERS.isdisjoint(chunk)
+        self._may_have_closed |= LAST_OF_CLOSER.search(chunk) is not None
         cost = self._length + _COST_OF_A_GUESS * len(self._follower.guesses)
         if not (self._may_have_closed and self._checking.take(cost, self._length)):
             return False
