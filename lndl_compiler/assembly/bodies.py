@@ -1,7 +1,6 @@
 """Reads a list or an object out of a declaration's text."""
 
 import json
-import re
 from typing import Any
 
 from ..diagnostics import Message, quote
@@ -11,9 +10,6 @@ from ..syntax.literals import LiteralError, read_number, split_number
 from ..syntax.nodes import Literal, Node
 from ..syntax.strings import reads_plainly
 from .items import BODY, GROUP, LITERAL, OBJECT, Item
-
-_BULLET = re.compile(r"[-*+•‣◦–]\s+")
-_NUMBERED = re.compile(r"[0-9]+[.)]\s")
 
 
 def decode(item: Item) -> Item | None:
@@ -67,7 +63,7 @@ def lines(item: Item) -> list[Item] | None:
     """An item for each line, less its bullet. None if the lines may just as well be one text."""
     written = item.value.split("\n")
     texts = [text for line in written if (text := line.strip())]
-    bullets = [found for text in texts if (found := _BULLET.match(text))]
+    bullets = [found for text in texts if (found := pattern("$BULLET").match(text))]
     # The first line's indent came off when the body was stripped.
     if len({len(line) - len(line.lstrip()) for line in written[1:] if line.strip()}) > 1:
         return None  # code, or a list in a list
@@ -75,7 +71,7 @@ def lines(item: Item) -> list[Item] | None:
         if len(bullets) < len(texts) or len({bullet[0][0] for bullet in bullets}) > 1:
             return None  # a heading, an item that runs on, or a diff
         texts = [bullet.string[bullet.end() :] for bullet in bullets]
-    elif len(texts) > 1 and not all(map(_NUMBERED.match, texts)):
+    elif len(texts) > 1 and not all(map(pattern("$ITEM_NUMBER").match, texts)):
         if len(texts) < len(written) or texts[0].endswith((":", "{")):
             return None  # paragraphs, a heading, or code
     return [Item(BODY, text, item.node) for text in texts]

@@ -14,9 +14,9 @@ from .shapes import (
     Sequence,
     Shape,
     Union,
-    flattened,
     is_container,
 )
+from .simplifying import flattened
 
 _KINDS = {
     "str": Kind.TEXT,

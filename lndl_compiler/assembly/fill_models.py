@@ -5,10 +5,10 @@ from typing import Any
 from ..syntax.nodes import Node
 from .binding import Binding, finished_value
 from .fields import FieldSorter
-from .items import GROUP, OBJECT, Item
+from .items import BODY, GROUP, OBJECT, Item
 from .member_names import without_name
 from .routing import Trail
-from .scalars import NO_READING
+from .scalars import NO_READING, NULL_TEXTS
 from .shapes import ANYTHING, Model, Scalar
 from .target import Hole
 from .validation import Origin
@@ -62,6 +62,13 @@ def fill_fields(
     for key, items in slots.items():
         field = shape.by_name.get(key)
         inner = field.shape if field else shape.extra or ANYTHING
+        item = items[0]
+        if type(inner) is Scalar and inner.is_plain_text and item.form is BODY and len(items) == 1:
+            if (
+                not item.key and item.value not in NULL_TEXTS
+            ):  # the usual case, which needs no trail
+                data[key] = item.value
+                continue
         step = shape.names, (key, *field.names) if field else (key,)
         data[key] = binding.fill(inner, items, (*trail, step))
     binding.origins[id(data)] = Origin(data, slots, node, incomplete, shape)

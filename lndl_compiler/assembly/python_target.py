@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from .core_schemas import ShapeReader
-from .shapes import simplified
+from .simplifying import simplified
 from .steering import Steering, following
 from .target import Choice, Failure, Target
 from .typed_dicts import portable

@@ -1,7 +1,6 @@
 """Reads text and literals as the numbers, booleans and choices that a field takes."""
 
 import json
-import re
 from decimal import Decimal
 from typing import Any, Final
 
@@ -18,11 +17,11 @@ NULL_TEXTS = frozenset({"null", "Null", "NULL", "None"})
 
 _NUMERIC = Kind.INTEGER | Kind.FLOAT | Kind.DECIMAL
 _DATES = Kind.DATE | Kind.DATETIME
+_PASSED_ON = Kind.FORMATTED | Kind.UNTOUCHED | _DATES
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "t", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "f", "off", "0"), False),
 }
-_DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.000")
 _UNIX_TIME_LENGTHS = (10, 13)
 _EXPECTED = {
     Kind.TEXT: "text",
@@ -51,7 +50,7 @@ def doubt_in(shape: Scalar, text: str) -> Message | None:
                 f"{quote(text)} could be text, or mean that there is no value.",
                 f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',
             )
-    elif kinds & _NUMERIC is Kind.INTEGER and _DOTTED_THOUSANDS.fullmatch(text.strip()):
+    elif kinds & _NUMERIC is Kind.INTEGER and pattern("$DOTTED_THOUSANDS").fullmatch(text.strip()):
         whole = text.strip().partition(".")[0]
         advice = "Write a whole number with no point."
         return Message(f"{quote(text)} could be {whole} or {whole}000.", advice)
@@ -65,7 +64,7 @@ def _from_string(shape: Scalar, text: str) -> Any:
             return member
     if Kind.TEXT in kinds:
         return text
-    passed_on = bool(kinds & (Kind.FORMATTED | Kind.UNTOUCHED | _DATES))
+    passed_on = bool(kinds & _PASSED_ON)
     if len(text) > MAX_DIGITS:
         return text if passed_on else NO_READING
     if shape.choices and (member := choice(shape, text)) is not NO_READING:
@@ -198,7 +197,7 @@ def _from_numeral(shape: Scalar, text: str) -> Any:
     if Kind.FLOAT in kinds:
         return float(text) if abs(number) < 1e308 else number
     if Kind.INTEGER in kinds and exact == exact.to_integral_value():
-        return NO_READING if _DOTTED_THOUSANDS.fullmatch(text) else int(exact)
+        return NO_READING if pattern("$DOTTED_THOUSANDS").fullmatch(text) else int(exact)
     if Kind.BOOLEAN in kinds and text in _BOOLEANS:
         return _BOOLEANS[text]
     # pydantic would read a year or a day of the month as seconds since 1970.

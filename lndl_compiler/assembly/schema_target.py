@@ -8,7 +8,8 @@ from ..schema.dialects import normalized
 from ..schema.document import Document, identity
 from ..schema.keywords import Schema, choices_of, items_of, type_of
 from ..schema.merging import NAME, UNMERGED, member_of
-from ..schema.validator import FORMATS, Validator, check_schema
+from ..schema.validator import Validator, check_schema
+from ..schema.violations import FORMATS
 from .shapes import (
     ANYTHING,
     Field,
@@ -20,8 +21,8 @@ from .shapes import (
     Sequence,
     Shape,
     Union,
-    simplified,
 )
+from .simplifying import simplified
 from .target import Failure, Target
 
 _KINDS = {

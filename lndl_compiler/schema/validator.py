@@ -1,48 +1,30 @@
-"""Validates data with jsonschema-rs, and words each failure for the model that must mend it."""
+"""Validates data with jsonschema-rs."""
 
-import json
-from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import jsonschema_rs
 from jsonschema_rs import ValidationError
 
-from .document import Document
+from .document import Document, identity
 from .keywords import Schema
 from .references import draft_of
+from .shallow_errors import folded
+from .violations import FORMATS, Path, Violation, shown, worded
 
-Path = tuple[Any, ...]
-
-#: The formats that are checked, in every draft.
-FORMATS = {
-    "date": "a date such as 2026-01-31",
-    "time": "a time with its offset, such as 09:30:00Z or 09:30:00+01:00",
-    "date-time": "a date-time with its offset, such as 2026-01-31T09:30:00Z",
-    "email": "an email address",
-    "ipv4": "an IPv4 address",
-    "ipv6": "an IPv6 address",
-    "uuid": "a UUID",
-}
 _FORMAT_CHECKS = {
     name: lambda _: True
     for name in jsonschema_rs.known_formats(jsonschema_rs.Draft202012)
     if name not in FORMATS
 } | {"uuid": jsonschema_rs.validator_for({"format": "uuid"}, validate_formats=True).is_valid}
-_LONGEST_MESSAGE = 300
 # The library recurses without a limit, so deeper data could overflow the stack.
 _MOST_LEVELS = 200
 # It reads an integer that Python won't print, of more than 4,300 digits, as null.
 _MOST_BITS = 14_280
 _TOO_MANY_DIGITS = "It holds a number with too many digits"
 _HARMLESS = frozenset({str, float, bool, type(None)})
-
-
-class Violation(NamedTuple):
-    path: Path
-    message: str
-    missing: bool = False
 
 
 def check_schema(schema: Schema) -> None:
@@ -61,14 +43,23 @@ class Validator:
     """For `schema`, which is the root of `document` or a part of it."""
 
     def __init__(self, document: Document, schema: Any) -> None:
-        whole = {"allOf": [schema], "$defs": document.definitions}
+        self._document = document
+        self._whole = {"allOf": [schema], "$defs": document.definitions}
+        self._validator = self._built(self._whole)
+        self._members: dict[str, Validator] = {}
+
+    def _built(self, schema: Schema) -> Any:
         try:
-            self._validator = jsonschema_rs.validator_cls_for(document.draft)(
-                whole, formats=_FORMAT_CHECKS, validate_formats=True, mask="It", offline=True
+            return jsonschema_rs.validator_cls_for(self._document.draft)(
+                schema, formats=_FORMAT_CHECKS, validate_formats=True, mask="It", offline=True
             )
         except ValidationError as failure:
-            reason = failure.message.replace("It", _shown(failure.instance), 1)
+            reason = failure.message.replace("It", shown(failure.instance), 1)
             raise ValueError(f"invalid JSON Schema: {reason}") from None
+
+    @cached_property
+    def _lister(self) -> Any:
+        return self._built(folded(self._whole)) if self._document.recursive else self._validator
 
     def accepts(self, data: Any) -> bool:
         try:
@@ -87,8 +78,20 @@ class Validator:
             return [Violation((), _TOO_MANY_DIGITS)]
 
     def _violations(self, data: Any) -> list[Violation]:
-        errors = self._validator.iter_errors(data)
-        return [found for error in errors for found in _worded(error, data)]
+        known: dict[tuple[str, int], list[Violation]] = {}
+
+        def listed(validator: Validator, value: Any) -> list[Violation]:
+            errors = validator._lister.iter_errors(value)
+            return [found for error in errors for found in worded(error, value, look_into)]
+
+        def look_into(member: Schema, value: Any) -> list[Violation]:
+            if (key := identity(member)) not in self._members:
+                self._members[key] = Validator(self._document, member)
+            if (key, id(value)) not in known:
+                known[key, id(value)] = listed(self._members[key], value)
+            return known[key, id(value)]
+
+        return listed(self, data)
 
     def _violations_around_objects(self, data: Any) -> list[Violation]:
         """An object such as a pending call fits only where values of different types all would."""
@@ -138,65 +141,3 @@ def _as_json(value: Any, stand_in: Any, path: Path, objects: dict[Path, str]) ->
         return number(value)
     objects[path] = type(value).__name__
     return stand_in
-
-
-def _worded(error: ValidationError, data: Any) -> Iterator[Violation]:
-    path, kind = _path(error, data), error.kind
-    details = kind.as_dict()
-    if kind.name == "required":
-        yield Violation((*path, details["property"]), "", True)
-        return
-    message = error.message
-    if "context" in details and not all(branches := details["context"]):
-        message = "It fits more than one of the allowed forms, and must fit only one"
-    elif "context" in details:
-        # Where only one alternative is for such a value, its complaints are the useful ones.
-        fitting = [b for b in branches if not any(_is_wrong_type(e, error) for e in b)]
-        tagged = [b for b in fitting if not any(_is_wrong_tag(e, error) for e in b)]
-        if len(fitting := tagged or fitting) == 1:
-            yield from (found for inner in fitting[0] for found in _worded(inner, data))
-            return
-        firsts = (next(_worded(branch[0], data)) for branch in fitting or branches)
-        reasons = dict.fromkeys(_reason(first, len(path)) for first in firsts)
-        message = f"It fits none of the allowed forms: {'; '.join(reasons)}"
-    elif kind.name == "type":
-        message = f"It is not of type {', '.join(map(repr, details['types']))}"
-    elif kind.name == "enum":
-        message = f"It is not one of {_shown(details['options'])}"
-    elif kind.name == "format":
-        message = f"It is not {FORMATS[details['format']]}"
-    elif kind.name == "falseSchema":
-        message = "No value is allowed here"
-    elif kind.name == "propertyNames":
-        inner = details["error"]
-        message = inner.message.replace("It", f"The key {_shown(inner.instance)}", 1)
-    yield Violation(path, message[:_LONGEST_MESSAGE])
-
-
-def _path(error: ValidationError, data: Any) -> Path:
-    """The library gives the key "1" as the number 1."""
-    path = []
-    for step in error.instance_path:
-        path.append(str(step) if isinstance(data, dict) else step)
-        data = data.get(path[-1]) if isinstance(data, dict) else data and data[step]
-    return tuple(path)
-
-
-def _is_wrong_type(inner: ValidationError, outer: ValidationError) -> bool:
-    return inner.kind.name == "type" and inner.instance_path == outer.instance_path
-
-
-def _is_wrong_tag(inner: ValidationError, outer: ValidationError) -> bool:
-    """`{kind: "dog"}` is not meant for the member whose `kind` is "cat"."""
-    return inner.kind.name == "const" and len(inner.instance_path) == len(outer.instance_path) + 1
-
-
-def _reason(violation: Violation, depth: int) -> str:
-    below = ".".join(map(str, violation.path[depth:]))
-    if violation.missing:
-        return f"`{below}` is missing"
-    return violation.message.replace("It", f"`{below}`" if below else "it", 1)
-
-
-def _shown(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -85,7 +85,8 @@ class _Signature:
         failures = self.target.validate(data)[1]
         if self.tool.rules:
             at_fault = {failure.path[:1] for failure in failures}
-            own = self.tool.rules.check(data if awaited else arguments)
+            given = (data if awaited else arguments).items()
+            own = self.tool.rules.check({k: v for k, v in given if (k,) not in at_fault})
             failures += [failure for failure in own if failure.path[:1] not in at_fault]
         for path in awaited:
             failures = [f for f in failures if f.path[: len(path)] != path[: len(f.path)]]

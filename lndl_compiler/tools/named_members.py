@@ -13,7 +13,8 @@ from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from ..assembly.core_schemas import ShapeReader, choices_of
 from ..assembly.look_alikes import members_to_name
-from ..assembly.shapes import Model, Option, Sequence, Union, simplified
+from ..assembly.shapes import Model, Option, Sequence, Union
+from ..assembly.simplifying import simplified
 from ..exact_numbers import exact_json
 
 #: The tag of data that names no member. It shows in the paths of pydantic's errors.

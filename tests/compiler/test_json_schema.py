@@ -259,3 +259,21 @@ def test_the_outer_parts_of_a_request_are_unwrapped_too(wrapper):
     compiler = Compiler(wrapper)
     assert compiler.compile("OUT{value:1}").value == 1
     assert not compiler.compile('OUT{value:"x"}').ok
+
+
+def test_a_failure_deep_in_a_recursive_union_is_placed():
+    """Listed by the library alone, the errors here would number 3 to the power of 25."""
+    term = {"$ref": "#/$defs/Term"}
+    forms = [{"type": "object", "properties": {"arg": term, "op": {"const": op}}} for op in "abc"]
+    schema = {
+        "properties": {"e": term},
+        "$defs": {"Term": {"anyOf": [*forms, {"type": "integer"}]}},
+    }
+    data = "x"
+    for _ in range(25):
+        data = {"op": "c", "arg": data}
+    call = f"<lact a>f(e={json.dumps(data)})</lact>"
+    (argument,) = Compiler(tools=[{"name": "f", "parameters": schema}]).compile(call).diagnostics
+    (result,) = Compiler(schema).compile("OUT{e: a}", {"a": data}).diagnostics
+    assert (argument.code, result.code) == ("invalid-argument", "invalid-value")
+    assert all("e.arg.arg.arg" in each.message for each in (argument, result))

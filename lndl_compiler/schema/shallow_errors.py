@@ -1,0 +1,29 @@
+"""Keeps the errors of a recursive schema to one level at a time.
+
+The library lists the errors of every alternative, at every level. For three alternatives and a
+failure 11 levels down, those are 3¹¹. Under `not` it asks only whether a value fits, so each member
+that holds a reference is put under two, and is looked into only if its errors are wanted.
+"""
+
+import json
+from typing import Any
+
+from .keywords import Schema, map_subschemas
+
+_MEMBERS = ("properties", "patternProperties", "additionalProperties", "items", "prefixItems")
+_MARK = "folded"
+
+
+def folded(schema: Schema) -> Schema:
+    def change(inner: Schema, path: tuple[str, ...]) -> Schema:
+        if path[0] in _MEMBERS and '"$ref"' in json.dumps(inner, default=str):
+            return {"not": {"not": inner, "$comment": _MARK}}
+        return folded(inner)
+
+    return map_subschemas(schema, change)
+
+
+def unfolded(refused: Any) -> Schema | None:
+    """The member's own schema, if what a `not` refused is such a fold."""
+    is_fold = isinstance(refused, dict) and refused.get("$comment") == _MARK
+    return refused["not"] if is_fold else None
