@@ -140,7 +140,7 @@ class Problem:
     """A diagnostic whose line and column have not been worked out."""
 
     code: Code
-    message: Message | str
+    message: Message
     start: int
     end: int
     severity: Severity = Severity.ERROR
@@ -159,14 +159,14 @@ class Report:
         self.problems: list[Problem] = []
         self._suggestions = 0
 
-    def error(self, code: Code, message: Message | str, start: int, end: int) -> None:
+    def error(self, code: Code, message: Message, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end))
 
-    def warning(self, code: Code, message: Message | str, start: int, end: int) -> None:
+    def warning(self, code: Code, message: Message, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end, Severity.WARNING))
 
     def error_unless_allowed(
-        self, code: Code, message: Message | str, start: int, end: int
+        self, code: Code, message: Message, start: int, end: int
     ) -> None:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
@@ -215,7 +215,7 @@ def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
             line_start = text.rindex("\n", counted, problem.start) + 1
         counted = problem.start
         place = line, max(problem.start - line_start, 0) + 1, Span(problem.start, problem.end)
-        message, advice = str(problem.message), getattr(problem.message, "advice", "")
+        message, advice = str(problem.message), problem.message.advice
         found.append(
             Diagnostic(problem.code, problem.severity, message, *place, problem.fix, advice)
         )

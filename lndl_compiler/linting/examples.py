@@ -80,6 +80,4 @@ def _may_be_filled(problem: Problem, reply: str) -> bool:
         return bool(pattern(_AS_MEMBERS).search(written))
     if problem.code is Code.ROW_LENGTH:
         return written.strip("[ ]") == UNKNOWN
-    return UNKNOWN in getattr(problem.message, "cause", problem.message) or (
-        UNKNOWN in written and problem.code in _OF_A_VALUE
-    )
+    return UNKNOWN in problem.message.cause or (UNKNOWN in written and problem.code in _OF_A_VALUE)
