@@ -47,7 +47,8 @@ PARSERS = {
 
 
 def fix_embedded(text):
-    name = list(HOSTS)[len(text) % len(HOSTS)]
+    # By the text's end, so that the check of growth compares two sizes of one kind of file.
+    name = list(HOSTS)[sum(map(ord, text.rstrip()[-1:])) % len(HOSTS)]
     host, compiler = HOSTS[name](f"```lndl\n{text}\n```\n"), Compiler()
     reader, parse = reader_for(name) or as_template, PARSERS.get(name.rpartition(".")[2], str)
     with suppress(HostSyntaxError):  # the text has a character that this format can't hold
