@@ -213,9 +213,8 @@ class EventBuilder:
         if self.failed or not self._compiling.take(end, end):
             return
         reply, report = self._reply_until(end), Report(self._allow)
-        read_blocks(
-            reply, readable_blocks(find_blocks(reply)), report, note_is_class=self._note_is_class
-        )
+        blocks = readable_blocks(reply, find_blocks(reply))
+        read_blocks(reply, blocks, report, note_is_class=self._note_is_class)
         self._fail_if_sure(reply, report.diagnostics(reply))
 
     def _fail_if_sure(self, reply: str, diagnostics: Iterable[Diagnostic]) -> None:

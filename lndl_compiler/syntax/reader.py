@@ -7,6 +7,7 @@ from . import unread
 from .ambiguous_calls import mark_doubtful_calls
 from .completeness import check_ending, check_presence
 from .fences import find_blocks
+from .grammar import pattern
 from .layout import Block, Layout
 from .literals import KEYWORDS
 from .nodes import NOTE, Declaration, Lact, OutBlock, Program, note_key, unreadable_entry
@@ -26,7 +27,7 @@ def read_reply(
     `truncated` says that the host saw it cut; as a string, it is the provider's finish reason.
     """
     layout = find_blocks(reply)
-    reading = read_blocks(reply, readable_blocks(layout), report, note_is_class=note_is_class)
+    reading = read_blocks(reply, readable_blocks(reply, layout), report, note_is_class=note_is_class)
     program = reading.program
     if program.lacts and (reading.prose or layout.outside):
         mark_doubtful_calls(reply, program, reading.prose, layout)
@@ -41,7 +42,7 @@ def read_reply(
     return reading
 
 
-def readable_blocks(layout: Layout) -> list[Block]:
+def readable_blocks(reply: str, layout: Layout) -> list[Block]:
     """The blocks, cut around foreign calls, since a tag in one of their arguments is only text."""
     if not layout.foreign:
         return layout.blocks
@@ -54,6 +55,9 @@ def readable_blocks(layout: Layout) -> list[Block]:
             if markup.start >= start:
                 blocks.append(Block(start, markup.start, block.indent))
                 start = min(markup.end, block.end)
+                # In `<tool_call># …` the mark starts no line, so it must not start a block.
+                if pattern("$INDENT$COMMENT").match(reply, start, block.end):
+                    start -= 1
         blocks.append(Block(start, block.end, block.indent))
     return blocks
 

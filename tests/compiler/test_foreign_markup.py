@@ -112,3 +112,10 @@ def test_markup_after_a_result_counts_as_quoted():
     call = FORMS[0]
     layout = find_blocks(f'{call}\n<result alias="c1">\n{call}\n</result>')
     assert [markup.quoted for markup in layout.foreign] == [False, True]
+
+
+def test_markup_does_not_turn_the_rest_of_its_line_into_a_comment():
+    _, result = check_stream(Compiler(), fenced("<tool_call>#1 <lvar a>x</lvar>\nOUT{a}"), [2])
+    assert result.value == {"a": "x"}
+    for markup in ("<tool_call>", "[TOOL_CALLS]f{}"):
+        assert codes(Compiler().compile(f"{markup} # <lact a>f()</lact>")) == ["ambiguous-call"]
