@@ -3,7 +3,8 @@ import sys
 import pytest
 
 from examples.coding_agent.folder import Folder
-from tests.bridge.support import block, calls
+from runtime_bridge import run
+from tests.bridge.support import ANSWER, Script, block, calls
 from tests.test_examples import output
 
 SOURCE = 'import re\n\n\ndef words(text):\n    return text.split(" ")\n'
@@ -42,6 +43,7 @@ def test_no_path_leaves_the_folder(folder, tmp_path):
     (folder.root / "link.txt").symlink_to(other)
     (folder.root / "up").symlink_to(tmp_path)
     (folder.root / "dangling").symlink_to(tmp_path / "new.txt")
+    (folder.root / "loop").symlink_to("loop")
     for path in ("../other.txt", str(other), "link.txt", "up/new.txt", "dangling"):
         for tool, *rest in (
             [folder.read_file],
@@ -67,3 +69,30 @@ def test_a_file_keeps_its_bom_and_line_endings(folder):
     folder.edit_file("a.txt", "a\nb", "x")
     folder.edit_file("a.txt", "c", "y\nz")
     assert file.read_bytes() == b"\xef\xbb\xbfx\r\ny\r\nz\r\n"
+    folder.write_file("a.txt", "p\nq\n")
+    assert file.read_bytes() == b"\xef\xbb\xbfp\r\nq\r\n"
+
+
+def test_a_file_of_mixed_endings_is_matched_as_the_model_read_it(folder):
+    (file := folder.root / "a.txt").write_bytes(b"a\r\nb\r\na\nb\nc\r\n")
+    with pytest.raises(ValueError, match="more than once"):
+        folder.edit_file("a.txt", "a\nb", "x")
+    folder.edit_file("a.txt", "\na\nb", "\nx")
+    assert file.read_bytes() == b"a\r\nb\r\nx\nc\r\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "edited"),
+    [
+        ("a\nb\n", "x\n", "x\nc\n"),
+        ("a\n", "x\ny\n", "x\ny\nb\nc\n"),
+        ("a\nb\n", "x\ny\n", "x\ny\nc\n"),
+        ("a\nb\n", "", "c\n"),
+    ],
+)
+def test_whole_lines_in_tags_replace_whole_lines(folder, old, new, edited):
+    folder.write_file("a.txt", "a\nb\nc\n")
+    tags = f"<lvar old>\n{old}</lvar>", f"<lvar new>\n{new}</lvar>"
+    chat = Script(block(*tags, '<lact e>edit_file("a.txt", old, new)</lact>'), ANSWER)
+    run("Edit.", chat=chat, tools=folder.tools)
+    assert folder.read_file("a.txt") == edited

@@ -1,6 +1,9 @@
 """A coding agent's tools, which can't leave their folder."""
 
+import re
 from pathlib import Path
+
+BOM = "\ufeff"
 
 
 class Folder:
@@ -10,34 +13,46 @@ class Folder:
 
     def list_files(self) -> list[str]:
         """The path of every file."""
-        inside = (each for each in self.root.rglob("*") if each.resolve().is_relative_to(self.root))
-        return sorted(each.relative_to(self.root).as_posix() for each in inside if each.is_file())
+        files = (each for each in self.root.rglob("*") if each.is_file())
+        inside = (each for each in files if each.resolve().is_relative_to(self.root))
+        return sorted(each.relative_to(self.root).as_posix() for each in inside)
 
     def read_file(self, path: str) -> str:
         """The text of a file."""
-        return self._text(path).removeprefix("\ufeff").replace("\r\n", "\n")
+        return _with_lf(self._text(path).removeprefix(BOM))
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         """Replace `old`, which must occur exactly once in the file, with `new`."""
-        text = self._text(path)
-        if old not in text or text.count("\r\n") == text.count("\n") > 0:
-            # The model reads and writes LF, and a CRLF file stays CRLF.
-            old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
-        if old not in text:
+        text, shown = self._text(path), self.read_file(path)
+        old, new = _with_lf(old), _with_lf(new)
+        if old not in shown:
             raise ValueError(f"`old` is not in {path}. Read the file, and copy the text exactly.")
-        if text.find(old) != text.rfind(old):
+        if shown.find(old) != shown.rfind(old):
             raise ValueError(f"`old` is in {path} more than once. Add the lines round it.")
-        self.write_file(path, text.replace(old, new))
+        # A tag of several lines keeps its last line break, and a tag of one line does not. So two
+        # lines changed into one would be joined to the next, and one into two would gain a blank.
+        if old.endswith("\n") and new and not new.endswith("\n"):
+            new += "\n"
+        elif not old.endswith("\n") and f"{old}\n" in shown:
+            new = new.removesuffix("\n")
+        either_ending = "\r?\n".join(map(re.escape, old.split("\n")))
+        before, after = re.split(either_ending, text, maxsplit=1)
+        self._save(path, before + _with_endings_of(text, new) + after)
         return f"Edited {path}."
 
     def write_file(self, path: str, content: str) -> str:
         """Make a file, or replace all its text."""
-        file, data = self._inside(path), content.encode()
-        if file.exists() and not file.is_file():
-            raise ValueError(f"{path} is not a file.")
+        if self._inside(path).exists():
+            text = self._text(path)
+            mark = BOM if text.startswith(BOM) else ""
+            content = mark + _with_endings_of(text, content.removeprefix(mark))
+        self._save(path, content)
+        return f"Wrote {path}."
+
+    def _save(self, path: str, text: str) -> None:
+        file, data = self._inside(path), text.encode()
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
-        return f"Wrote {path}."
 
     def _text(self, path: str) -> str:
         if not (file := self._inside(path)).is_file():
@@ -49,3 +64,13 @@ class Folder:
         if not (file := (self.root / path).resolve()).is_relative_to(self.root):
             raise PermissionError(f"{path} is outside the folder.")
         return file
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _with_endings_of(saved: str, text: str) -> str:
+    """The model reads and writes LF, and a file that is mostly CRLF stays so."""
+    is_crlf = 2 * saved.count("\r\n") > saved.count("\n")
+    return _with_lf(text).replace("\n", "\r\n") if is_crlf else text
