@@ -5,6 +5,7 @@ What a round leaves behind is kept in its message's metadata, so it lasts as the
 
 import uuid
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from lndl_compiler import ActionCall, Failed, Retry, Success
@@ -109,5 +110,7 @@ def _state_after(earlier: list[Played]) -> State:
         last = earlier[-1]
         notes = last["notes"].items()
         memory.keep_notes(state, {k: note_text(n, last["bodies"].get(k, n)) for k, n in notes})
-        state.called = list(last["called"])
+        # From all of this turn's rounds, since one of version 1 knows only its own calls.
+        turn = takewhile(lambda each: each["aliases"] or each["error"], reversed(earlier))
+        state.called = list(dict.fromkeys(name for each in turn for name in each["called"]))
     return state

@@ -67,6 +67,16 @@ def test_calls_go_through_the_tool_node(is_async):
     )
 
 
+def test_a_history_of_version_1_knows_every_call_of_its_turn():
+    def stored(aliases, error):
+        played = {"version": 1, "reply": "", "error": error, "aliases": aliases}
+        return AIMessage("", response_metadata={"lndl": played | {"notes": {}, "notices": []}})
+
+    history = ["Go.", stored({"call_1": "a"}, None), stored({}, "Refused."), "On."]
+    graph = graph_of('OUT{item: ["a"], count: 3}', ANSWER)
+    assert graph.invoke({"messages": history})["output"].item == "pen"
+
+
 def test_an_interrupt_holds_the_calls():
     graph = graph_of(CALL, ANSWER, checkpointer=InMemorySaver(), interrupt_before=["tools"])
     watcher = Watcher()
