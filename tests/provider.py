@@ -48,10 +48,10 @@ def events_of(body):
         yield from _completion_events(body["choices"][0])
         yield {"choices": [], "usage": body["usage"]}
     elif "output" in body:
-        blocks = (block for item in body["output"] for block in item.get("content", ()))
-        for block in blocks:
-            for piece in pieces(block.get("text")):
-                yield {"type": f"response.{block['type']}.delta", "delta": piece}
+        for index, item in enumerate(body["output"]):
+            for block in item.get("content", ()):
+                event = {"type": f"response.{block['type']}.delta", "output_index": index}
+                yield from (event | {"delta": piece} for piece in pieces(block.get("text")))
         yield {"type": f"response.{body['status']}", "response": body}
     else:
         yield from _message_events(body)

@@ -27,8 +27,17 @@ def text_of(content: Any) -> str | None:
         return None
     if any(role_of(block) not in (None, "assistant") for block in content):  # a transcript
         return None
+    if len(messages := messages_among(content)) > 1:  # or a closing fence would run into the next
+        said = [text_of([each]) for each in messages]
+        return None if None in said else "\n".join(filter(None, said))
     texts = [_block_text(block) for block in blocks_of(content)]
     return "".join(texts) if all(isinstance(text, str) for text in texts) else None
+
+
+def messages_among(content: Any) -> list[dict[str, Any]]:
+    """The messages in a Responses body's `output`. Each has its own `status`."""
+    items = content if isinstance(content, list) else ()
+    return [each for each in items if isinstance(each, dict) and each.get("type") == "message"]
 
 
 def role_of(message: dict[str, Any]) -> str | None:

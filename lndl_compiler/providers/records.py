@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..diagnostics import Message, quote, quote_all
-from .content import role_of, text_of
+from .content import messages_among, role_of, text_of
 from .finish_reasons import cut_signal
 from .paths import MISSING, lookup, steps
 from .responses import Choice, error_in, read_response, refusal_in
@@ -63,7 +63,8 @@ def _choices(holders: list[Any], finished: frozenset[str]) -> list[Choice]:
     if not outer and not isinstance(found, str):
         return []
     text = "" if found is None else text_of(found)
-    return [] if text is None else [Choice(text, cut_signal(reversed(outer), finished))]
+    cut = cut_signal([*reversed(outer), *messages_among(found)], finished)
+    return [] if text is None else [Choice(text, cut)]
 
 
 def _down_to(field: str | None, record: Any) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .content import blocks_of, text_of
+from .content import blocks_of, messages_among, text_of
 from .finish_reasons import cut_signal
 from .paths import MISSING, lookup, steps
 from .table import ERRORS, FINISHED, PROVIDERS, REFUSALS, Provider
@@ -50,7 +50,7 @@ def _choices(provider: Provider, holders: Sequence[Any], finished: frozenset[str
     choices = []
     for choice in listed if isinstance(listed, list | tuple) else ():
         *inner, content = steps(choice, provider.content)
-        cut = cut_signal([*reversed(inner), *reversed(holders)], finished)
+        cut = cut_signal([*reversed(inner), *reversed(holders), *messages_among(content)], finished)
         # A dump may leave out a null `content`, and Gemini sends none for a blocked candidate.
         left_out = content is MISSING and provider.choices and (cut or len(inner) > 1)
         text = "" if content is None or left_out else text_of(content)

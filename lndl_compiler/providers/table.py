@@ -111,6 +111,7 @@ PROVIDERS = {
             ("usage.cacheWriteInputTokens",),
         ),
     ),
+    "llama-cpp": Provider("content", reasons=("stop_type",)),
     "ollama-chat": Provider(
         "message.content",
         reasons=("done_reason",),
@@ -128,6 +129,7 @@ FINISHED = frozenset(
     {
         *("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed"),
         *("tool_calls", "tool_call", "tool_use", "function_call"),
+        "word",  # llama.cpp met a stop string
     }
 )
 

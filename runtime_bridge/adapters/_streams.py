@@ -81,7 +81,8 @@ class CompletionEvents:
         self.body["usage"] = event.get("usage") or self.body.get("usage")
         choice = (event.get("choices") or [{}])[0]
         delta = choice.get("delta") or {}
-        if choice.get("finish_reason"):
+        # A gateway's last chunk may say "stop" after the model's own "length".
+        if (reason := choice.get("finish_reason")) and not (self.ended and reason == "stop"):
             self._choice |= {key: value for key, value in choice.items() if key != "message"}
             self.ended = True
         self._message["refusal"] += delta.get("refusal") or ""
@@ -98,6 +99,7 @@ class ResponseEvents:
     """OpenAI's Responses API, whose last event holds the whole response."""
 
     def __init__(self) -> None:
+        self._item: int | None = None
         self.body: Json = {}
         self.ended = False
 
@@ -107,7 +109,11 @@ class ResponseEvents:
             raise ValueError(f"the request failed: {event.get('message')}")
         if kind in ("response.completed", "response.incomplete", "response.failed"):
             self.body, self.ended = event["response"], True
-        return event["delta"] if kind == "response.output_text.delta" else None
+        if kind != "response.output_text.delta":
+            return None
+        earlier, self._item = self._item, event.get("output_index")
+        gap = "" if earlier in (None, self._item) else "\n"  # as `text_of` joins messages
+        return f"{gap}{event['delta']}"
 
 
 class MessageEvents:

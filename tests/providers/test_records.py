@@ -63,6 +63,13 @@ def test_openais_batches(shape):
         assert replies_in(line) == [(GOOD, reason in cut and reason)]
 
 
+def test_each_message_of_a_response_has_its_own_lines_and_status():
+    content = [{"type": "output_text", "text": "And", "annotations": []}]
+    second = {"id": "n", "type": "message", "role": "assistant", "content": content}
+    body = made.openai_response(GOOD, "completed", [second | {"status": "incomplete"}]).model_dump()
+    assert replies_in(body) == replies_in(body, "output") == [(f"{GOOD}\nAnd", "incomplete")]
+
+
 def test_a_responses_text_setting_is_not_its_text():
     body = made.openai_response(GOOD, "completed", text={"format": {"type": "text"}})
     assert replies_in(body.model_dump(mode="json")) == WHOLE
@@ -78,6 +85,8 @@ def test_a_responses_text_setting_is_not_its_text():
         ({"text": GOOD, "meta_info": {"finish_reason": {"type": "length"}}}, "length"),
         (AIMessage(GOOD, response_metadata={"done_reason": "length"}).model_dump(), "length"),
         ({"model": "m", "response": GOOD, "done": False}, True),
+        *(({"content": GOOD, "stop": True, "stop_type": each}, False) for each in ("eos", "word")),
+        *(({"content": GOOD, "stop_type": each}, each) for each in ("limit", "none")),
         ({"text": GOOD, "truncated": "True"}, True),
         ({"text": GOOD, "status": 200, "done": False, "details": "x", "truncated": False}, False),
         ({"text": None, "choices": None, "content": GOOD, "messages": None}, False),
