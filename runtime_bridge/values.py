@@ -37,7 +37,7 @@ class Reply:
     """What `chat` returns, or yields among its chunks, when it knows more than the text."""
 
     text: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
-    #: The reply is unfinished: True, or the provider's name for the reason, such as "length".
+    #: The reply is unfinished. The provider's reason, such as "length", may be given in its place.
     truncated: bool | str = False
     input_tokens: int | None = attrs.field(default=None, validator=_COUNT)
     output_tokens: int | None = attrs.field(default=None, validator=_COUNT)
@@ -51,6 +51,14 @@ class Reply:
     cache_write_tokens: int | None = attrs.field(default=None, validator=_COUNT)
     #: The part of `output_tokens` that was reasoning.
     reasoning_tokens: int | None = attrs.field(default=None, validator=_COUNT)
+    #: The provider's reason for `truncated`, if it was given.
+    cut_reason: str | None = attrs.field(default=None, eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        """`Reply(truncated="length")` has `truncated is True`, and "length" as its `cut_reason`."""
+        reason = self.truncated if isinstance(self.truncated, str) else self.cut_reason
+        object.__setattr__(self, "truncated", bool(self.truncated))
+        object.__setattr__(self, "cut_reason", reason if self.truncated else None)
 
 
 def as_reply(given: Any) -> Reply:

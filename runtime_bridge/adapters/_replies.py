@@ -31,7 +31,7 @@ def reply_from(response: Any, finish_reasons: Iterable[str] = ()) -> Reply:
     `finish_reasons` are your server's own words for a whole reply. A response that holds no
     reply is a `ValueError`.
 
-    >>> reply_from({"message": {"content": "OUT{n:"}, "done_reason": "length"}).truncated
+    >>> reply_from({"message": {"content": "OUT{n:"}, "done_reason": "length"}).cut_reason
     'length'
     """
     body = plain(response)

@@ -17,6 +17,8 @@ from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 with needs("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError
     from pydantic_ai import messages as m
+
+    # Private, but `Model.request` is given no context, and nothing public finds it.
     from pydantic_ai._run_context import get_current_run_context
     from pydantic_ai.exceptions import ContentFilterError
     from pydantic_ai.models import (

@@ -51,7 +51,9 @@ def record(slot: Slot, result: Any, policy: Policy) -> None:
         slot.status = "failed"
         show(slot, describe(result), policy)
     else:
-        value, *remarks = result if isinstance(result, Remarked) else [result]
+        value, *remarks = (
+            (result.value, result.remark) if isinstance(result, Remarked) else [result]
+        )
         slot.status, slot.result = "ok", store(value)
         show(slot, "\n".join([as_text(value), *remarks]), policy)
 

@@ -76,9 +76,9 @@ class Engine:
         state = self.state
         found: Accepted | Refused | HostFailure | None = verdict
         self.warnings = ()
-        if isinstance(reply.truncated, str) and is_overflow(reply.truncated):
+        if reply.cut_reason and is_overflow(reply.cut_reason):
             # Asking again would only make the conversation longer.
-            reason = printable(reply.truncated)
+            reason = printable(reply.cut_reason)
             found = HostFailure(LNDLError(f"The model's context window is full ({reason})."))
         elif not (found or reply.refusal):
             found, self.warnings = judge(self.contract, state, reply, self.context)

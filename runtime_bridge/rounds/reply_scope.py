@@ -33,8 +33,9 @@ def compile_reply(contract: Contract, state: State, reply: Reply, context: Any) 
     """Raises a validator's own failure."""
 
     def compiled(recalled: Recalled) -> Result[Any]:
+        cut = reply.cut_reason or reply.truncated
         return compile_or_raise(
-            contract.compiler, reply.text, *recalled, truncated=reply.truncated, context=context
+            contract.compiler, reply.text, *recalled, truncated=cut, context=context
         )
 
     policy = contract.policy

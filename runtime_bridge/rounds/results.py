@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Iterator, Mapping, Set, ValuesView
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
@@ -24,11 +24,19 @@ _BYTES = (bytes, bytearray, memoryview)
 _NOT_DATA = (*_SECRETS, *_BYTES, Iterator, AsyncIterator)
 
 
-class Remarked(NamedTuple):
-    """A result that came with a text. `value` is what is bound, and the model is shown both."""
+class Remarked(dict[str, Any]):
+    """A result that came with a text. `value` is what is bound, and the model is shown both.
 
-    value: Any
-    remark: str
+    A host that wraps `execute` sees just the data: the object itself, or {"result": 7} for 7.
+    """
+
+    def __init__(self, value: Any, remark: str) -> None:
+        self.remark, self._is_object = remark, isinstance(value, dict)
+        super().__init__(value if self._is_object else {"result": value})
+
+    @property
+    def value(self) -> Any:
+        return dict(self) if self._is_object else self["result"]
 
 
 def drained(result: Any) -> Any:

@@ -45,7 +45,7 @@ def react(
 
     for number in range(1, contract.policy.round_budget + 1):
         reply = ask(contract.definitions())
-        if reply.refusal or is_overflow(str(reply.truncated)):
+        if reply.refusal or is_overflow(reply.cut_reason or ""):
             return reply
         if not (reply.truncated or reply.tool_calls or answer_request):
             return reply

@@ -6,6 +6,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel
 
+from lndl_compiler import ActionCall
 from runtime_bridge import Policy, arun
 from runtime_bridge.adapters.mcp import executor, list_tools
 from tests.bridge.support import ANSWER, Script, calls
@@ -44,19 +45,23 @@ def test_a_chain_takes_the_data_and_the_model_also_sees_the_text():
         return types.CallToolResult(content=[said], structured_content={"ids": [of + 1]})
 
     @server.tool()
-    def cancel(order: int) -> str:
+    def cancel(order: int) -> types.CallToolResult:
         taken.append(order)
-        return "done"
+        said = types.TextContent(type="text", text="Try again.")
+        return types.CallToolResult(content=[said], structured_content={"result": order + 1})
 
-    chat = Script(calls(u="users()", o="orders(u[1].user_id)", c="cancel(o.ids[0])"), ANSWER)
+    chain = calls(u="users()", o="orders(u[1].user_id)", c="cancel(o.ids[0])", d="cancel(c)")
+    chat = Script(chain, ANSWER)
 
     async def main():
         async with Client(server) as client:
             tools, policy = await list_tools(client), Policy.named(chains=True)
             await arun("Go.", chat=chat, tools=tools, execute=executor(client), policy=policy)
+            return await executor(client)(ActionCall("o", "orders", {"of": 1}, ""))
 
-    asyncio.run(main())
+    assert asyncio.run(main()) == {"ids": [2]}
     guidance = chat.requests[0][0]["content"]
-    assert taken == [9] and "user_id" in guidance and "result:" not in guidance
+    assert taken == [9, 10] and "user_id" in guidance and "result:" not in guidance
     assert '"ok">\n[{"user_id": 7}, {"user_id": 8}]\n</' in chat.last
     assert '"ok">\n{"ids": [9]}\nOnly the first page.\n</' in chat.last
+    assert '"ok">\n10\nTry again.\n</' in chat.last

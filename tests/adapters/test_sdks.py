@@ -137,6 +137,27 @@ def test_a_response_that_fills_its_limit_is_cut_whatever_its_status(provider, st
     assert run("Go.", chat=chat, tools=[read]).spend.repair_causes == (cause, None)
 
 
+@whole_or_streamed
+def test_the_messages_of_a_response_are_not_run_together(provider, stream):
+    provider.script = [response("One moment.", items=response(CALL)["output"]), ANSWER]
+    spend = go(provider, "responses", False, stream, tools=[read]).spend
+    assert (spend.repair_rounds, spend.tool_calls) == (0, 1)
+
+
+def test_a_streams_closing_stop_does_not_hide_a_cut(provider):
+    events = [*events_of(completion(CALL, "length")), *events_of(completion(None))]
+    provider.script = [events, ANSWER]
+    spend = go(provider, "openai", False, True, tools=[read]).spend
+    assert (spend.repair_causes, spend.tool_calls) == (("truncated", None), 0)
+
+
+@each_sdk
+def test_a_chat_called_directly_says_cut_with_a_bool(provider, sdk):
+    provider.script = [BODIES[sdk](CALL, "abort")]
+    reply = chat_for(provider, sdk)([{"role": "user", "content": "Go."}])
+    assert reply.truncated is True and reply.cut_reason == "abort"
+
+
 @each_sdk
 @pytest.mark.parametrize("option", ["messages", "input"])
 def test_the_hosts_own_messages_are_refused_at_once(provider, sdk, option):
