@@ -27,7 +27,8 @@ def read_reply(
     `truncated` says that the host saw it cut; as a string, it is the provider's finish reason.
     """
     layout = find_blocks(reply)
-    reading = read_blocks(reply, readable_blocks(reply, layout), report, note_is_class=note_is_class)
+    blocks = readable_blocks(reply, layout)
+    reading = read_blocks(reply, blocks, report, note_is_class=note_is_class)
     program = reading.program
     if program.lacts and (reading.prose or layout.outside):
         mark_doubtful_calls(reply, program, reading.prose, layout)
