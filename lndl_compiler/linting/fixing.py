@@ -1,6 +1,7 @@
 """Writes the repairs into the text that they were found in."""
 
 from collections.abc import Container
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..compiler import Compiler
@@ -60,10 +61,15 @@ def safe_repairs(
     passages = reader(text)
     if _reads_as_meant(text, repairs, reader, passages):
         return repairs
+    # Within one string, repairs that write the same text are safe or unsafe together.
+    alike: dict[tuple[Any, ...], list[Repair]] = {}
+    for repair in repairs:
+        kind = *repair.in_passages, *(edit.text for edit in repair.in_file)
+        alike.setdefault(kind, []).append(repair)
     safe: list[Repair] = []
-    for repair in repairs[:_MOST_TRIALS]:
-        if _reads_as_meant(text, [*safe, repair], reader, passages):
-            safe.append(repair)
+    for group in islice(alike.values(), _MOST_TRIALS):
+        if _reads_as_meant(text, safe + group, reader, passages):
+            safe += group
     return safe
 
 
