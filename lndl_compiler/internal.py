@@ -1,5 +1,6 @@
 """All that `runtime_bridge` takes from the compiler beyond its exports. It is no promise."""
 
+from . import prompt
 from .as_json import diagnostic_json, json_text, result_json, value_json
 from .assembly.analysis import analyse
 from .assembly.arguments import note_text
@@ -106,6 +107,7 @@ __all__ = [
     "passed",
     "preview_stream",
     "printable",
+    "prompt",
     "quote",
     "quote_all",
     "read_report",

@@ -5,7 +5,7 @@ import click
 from lndl_compiler.cli import options
 from lndl_compiler.cli.inputs import as_input_error, load_schema, load_tools
 from lndl_compiler.cli.rewriting import write_exactly
-from lndl_compiler.decoding.dialects import FORMS
+from lndl_compiler.internal import FORMS
 
 from ..policy import DEFAULT, NAMES, Policy
 from ..rounds.turn import Turn

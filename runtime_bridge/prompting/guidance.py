@@ -2,9 +2,15 @@
 
 from typing import NamedTuple
 
-from lndl_compiler import prompt
-from lndl_compiler.internal import Tool, target_of
-from lndl_compiler.spelling import fenced, is_out_itself, look_alike_names, whole_key
+from lndl_compiler.internal import (
+    Tool,
+    fenced,
+    is_out_itself,
+    look_alike_names,
+    prompt,
+    target_of,
+    whole_key,
+)
 
 from ..contract import Contract
 from ..policy import Policy, is_batched

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from lndl_compiler.schema.keywords import Schema
-from lndl_compiler.schema.merging import NAME
-from lndl_compiler.spelling import is_word
+from lndl_compiler.internal import NAME, Schema, is_word
 
 
 def fields(form: Schema) -> dict[str, Any]:

@@ -6,9 +6,19 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
-from lndl_compiler.schema.document import Document, identity
-from lndl_compiler.schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
-from lndl_compiler.spelling import argument_name, is_word, key_text, literal_text
+from lndl_compiler.internal import (
+    ANNOTATIONS,
+    Document,
+    Schema,
+    argument_name,
+    choices_of,
+    identity,
+    is_word,
+    items_of,
+    key_text,
+    literal_text,
+    type_of,
+)
 
 from .objects import fields, other_keys, type_name
 from .remarks import minified, remark

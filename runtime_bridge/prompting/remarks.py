@@ -4,9 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from lndl_compiler.schema.keywords import Schema
-from lndl_compiler.schema.merging import UNMERGED
-from lndl_compiler.spelling import key_text
+from lndl_compiler.internal import UNMERGED, Schema, key_text
 
 from .objects import fields
 

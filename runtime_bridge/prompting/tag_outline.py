@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from lndl_compiler.schema.keywords import Schema, items_of, type_of
-from lndl_compiler.writer.tags import Tags
+from lndl_compiler.internal import Schema, Tags, items_of, type_of
 
 from .objects import type_name
 from .outline import Outline, Place

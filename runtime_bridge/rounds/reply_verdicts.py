@@ -34,13 +34,13 @@ def judge(
     contract: Contract, state: State, reply: Reply, context: Any
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
     """The verdict, and what the compiler found short of errors."""
-    if is_echo(reply.text or "", contract.guidance):  # `OUT{answer:"..."}` would compile
-        advice = "Write the real value in place of each placeholder and type."
-        return Refused("echo", f"This only repeats the instructions. {advice}"), ()
     try:
         result, declared = compile_reply(contract, state, reply, context)
     except Exception as failure:
         return HostFailure(failure), ()
+    if is_echo(reply.text or "", result.program, contract.guidance):
+        advice = "Write the real value in place of each placeholder and type."
+        return Refused("echo", f"This only repeats the instructions. {advice}"), ()
     warnings = tuple(each for each in result.diagnostics if each.severity is not Severity.ERROR)
     return _verdict(contract, state, reply, result, declared), warnings
 

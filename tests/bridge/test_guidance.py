@@ -13,8 +13,7 @@ from pydantic import AfterValidator, BaseModel, Field, HttpUrl
 
 from examples.invoice.schema import Invoice
 from examples.review.schema import Review
-from lndl_compiler import Compiler, Retry
-from runtime_bridge.prompting.echoes import is_echo
+from lndl_compiler import Compiler, Retry, Success
 from tests.bridge.support import TOOLS, Stock, calls, say, start
 from tests.compiler.strategies import texts
 
@@ -255,7 +254,6 @@ def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
     [
         ('```lndl\nOUT{item:"...",count:integer}\n```', True),
         ('OUT{\n  item: "...",\n  count: integer\n}', True),
-        ('<lact r1>tool(name="text",n=1)</lact>', True),
         ('<lact r1>read(path="...",limit=integer)</lact>', True),
         (calls(a='read(path="a")', b='tap(button="...")'), True),
         ('Sure!\n```lndl\nOUT{item:"...",count:integer}\n```', True),
@@ -264,10 +262,10 @@ def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
         ('{"item": "...", "count": integer}', True),
         ('Let me look.\n<lact r1>tap(button="...")</lact>', True),
         ('<think>\n<lact r1>tap(button="...")</lact>\n</think>OUT{item:"a",count:3}', False),
-        ('The form is OUT{item:"...",count:integer}, so OUT{item:"a",count:3}', False),
         ('OUT{item:"...",count:3}', False),
         ('OUT{item:"pen",count:3}', False),
         ("<lact r1>count()</lact>", False),
+        ('[THINK]OUT{item:"...",count:integer}[/THINK]OUT{item:"a",count:3}', False),
         ("The answer", False),
         ("", False),
     ],
@@ -276,8 +274,20 @@ def test_an_echo_is_told_from_a_reply(reply, echoes):
     def count():
         pass
 
-    guidance = guide(target=Stock, tools=[*TOOLS, count])
-    assert is_echo(reply, guidance) == echoes and is_echo(guidance, guidance)
+    step = say(start(target=Stock, tools=[*TOOLS, count]), reply)
+    assert (isinstance(step, Retry) and "only repeats" in step.error) == echoes
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_guidance_itself_is_an_echo(policy, form):
+    turn = start(policy, form=form)
+    assert "only repeats" in say(turn, turn.guidance).error
+
+
+@pytest.mark.parametrize("reply", ['{"answer": "..."}', '```json\n{"answer": "..."}\n```'])
+def test_an_echo_in_bare_json(reply):
+    assert "only repeats" in say(start(), reply).error
 
 
 def test_the_example_round_has_no_call_that_could_run_as_it_stands():
@@ -295,7 +305,7 @@ def test_a_turn_asks_again_after_an_echo(form):
 
 
 def test_the_only_possible_answer_is_no_echo():
-    assert not is_echo('OUT{kind:"dog"}', guide(target=Dog))
+    assert isinstance(say(start(target=Dog), 'OUT{kind:"dog"}'), Success)
 
 
 def test_only_what_the_policy_allows_is_taught():
