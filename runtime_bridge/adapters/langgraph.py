@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 from typing import Any, NotRequired
 
 from lndl_compiler import LNDLError
-from lndl_compiler.internal import cut_signal, finished_reasons, json_text, lookup
+from lndl_compiler.internal import cut_signal, finished_reasons, json_text, lookup, refusal_in
 
 from ..prompting.sending import in_history
 from ..values import Reply
@@ -89,11 +89,13 @@ def route(state: LndlState) -> str:
 def _reply(response: AIMessage, finished: frozenset[str]) -> Reply:
     cut = cut_signal([response.response_metadata], finished)
     native: list[Any] = [*response.tool_calls, *response.invalid_tool_calls]
+    # From the Responses API, a refusal is one of the content's blocks.
+    refusal = response.additional_kwargs.get("refusal") or refusal_in({"output": response.content})
     return Reply(
         str(response.text),
         truncated=cut,
         tool_calls=[(call["name"] or "", call["args"] or {}) for call in native],
-        refusal=response.additional_kwargs.get("refusal") or refusal_for(cut),
+        refusal=refusal or refusal_for(cut),
     )
 
 

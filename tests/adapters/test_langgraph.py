@@ -150,3 +150,8 @@ def test_every_block_of_a_result_is_shown_or_named():
 def test_a_host_adds_its_servers_finish_reason():
     reply = AIMessage(ANSWER, response_metadata={"done_reason": "over"})
     assert graph_of(reply, finish_reasons=["over"]).invoke(GO)["output"].count == 3
+
+
+def test_a_refusal_among_the_blocks_ends_the_turn():
+    with pytest.raises(LNDLError, match="I won't"):
+        graph_of(AIMessage([{"type": "refusal", "refusal": "I won't."}])).invoke(GO)
