@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 from lndl_compiler.internal import cut_signal, finished_reasons
@@ -139,18 +138,26 @@ def _reply(response: m.ModelResponse, finished: frozenset[str]) -> Reply:
 def _one_system_message(
     messages: list[m.ModelMessage], given: ModelRequestParameters, guidance: str
 ) -> tuple[list[m.ModelMessage], m.InstructionPart]:
-    """The messages without their opening system prompts, and all that as one instruction.
+    """The messages without their system prompts, and all that as one instruction.
 
     Each prompt and instruction would be a system message, and some chat templates refuse a second.
+    pydantic-ai adds one of its own before a repair round.
     """
-    prompts: list[Any] = []
-    if messages and isinstance(first := messages[0], m.ModelRequest):
-        prompts = list(takewhile(lambda part: isinstance(part, m.SystemPromptPart), first.parts))
-        rest = first.parts[len(prompts) :]
-        messages = [*([replace(first, parts=rest)] if rest else []), *messages[1:]]
+    opening: list[m.SystemPromptPart] = []
+    later: list[m.SystemPromptPart] = []
+    others: list[m.ModelMessage] = []
+    for message in messages:
+        if isinstance(message, m.ModelResponse):
+            others.append(message)
+            continue
+        prompts = later if others else opening
+        prompts += [part for part in message.parts if isinstance(part, m.SystemPromptPart)]
+        if rest := [part for part in message.parts if not isinstance(part, m.SystemPromptPart)]:
+            others.append(replace(message, parts=rest))
     instructions = given.instruction_parts or ()
-    text = "\n\n".join([*(part.content for part in (*prompts, *instructions)), guidance])
-    return messages, m.InstructionPart(text, dynamic=any(part.dynamic for part in instructions))
+    texts = [*(part.content for part in opening), *(part.content for part in instructions)]
+    text = "\n\n".join([*texts, guidance, *(part.content for part in later)])
+    return others, m.InstructionPart(text, dynamic=any(part.dynamic for part in instructions))
 
 
 def _other_parts(response: m.ModelResponse) -> list[m.ModelResponsePart]:

@@ -139,7 +139,7 @@ def test_the_agents_validation_context_reaches_a_validator_once(streamed):
 
 
 def test_a_real_model_is_sent_one_system_message(provider):
-    provider.script = [CALL, ANSWER, ANSWER]
+    provider.script = [CALL, "No LNDL here.", ANSWER, ANSWER]
     client = openai.AsyncOpenAI(base_url=provider.url, api_key="none")
     model = LndlModel(OpenAIChatModel("m", provider=OpenAIProvider(openai_client=client)), Stock)
     agent = Agent(
