@@ -1,78 +1,126 @@
 """All that `runtime_bridge` takes from the compiler beyond its exports. It is no promise."""
 
-from .None import prompt
-from .as_json import diagnostic_json
-from .as_json import json_text
-from .as_json import result_json
-from .as_json import value_json
+from . import prompt
+from .as_json import diagnostic_json, json_text, result_json, value_json
 from .assembly.analysis import analyse
 from .assembly.arguments import note_text
-from .assembly.passed_results import as_fields
-from .assembly.passed_results import passed
+from .assembly.passed_results import as_fields, passed
 from .assembly.scalars import NO_READING
 from .assembly.supplied_answers import answer_in_call
 from .assembly.target import Target
 from .decoding.dialects import FORMS
-from .diagnostics import CALL_DOUBTS
-from .diagnostics import printable
-from .diagnostics import quote
-from .diagnostics import quote_all
-from .exact_numbers import exact_json
-from .exact_numbers import from_exact_json
-from .hosting import compile_or_raise
-from .hosting import foreign_calls
-from .hosting import next_calls
-from .hosting import preview_stream
-from .hosting import reading_of
-from .hosting import target_of
-from .hosting import tools_of
-from .hosting import waiting_calls
+from .diagnostics import CALL_DOUBTS, printable, quote, quote_all
+from .exact_numbers import exact_json, from_exact_json
+from .hosting import (
+    compile_or_raise,
+    foreign_calls,
+    next_calls,
+    preview_stream,
+    reading_of,
+    target_of,
+    tools_of,
+    waiting_calls,
+)
 from .logs.lines import bounded_lines
-from .providers.content import blocks_of
-from .providers.content import text_of
-from .providers.finish_reasons import cut_signal
-from .providers.finish_reasons import finished_reasons
-from .providers.finish_reasons import is_overflow
+from .providers.content import blocks_of, text_of
+from .providers.finish_reasons import cut_signal, finished_reasons, is_overflow
 from .providers.paths import lookup
-from .providers.responses import Response
-from .providers.responses import error_in
-from .providers.responses import first_choice
-from .providers.responses import read_response
-from .providers.responses import refusal_in
+from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
 from .providers.table import REFUSED
-from .round_report import ANSWER_REFUSED
-from .round_report import REPLY_REFUSED
-from .round_report import ShownResult
-from .round_report import read_report
-from .round_report import results_text
-from .schema.document import Document
-from .schema.document import identity
-from .schema.keywords import ANNOTATIONS
-from .schema.keywords import Schema
-from .schema.keywords import choices_of
-from .schema.keywords import items_of
-from .schema.keywords import type_of
-from .schema.merging import NAME
-from .schema.merging import UNMERGED
-from .spelling import argument_name
-from .spelling import fenced
-from .spelling import is_out_itself
-from .spelling import is_word
-from .spelling import key_text
-from .spelling import literal_text
-from .spelling import look_alike_names
-from .spelling import whole_key
+from .round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report, results_text
+from .schema.document import Document, identity
+from .schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
+from .schema.merging import NAME, UNMERGED
+from .spelling import (
+    argument_name,
+    fenced,
+    is_out_itself,
+    is_word,
+    key_text,
+    literal_text,
+    look_alike_names,
+    whole_key,
+)
 from .syntax.calls import POSITIONAL
 from .syntax.foreign import call_text
-from .syntax.nodes import Group
-from .syntax.nodes import Literal
-from .syntax.nodes import Reference
-from .syntax.nodes import note_key
-from .syntax.nodes import walk
-from .tools.definitions import Tool
-from .tools.definitions import read_tools
-from .tools.foreign_calls import Foreign
-from .tools.foreign_calls import native_arguments
+from .syntax.nodes import Group, Literal, Reference, note_key, walk
+from .tools.definitions import Tool, read_tools
+from .tools.foreign_calls import Foreign, native_arguments
 from .writer.tags import Tags
 
-__all__ = ['ANNOTATIONS', 'ANSWER_REFUSED', 'CALL_DOUBTS', 'Document', 'FORMS', 'Foreign', 'Group', 'Literal', 'NAME', 'NO_READING', 'POSITIONAL', 'REFUSED', 'REPLY_REFUSED', 'Reference', 'Response', 'Schema', 'ShownResult', 'Tags', 'Target', 'Tool', 'UNMERGED', 'analyse', 'answer_in_call', 'argument_name', 'as_fields', 'blocks_of', 'bounded_lines', 'call_text', 'choices_of', 'compile_or_raise', 'cut_signal', 'diagnostic_json', 'error_in', 'exact_json', 'fenced', 'finished_reasons', 'first_choice', 'foreign_calls', 'from_exact_json', 'identity', 'is_out_itself', 'is_overflow', 'is_word', 'items_of', 'json_text', 'key_text', 'literal_text', 'look_alike_names', 'lookup', 'native_arguments', 'next_calls', 'note_key', 'note_text', 'passed', 'preview_stream', 'printable', 'prompt', 'quote', 'quote_all', 'read_report', 'read_response', 'read_tools', 'reading_of', 'refusal_in', 'result_json', 'results_text', 'target_of', 'text_of', 'tools_of', 'type_of', 'value_json', 'waiting_calls', 'walk', 'whole_key']
+__all__ = [
+    "ANNOTATIONS",
+    "ANSWER_REFUSED",
+    "CALL_DOUBTS",
+    "FORMS",
+    "NAME",
+    "NO_READING",
+    "POSITIONAL",
+    "REFUSED",
+    "REPLY_REFUSED",
+    "UNMERGED",
+    "Document",
+    "Foreign",
+    "Group",
+    "Literal",
+    "Reference",
+    "Response",
+    "Schema",
+    "ShownResult",
+    "Tags",
+    "Target",
+    "Tool",
+    "analyse",
+    "answer_in_call",
+    "argument_name",
+    "as_fields",
+    "blocks_of",
+    "bounded_lines",
+    "call_text",
+    "choices_of",
+    "compile_or_raise",
+    "cut_signal",
+    "diagnostic_json",
+    "error_in",
+    "exact_json",
+    "fenced",
+    "finished_reasons",
+    "first_choice",
+    "foreign_calls",
+    "from_exact_json",
+    "identity",
+    "is_out_itself",
+    "is_overflow",
+    "is_word",
+    "items_of",
+    "json_text",
+    "key_text",
+    "literal_text",
+    "look_alike_names",
+    "lookup",
+    "native_arguments",
+    "next_calls",
+    "note_key",
+    "note_text",
+    "passed",
+    "preview_stream",
+    "printable",
+    "prompt",
+    "quote",
+    "quote_all",
+    "read_report",
+    "read_response",
+    "read_tools",
+    "reading_of",
+    "refusal_in",
+    "result_json",
+    "results_text",
+    "target_of",
+    "text_of",
+    "tools_of",
+    "type_of",
+    "value_json",
+    "waiting_calls",
+    "walk",
+    "whole_key",
+]
