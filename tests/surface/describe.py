@@ -22,6 +22,7 @@ ADAPTERS = [
     for found in pkgutil.iter_modules(runtime_bridge.adapters.__path__)
     if not found.name.startswith("_")
 ]
+ADAPTERS.append("runtime_bridge.adapters")
 OURS = ("lndl_compiler", "runtime_bridge")
 # Members that only our own code uses, as docs/architecture.md says.
 INTERNAL = {
