@@ -89,7 +89,8 @@ def _report_stranded_entries(block: Builder) -> None:
     prose = dict(block.prose)
     for out in block.outs:
         start, end = out.end - block.offset, prose.get(out.end, out.end) - block.offset
-        if (found := pattern("$STRANDED").match(block.text, start, end)) and out.entries:
+        found = start < end and pattern("$STRANDED").match(block.text, start, end)
+        if found and out.entries:
             written = found[0].lstrip()
             start = found.end() - len(written)
             block.report(Code.SYNTAX, messages.stranded(written), start, found.end())
