@@ -14,7 +14,6 @@ from lndl_compiler.internal import (
 
 from ..contract import Contract
 from ..policy import Policy, is_batched
-from .echoes import is_unfilled
 from .objects import type_name
 from .outline import Outline
 from .sending import joined
@@ -34,14 +33,13 @@ _NOTES = "- `<lvar note.key a>` keeps a value, which later rounds can name as `n
 _SEQUENTIAL = "- Calls run in order, and a result may stop the rest."
 # A small model does what it read last, so the guidance ends on how to start.
 _START_ANSWER = "Start your reply with ```lndl and {}, and fill in the real values."
-_START_CALLS = "To call tools, start your reply with ```lndl and write a line for each call that \
-you need, with the real tool and arguments:"
+_START_CALLS = "To call tools, start your reply with ```lndl and <lact r1>, and fill in the real \
+values. If the user asks for several things, make a call for each of them:"
+_CALLS_SHOWN = 3
 _LONGEST_EXAMPLE = 200
 
 
 class _ShownTool(NamedTuple):
-    #: Each way to call it, with types for the arguments.
-    calls: list[str]
     lines: list[str]
     outline: Outline
 
@@ -53,18 +51,18 @@ def write_guidance(contract: Contract) -> str:
     out = answer.out(None if is_out_itself(target) else whole_key(target))
     remarks = answer.remarks()
     title = f" ({name})" if (name := type_name(contract.schema)) not in (None, "Answer") else ""
-    tools = {tool.name: _show_tool(tool, policy) for tool in contract.tools.values()}
-    outlines = [tool.outline for tool in tools.values()]
+    tools = [_show_tool(tool, policy) for tool in contract.tools.values()]
+    outlines = [tool.outline for tool in tools]
     rules = _rules(policy, bool(tools), any(outline.has_text for outline in outlines))
     if compact and (tables := [each.table for each in [answer, *outlines] if each.table]):
         header = tables[0] if len(tables[0]) <= _LONGEST_EXAMPLE else "items(name,count)"
         rules.append(prompt.TABLES.format(header))
     if tools:
-        listed = [line for tool in tools.values() for line in tool.lines]
+        listed = [line for tool in tools for line in tool.lines]
         parts = [
             [f"After any calls, the answer{title} must have this schema:", out, *remarks],
             ["The tools:", *listed] if listed else [],
-            [_call_limit(policy), _START_CALLS, _calling_round(tools, policy)],
+            _how_to_call(policy),
         ]
     else:
         start = _START_ANSWER.format("OUT{" if compact else "the tags")
@@ -93,13 +91,19 @@ def _rules(policy: Policy, has_tools: bool, takes_text: bool) -> list[str]:
 
 
 def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:
+    """What it is for, then the tag to write. In the other order a small model picks wrong tools."""
     outline = Outline(tool.parameters)
-    calls = [f"{tool.name}({arguments})" for arguments in outline.arguments()]
-    heads, below = calls, [*tool.description.strip().splitlines(), *outline.remarks()]
+    tags = [f"<lact r1>{tool.name}({arguments})</lact>" for arguments in outline.arguments()]
     returns = _returns(tool) if policy.chains else []
     if policy.name == "lndl":  # its host sends the definitions, which say nothing of results
-        heads, below = [tool.name] if returns else [], []
-    return _ShownTool(calls, [*heads, *(f"  {line}".rstrip() for line in below + returns)], outline)
+        return _ShownTool([tool.name, *_indented(returns)] if returns else [], outline)
+    first, *rest = tool.description.strip().splitlines() or [tool.name]
+    below = _indented(outline.remarks() + returns)
+    return _ShownTool([f"- {first}", *_indented(rest), *tags, *below], outline)
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}".rstrip() for line in lines]
 
 
 def _returns(tool: Tool) -> list[str]:
@@ -109,16 +113,12 @@ def _returns(tool: Tool) -> list[str]:
     return [f"returns {result.value('result')}", *result.remarks()]
 
 
-def _call_limit(policy: Policy) -> str:
+def _how_to_call(policy: Policy) -> list[str]:
+    """The round names no tool, which a small model would copy. Shown one call, it stops at one."""
     limit = min(policy.max_calls_per_round, policy.max_total_calls)
     if policy.name == "lndl-calls":
-        return f"Ask at once for every read that you already know you need, up to {limit} calls."
-    return f"A round may make up to {limit} calls."
-
-
-def _calling_round(tools: dict[str, _ShownTool], policy: Policy) -> str:
-    """Two calls, or a small model stops at one. Never `reset()`, a copy of which would run."""
-    calls = [tool.calls[0] for name, tool in tools.items() if name not in policy.terminal_tools]
-    fit = [call for call in calls if is_unfilled(call) and len(call) <= _LONGEST_EXAMPLE]
-    first, second, *_ = (fit or ["tool(...)"]) * 2
-    return fenced(f"<lact r1>{first}</lact>\n<lact r2>{second}</lact>")
+        bound = f"Ask at once for every read that you already know you need, up to {limit} calls."
+    else:
+        bound = f"A round may make up to {limit} calls."
+    tags = (f"<lact r{number + 1}>...</lact>" for number in range(min(limit, _CALLS_SHOWN)))
+    return [bound, _START_CALLS, fenced("\n".join(tags))]

@@ -209,7 +209,7 @@ def test_tools_appear_as_calls_except_where_the_host_sends_them():
 
         Slowly."""
 
-    shown = 'find(text="...",pet={kind:"dog"}|null)\n  Search.\n\n  Slowly.\n'
+    shown = '- Search.\n\n  Slowly.\n<lact r1>find(text="...",pet={kind:"dog"}|null)</lact>\n'
     guidance = guide(tools=[find], max_calls_per_round=5)
     assert shown + "  - text: What to find\n  - pet: null if not given\n" in guidance
     assert guidance.index("<lact") < guidance.index("OUT")
@@ -264,6 +264,8 @@ def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
         ('<think>\n<lact r1>tap(button="...")</lact>\n</think>OUT{item:"a",count:3}', False),
         ('OUT{item:"...",count:3}', False),
         ('OUT{item:"pen",count:3}', False),
+        (calls(r1="...", r2="...", r3="..."), True),
+        ("<lact r1>...</lact>", True),
         ("<lact r1>count()</lact>", False),
         ('[THINK]OUT{item:"...",count:integer}[/THINK]OUT{item:"a",count:3}', False),
         ("The answer", False),
@@ -290,13 +292,19 @@ def test_an_echo_in_bare_json(reply):
     assert "only repeats" in say(start(), reply).error
 
 
-def test_the_example_round_has_no_call_that_could_run_as_it_stands():
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_example_round_names_no_tool_and_keeps_to_the_limit(policy):
+    assert guide(policy, tools=TOOLS).endswith(calls(r1="...", r2="...", r3="..."))
+    assert guide(policy, tools=TOOLS, max_calls_per_round=1).endswith(calls(r1="..."))
+
+
+def test_a_copy_of_the_guidance_runs_no_tool_that_takes_no_arguments():
     def reset():
         pass
 
-    assert guide(tools=[reset]).endswith(calls(r1="tool(...)", r2="tool(...)"))
-    shown = calls(r1='read(path="...",limit=integer)', r2='tap(button="...")')
-    assert guide(tools=[reset, *TOOLS]).endswith(shown)
+    turn = start(tools=[reset])
+    assert "\n- reset\n<lact r1>reset()</lact>\n" in turn.guidance
+    assert "only repeats" in say(turn, turn.guidance).error
 
 
 @pytest.mark.parametrize("form", FORMS)
