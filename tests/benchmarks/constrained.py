@@ -48,18 +48,21 @@ def extractions(kind, listed):
         yield Task(kind, f"Extract the answer from this text: {text}", expected, target)
 
 
-def calls(module):
-    return [Task("calls", text, expected, tools=module.TOOLS) for text, expected in module.CALLS]
+def calls(listed, tools):
+    return [Task("calls", text, expected, tools=tools) for text, expected in listed]
 
 
 def with_lists(module):
     records, lists = extractions("records", module.RECORDS), extractions("lists", module.LISTS)
-    return [*records, *lists, *calls(module)]
+    return [*records, *lists, *calls(module.CALLS, module.TOOLS)]
 
 
 TASKS = {
-    "tuning": [*extractions("records", tuning_tasks.EXTRACTIONS), *calls(tuning_tasks)],
-    "spent": with_lists(spent_tasks),
+    "tuning": [
+        *extractions("records", tuning_tasks.EXTRACTIONS),
+        *calls(tuning_tasks.CALLS, tuning_tasks.TOOLS),
+    ],
+    "spent": [*with_lists(spent_tasks), *calls(spent_tasks.HOME_CALLS, spent_tasks.HOME_TOOLS)],
     "held-out": with_lists(held_out_tasks),
 }
 

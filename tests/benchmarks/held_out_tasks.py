@@ -1,4 +1,4 @@
-"""36 model-written tasks to report on. Tune nothing on these, or write new ones afterwards."""
+"""38 model-written tasks to report on. Tune nothing on these, or write new ones afterwards."""
 
 from datetime import date
 from typing import Literal
@@ -9,27 +9,27 @@ from .spent_tasks import listing, rows
 from .tuning_tasks import model
 
 
-def translate(text: str, language: str):
-    """Translate a text into a language."""
+def define_word(word: str):
+    """What a word means."""
 
 
-def track_parcel(code: str):
-    """Where a parcel is."""
+def add_to_cart(product: str, quantity: int):
+    """Put a product in the shopping cart."""
 
 
-def set_volume(level: int):
-    """Set the speaker's volume."""
+def cancel_order(number: int):
+    """Cancel an order."""
 
 
-def lock_door(door: Literal["front", "back", "garage"], locked: bool):
-    """Lock or unlock a door."""
+def set_fan(speed: Literal["low", "medium", "high"], swing: bool):
+    """Set the fan's speed, and whether it swings."""
 
 
-def distance(origin: str, destination: str):
-    """The distance between two cities."""
+def rename_file(old: str, new: str):
+    """Give a file a new name."""
 
 
-TOOLS = [translate, track_parcel, set_volume, lock_door, distance]
+TOOLS = [define_word, add_to_cart, cancel_order, set_fan, rename_file]
 Song = model("Song", title=str, artist=str)
 Laptop = model("Laptop", brand=str, memory_gb=int, price=float)
 Weather = model("Weather", city=str, degrees=int, sky=Literal["sunny", "cloudy", "rainy"])
@@ -123,20 +123,21 @@ LISTS = [
            ("D", 6, 6, 9), ("E", 25, 40, 18))]),
 ]
 CALLS = [
-    ('Translate "Good morning" into Italian.',
-     [("translate", {"text": "Good morning", "language": "Italian"})]),
-    ("Where is my parcel RX5521?", [("track_parcel", {"code": "RX5521"})]),
-    ("Put the volume at 35.", [("set_volume", {"level": 35})]),
-    ("Lock the front door.", [("lock_door", {"door": "front", "locked": True})]),
-    ("Unlock the garage.", [("lock_door", {"door": "garage", "locked": False})]),
-    ("How far is it from Porto to Lyon?",
-     [("distance", {"origin": "Porto", "destination": "Lyon"})]),
-    ('What is "thank you" in Polish?',
-     [("translate", {"text": "thank you", "language": "Polish"})]),
-    ("Track the parcels AB12 and CD34.", [("track_parcel", {"code": c}) for c in ("AB12", "CD34")]),
-    ("Lock the front door and the back door.",
-     [("lock_door", {"door": door, "locked": True}) for door in ("front", "back")]),
-    ("Set the volume to 10, and track parcel QZ9.",
-     [("set_volume", {"level": 10}), ("track_parcel", {"code": "QZ9"})]),
+    ('What does "laconic" mean?', [("define_word", {"word": "laconic"})]),
+    ("Add 3 candles to my cart.", [("add_to_cart", {"product": "candles", "quantity": 3})]),
+    ("I need 12 batteries.", [("add_to_cart", {"product": "batteries", "quantity": 12})]),
+    ("I don't want order 7731 any more.", [("cancel_order", {"number": 7731})]),
+    ("Put the fan on high and let it swing.", [("set_fan", {"speed": "high", "swing": True})]),
+    ("Run the fan on low, without swinging.", [("set_fan", {"speed": "low", "swing": False})]),
+    ("Rename draft.md to final.md.", [("rename_file", {"old": "draft.md", "new": "final.md"})]),
+    ("The file img1.png should be called logo.png.",
+     [("rename_file", {"old": "img1.png", "new": "logo.png"})]),
+    ("Define ephemeral and ubiquitous.",
+     [("define_word", {"word": word}) for word in ("ephemeral", "ubiquitous")]),
+    ("Cancel the orders 18, 52 and 96.", [("cancel_order", {"number": n}) for n in (18, 52, 96)]),
+    ("Add 2 mugs and 6 spoons to the cart.",
+     [("add_to_cart", {"product": p, "quantity": n}) for p, n in (("mugs", 2), ("spoons", 6))]),
+    ("Cancel order 405, and rename a.csv to b.csv.",
+     [("cancel_order", {"number": 405}), ("rename_file", {"old": "a.csv", "new": "b.csv"})]),
 ]
 # fmt: on

@@ -1,4 +1,4 @@
-"""40 model-written tasks whose failures have shaped the guidance, so they are no fair test."""
+"""50 model-written tasks whose failures have shaped the guidance, so they are no fair test."""
 
 from datetime import date
 from typing import Literal
@@ -28,6 +28,26 @@ def book_table(restaurant: str, guests: int, seating: Literal["inside", "outside
     """Book a table at a restaurant."""
 
 
+def translate(text: str, language: str):
+    """Translate a text into a language."""
+
+
+def track_parcel(code: str):
+    """Where a parcel is."""
+
+
+def set_volume(level: int):
+    """Set the speaker's volume."""
+
+
+def lock_door(door: Literal["front", "back", "garage"], locked: bool):
+    """Lock or unlock a door."""
+
+
+def distance(origin: str, destination: str):
+    """The distance between two cities."""
+
+
 def rows(fields, *cells):
     return [dict(zip(fields.split(), row, strict=True)) for row in cells]
 
@@ -37,6 +57,7 @@ def listing(name, key, item, /, **fields):
 
 
 TOOLS = [send_message, convert, set_timer, stock_price, book_table]
+HOME_TOOLS = [translate, track_parcel, set_volume, lock_door, distance]
 Flight = model("Flight", number=str, origin=str, destination=str)
 Film = model("Film", title=str, year=int, minutes=int)
 Ticket = model("Ticket", topic=Literal["billing", "shipping", "login"])
@@ -154,5 +175,22 @@ CALLS = [
     ("Set timers for 5, 10 and 45 minutes.", [("set_timer", {"minutes": m}) for m in (5, 10, 45)]),
     ("Look up the price of IBM, and set a timer for 3 minutes.",
      [("stock_price", {"ticker": "IBM"}), ("set_timer", {"minutes": 3})]),
+]
+HOME_CALLS = [
+    ('Translate "Good morning" into Italian.',
+     [("translate", {"text": "Good morning", "language": "Italian"})]),
+    ("Where is my parcel RX5521?", [("track_parcel", {"code": "RX5521"})]),
+    ("Put the volume at 35.", [("set_volume", {"level": 35})]),
+    ("Lock the front door.", [("lock_door", {"door": "front", "locked": True})]),
+    ("Unlock the garage.", [("lock_door", {"door": "garage", "locked": False})]),
+    ("How far is it from Porto to Lyon?",
+     [("distance", {"origin": "Porto", "destination": "Lyon"})]),
+    ('What is "thank you" in Polish?',
+     [("translate", {"text": "thank you", "language": "Polish"})]),
+    ("Track the parcels AB12 and CD34.", [("track_parcel", {"code": c}) for c in ("AB12", "CD34")]),
+    ("Lock the front door and the back door.",
+     [("lock_door", {"door": door, "locked": True}) for door in ("front", "back")]),
+    ("Set the volume to 10, and track parcel QZ9.",
+     [("set_volume", {"level": 10}), ("track_parcel", {"code": "QZ9"})]),
 ]
 # fmt: on
