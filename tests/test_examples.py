@@ -48,6 +48,7 @@ def test_the_readmes_extraction(provider):
     assert output(sys.executable, "adapters/extract.py", **settings) == "name='Ada' age=36\n"
     lines = (EXAMPLES / "adapters" / "extract.py").read_text().splitlines()
     assert len(list(filter(None, lines))) < 10
+    assert "\n".join(lines) in (EXAMPLES.parent / "README.md").read_text(encoding="utf-8")
 
 
 def test_a_conversation_with_an_image_a_tool_and_a_streamed_answer(provider, tmp_path):

@@ -14,7 +14,7 @@ from .calls import UNCHECKED, CallRules
 from .items import Resolver
 from .out_entries import fill_out
 from .target import Target
-from .untagged_calls import warn_of_untagged_calls
+from .untagged_calls import warn_of_calls_in_values, warn_of_untagged_calls
 
 
 @define
@@ -45,6 +45,8 @@ def assemble_reading(
     calls = resolver.calls
     if rules.result_keys and reading.prose:
         warn_of_untagged_calls(reading, report, rules.result_keys)
+    if rules.result_keys and program.lvars and program.lacts:
+        warn_of_calls_in_values(reading, report, rules.result_keys)
     if out is None:
         resolver.used.update(node.alias for node in program.lacts)
         assembly.calls = calls.ready(resolver.used)

@@ -114,6 +114,13 @@ def test_an_answer_beside_a_call_with_no_tag_is_not_taken():
     assert 'Write `<lact r1>read(path="a")</lact>`' in step.error
 
 
+def test_a_call_written_as_a_value_is_not_passed_on_as_text():
+    step = say(start(), block('<lvar a>read(path="a")</lvar>', "<lact r>read(path=a)</lact>"))
+    assert 'To run it, write `<lact r1>read(path="a")</lact>`' in step.error
+    step = say(start(), block("<lvar a>print(1)</lvar>", "<lact r>read(path=a)</lact>"))
+    assert step.calls[0].arguments == {"path": "print(1)"}
+
+
 @pytest.mark.parametrize(
     "reply",
     [
