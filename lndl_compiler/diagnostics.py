@@ -165,9 +165,7 @@ class Report:
     def warning(self, code: Code, message: Message, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end, Severity.WARNING))
 
-    def error_unless_allowed(
-        self, code: Code, message: Message, start: int, end: int
-    ) -> None:
+    def error_unless_allowed(self, code: Code, message: Message, start: int, end: int) -> None:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
     def has_errors(self, since: int = 0) -> bool:
