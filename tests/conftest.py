@@ -3,6 +3,7 @@ import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.provider import Provider
 
@@ -18,6 +19,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever of our modules are loaded, so a property's inputs
+# would depend on the tests that ran before it. It has no setting for that.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture(autouse=True, scope="session")
