@@ -13,7 +13,6 @@ from .result import Result
 from .syntax.nodes import Lact
 from .syntax.reader import Reading
 from .tools.checking import Toolbox
-from .tools.definitions import Tool
 from .tools.foreign_calls import Foreign, checked_foreign_calls
 
 if TYPE_CHECKING:
@@ -22,10 +21,6 @@ if TYPE_CHECKING:
 
 def target_of(compiler: Compiler[Any]) -> Target:
     return compiler._target
-
-
-def tools_of(compiler: Compiler[Any]) -> dict[str, Tool]:
-    return compiler._toolbox.tools if compiler._toolbox else {}
 
 
 def compile_or_raise(

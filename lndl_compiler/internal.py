@@ -18,7 +18,6 @@ from .hosting import (
     preview_stream,
     reading_of,
     target_of,
-    tools_of,
     waiting_calls,
 )
 from .logs.lines import bounded_lines
@@ -117,7 +116,6 @@ __all__ = [
     "results_text",
     "target_of",
     "text_of",
-    "tools_of",
     "type_of",
     "value_json",
     "waiting_calls",

@@ -45,9 +45,9 @@ class Calls:
 
     def call(self, node: Lact) -> ActionCall | None:
         """The call in a `<lact>`. Its problems are reported the first time it is asked for."""
-        alias, parsed = node.alias, node.parsed or parse_call(node.call)
-        if alias in self._made:
+        if (alias := node.alias) in self._made:
             return self._made[alias]
+        parsed = node.parsed or parse_call(node.call)
         if not (parsed.problems or self._rules.bind):
             arguments = {}
             for each in parsed.arguments:

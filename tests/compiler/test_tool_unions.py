@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 from lndl_compiler import Compiler
-from lndl_compiler.internal import tools_of
+from lndl_compiler.internal import read_tools
 
 validated = []
 
@@ -63,7 +63,7 @@ def test_the_member_is_the_one_that_is_named_or_shown_by_its_data(written, expec
     validated.clear()
     (call,) = COMPILER.compile(f"<lact d>decide({written})</lact>", {"r": LATE}).calls
     assert validated == []
-    assert tools_of(COMPILER)["decide"].invoke(call.arguments) == expected
+    assert read_tools([decide])["decide"].invoke(call.arguments) == expected
     assert len(validated) <= 1
 
 
@@ -82,7 +82,7 @@ def test_a_named_member_that_does_not_fit_becomes_no_other():
 
 
 def test_the_model_is_shown_the_names():
-    members = tools_of(COMPILER)["decide"].parameters["properties"]["verdict"]["anyOf"]
+    members = read_tools([decide])["decide"].parameters["properties"]["verdict"]["anyOf"]
     assert [each["required"] for each in members[:3]] == [["Approve"], ["Reject"], ["Count"]]
 
 
@@ -94,4 +94,4 @@ def test_lists_of_members_that_look_alike_are_named_too():
     assert not compiler.compile('<lact f>file([{reason:"late"}])</lact>').ok
     for written, expected in [('{Reject:[{reason:"late"}]}', [LATE]), ("[]", [])]:
         (call,) = compiler.compile(f"<lact f>file({written})</lact>").calls
-        assert tools_of(compiler)["file"].invoke(call.arguments) == expected
+        assert read_tools([file])["file"].invoke(call.arguments) == expected
