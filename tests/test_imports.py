@@ -1,13 +1,17 @@
-"""Imports go one way, and the compiler stays off the network."""
+"""Imports go one way, dependencies are pinned, and the compiler stays off the network."""
 
 import ast
+import re
 import subprocess
 import sys
+import tomllib
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from lndl_compiler import Compiler
 
@@ -79,6 +83,18 @@ def test_the_bridge_reads_no_private_attribute_of_a_compiler():
         ):
             if isinstance(node, ast.Attribute) and node.attr in private:
                 assert "compiler" not in ast.unparse(node.value).lower(), module
+
+
+def test_versions_txt_pins_each_direct_dependency_within_its_range():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = chain(project["dependencies"], *project["optional-dependencies"].values())
+    # `run` installs xgrammar by itself, without its requirements.
+    wanted = [r for r in map(Requirement, [*declared, "xgrammar"]) if r.name != project["name"]]
+    lines = (ROOT / "versions.txt").read_text().splitlines()
+    assert all(re.fullmatch(r"[a-z0-9-]+==[\w.]+", line) for line in lines)
+    pinned = dict(line.split("==") for line in lines)
+    assert list(pinned) == sorted({each.name.lower() for each in wanted})
+    assert [each for each in wanted if pinned[each.name.lower()] not in each.specifier] == []
 
 
 def test_syntax_knows_nothing_of_targets():

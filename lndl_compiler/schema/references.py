@@ -1,6 +1,7 @@
 """Resolves a schema's references once, so that each becomes `#/$defs/Name`. Nothing is fetched."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import jsonschema_rs
 from .keywords import ANNOTATIONS, APPLICATORS, Schema, map_subschemas
 
 PREFIX = "#/$defs/"
+LATEST_DRAFT = jsonschema_rs.Draft202012Validator
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _ADDRESSING = {"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
@@ -18,6 +20,7 @@ _OLD_DRAFTS = (
     jsonschema_rs.Draft6Validator,
     jsonschema_rs.Draft7Validator,
 )
+_LATEST_URI = "https://json-schema.org/draft/2020-12/schema"
 _BASE = "json-schema:///"
 # The library gives back copies with sorted keys, so each schema carries the way to its original.
 _POINTER = "$pointer"
@@ -27,7 +30,7 @@ _ELSEWHERE = "$elsewhere"
 class Linker:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._is_old = jsonschema_rs.validator_cls_for(draft_of(schema)) in _OLD_DRAFTS
+        self._is_old = draft_of(schema) in _OLD_DRAFTS
         self._by_pointer: dict[str, Schema] = {}
         self._names: dict[str, str] = {}
         self._pending: list[tuple[str, Any, jsonschema_rs.Resolver]] = []
@@ -51,6 +54,8 @@ class Linker:
         marked = map_subschemas(schema, lambda s, path: self._mark(s, pointer + _as_pointer(path)))
         self._by_pointer[pointer] = marked
         marked[_POINTER] = pointer
+        if "$schema" in marked and draft_of(marked) is LATEST_DRAFT:
+            marked["$schema"] = _LATEST_URI  # the library would look an unknown one up
         for keyword in ("$id", "id"):  # "My schema" is no URI, but people write it
             if isinstance(marked.get(keyword), str):
                 marked[keyword] = re.sub(r'[^!-~]|["<>\\^`{|}]', _percent_encoded, marked[keyword])
@@ -115,9 +120,12 @@ class Linker:
         return name
 
 
-def draft_of(schema: Schema) -> Schema:
-    """Only its `$schema`, which is all that says how its keywords are read."""
-    return {"$schema": schema["$schema"]} if isinstance(schema.get("$schema"), str) else {}
+def draft_of(schema: Schema) -> Any:
+    """The validator class for its `$schema`. One that the library doesn't know is the latest."""
+    if isinstance(uri := schema.get("$schema"), str):
+        with suppress(jsonschema_rs.ReferencingError):
+            return jsonschema_rs.validator_cls_for({"$schema": uri})
+    return LATEST_DRAFT
 
 
 def _as_pointer(path: tuple[str, ...]) -> str:

@@ -10,7 +10,7 @@ from jsonschema_rs import ValidationError
 
 from .document import Document, identity
 from .keywords import Schema
-from .references import draft_of
+from .references import LATEST_DRAFT, draft_of
 from .shallow_errors import folded
 from .violations import FORMATS, Path, Violation, shown, worded
 
@@ -28,9 +28,7 @@ _HARMLESS = frozenset({str, float, bool, type(None)})
 
 
 def check_schema(schema: Schema) -> None:
-    draft = jsonschema_rs.validator_cls_for(draft_of(schema))
-    # A `$schema` that the library doesn't know is read as the latest draft.
-    if draft is jsonschema_rs.Draft202012Validator:
+    if draft_of(schema) is LATEST_DRAFT:  # its `$schema` may be one that the library doesn't know
         schema = {key: value for key, value in schema.items() if key != "$schema"}
     try:
         jsonschema_rs.meta.validate(schema)
@@ -50,7 +48,7 @@ class Validator:
 
     def _built(self, schema: Schema) -> Any:
         try:
-            return jsonschema_rs.validator_cls_for(self._document.draft)(
+            return self._document.draft(
                 schema, formats=_FORMAT_CHECKS, validate_formats=True, mask="It", offline=True
             )
         except ValidationError as failure:

@@ -277,3 +277,15 @@ def test_a_failure_deep_in_a_recursive_union_is_placed():
     (result,) = Compiler(schema).compile("OUT{e: a}", {"a": data}).diagnostics
     assert (argument.code, result.code) == ("invalid-argument", "invalid-value")
     assert all("e.arg.arg.arg" in each.message for each in (argument, result))
+
+
+@pytest.mark.parametrize(
+    "uri", ["urn:our-own", "http://json-schema.org/draft-03/schema#", "::", ""]
+)
+def test_an_unknown_draft_is_read_as_the_latest(uri):
+    own = {"$schema": uri}
+    defined = {"$defs": {"n": {**own, "$id": "n", **INTEGER}}}
+    schema = own | defined | {"prefixItems": [{"$ref": "#/$defs/n"}, own | INTEGER]}
+    assert fits(schema, [1, 2])
+    assert not fits(schema, ["x", 2])
+    assert Compiler(tools=[{"name": "f", "parameters": own | holding(INTEGER)}])
