@@ -83,7 +83,7 @@ def _writing(schema: str | None, compact: bool) -> tuple[Writer, json.JSONDecode
 
 
 def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
-    (number, source), text, kept = row, None, {}
+    (number, source, _), text, kept = row, None, {}
     problems: tuple[Diagnostic, ...] = ()
     try:
         if isinstance(source, Message):

@@ -2,66 +2,121 @@
 
 import csv
 import gzip
-import json
-from collections.abc import Iterable
-from typing import IO, Any
+import io
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import Any, Self
 
 from ..logs.records import decode_record
-from .inputs import InputError, check_output, warn
+from ..logs.rows import CsvLine, CsvRow
+from .inputs import InputError, warn
 from .log_reading import LogReading
+from .rewriting import check_output, replacing
+
+_BOM = "\ufeff"
+_FORMULA_STARTS = tuple("=+-@\t\r")
+#: A column's name, or the position of one that has none.
+_Column = str | int
 
 
 class FailedRecords:
-    def __init__(self, path: str, inputs: Iterable[str], reading: LogReading) -> None:
+    """Holds the records aside, and writes the file only once the input has been accepted."""
+
+    def __init__(self, path: str, inputs: Iterable[str], reading: LogReading, force: bool) -> None:
         self._path, self._container = path, LogReading().container_of(path)
-        check_output(path, inputs)
         all_csv = all(reading.container_of(each) == "csv" for each in inputs)
         if self._container == "parquet" or (self._container == "csv" and not all_csv):
             raise InputError(f"these records can't be written to {path}; name a .jsonl file")
-        opener: Any = gzip.open if path.lower().endswith(".gz") else open
-        # The escapes carry a broken line's bytes through unchanged.
-        self._file: IO[str] = opener(
-            path, "wt", encoding="utf-8", errors="surrogateescape", newline=""
-        )
-        self._table: csv.DictWriter[str] | None = None
-        self._written = self._left_out = 0
+        check_output(path, inputs, force)
+        self._count = self._left_out = 0
 
-    def add(self, source: bytes | None) -> None:
-        try:
-            if source is None:
-                raise ValueError("it could not be read")
-            self._write(source)
-            self._written += 1
-        except ValueError:
+    def __enter__(self) -> Self:
+        self._aside = tempfile.TemporaryFile()
+        return self
+
+    def add(self, source: bytes | None, row: CsvRow | None) -> None:
+        if copy := row if self._container == "csv" else self._json(source):
+            pickle.dump(copy, self._aside)
+            self._count += 1
+        else:
             self._left_out += 1
 
-    def _write(self, source: bytes) -> None:
-        text = source.decode(errors="surrogateescape").removeprefix("\ufeff").strip()
-        if self._container == "json" or "\n" in text:
-            decode_record(source)  # a broken record can only be copied as a line of its own
-        if self._container == "csv":
-            self._write_row(decode_record(source))
-        elif self._container == "json":
-            self._file.write((",\n" if self._written else "[\n") + text)
-        else:
-            # JSON has line breaks only between tokens.
-            self._file.write("".join(line.strip() for line in text.split("\n")) + "\n")
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self._aside:
+            # Ctrl-C or a closed pipe is how a live feed ends.
+            if kind is None or (self._count and kind in (KeyboardInterrupt, BrokenPipeError)):
+                self._save()
 
-    def _write_row(self, record: dict[str, Any]) -> None:
-        if self._table is None:
-            delimiter = "\t" if ".tsv" in self._path.lower() else ","
-            self._table = csv.DictWriter(self._file, list(record), delimiter=delimiter)
-            self._table.writeheader()
-        self._table.writerow(
-            {
-                name: cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
-                for name, cell in record.items()
-            }
-        )
-
-    def close(self) -> None:
-        if self._container == "json":
-            self._file.write("\n]\n" if self._written else "[]\n")
-        self._file.close()
+    def _save(self) -> None:
+        pack: Any = gzip.open if self._path.lower().endswith(".gz") else lambda f, _: nullcontext(f)
+        pieces = self._table() if self._container == "csv" else self._records()
+        with replacing(self._path) as file, pack(file, "wb") as sink:
+            # The escapes carry a broken line's bytes through unchanged.
+            sink.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
         if self._left_out:
             warn(f"{self._left_out:,} failed record(s) could not be copied to {self._path}")
+
+    def _held(self) -> Iterator[Any]:
+        self._aside.seek(0)
+        return (pickle.load(self._aside) for _ in range(self._count))
+
+    def _json(self, source: bytes | None) -> str | None:
+        if source is None:
+            return None
+        text = source.decode(errors="surrogateescape").removeprefix(_BOM).strip()
+        if self._container == "json" or "\n" in text:
+            try:
+                decode_record(source)
+            except ValueError:  # a broken record can only be copied as a line of its own
+                return None
+        return text
+
+    def _records(self) -> Iterator[str]:
+        if self._container == "json":
+            yield from ((",\n" if at else "[\n") + text for at, text in enumerate(self._held()))
+            yield "\n]\n" if self._count else "[]\n"
+        else:
+            for text in self._held():  # JSON has line breaks only between tokens
+                yield "".join(line.strip() for line in text.split("\n")) + "\n"
+
+    def _table(self) -> Iterator[str]:
+        """Rows from files with other columns or another delimiter join the first file's."""
+        if (first := next(self._held(), None)) is None:
+            return
+        is_tsv = self._path.lower().removesuffix(".gz").endswith(".tsv")
+        delimiter = "\t" if is_tsv else first.header.delimiter.replace("\t", ",")
+        headings: dict[_Column, str] = {}
+        for row in self._held():
+            for column, heading in zip(_columns(row), _cells(row.header), strict=True):
+                headings.setdefault(column, heading)
+
+        def written(row: CsvRow, line: CsvLine, cells: dict[_Column, str] | None = None) -> str:
+            own = _columns(row)
+            if own == list(headings) and line.delimiter == delimiter:
+                text = line.text.removeprefix(_BOM)
+                return text if text.endswith(("\r", "\n")) else text + "\n"
+            given = _cells(line)
+            cells = cells or dict(zip(own, given, strict=False))
+            moved = [cells.get(column, "") for column in headings] + given[len(own) :]
+            csv.writer(sink := io.StringIO(), delimiter=delimiter).writerow(moved)
+            return sink.getvalue()
+
+        yield _BOM * first.header.text.startswith(_BOM)  # without it, Excel misreads UTF-8
+        yield written(first, first.header, headings)
+        yield from (written(row, row.line) for row in self._held())
+
+
+def _columns(row: CsvRow) -> list[_Column]:
+    return [name or at for at, name in enumerate(row.names)]
+
+
+def _cells(line: CsvLine) -> list[str]:
+    """Reading drops the space in ` =1+1`, which was all that kept it from being a formula."""
+    text = io.StringIO(line.text.removeprefix(_BOM), newline="")
+    as_written = next(csv.reader(text, delimiter=line.delimiter))
+    return [
+        " " * (cell.startswith(_FORMULA_STARTS) and as_written[at : at + 1] != [cell]) + cell
+        for at, cell in enumerate(line.cells)
+    ]

@@ -3,16 +3,9 @@
 import importlib
 import importlib.util
 import json
-import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import (
-    AbstractContextManager,
-    contextmanager,
-    nullcontext,
-    redirect_stdout,
-    suppress,
-)
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -76,19 +69,6 @@ def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
         return nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb")
     except OSError as failure:
         raise InputError(f"can't read {path}: {failure.strerror}") from None
-
-
-def check_output(path: str, inputs: Iterable[str]) -> None:
-    """Refuses, before anything is overwritten, a bad place, an input, or swapped arguments."""
-    if path == STDIN or Path(path).is_dir() or not Path(path).parent.is_dir():
-        raise InputError(f"can't write {path}: name a file in a folder that exists")
-    for each in inputs:
-        if each != STDIN and not Path(each).exists():
-            raise InputError(f"can't read {each}: there is no such file")
-        with suppress(OSError):
-            read = os.fstat(sys.stdin.fileno()) if each == STDIN else os.stat(each)
-            if os.path.samestat(read, os.stat(path)):
-                raise InputError(f"can't write {path}, since it is also the input")
 
 
 def read_bytes(path: str) -> bytes:

@@ -12,7 +12,7 @@ from ..linting.fixing import fixed, safe_repairs
 from ..linting.host_files import HostSyntaxError, Reader, as_markdown, as_template, reader_for
 from ..linting.linter import diagnostics_of, replies_in
 from ..linting.passages import has_example, may_have_example
-from ..logs.records import Record
+from ..logs.records import Record, looks_like_log
 from ..syntax.grammar import pattern
 from . import options
 from .discovery import MARKDOWN_SUFFIXES, discover, is_excluded
@@ -21,7 +21,7 @@ from .inputs import STDIN, InputError, Setup, decoded, read_bytes, warn
 from .lint_report import FORMATS, LintReport, counted
 from .log_files import read_log
 from .log_reading import LogReading
-from .rewriting import replace_file, unified_diff, write_exactly
+from .rewriting import replacing, unified_diff, write_exactly
 from .settings import Settings, settings_for
 
 
@@ -119,15 +119,19 @@ def _lint_file(
     is_ours = reader in (None, as_markdown) or may_have_example(rough)
     text = decoded(before, name) if is_ours else ""
     if fix or diff:
+        original = text
         text, count = fixed(text, compiler, reader, codes)
         if count:
+            if looks_like_log(original):
+                raise InputError(f"can't fix {name}, which looks like a log; add --container json")
             after = codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + text.encode()
         if diff:
             write_exactly(unified_diff(name, before, after))
         elif path == STDIN:
             write_exactly(after)
         elif count:
-            replace_file(path, after)
+            with replacing(path) as file:
+                file.write(after)
         report.fixed += count
     if not diff:
         replies = replies_in(text, compiler, reader)

@@ -59,11 +59,12 @@ def _compile_row(
     function: Callable[[Record], T],
     row: Row,
 ) -> tuple[list[T], int]:
-    given = *row, setup.compiler(), reading.field, finished, reading.transcript
+    given = row.number, row.source, setup.compiler(), reading.field, finished, reading.transcript
     record = compile_record(*given, 0 if reading.all_choices else None)
-    outputs = [function(record)]
+    outputs = [function(record._replace(csv=row.csv))]
     if reading.all_choices:
-        outputs += [function(compile_record(*given, n)) for n in range(1, record.choices)]
+        others = (compile_record(*given, n) for n in range(1, record.choices))
+        outputs += [function(each._replace(csv=row.csv)) for each in others]
     return outputs, record.choices
 
 
@@ -99,12 +100,13 @@ def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, N
     }
     number = 0
     try:
-        for number, data in readers[reading.container_of(path)]():
-            yield number, data
+        for row in readers[reading.container_of(path)]():
+            number = row.number
+            yield row
     except NotALogError as failure:
         raise InputError(f"can't read {path}: {failure}") from None
     except (UnreadableError, OSError, EOFError, zlib.error) as failure:
-        yield number + 1, Message(f"The log can't be read from here on: {failure}.")
+        yield Row(number + 1, Message(f"The log can't be read from here on: {failure}."))
     else:
         if not number:
             warn(f"{path} holds no records")
@@ -112,7 +114,7 @@ def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, N
 
 def _lines(source: IO[bytes]) -> Iterator[Row]:
     for number, line in bounded_lines(source, MAX_BYTES):
-        yield number, line or Message(f"The line is over {MAX_BYTES:,} bytes long.")
+        yield Row(number, line or Message(f"The line is over {MAX_BYTES:,} bytes long."))
 
 
 def _work_on_batch(work: Callable[[Row], T], rows: list[Row]) -> list[T]:
@@ -121,9 +123,9 @@ def _work_on_batch(work: Callable[[Row], T], rows: list[Row]) -> list[T]:
 
 def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
     batch, size = [], 0
-    for number, data in rows:
-        batch.append((number, data))
-        size += len(data)
+    for row in rows:
+        batch.append(row)
+        size += len(row.csv.line.text if row.csv else row.source)
         if len(batch) == _BATCH_ROWS or size > _BATCH_BYTES:
             yield batch
             batch, size = [], 0

@@ -17,6 +17,7 @@ allow = click.option(
 keep = click.option(
     "--keep", multiple=True, metavar="PATH", help="A record's field to copy to its line."
 )
+force = click.option("--force", is_flag=True, help="Replace an output file that may be a log.")
 jobs = click.option(
     "--jobs",
     "-j",

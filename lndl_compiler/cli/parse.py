@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -26,6 +26,7 @@ _OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
 @options.allow
 @options.keep
 @click.option("--failed", metavar="FILE", help="Copy a log's failed records to this file.")
+@options.force
 @options.reading
 def command(
     paths: tuple[str, ...],
@@ -35,6 +36,7 @@ def command(
     allow: tuple[str, ...],
     keep: tuple[str, ...],
     failed: str | None,
+    force: bool,
     reading: LogReading,
 ) -> None:
     """Print a reply's value or pending calls as JSON. A log gives a line for each record."""
@@ -53,12 +55,14 @@ def command(
     from .failed_records import FailedRecords
     from .parse_log import LogPrinter
 
-    with closing(FailedRecords(failed, paths, reading)) if failed else nullcontext() as copy:
+    with FailedRecords(failed, paths, reading, force) if failed else nullcontext() as copy:
         printer = LogPrinter(setup, reading, keep, copy)
         status = _status(
             paths,
             lambda p: printer.print(p, names_path) if p in logs else _parse_reply(p, compiler),
         )
+        if copy and status == InputError.exit_code:
+            raise InputError(f"{failed} was not written, since an input could not be read")
     if status != InputError.exit_code:
         warn_of_unseen(keep, printer.seen)
     sys.exit(status)
@@ -79,9 +83,9 @@ def _status(paths: tuple[str, ...], parse: Callable[[str], bool]) -> int:
 def _parse_reply(path: str, compiler: Compiler[Any]) -> bool:
     reply = read_text(path)
     if reply.lstrip().startswith("{"):
-        from ..logs.records import is_saved_record
+        from ..logs.records import looks_like_log
 
-        if is_saved_record(reply) or is_saved_record(reply.lstrip().partition("\n")[0]):
+        if looks_like_log(reply):
             warn(f"{path} looks like a log, but is read as one reply; add --container json")
     result = compiler.compile(reply)
     if result.diagnostics:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..as_json import diagnostic_json, json_text, result_json
 from ..diagnostics import Message
 from ..logs.records import Record, failed
+from ..logs.rows import CsvRow
 from .failed_records import FailedRecords
 from .inputs import STDIN, Setup
 from .kept_fields import kept_fields
@@ -20,6 +21,7 @@ class _Line(NamedTuple):
     number: int
     #: The record itself, if it failed.
     source: bytes | None
+    csv: CsvRow | None
     kept: tuple[str, ...]
 
 
@@ -43,7 +45,7 @@ class LogPrinter:
             if not line.ok:
                 # A record is copied once, however many of its choices fail.
                 if self._copy and last_failed != (line.number, line.source):
-                    self._copy.add(line.source)
+                    self._copy.add(line.source, line.csv)
                 last_failed = line.number, line.source
         return last_failed is None
 
@@ -60,7 +62,8 @@ def _line(head: dict[str, str], keep: tuple[str, ...], record: Record) -> _Line:
     except (ValueError, RecursionError) as failure:
         result = failed(Message(f"The result can't be written as JSON: {failure}"))
         text, ok = json_text(start | result_json(result)), False
-    return _Line(text + "\n", ok, record.line, None if ok else record.source, tuple(kept))
+    source, csv = (None, None) if ok else (record.source, record.csv)
+    return _Line(text + "\n", ok, record.line, source, csv, tuple(kept))
 
 
 def _transcript_json(record: Record) -> dict[str, Any]:

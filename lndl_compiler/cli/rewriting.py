@@ -1,4 +1,4 @@
-"""Writes a fixed file, or shows how it would change."""
+"""Writes a file without losing what it held, or shows how it would change."""
 
 import difflib
 import io
@@ -6,36 +6,78 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from ..diagnostics import printable
-from .inputs import InputError
+from .inputs import STDIN, InputError
+
+_PAGE_START = b"<!doctype html"
 
 
-def replace_file(path: str, data: bytes) -> None:
+def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
+    """Refuses, before any work is done, a bad place, an input, or what may be another log."""
+    target = Path(path)
+    if path == STDIN or target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"can't write {path}: name a file in a folder that exists")
+    _check_writable(path)
+    for each in inputs:
+        if each != STDIN and not Path(each).exists():
+            raise InputError(f"can't read {each}: there is no such file")
+        with suppress(OSError):
+            read = os.fstat(sys.stdin.fileno()) if each == STDIN else os.stat(each)
+            if os.path.samestat(read, os.stat(path)):
+                raise InputError(f"can't write {path}, since it is also the input")
+    if not force and _holds_data(target):
+        with target.open("rb") as file:  # a log may have any name, but is never a page
+            if file.read(len(_PAGE_START)).lower() != _PAGE_START:
+                raise InputError(
+                    f"{path} exists and may be a log; name a new file, or add --force to replace it"
+                )
+
+
+def _check_writable(path: str) -> None:
+    if not os.access(path if Path(path).exists() else Path(path).parent, os.W_OK):
+        raise InputError(f"can't write {path}: it is read-only")
+
+
+def _holds_data(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[IO[bytes]]:
     """Keeps the file's mode, its owner and every link to it. A failed write leaves it whole."""
-    target = Path(path).resolve()
     try:
-        if not os.access(target, os.W_OK):  # a rename would go past the file's own permissions
-            raise InputError(f"can't write {path}: it is read-only")
+        _check_writable(path)  # a rename would go past the file's own permissions
+        if not _holds_data(Path(path)):  # there is nothing to lose, and it may be a pipe
+            with open(path, "wb") as file:
+                yield file
+            return
+        target = Path(path).resolve()
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lndl-") as folder:
-            scratch = Path(folder, "fixed")
-            scratch.touch()
-            _overwrite(scratch, data)
+            scratch = Path(folder, target.name)
+            with _synced(scratch, "wb") as written:
+                yield written
             shutil.copymode(target, scratch)
             old, new = target.stat(), scratch.stat()
             if old.st_nlink == 1 and (old.st_uid, old.st_gid) == (new.st_uid, new.st_gid):
                 scratch.replace(target)
             else:  # a rename would part it from its other names or its owner
+                data = scratch.read_bytes()
                 scratch.unlink()  # which has shown that there is room
-                _overwrite(target, data)
+                with _synced(target, "r+b") as written:
+                    written.write(data)
     except OSError as failure:
         raise InputError(f"can't write {path}: {failure.strerror}") from None
 
 
-def _overwrite(path: Path, data: bytes) -> None:
-    with path.open("r+b") as file:
-        file.write(data)
+@contextmanager
+def _synced(path: Path, mode: str) -> Iterator[IO[bytes]]:
+    with path.open(mode) as file:
+        yield file
         file.truncate()
         file.flush()
         os.fsync(file.fileno())

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -15,9 +14,10 @@ from ..logs.records import Record
 from ..logs.tally import Summary, Tally, summarize
 from ..providers.paths import lookup
 from . import options
-from .inputs import InputError, Setup, check_output, warn
+from .inputs import InputError, Setup, warn
 from .log_files import read_log
 from .log_reading import LogReading
+from .rewriting import check_output, replacing
 from .settings import warn_of_unused_settings
 from .stats_text import print_stats
 
@@ -42,6 +42,7 @@ class _Asked(NamedTuple):
 @click.option("--expect", metavar="PATH", help="Where a record has the right answer.")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
 @click.option("--html", metavar="FILE", help="Also write a page with charts and failing replies.")
+@options.force
 @options.reading
 def command(
     log: tuple[str, ...],
@@ -53,20 +54,22 @@ def command(
     expect: str | None,
     style: str,
     html: str | None,
+    force: bool,
     reading: LogReading,
 ) -> None:
     """Show how the replies in logs fail. A LOG is JSON Lines, JSON, CSV, Parquet or `-`."""
     setup = Setup(schema, tools, chains, options.split_commas(allow))
     setup.compiler()
     if html:
-        check_output(html, log)
+        check_output(html, log, force)
     warn_of_unused_settings(log[0], setup)
     counted, sample = _count(log, reading, _Asked(setup, by, expect, bool(html)))
     if html:
         from ..logs.page import write_page
 
         page = write_page(log, by, schema, counted, sample)
-        Path(html).write_text(page, encoding="utf-8")
+        with replacing(html) as file:
+            file.write(page.encode())
     if style == "json":
         print(json_text(counted, indent=2))
     else:

@@ -7,30 +7,33 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import chain, islice, tee
+from typing import IO
 
 from ..diagnostics import Message, quote, quote_all
-from ..providers.records import BadRecordError, replies_in
+from ..providers.records import REPLY_NAMES, AmbiguousRecordError, BadRecordError, replies_in
 from ..providers.table import PROVIDERS, TRANSCRIPTS
 from .records import is_saved_record
-from .rows import NotALogError, Row, UnreadableError, as_text
+from .rows import CsvLine, CsvRow, NotALogError, Row, UnreadableError, as_text
 
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
+_string = json.JSONEncoder(ensure_ascii=False).encode
 _CUT_SIGNALS = {"truncated", *(k for p in PROVIDERS.values() for k in p.reasons if "reason" in k)}
 
 
 def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:
     """Each row that is not blank, by the line on which it starts."""
     csv.field_size_limit(max_bytes)
-    with as_text(source) as file:
+    with as_text(source, encoding="utf-8") as file:
         lines = iter(partial(file.readline, max_bytes + 1), "")
         try:
-            head = list(islice(lines, _LINES_BEFORE_HEADER + 1))
+            first = next(lines, "")
+            bom = "\ufeff" * first.startswith("\ufeff")
+            head = [first.removeprefix(bom), *islice(lines, _LINES_BEFORE_HEADER)]
             if any(line.strip() for line in head):
                 skipped, delimiter = _header(head, field)
-                yield from _rows(chain(head[skipped:], lines), skipped, delimiter, field)
+                yield from _rows(chain(head[skipped:], lines), skipped, delimiter, field, bom)
         except UnicodeDecodeError:
             raise NotALogError("it is not UTF-8; save it as CSV in UTF-8") from None
 
@@ -71,8 +74,8 @@ def _name(heading: str, field: str | None) -> str:
     """`Finish Reason` is `finish_reason`. A column that only the user knows keeps its name."""
     name = heading.strip()
     plain = re.sub(r"[\s-]+", "_", name.lower())
-    is_known = plain in _CUT_SIGNALS or (field is None and _leads_to_reply(plain, None))
-    return plain if is_known else name
+    may_be_reply = field is None and (plain in REPLY_NAMES or _leads_to_reply(plain, None))
+    return plain if may_be_reply or plain in _CUT_SIGNALS else name
 
 
 def _leads_to_reply(column: str, field: str | None) -> bool:
@@ -90,36 +93,52 @@ def _text_column(names: list[str], field: str | None) -> str | None:
         raise NotALogError(f"it has two columns named {quote(twice[0])}")
     if field is not None:
         return field
-    texts = [name for name in names if name not in TRANSCRIPTS and _leads_to_reply(name, None)]
-    if len(texts) > 1:
-        raise NotALogError(f"{quote_all(texts)} may each hold the reply; name one with --field")
-    return texts[0] if texts else None
+    try:
+        return replies_in({name: name for name in names})[0].text
+    except AmbiguousRecordError as failure:
+        columns = quote_all(failure.places)
+        raise NotALogError(f"{columns} may each hold the reply; name one with --field") from None
+    except BadRecordError:
+        return None
 
 
-def _rows(lines: Iterator[str], skipped: int, delimiter: str, field: str | None) -> Iterator[Row]:
+def _rows(
+    lines: Iterator[str], skipped: int, delimiter: str, field: str | None, bom: str
+) -> Iterator[Row]:
+    lines, written = tee(lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = skipped + 1
     try:
-        header = next(reader)
-        names = [_name(cell, field) for cell in header]
-        text = _text_column(names, field)
+        headings = next(reader)
+        header = CsvLine(bom + "".join(islice(written, reader.line_num)), headings, delimiter)
+        names = [_name(cell, field) for cell in headings]
+        column = _text_column(names, field)
         number += reader.line_num
         for cells in reader:
-            if any(map(str.strip, cells[len(names) :])):
-                cause = f"The row has {len(cells)} cells, and the header has {len(names)}."
-                yield number, Message(cause, f"Quote a cell that holds {quote(delimiter)}.")
-            elif any(map(str.strip, cells)) and cells != header:  # joined files repeat the header
-                record = {n: _cell(c, n == text) for n, c in zip(names, cells, strict=False)}
-                line = json.dumps(record, ensure_ascii=False)
-                yield number, line.encode(errors="backslashreplace")  # half an emoji
-            number = skipped + reader.line_num + 1
+            end = skipped + reader.line_num + 1
+            text = "".join(islice(written, end - number))
+            if any(map(str.strip, cells)) and cells != headings:  # joined files repeat the header
+                row = CsvRow(header, names, CsvLine(text, cells, delimiter))
+                yield Row(number, _record(row, column), row)
+            number = end
     except csv.Error as failure:
         raise UnreadableError(f"the row at line {number} is not valid CSV ({failure})") from None
 
 
-def _cell(text: str, may_be_reply: bool) -> Any:
-    """A cell that holds a JSON object or array is that data, unless it is the reply itself."""
-    if text.startswith(("{", "[")) and (not may_be_reply or is_saved_record(text)):
+def _record(row: CsvRow, text_column: str | None) -> bytes | Message:
+    names, (_, cells, delimiter) = row.names, row.line
+    if any(map(str.strip, cells[len(names) :])):
+        cause = f"The row has {len(cells)} cells, and the header has {len(names)}."
+        return Message(cause, f"Quote a cell that holds {quote(delimiter)}.")
+    named = dict(zip(names, cells, strict=False))
+    pairs = (f"{_string(name)}: {_json(cell, name == text_column)}" for name, cell in named.items())
+    return f"{{{', '.join(pairs)}}}".encode()
+
+
+def _json(cell: str, may_be_reply: bool) -> str:
+    """A JSON object or array is that data, with its own digits, unless it is the reply itself."""
+    if cell.startswith(("{", "[")) and (not may_be_reply or is_saved_record(cell)):
         with suppress(ValueError, RecursionError):
-            return json.loads(text)
-    return text
+            json.loads(cell)
+            return cell
+    return _string(cell)

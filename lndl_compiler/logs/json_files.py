@@ -27,7 +27,7 @@ def json_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
             if is_array and not _starts_a_conversation(scanner.first_item()):
                 yield from _items(scanner)
             else:
-                yield scanner.line, _encoded(scanner.value() or scanner.skip_record())
+                yield Row(scanner.line, _encoded(scanner.value() or scanner.skip_record()))
 
 
 def _starts_a_conversation(item: Any) -> bool:
@@ -49,7 +49,7 @@ def _items(scanner: "_Scanner") -> Iterator[Row]:
             break
         if not (item := scanner.value()):
             raise UnreadableError(f"the JSON is broken in the item at line {scanner.line}")
-        yield number, _encoded(item)
+        yield Row(number, _encoded(item))
         if scanner.peek() == ",":
             scanner.take(1)
         elif scanner.peek() != "]":

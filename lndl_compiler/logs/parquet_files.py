@@ -28,7 +28,7 @@ def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
         batches = file.iter_batches(_BATCH_ROWS, use_threads=False)
         rows = (row for batch in batches for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
-            yield number, json.dumps(row, default=_plain).encode()
+            yield Row(number, json.dumps(row, default=_plain).encode())
     except (ArrowException, ValueError, OverflowError) as failure:
         raise UnreadableError(str(failure)) from None
 

@@ -2,14 +2,22 @@
 
 import json
 import math
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..compiler import Compiler
 from ..diagnostics import Code, Message, Report, printable
-from ..providers.records import BadRecordError, Spoken, messages_in, replies_in
+from ..providers.records import (
+    AmbiguousRecordError,
+    BadRecordError,
+    Spoken,
+    messages_in,
+    replies_in,
+)
 from ..providers.responses import Choice
 from ..providers.table import FINISHED
 from ..result import Result
+from .rows import CsvRow
 from .transcripts import replay
 
 
@@ -36,6 +44,7 @@ class Record(NamedTuple):
     replies: list[Reply]
     #: How many choices the response has.
     choices: int = 1
+    csv: CsvRow | None = None
 
     @property
     def judged(self) -> list[Reply]:
@@ -111,10 +120,19 @@ def failed(message: Message, code: Code = Code.BAD_RECORD) -> Result[Any]:
 def is_saved_record(text: str) -> bool:
     """Whether `text` is JSON with LNDL inside, which would be garbled if read as a reply."""
     try:
-        inside = replies_in(json.loads(text))[0].text
+        inside = [replies_in(json.loads(text))[0].text]
+    except AmbiguousRecordError as failure:
+        inside = [each for texts in failure.places.values() for each in texts]
     except (ValueError, RecursionError):
         return False
-    return all(found.code is not Code.NO_LNDL for found in Compiler().compile(inside).diagnostics)
+    results = map(Compiler().compile, inside)
+    return any(all(d.code is not Code.NO_LNDL for d in each.diagnostics) for each in results)
+
+
+def looks_like_log(text: str) -> bool:
+    """Whether a file that was taken for one reply is a saved record, or lines of them."""
+    lines = takewhile(lambda line: line.startswith(("{", "[", '"')), text.lstrip().split("\n"))
+    return any(map(is_saved_record, (text, *lines)))
 
 
 def _finite(text: str) -> float | None:

@@ -3,12 +3,30 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, NamedTuple
 
 from ..diagnostics import Message
 
-#: A record's number, and its JSON or why there is none.
-Row = tuple[int, bytes | Message]
+
+class CsvLine(NamedTuple):
+    #: As the file has it, with its line end.
+    text: str
+    cells: list[str]
+    delimiter: str
+
+
+class CsvRow(NamedTuple):
+    header: CsvLine
+    #: Each column's key in the record.
+    names: list[str]
+    line: CsvLine
+
+
+class Row(NamedTuple):
+    number: int
+    #: Its JSON, or why there is none.
+    source: bytes | Message
+    csv: CsvRow | None = None
 
 
 class UnreadableError(ValueError):
@@ -20,9 +38,11 @@ class NotALogError(ValueError):
 
 
 @contextmanager
-def as_text(source: IO[bytes], errors: str = "strict") -> Iterator[IO[str]]:
+def as_text(
+    source: IO[bytes], errors: str = "strict", encoding: str = "utf-8-sig"
+) -> Iterator[IO[str]]:
     """Line ends stay as they are, and `source` stays open."""
-    text = io.TextIOWrapper(source, "utf-8-sig", errors, newline="")
+    text = io.TextIOWrapper(source, encoding, errors, newline="")
     try:
         yield text
     finally:

@@ -1,19 +1,35 @@
 """Finds the replies in a log's record: a response, a batch's line, a transcript or a field."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..diagnostics import Message, quote, quote_all
 from .content import messages_among, role_of, text_of
 from .finish_reasons import cut_signal
 from .paths import MISSING, lookup, steps
-from .responses import Choice, error_in, read_response, refusal_in
-from .table import ENVELOPES, FINISHED, TRANSCRIPTS
+from .responses import Choice, Response, error_in, read_response, refusal_in
+from .table import ENVELOPES, FINISHED, PROVIDERS, TRANSCRIPTS
 
 _ENVELOPE_KEYS = frozenset(path.partition(".")[0] for path in ENVELOPES)
+_REPLY_PLACES = _ENVELOPE_KEYS.union(
+    TRANSCRIPTS, (each.choices or each.content.partition(".")[0] for each in PROVIDERS.values())
+)
+#: Keys whose name says that they hold the reply. Beside one, other text may be the prompt.
+REPLY_NAMES = ("output", "response", "completion", "reply", "generation", "generated_text")
 
 
 class BadRecordError(ValueError):
     """Its one argument is a `Message`."""
+
+
+class AmbiguousRecordError(BadRecordError):
+    """The record has several places for a reply, and one of them may be the prompt."""
+
+    def __init__(self, places: dict[str, list[str]]) -> None:
+        cause = f"{quote_all(places)} may each hold the reply."
+        super().__init__(Message(cause, "Name one with `--field`."))
+        #: The texts under each key.
+        self.places = places
 
 
 class Spoken(NamedTuple):
@@ -42,6 +58,10 @@ def replies_in(
         raise BadRecordError(_nothing_found(record, field))
     for message in reversed(messages):
         if message.role == "assistant":
+            if message is not messages[-1] and isinstance(body := holders[-1], dict):
+                # Beside a reply, it is an earlier turn or an example in the request.
+                key = next(key for key in TRANSCRIPTS if _is_transcript(body.get(key)))
+                _raise_for_rivals(body, key, message.text, filter(body.get, REPLY_NAMES))
             return [Choice(message.text, message.cut)]
     raise BadRecordError(
         Message("The transcript has no assistant message.", "Name the reply with `--field`.")
@@ -59,12 +79,56 @@ def _choices(holders: list[Any], finished: frozenset[str]) -> list[Choice]:
     *outer, found = holders
     if isinstance(found, dict):
         response = read_response(_bodies(holders), finished)
-        return response.choices if response else []
+        if response is None:
+            return []
+        _raise_for_prompt(response)
+        return response.choices
     if not outer and not isinstance(found, str):
         return []
     text = "" if found is None else text_of(found)
     cut = cut_signal([*reversed(outer), *messages_among(found)], finished)
     return [] if text is None else [Choice(text, cut)]
+
+
+def _raise_for_prompt(response: Response) -> None:
+    """Text that nothing marks as the model's is the reply only if nothing else could be."""
+    provider, body, text = response.provider, response.body, response.choices[0].text
+    key = provider.content.partition(".")[0]
+    if provider.choices or key == "response" or not text:
+        return
+    *holders, content = steps(body, provider.content)
+    roles = [role_of(each) for each in (*holders, *messages_among(content))]
+    if "assistant" in roles:
+        return
+    # A null `response` counts, since a request that failed leaves its prompt behind.
+    others = [
+        name
+        for name, value in body.items()
+        if name in REPLY_NAMES or (name in _REPLY_PLACES and value and _texts_under(name, body))
+    ]
+    _raise_for_rivals(body, key, text, others)
+    if key not in REPLY_NAMES and roles[-1] in ("system", "user", "tool"):
+        raise BadRecordError(
+            Message(f"The record is a {roles[-1]} message.", "Name the reply with `--field`.")
+        )
+
+
+def _raise_for_rivals(body: dict[str, Any], key: str, text: str, others: Iterable[str]) -> None:
+    """A copy of the same text is no rival."""
+    places = {name: _texts_under(name, body) for name in others if name != key}
+    if rivals := {name: texts for name, texts in places.items() if text not in texts}:
+        raise AmbiguousRecordError({key: [text]} | rivals)
+
+
+def _texts_under(key: str, body: dict[str, Any]) -> list[str]:
+    """The replies that `body` would have with only this key."""
+    alone = [{key: body[key]}]
+    if key in TRANSCRIPTS:
+        last = (_transcript(alone, FINISHED) or [])[-1:]
+        return [each.text for each in last if each.role == "assistant"]
+    if response := read_response(_bodies(alone)):
+        return [each.text for each in response.choices]
+    return [body[key]] if key in REPLY_NAMES and isinstance(body[key], str) else []
 
 
 def _down_to(field: str | None, record: Any) -> list[Any]:

@@ -34,8 +34,8 @@ def command(tasks_path: str, profile_paths: tuple[str, str], rows: str) -> None:
         except ModuleNotFoundError as failure:
             raise InputError(str(failure)) from None
         arms = list(map(_arm, profiles, profile_paths))
+        runs = list(schedule(tasks, arms, read_lines(Row, rows) if Path(rows).exists() else []))
         Path(rows).open("ab").close()  # before any request is paid for
-        runs = list(schedule(tasks, arms, read_lines(Row, rows)))
     with progress_bar("Runs", len(runs), f"of {len(runs)}") as advance:
         for number, (task, arm) in enumerate(runs, 1):
             try:

@@ -5,7 +5,6 @@ import json
 import sys
 import tracemalloc
 from datetime import date
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -104,7 +103,7 @@ def test_an_array_is_split_rightly_wherever_its_chunks_end(records, indent, chun
     source = io.BytesIO(json.dumps(records, indent=indent).encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_files, "_CHUNK", chunk)
-        assert [json.loads(row) for _, row in json_files.json_rows(source, 10**6)] == records
+        assert [json.loads(row.source) for row in json_files.json_rows(source, 10**6)] == records
 
 
 def test_an_array_is_never_held_whole():
@@ -194,6 +193,7 @@ def test_a_badly_quoted_csv_row_is_refused(lndl):
     [
         ("l.csv", "Title\nid;answer\n1;x", "name one of `id`, `answer` with --field"),
         ("l.csv", "text,response\na,b", "`text`, `response` may each hold the reply"),
+        ("l.csv", "Text,Completion\na,b", "`text`, `completion` may each hold the reply"),
         ("l.csv", "text,text\na,b", "two columns named `text`"),
         ("l.csv", table(*CELLS).encode("cp1252"), "not UTF-8"),
         ("l.csv", table(*CELLS).encode("utf-16"), "not UTF-8"),
@@ -227,38 +227,3 @@ def test_parquet_names_its_extra(lndl, monkeypatch):
 def test_an_empty_log_is_named(lndl, name, text):
     done = lndl("parse", name, files={name: text})
     assert (done.exit_code, done.stderr) == (0, f"Warning: {name} holds no records\n")
-
-
-@pytest.mark.parametrize("jobs", ["1", "2"])
-def test_failed_lines_are_copied_as_they_were(lndl, jobs):
-    bad = [b'{"id":  1.10, "text": "OUT{n: x}"}\n', b'"caf\xe9"\n']
-    data = b"\xef\xbb\xbf" + bad[0] + log(GOOD).encode() + bad[1].rstrip()
-    done = lndl("parse", "l.jsonl", "--failed=again.jsonl", "-j", jobs, files={"l.jsonl": data})
-    assert (done.exit_code, Path("again.jsonl").read_bytes()) == (1, b"".join(bad))
-
-
-@pytest.mark.parametrize("name", ["f.jsonl", "f.jsonl.gz", "f.json"])
-def test_failed_records_of_any_container_can_be_read_again(lndl, name):
-    files = {"a.json": json.dumps(RECORDS, indent=2), "b.csv": table(*CELLS)}
-    lndl("parse", *files, "--failed", name, files=files)
-    done = lndl("parse", name, "--keep=id")
-    assert outcomes(done) == ["truncated"] * 2 and rows(done)[1]["id"] == "008"
-
-
-def test_failed_rows_of_a_csv_file_can_stay_csv(lndl):
-    header, row = ["text", "data"], ["a,\nb", '{"n": 1}']
-    files = {"l.csv": table(header, [GOOD, ""], row, ["too", "many", "cells"])}
-    done = lndl("parse", "l.csv", "--failed=f.csv", files=files)
-    assert Path("f.csv").read_bytes().decode() == table(header, row)
-    assert "1 failed record(s) could not be copied" in done.stderr
-
-
-@pytest.mark.parametrize("name", ["./l.jsonl", "f.csv", "f.parquet", "missing/f.jsonl", "-"])
-def test_failed_refuses_a_bad_place_and_loses_nothing(lndl, name):
-    done = lndl("parse", "l.jsonl", "--failed", name, files={"l.jsonl": log(GOOD)})
-    assert (done.exit_code, done.stdout, Path("l.jsonl").read_text()) == (2, "", log(GOOD))
-
-
-def test_swapped_arguments_do_not_empty_the_log(lndl):
-    done = lndl("parse", "again.jsonl", "--failed=l.jsonl", files={"l.jsonl": log(GOOD)})
-    assert (done.exit_code, Path("l.jsonl").read_text()) == (2, log(GOOD))

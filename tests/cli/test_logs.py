@@ -54,6 +54,14 @@ def test_a_failed_request_says_why(lndl):
     assert "Overloaded" in lndl("parse", "--jsonl", stdin=log(record)).stdout
 
 
+def test_a_prompt_beside_its_reply_needs_field(lndl):
+    record = {"text": "Answer as in OUT{n: 0}", "response": GOOD}
+    done = lndl("parse", "--jsonl", stdin=log(record, {"output": json.dumps(record)}))
+    assert outcomes(done) == ["bad-record"] * 2 and done.stdout.count("--field") == 2
+    assert outcomes(lndl("parse", "--jsonl", "--field=response", stdin=log(record))) == [{"n": 1}]
+    assert "looks like a log" in lndl("parse", stdin=log(record)).stderr
+
+
 def test_field_and_keep(lndl):
     records = [{"id": n, "a": {"b": [chat(reason=r)]}} for n, r in enumerate(["stop", "length"])]
     field = "a.b.0.choices.0.message.content"

@@ -160,3 +160,58 @@ REFUSAL["content"] = [{"type": "refusal", "refusal": "I won't."}]
 def test_a_record_with_no_reply_says_why(record, said):
     with pytest.raises(BadRecordError, match=said):
         replies_in(record)
+
+
+PROMPT = "Answer as in OUT{n: 0}"
+
+
+@pytest.mark.parametrize("key", ["text", "content"])
+@pytest.mark.parametrize(
+    "beside",
+    [
+        *({name: GOOD} for name in ("response", "output", "completion", "generated_text")),
+        *({"response": each} for each in (None, "", {"answer": GOOD}, chat((None, "length")))),
+        chat((None, "length")),
+        {"message": {"content": None}},
+        {"messages": MESSAGES[:-1]},
+        {"candidates": [{"content": {"parts": [{"text": GOOD}]}}]},
+        {"result": {"message": {"content": [{"type": "text", "text": GOOD}]}}},
+    ],
+)
+def test_what_may_be_a_prompt_is_never_read_as_the_reply(key, beside):
+    record, (other,) = {key: PROMPT, **beside}, beside
+    for given in ((record,), ({"raw": record}, "raw"), ({"response": record},)):
+        with pytest.raises(BadRecordError, match=f"`{key}`, `{other}` may each.*--field"):
+            replies_in(*given)
+    assert replies_in(record, key) == [(PROMPT, False)]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": PROMPT, **chat((GOOD, "stop"))},
+        {"text": PROMPT, "content": GOOD},
+        {"output": PROMPT, "response": GOOD},
+        {"role": "user", "content": PROMPT},
+        {"message": {"role": "user", "content": PROMPT}},
+        {"messages": MESSAGES, "completion": "OUT{n: 2}"},
+    ],
+)
+def test_other_places_of_a_prompt(record):
+    with pytest.raises(BadRecordError, match="--field"):
+        replies_in(record)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": GOOD, "response": GOOD, "content": ""},
+        {"text": "", "output": None, "response": GOOD},
+        {"text": GOOD, "messages": MESSAGES, "message": "ok", "choices": ["A"], "result": "pass"},
+        {"prompt": PROMPT, "role": "user", "response": GOOD},
+        {"role": "assistant", "content": GOOD, "output": {"n": 1}},
+        {"content": PROMPT, "output": None, **chat((GOOD, "stop"))},
+    ],
+)
+def test_a_reply_that_is_in_no_doubt_needs_no_field(record):
+    assert replies_in(record) == WHOLE
