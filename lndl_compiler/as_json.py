@@ -8,15 +8,18 @@ import attrs
 from pydantic_core import to_jsonable_python
 
 from .diagnostics import Diagnostic
+from .exact_numbers import ExactFloat, exact_json, holds_exact
 from .result import Result
 
 # Controls that JSON leaves bare but a terminal or a line reader acts on, and lone surrogates.
 _UNSAFE = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_NO_ID = attrs.filters.exclude("id")  # only a turn gives a call one
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would build one for each record
 
 
 def json_text(data: Any, indent: int | None = None) -> str:
-    text = json.dumps(data, indent=indent, ensure_ascii=False) if indent else _ONE_LINE.encode(data)
+    encoder = json.JSONEncoder(indent=indent, ensure_ascii=False) if indent else _ONE_LINE
+    text = exact_json(data, encoder.encode)
     if text.isprintable():
         return text
     return re.sub(_UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", text)
@@ -24,7 +27,17 @@ def json_text(data: Any, indent: int | None = None) -> str:
 
 def value_json(value: Any) -> Any:
     """Raises `ValueError` if the target's own serializer fails."""
-    return to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=str)
+    data = to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=str)
+    return _with_digits(data, value) if holds_exact(value) else data
+
+
+def _with_digits(data: Any, value: Any) -> Any:
+    """`data` with the exact numbers of `value`, which pydantic has made plain floats."""
+    if type(value) is dict:
+        return dict(zip(data, map(_with_digits, data.values(), value.values()), strict=True))
+    if type(value) in (list, tuple):
+        return list(map(_with_digits, data, value))
+    return value if isinstance(value, ExactFloat) else data
 
 
 def diagnostic_json(found: Diagnostic) -> dict[str, Any]:
@@ -41,6 +54,6 @@ def result_json(result: Result[Any]) -> dict[str, Any]:
     return {
         "ok": result.ok,
         "value": value_json(result.value),
-        "calls": [attrs.asdict(call) for call in result.calls],
+        "calls": [attrs.asdict(call, filter=_NO_ID) for call in result.calls],
         "diagnostics": [diagnostic_json(found) for found in result.diagnostics],
     }

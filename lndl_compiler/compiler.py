@@ -9,6 +9,7 @@ from .assembly.assembler import assemble_reading
 from .assembly.calls import CallRules
 from .diagnostics import LENIENT_CODES, Code, Message, Report, Severity, quote_all
 from .errors import LNDLError, error_from
+from .providers.finish_reasons import as_cut
 from .result import Result as Result
 from .syntax.bare_json import read_bare_json
 from .syntax.reader import Reading, read_reply
@@ -101,8 +102,8 @@ class Compiler(Generic[T]):
         """Compile a reply. Whatever the model wrote, this returns a result and never raises.
 
         `results` maps the aliases of calls that have run to what they returned, and `notes` holds
-        the notes of earlier rounds. Pass `truncated` (True, or the finish reason) when the provider
-        says that the reply was cut. `context` reaches pydantic's validators.
+        the notes of earlier rounds. `truncated` is the provider's finish reason, whatever it is, or
+        True for a reply that was cut. `context` reaches pydantic's validators.
         """
         return self._compile(self._report_on(reply), results, notes, truncated, context)
 
@@ -140,7 +141,7 @@ class Compiler(Generic[T]):
             cause = f"The reply is over {self._max_chars:,} characters long."
             report.error(Code.TOO_LARGE, Message(cause, "Write a shorter one."), 0, 0)
             return Result(False, diagnostics=report.diagnostics(reply))
-        reading = self._read(report, truncated)
+        reading = self._read(report, as_cut(truncated))
         built = assemble_reading(
             reading,
             self._target,

@@ -1,14 +1,22 @@
-"""Numbers that keep the digits that were written, on their way to a `Decimal` parameter."""
+"""Numbers that keep the digits that were written, where a float would drop some."""
 
 import json
+import os
+import re
+from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
+
+_CONTAINERS = frozenset({dict, list, tuple})
 
 
 class ExactFloat(float):
     """A float to any host. pydantic makes a `Decimal` from its `str`, which has every digit."""
 
     def __init__(self, digits: str) -> None:
-        self.digits = digits
+        # As JSON writes it: `+.5` is `0.5`.
+        sign, rest = "-" * digits.startswith("-"), digits.replace("_", "").lstrip("+-0")
+        self.digits = sign + re.sub(r"^(?!\d)|(?<=\.)(?!\d)", "0", rest)
 
     def __repr__(self) -> str:
         return self.digits
@@ -20,15 +28,56 @@ def exact_number(digits: str) -> float:
     return number if repr(number) == digits else ExactFloat(digits)
 
 
-def exact_json(data: Any) -> str:
-    """As `json.dumps`, which would write only a float's own digits."""
-    if isinstance(data, dict):
-        names = (key if isinstance(key, str) else json.dumps(key) for key in data)
-        pairs = map("{}: {}".format, map(json.dumps, names), map(exact_json, data.values()))
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(data, list | tuple):
-        return f"[{', '.join(map(exact_json, data))}]"
-    return data.digits if isinstance(data, ExactFloat) else json.dumps(data)
+def is_rounded(digits: str) -> bool:
+    """Whether a float would print as another number.
+
+    >>> is_rounded("19.90"), is_rounded("12345678901234567.89"), is_rounded("1e-400")
+    (False, True, True)
+    """
+    if len(digits) < 16 and "e" not in digits and "E" not in digits:
+        return False
+    try:
+        return Decimal(repr(float(digits))) != Decimal(digits)
+    except ArithmeticError:  # an exponent that not even a Decimal holds
+        return False
+
+
+def unrounded(digits: str) -> float:
+    """A plain float, unless that would be another number."""
+    return ExactFloat(digits) if is_rounded(digits) else float(digits)
+
+
+def as_literal(value: Any, written: str | None) -> Any:
+    """A literal's value, for a place that no Python type describes."""
+    return unrounded(written) if type(value) is float and written else value
+
+
+def holds_exact(data: Any) -> bool:
+    """`data` must not hold itself."""
+    values = [data]
+    for each in values:  # grows as it goes
+        if type(each) in _CONTAINERS:
+            values += each.values() if type(each) is dict else each
+    return ExactFloat in map(type, values)
+
+
+def replace_exact(data: Any, replacement: Callable[[ExactFloat], Any]) -> Any:
+    if type(data) is dict:
+        return {key: replace_exact(member, replacement) for key, member in data.items()}
+    if type(data) in (list, tuple):
+        return type(data)(replace_exact(member, replacement) for member in data)
+    return replacement(data) if isinstance(data, ExactFloat) else data
+
+
+def exact_json(data: Any, encode: Callable[[Any], str] = json.dumps) -> str:
+    """As `encode`, which would write only a float's own digits."""
+    text = encode(data)
+    if not holds_exact(data):
+        return text
+    # `json` has no hook for floats, so they pass through it as strings that nothing else matches.
+    mark = os.urandom(16).hex()
+    text = encode(replace_exact(data, lambda number: mark + number.digits))
+    return re.sub(f'"{mark}([^"]*)"', r"\1", text)
 
 
 def from_exact_json(text: str) -> Any:

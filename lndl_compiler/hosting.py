@@ -1,6 +1,6 @@
 """What a loop that plays rounds asks of a `Compiler`, beyond `compile`."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .actions import ActionCall, collect_actions
@@ -9,6 +9,7 @@ from .assembly.calls import Calls
 from .assembly.target import Target
 from .compiler import Compiler
 from .diagnostics import Report, Severity
+from .exact_numbers import ExactFloat
 from .result import Result
 from .syntax.nodes import Lact
 from .syntax.reader import Reading
@@ -80,6 +81,17 @@ def next_calls(
         if call is None or alias not in calls.waiting:
             found[alias] = call or " ".join(errors)
     return found
+
+
+def carried_arguments(
+    compiler: Compiler[Any], call: ActionCall, decimal: Callable[[ExactFloat], Any]
+) -> Any:
+    """A call's arguments for a framework, which would store an exact number as a float or fail.
+
+    `decimal` gives the form of one whose parameter may be a `Decimal`.
+    """
+    assert compiler._toolbox
+    return compiler._toolbox.slot(call.function).carried(call.arguments, decimal)
 
 
 def foreign_calls(

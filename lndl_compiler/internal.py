@@ -10,8 +10,16 @@ from .assembly.supplied_answers import answer_in_call
 from .assembly.target import Target
 from .decoding.dialects import FORMS
 from .diagnostics import CALL_DOUBTS, printable, quote, quote_all
-from .exact_numbers import exact_json, from_exact_json
+from .exact_numbers import (
+    ExactFloat,
+    exact_json,
+    from_exact_json,
+    is_rounded,
+    replace_exact,
+    unrounded,
+)
 from .hosting import (
+    carried_arguments,
     compile_or_raise,
     foreign_calls,
     next_calls,
@@ -22,7 +30,7 @@ from .hosting import (
 )
 from .logs.lines import bounded_lines
 from .providers.content import blocks_of, text_of
-from .providers.finish_reasons import cut_signal, finished_reasons, is_overflow
+from .providers.finish_reasons import as_cut, cut_signal, finished_reasons, is_overflow
 from .providers.paths import lookup
 from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
 from .providers.table import REFUSED
@@ -45,6 +53,7 @@ from .syntax.foreign import call_text
 from .syntax.nodes import Group, Literal, Reference, note_key, walk
 from .tools.definitions import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
+from .tools.pydantic_rules import has_decimals
 from .writer.tags import Tags
 
 __all__ = [
@@ -59,6 +68,7 @@ __all__ = [
     "REPLY_REFUSED",
     "UNMERGED",
     "Document",
+    "ExactFloat",
     "Foreign",
     "Group",
     "Literal",
@@ -72,10 +82,12 @@ __all__ = [
     "analyse",
     "answer_in_call",
     "argument_name",
+    "as_cut",
     "as_fields",
     "blocks_of",
     "bounded_lines",
     "call_text",
+    "carried_arguments",
     "choices_of",
     "compile_or_raise",
     "cut_signal",
@@ -87,9 +99,11 @@ __all__ = [
     "first_choice",
     "foreign_calls",
     "from_exact_json",
+    "has_decimals",
     "identity",
     "is_out_itself",
     "is_overflow",
+    "is_rounded",
     "is_word",
     "items_of",
     "json_text",
@@ -112,11 +126,13 @@ __all__ = [
     "read_tools",
     "reading_of",
     "refusal_in",
+    "replace_exact",
     "result_json",
     "results_text",
     "target_of",
     "text_of",
     "type_of",
+    "unrounded",
     "value_json",
     "waiting_calls",
     "walk",

@@ -18,6 +18,7 @@ from lndl_compiler import (
     Retry,
     Success,
 )
+from lndl_compiler.internal import as_cut
 
 from .spend import Spend
 
@@ -37,7 +38,7 @@ class Reply:
     """What `chat` returns, or yields among its chunks, when it knows more than the text."""
 
     text: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
-    #: The reply is unfinished. The provider's reason, such as "length", may be given in its place.
+    #: The reply is unfinished. The provider's finish reason, "stop" too, may be given in its place.
     truncated: bool | str = False
     input_tokens: int | None = attrs.field(default=None, validator=_COUNT)
     output_tokens: int | None = attrs.field(default=None, validator=_COUNT)
@@ -56,9 +57,10 @@ class Reply:
 
     def __attrs_post_init__(self) -> None:
         """`Reply(truncated="length")` has `truncated is True`, and "length" as its `cut_reason`."""
-        reason = self.truncated if isinstance(self.truncated, str) else self.cut_reason
-        object.__setattr__(self, "truncated", bool(self.truncated))
-        object.__setattr__(self, "cut_reason", reason if self.truncated else None)
+        cut = as_cut(self.truncated)
+        reason = as_cut(self.cut_reason) if cut is True else cut
+        object.__setattr__(self, "truncated", bool(cut))
+        object.__setattr__(self, "cut_reason", reason or None)
 
 
 def as_reply(given: Any) -> Reply:

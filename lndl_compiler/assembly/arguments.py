@@ -8,6 +8,7 @@ from attrs import frozen
 
 from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report, quote
+from ..exact_numbers import as_literal
 from ..syntax.near_tags import near_tag
 from ..syntax.nodes import NOTE, Declaration, Group, Lact, Literal, Node, Object, Reference, Value
 from ..syntax.reader import Reading
@@ -46,7 +47,7 @@ class Slot:
         return False
 
     def literal(self, node: Literal) -> Any:
-        return node.value
+        return as_literal(node.value, node.text)
 
     def text(self, exact: str, place: Node) -> Any:
         return exact

@@ -5,6 +5,7 @@ Shapes only approximate a schema (`not`, `if`, a missing `type`), so the schema 
 
 from typing import Any, NamedTuple
 
+from ..exact_numbers import as_literal
 from ..syntax.literals import has_leading_zero
 from .items import GROUP, LITERAL, OBJECT, Item
 from .plain_readers import NeedsBindingError
@@ -63,7 +64,7 @@ def _data(item: Item) -> Any:
         return {member.key[0]: _data(member) for member in item.value}
     if item.form is not LITERAL or has_leading_zero(item.value.text or ""):
         raise NeedsBindingError
-    return item.value.value
+    return as_literal(item.value.value, item.value.text)
 
 
 def _stray_in(shape: Shape, item: Item, known: dict[Any, Stray | None]) -> Stray | None:

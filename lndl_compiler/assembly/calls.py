@@ -53,7 +53,7 @@ class Calls:
             for each in parsed.arguments:
                 if type(value := each.node) is not Literal:
                     break
-                arguments[each.name] = value.value
+                arguments[each.name] = ANY_SLOT.literal(value)
             else:  # only literals, as is usual, so there is nothing to look up or report
                 call = self._made[alias] = ActionCall(alias, parsed.function, arguments, node.call)
                 return call

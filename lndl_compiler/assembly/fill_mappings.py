@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..diagnostics import Code, Message, quote
+from ..exact_numbers import as_literal
 from ..syntax.literals import has_leading_zero
 from ..syntax.messages import leading_zero
 from ..syntax.nodes import Entry
@@ -129,6 +130,7 @@ def _plain(binding: Binding, item: Item, trail: Trail) -> Any:
     if item.form is LITERAL:
         if has_leading_zero(item.value.text or ""):
             binding.errors.add(Code.AMBIGUOUS_VALUE, leading_zero(item.value.text), item.node)
-        return item.value.value
+        value, is_python = item.value.value, binding.target.runs_user_code
+        return value if is_python else as_literal(value, item.value.text)
     binding.errors.discard(item)
     return Hole() if item.form in (WORD, BROKEN) else item.value

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..diagnostics import Code, Message
+from ..exact_numbers import unrounded
 from ..syntax.nodes import Declaration, OutBlock, shortcut_key
 from .as_written import VALUE_KEY, AsWritten, as_written
 from .binder import Binder
@@ -10,7 +11,7 @@ from .fields import FieldSorter
 from .fill_models import fill_fields
 from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, WORD, Item, Resolver, sole
 from .member_names import without_name
-from .plain_readers import NeedsBindingError, fraction_node
+from .plain_readers import NeedsBindingError, fraction_node, unrounded_node
 from .scalars import NO_READING
 from .shapes import (
     ANYTHING,
@@ -74,7 +75,11 @@ def _quick_data(out: OutBlock, target: Target, resolver: Resolver) -> Any:
 
 
 def _plain_data(out: OutBlock, target: Target) -> Any:
-    data: Any = out.data_with(fraction_node) if target.keeps_digits else out.data
+    data: Any
+    if target.runs_user_code:
+        data = out.data_with(fraction_node) if target.keeps_digits else out.data
+    else:
+        data = out.data_with(unrounded_node if target.keeps_digits else unrounded)
     if isinstance(target.shape, Sequence) and len(data) == 1:
         (data,) = data.values()
     elif target.is_wrapper or not isinstance(target.shape, Model | Mapping):

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from ..diagnostics import quote, quote_all
-from ..exact_numbers import exact_number
+from ..exact_numbers import ExactFloat, exact_number
 
 _MOST_LEVELS = 100
 
@@ -72,7 +72,7 @@ def _as_data(value: Any, depth: int) -> Any:
     if isinstance(value, float | Decimal):
         if not math.isfinite(value):
             raise NotPassableError("holds a number that is not finite")
-        return exact_number(str(value)) if isinstance(value, Decimal) else float(value)
+        return exact_number(str(value)) if isinstance(value, Decimal | ExactFloat) else float(value)
     if depth > _MOST_LEVELS:
         raise NotPassableError("holds itself, or is nested too deeply")
     if (fields := _opened(value)) is not value:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+from ..exact_numbers import ExactFloat, is_rounded
 from ..syntax.nodes import Literal
 from .scalars import NO_READING, choice, from_literal, mapping_key
 from .shapes import (
@@ -33,6 +34,10 @@ class NeedsBindingError(Exception):
 
 def fraction_node(text: str) -> Literal:
     return Literal(float(text), text)
+
+
+def unrounded_node(text: str) -> Literal | float:
+    return ExactFloat(text) if is_rounded(text) else fraction_node(text)
 
 
 def reader_for(shape: Shape, has_nodes: bool) -> Reader:

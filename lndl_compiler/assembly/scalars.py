@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, Final
 
 from ..diagnostics import Message, quote, quote_all
-from ..exact_numbers import exact_number
+from ..exact_numbers import as_literal, exact_json, exact_number, unrounded
 from ..syntax.grammar import pattern
 from ..syntax.literals import MAX_DIGITS, LiteralError, has_leading_zero, read_number
 from ..syntax.nodes import Literal
@@ -22,6 +22,7 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "t", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "f", "off", "0"), False),
 }
+_AS_TEXT = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=str)
 _UNIX_TIME_LENGTHS = (10, 13)
 _EXPECTED = {
     Kind.TEXT: "text",
@@ -131,7 +132,8 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
             return member
     if Kind.FLOAT in kinds and Kind.DECIMAL not in kinds:
         # A `Decimal`'s JSON Schema takes a number or text. There `64.90` keeps its zero.
-        return exact_number(written) if type(value) is float and shape.keeps_digits else value
+        is_exact = type(value) is float and shape.keeps_digits
+        return exact_number(written) if is_exact else as_literal(value, written)
     number = _from_numeral(shape, written) if kinds & _NUMERIC else NO_READING
     if number is not NO_READING:
         return number
@@ -154,7 +156,7 @@ def from_result(shape: Scalar, result: Any) -> Any:
     if shape.kinds & ~Kind.NULL is Kind.TEXT and not shape.choices:
         if isinstance(result, bool | int | float | dict):
             try:
-                return json.dumps(result, sort_keys=True, ensure_ascii=False, default=str)
+                return exact_json(result, _AS_TEXT.encode)
             except (TypeError, ValueError, RecursionError):
                 pass  # it holds itself, or has keys that JSON can't
     return result
@@ -195,7 +197,7 @@ def _from_numeral(shape: Scalar, text: str) -> Any:
     if Kind.DECIMAL in kinds:
         return exact
     if Kind.FLOAT in kinds:
-        return float(text) if abs(number) < 1e308 else number
+        return unrounded(text) if abs(number) < 1e308 else number
     if Kind.INTEGER in kinds and exact == exact.to_integral_value():
         return NO_READING if pattern("$DOTTED_THOUSANDS").fullmatch(text) else int(exact)
     if Kind.BOOLEAN in kinds and text in _BOOLEANS:

@@ -20,6 +20,17 @@ def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
     return FINISHED.union(name.lower() for name in names)
 
 
+def as_cut(truncated: Any) -> str | bool:
+    """What a host gave as `truncated`, which may be any finish reason, or an SDK's enum of one.
+
+    >>> as_cut("STOP"), as_cut("length"), as_cut(True), as_cut(None)
+    (False, 'length', True, False)
+    """
+    if isinstance(getattr(truncated, "value", truncated), str):
+        return cut_signal([{"finish_reason": truncated}])
+    return bool(truncated)
+
+
 def is_overflow(reason: str) -> bool:
     return reason.lower() in OVERFLOWED
 

@@ -29,6 +29,9 @@ class Toolbox:
         keys = {name: (t.returns or {}).get("properties", ()) for name, t in self.tools.items()}
         return CallRules(self.bind, chains, keys)
 
+    def slot(self, function: str) -> ParameterSlot:
+        return self._signatures[function].slot
+
     def bind(self, call: Call, evaluate: Evaluate, report: Report) -> dict[str, Any]:
         """The call's arguments by parameter name. What is wrong goes into `report`."""
         if call.function in self._signatures:

@@ -1,6 +1,5 @@
 """Calls made in a provider's own form, as markup or natively, checked as ordinary calls are."""
 
-import json
 from collections.abc import Collection, Iterable
 from itertools import count
 from typing import Any
@@ -10,6 +9,7 @@ from attrs import evolve, frozen
 from ..actions import ActionCall
 from ..assembly.arguments import Slot
 from ..diagnostics import Problem, Report, Span
+from ..exact_numbers import exact_json
 from ..syntax.fences import find_blocks
 from ..syntax.foreign import (
     ForeignCall,
@@ -47,7 +47,7 @@ def checked_foreign_calls(
 
 def native_arguments(given: Any) -> dict[str, Any]:
     """From a dict, or from the JSON text that was sent, which is empty where there are none."""
-    text = given if isinstance(given, str) else json.dumps(given)
+    text = given if isinstance(given, str) else exact_json(given)
     return json_object(text.strip() or "{}")
 
 

@@ -1,7 +1,8 @@
 """Gives what a call wrote the type that its tool's parameter takes."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from ..assembly.arguments import Slot
@@ -20,7 +21,7 @@ from ..assembly.shapes import (
 )
 from ..assembly.target import Target
 from ..diagnostics import Report
-from ..exact_numbers import exact_number, from_exact_json
+from ..exact_numbers import ExactFloat, exact_number, from_exact_json
 from ..syntax.nodes import Literal, Node, Program
 from ..syntax.reader import Reading
 
@@ -30,7 +31,7 @@ class ParameterSlot(Slot):
         self._target, self._shape, self._keeps_digits = target, shape, keeps_digits
         self._members: dict[Shape, ParameterSlot] = {}
 
-    def member(self, key: Any) -> Slot:
+    def member(self, key: Any) -> "ParameterSlot":
         shapes = list(
             dict.fromkeys(filter(None, (_member(each, key) for each in _forms(self._shape))))
         )
@@ -48,9 +49,24 @@ class ParameterSlot(Slot):
         return bool(fields) and not any(f.required or takes_null(f.shape) for f in fields)
 
     def literal(self, node: Literal) -> Any:
-        if self._keeps_digits and type(node.value) is float and node.text:
-            return exact_number(str(Decimal(node.text)))
-        return node.value
+        if type(node.value) is float and node.text and (self._keeps_digits or self._is_decimal):
+            return exact_number(node.text)
+        return super().literal(node)
+
+    @cached_property
+    def _is_decimal(self) -> bool:
+        """Whether it takes a number or text, as a `Decimal` does in a JSON Schema."""
+        return any(isinstance(each, Scalar) and each.keeps_digits for each in _forms(self._shape))
+
+    def carried(self, data: Any, decimal: Callable[[ExactFloat], Any]) -> Any:
+        """`data` with its exact numbers as `decimal` gives them, or as floats for other types."""
+        if isinstance(data, dict):
+            return {key: self.member(key).carried(each, decimal) for key, each in data.items()}
+        if isinstance(data, list | tuple):
+            return type(data)(self.member(at).carried(v, decimal) for at, v in enumerate(data))
+        if isinstance(data, ExactFloat):
+            return decimal(data) if self._is_decimal else float(data)
+        return data
 
     def text(self, exact: str, place: Node) -> Any:
         """Text with no reading is left as it is, for the tool's schema to refuse."""

@@ -44,7 +44,7 @@ class PydanticRules:
         self.types = _TypesOnly().generate(taken)
         #: `types` with the formats, which say that a tag's text is a date and not prose.
         self.formats = _WithoutPatterns().generate(taken)
-        self.has_decimals = "decimal" in _kinds_in(self._schema)
+        self.has_decimals = has_decimals(self._schema)
 
     def check(self, arguments: Mapping[str, Any]) -> list[Failure]:
         try:
@@ -72,6 +72,10 @@ class PydanticRules:
             definitions = [] if part is self._schema else self._schema.get("definitions", [])
             self._harmless[id(part)] = validator_of(*rewritten((part, definitions), change))
         return self._harmless[id(part)]
+
+
+def has_decimals(core_schema: Any) -> bool:
+    return "decimal" in _kinds_in(core_schema)
 
 
 def _kinds_in(schema: Any) -> set[str]:

@@ -4,12 +4,12 @@ What a round leaves behind is kept in its message's metadata, so it lasts as the
 """
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from lndl_compiler import ActionCall, Failed, Retry, Success
-from lndl_compiler.internal import REPLY_REFUSED, note_text
+from lndl_compiler.internal import REPLY_REFUSED, ExactFloat, carried_arguments, note_text
 
 from ..contract_cache import contract_for
 from ..policy import Policy
@@ -93,6 +93,10 @@ class Rounds:
             called=[] if isinstance(step, Success) else state.called,
         )
         return Verdict(played, calls, step.output if isinstance(step, Success) else None)
+
+    def arguments(self, call: ActionCall, decimal: Callable[[ExactFloat], Any]) -> Any:
+        """`decimal` gives the framework's form of a number whose parameter may be a `Decimal`."""
+        return carried_arguments(self._contract.compiler, call, decimal)
 
     def report(self, played: Played, results: Iterable[tuple[str, str, Status, str]]) -> str:
         """The message that shows a round's results, each given as (id, tool, status, text)."""

@@ -1,11 +1,23 @@
 """LangGraph: a model node whose LNDL calls go to `ToolNode`, and whose `OUT` is typed output."""
 
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from inspect import isroutine
 from itertools import groupby, takewhile
 from typing import Any, NotRequired
 
-from lndl_compiler import LNDLError
-from lndl_compiler.internal import cut_signal, finished_reasons, json_text, lookup, refusal_in
+from lndl_compiler import ActionCall, LNDLError
+from lndl_compiler.internal import (
+    ExactFloat,
+    cut_signal,
+    finished_reasons,
+    has_decimals,
+    is_rounded,
+    json_text,
+    lookup,
+    refusal_in,
+    replace_exact,
+)
 
 from ..prompting.sending import in_history
 from ..values import Reply
@@ -22,6 +34,7 @@ with needs("langgraph"):
         ToolMessage,
     )
     from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+    from langchain_core.tools import BaseTool, create_schema_from_function
     from langchain_core.utils.function_calling import convert_to_openai_tool
     from langgraph.graph import END, MessagesState
 
@@ -46,8 +59,19 @@ def model_node(
 
     It raises `LNDLError` for a refusal, or after `max_repairs` repair rounds in a row.
     """
-    rounds = Rounds(target, map(convert_to_openai_tool, tools), policy_from(settings))
+    defined = [(convert_to_openai_tool(tool), tool) for tool in tools]
+    rounds = Rounds(target, [definition for definition, _ in defined], policy_from(settings))
     finished = finished_reasons(finish_reasons)
+    exact = {lookup(each, "function.name") for each, tool in defined if _takes_decimals(tool)}
+
+    def arguments(call: ActionCall) -> Any:
+        """A message's arguments must be plain JSON, in which only text keeps every digit."""
+
+        def decimal(number: ExactFloat) -> str | float:
+            is_text = call.function in exact or is_rounded(number.digits)
+            return number.digits if is_text else float(number)
+
+        return rounds.arguments(call, decimal)
 
     def update(messages: list[BaseMessage], response: AIMessage) -> dict[str, Any]:
         history = [played_in(each.response_metadata) for each in messages]
@@ -60,12 +84,12 @@ def model_node(
             played["reply"],
             id=response.id,
             tool_calls=[
-                {"name": c.function, "args": c.arguments, "id": i} for i, c in calls.items()
+                {"name": c.function, "args": arguments(c), "id": i} for i, c in calls.items()
             ],
             response_metadata={**response.response_metadata, KEY: played},
             usage_metadata=response.usage_metadata,
         )
-        return {"messages": [message], "output": value}
+        return {"messages": [message], "output": replace_exact(value, _as_stored)}
 
     def step(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
         messages = state["messages"]
@@ -84,6 +108,21 @@ def route(state: LndlState) -> str:
     if played is None:
         raise ValueError("`route` must follow a `model_node`")
     return "tools" if played["aliases"] else "model" if played["error"] else END
+
+
+def _as_stored(number: ExactFloat) -> float | Decimal:
+    """A checkpoint can't hold a subclass of float."""
+    return Decimal(number.digits) if is_rounded(number.digits) else float(number)
+
+
+def _takes_decimals(tool: Any) -> bool:
+    """Its JSON Schema doesn't tell a `Decimal` from `float | str`."""
+    if isinstance(tool, BaseTool):
+        tool = tool.get_input_schema()
+    elif isroutine(tool):
+        tool = create_schema_from_function("tool", tool)
+    schema = getattr(tool, "__pydantic_core_schema__", None)
+    return isinstance(schema, dict) and has_decimals(schema)
 
 
 def _reply(response: AIMessage, finished: frozenset[str]) -> Reply:

@@ -3,9 +3,10 @@
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
-from lndl_compiler.internal import cut_signal, finished_reasons
+from lndl_compiler.internal import ExactFloat, cut_signal, finished_reasons, is_rounded
 
 from ..prompting.sending import NO_TEXT, in_history
 from ..values import Reply
@@ -98,7 +99,8 @@ class LndlModel(WrapperModel):
             self._answer = {(run.run_id, played["reply"]): value}
         parts = _other_parts(response)
         parts += [
-            m.ToolCallPart(c.function, c.arguments, identity) for identity, c in calls.items()
+            m.ToolCallPart(c.function, rounds.arguments(c, _decimal), identity)
+            for identity, c in calls.items()
         ]
         if not calls:  # beside calls, a streamed run would take any text for the answer
             # Never escaped, since the output is compiled from this text.
@@ -120,6 +122,11 @@ class LndlModel(WrapperModel):
         yield CompletedStreamedResponse(
             response, model_request_parameters=model_request_parameters, replay_events=True
         )
+
+
+def _decimal(number: ExactFloat) -> float | Decimal:
+    """A stored history would round a float, and keeps a `Decimal` as text."""
+    return Decimal(number.digits) if is_rounded(number.digits) else number
 
 
 def _reply(response: m.ModelResponse, finished: frozenset[str]) -> Reply:

@@ -24,12 +24,12 @@ def _compile(
     tools: list[Json] | None = None,
     results: Json | None = None,
     notes: Json | None = None,
-    truncated: bool | str = False,
+    truncated: bool | str | None = False,
     allow: list[str] | None = None,
     chains: bool = False,
 ) -> Json:
     compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
-    result = compiler.compile(reply, results, notes, truncated=truncated)
+    result = compiler.compile(reply, results, notes, truncated=truncated or False)
     kept = {key: note for key, note in result.notes.items() if isinstance(note, str)}
     return result_json(result) | {"notes": kept}
 
@@ -87,13 +87,13 @@ def _resume(turn: str) -> Json:
 def _reply(
     turn: str,
     reply: str | None,
-    truncated: bool | str = False,
+    truncated: bool | str | None = False,
     tool_calls: list[Json] | None = None,
     refusal: str | None = None,
 ) -> Json:
     restored = Turn.restore(turn)
     native = [(str(call.get("name")), call.get("arguments", {})) for call in tool_calls or ()]
-    restored.receive_reply(Reply(reply, truncated, tool_calls=native, refusal=refusal))
+    restored.receive_reply(Reply(reply, truncated or False, tool_calls=native, refusal=refusal))
     return _step(restored)
 
 

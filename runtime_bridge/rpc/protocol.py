@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
-from lndl_compiler.internal import bounded_lines
+from lndl_compiler.internal import bounded_lines, exact_json, unrounded
 
 Methods = Mapping[str, Callable[..., Any]]
 
@@ -17,6 +17,7 @@ _NO_SUCH_METHOD = -32601
 _INVALID_PARAMS = -32602
 _INTERNAL_ERROR = -32603
 _OUT_OF_ORDER = -32000
+_ENCODER = json.JSONEncoder(allow_nan=False)
 
 
 def serve(source: BinaryIO, sink: BinaryIO, methods: Methods, max_bytes: int) -> None:
@@ -31,9 +32,9 @@ def serve(source: BinaryIO, sink: BinaryIO, methods: Methods, max_bytes: int) ->
 
 
 def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
+    if not math.isfinite(float(text)):
         raise ValueError(f"{text[:40]} is not a finite number")
-    return number
+    return unrounded(text)
 
 
 def _answer_line(line: bytes, methods: Methods) -> str:
@@ -64,7 +65,7 @@ def _answer(request: Any, methods: Methods) -> str:
         return _error(identity, _INVALID_PARAMS, "params are given by name, in an object")
     try:
         result = methods[name](**params)
-        return json.dumps({"jsonrpc": "2.0", "id": identity, "result": result}, allow_nan=False)
+        return exact_json({"jsonrpc": "2.0", "id": identity, "result": result}, _ENCODER.encode)
     except ValidationError as failure:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in failure.errors()[:10])
         return _error(identity, _INVALID_PARAMS, "; ".join(problems))
@@ -80,4 +81,4 @@ def _answer(request: Any, methods: Methods) -> str:
 
 def _error(identity: Any, code: int, message: str) -> str:
     error = {"code": code, "message": message}
-    return json.dumps({"jsonrpc": "2.0", "id": identity, "error": error})
+    return exact_json({"jsonrpc": "2.0", "id": identity, "error": error})

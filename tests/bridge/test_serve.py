@@ -1,8 +1,11 @@
 import json
+from enum import Enum
 
 import pytest
 from click.testing import CliRunner
 
+from lndl_compiler import Compiler
+from runtime_bridge import Reply
 from runtime_bridge.cli.main import main
 from tests.bridge.support import ANSWER, calls
 
@@ -109,7 +112,8 @@ def test_each_wave_of_a_chain_is_a_step():
     step = call("turn.start", instruction="Go.", tools=TOOLS, policy={"chains": True})
     step = call("turn.reply", turn=step["turn"], reply=chain)
     step = call("turn.results", turn=step["turn"], results={"a": {"next": "y"}})
-    assert (step["next"], step["calls"], second["arguments"]) == ("run", [second], {"path": "y"})
+    (ready,) = step["calls"]
+    assert (step["next"], ready | second, second["arguments"]) == ("run", ready, {"path": "y"})
 
 
 def test_tables_and_the_name_of_a_finish_reason():
@@ -120,3 +124,32 @@ def test_tables_and_the_name_of_a_finish_reason():
     assert call("turn.reply", turn=step["turn"], reply=table)["value"] == rows
     cut = call("turn.reply", turn=step["turn"], reply=table, truncated="RECITATION")
     assert "RECITATION" in cut["instruction"]
+
+
+class Reason(Enum):
+    STOP = "STOP"
+    MAX_TOKENS = "MAX_TOKENS"
+
+
+@pytest.mark.parametrize(
+    ("given", "is_cut"),
+    [
+        *((whole, False) for whole in ("stop", "END_TURN", "tool_calls", "", None, Reason.STOP)),
+        *((cut, True) for cut in (True, "length", "never_heard_of", Reason.MAX_TOKENS)),
+    ],
+)
+def test_truncated_takes_any_finish_reason_everywhere(given, is_cut):
+    assert Compiler().compile(ANSWER, truncated=given).ok != is_cut
+    (stream := Compiler().stream()).feed(ANSWER)
+    assert stream.close(truncated=given).ok != is_cut
+    assert Reply(ANSWER, given).truncated is is_cut
+    if not isinstance(given, Enum):
+        assert call("compile", reply=ANSWER, truncated=given)["ok"] != is_cut
+        turn = call("turn.start", instruction="Go.")["turn"]
+        step = call("turn.reply", turn=turn, reply=ANSWER, truncated=given)
+        assert step["next"] == ("ask" if is_cut else "end")
+
+
+def test_a_reply_that_is_marked_as_cut_stays_so_whatever_its_reason():
+    reply = Reply(ANSWER, True, cut_reason="stop")
+    assert (reply.truncated, reply.cut_reason) == (True, None)
