@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -20,6 +20,8 @@ class ActionCall:
     function: str
     arguments: dict[str, Any]
     raw_call: str
+    #: Given by a turn: unique, and the same after a restore, so it can be an idempotency key.
+    id: str | None = field(default=None, eq=False, repr=False)
 
 
 def _members(value: Any) -> Iterator[tuple[str, Any]] | None:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 REPLY_REFUSED = "Your reply was refused, and nothing in it ran or was kept."
 ANSWER_REFUSED = "Your answer was not taken."
 
-_STATUSES = {"ok": "ok", "failed": "failed", "denied": "denied, not run", "skipped": "not run"}
+_STATUSES = {
+    "ok": "ok",
+    "failed": "failed",
+    "denied": "denied, not run",
+    "skipped": "not run",
+    "interrupted": "interrupted",
+}
 _STATUS_NAMES = {wording: name for name, wording in _STATUSES.items()}
 _TAG_IN_TEXT = re.compile(r"<\s*+/?\s*+result", re.IGNORECASE)
 _OPENING = re.compile(
@@ -22,7 +28,7 @@ _OPENING = re.compile(
 class ShownResult(NamedTuple):
     alias: str
     tool: str
-    #: "ok", "failed", "denied" or "skipped".
+    #: "ok", "failed", "denied", "skipped" or "interrupted".
     status: str
     text: str
     #: The length of the whole, of which `text` may be only the start.

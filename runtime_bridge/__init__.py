@@ -3,10 +3,11 @@
 from .policy import Policy
 from .rounds.floor import turn_floor
 from .rounds.turn import Turn
+from .running.driver import current_call
 from .running.entry_points import arun, run
 from .running.events import TurnEvent
 from .spend import Spend
-from .values import AbortTurn, Answer, Outcome, Reply, RunCalls, TurnError
+from .values import AbortTurn, Answer, Outcome, Reply, RunCalls, ToolError, TurnError
 
 __all__ = [
     "AbortTurn",
@@ -16,10 +17,12 @@ __all__ = [
     "Reply",
     "RunCalls",
     "Spend",
+    "ToolError",
     "Turn",
     "TurnError",
     "TurnEvent",
     "arun",
+    "current_call",
     "run",
     "turn_floor",
 ]

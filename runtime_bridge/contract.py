@@ -22,9 +22,10 @@ class Contract:
         self.policy = as_policy(policy)
         self.target = Answer if target is None else target
         self.tools = read_tools(() if tools is None else tools)
-        for name in self.policy.terminal_tools:
-            if name not in self.tools:
-                raise ValueError(f"the terminal tool {name!r} is not one of the tools")
+        named = {"terminal": self.policy.terminal_tools, "read-only": self.policy.read_only_tools}
+        for kind, names in named.items():
+            if unknown := [name for name in names if name not in self.tools]:
+                raise ValueError(f"the {kind} tool {unknown[0]!r} is not one of the tools")
         self.compiler: Compiler[Any] = Compiler(
             self.target, tools=self.tools.values(), allow=["bare-json"], chains=self.policy.chains
         )
@@ -48,6 +49,9 @@ class Contract:
         # A shared compiler holds no functions, so a copy's is made anew.
         tools = [tool.given if tool.caller else tool for tool in self.tools.values()]
         return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
+
+    def is_read_only(self, function: str) -> bool:
+        return function in self.policy.read_only_tools or self.tools[function].read_only
 
     def invoke(self, call: ActionCall) -> Any:
         """Run a tool that was given as a function."""

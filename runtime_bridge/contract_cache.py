@@ -79,7 +79,9 @@ def _given(tool: Any) -> Any:
 
 def _tool_key(tool: Any) -> Hashable:
     if isinstance(tool, Tool) and not tool.caller:
-        return json.dumps([tool.name, tool.description, tool.parameters, tool.returns])
+        return json.dumps(
+            [tool.name, tool.description, tool.parameters, tool.returns, tool.read_only]
+        )
     if callable(given := _given(tool)):
         return _function_key(given)
     if isinstance(given, BaseModel):

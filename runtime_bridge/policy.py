@@ -30,7 +30,7 @@ def _tool_names(given: Iterable[str]) -> tuple[str, ...]:
     if not isinstance(listed, list | tuple | set | frozenset) or not all(
         isinstance(name, str) for name in listed
     ):
-        raise ValueError(f"terminal_tools must be a list of tool names, not {given!r}")
+        raise ValueError(f"terminal_tools and read_only_tools list tool names, not {given!r}")
     return tuple(sorted(listed))
 
 
@@ -59,6 +59,8 @@ class Policy:
     sequential: bool = False
     #: Tools that end their batch, and end the turn if they supply the answer.
     terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
+    #: Tools that change nothing, so that a call which was interrupted can run again.
+    read_only_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
     #: The form that guidance teaches: "compact", or "tags", which lionagi reads too.
     form: str = "compact"
     #: A call's argument may name another call's result, which nobody has read.

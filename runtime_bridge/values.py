@@ -90,6 +90,10 @@ class Outcome(Generic[T_co]):
     messages: list[dict[str, Any]] = attrs.field(factory=list, repr=False, eq=False)
 
 
+class ToolError(Exception):
+    """Raise it in a tool to tell the model why. Of any other exception it sees only the class."""
+
+
 class AbortTurn(Exception):
     """Raise it in a tool to end the turn as "host". The model sees nothing of it."""
 
@@ -99,12 +103,21 @@ class TurnError(LNDLError):
 
     `reason` is "exhausted", "refusal", "timeout", or "host": `chat`, a hook or a validator's own
     code failed, a tool raised `AbortTurn`, or the model's context is full, and `__cause__` says
-    which. After "timeout" and "host", `Turn.restore(error.saved)` can go on.
+    which. After "timeout" and "host", `Turn.restore(error.saved)` can go on. `messages` is as
+    `Outcome.messages`, and shows what became of each call.
     """
 
     def __init__(
-        self, message: str, *, reason: str, spend: Spend, trace: LndlTrace, saved: str
+        self,
+        message: str,
+        *,
+        reason: str,
+        spend: Spend,
+        trace: LndlTrace,
+        saved: str,
+        messages: list[dict[str, Any]],
     ) -> None:
         super().__init__(message)
         self.reason, self.spend, self.trace, self.saved = reason, spend, trace, saved
+        self.messages = messages
         self.last_error = next((error for _, error in reversed(trace.errors())), None)

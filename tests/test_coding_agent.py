@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from examples.coding_agent.folder import Folder
-from runtime_bridge import run
+from runtime_bridge import ToolError, run
 from tests.bridge.support import ANSWER, Script, block, calls
 from tests.test_examples import output
 
@@ -50,7 +50,7 @@ def test_no_path_leaves_the_folder(folder, tmp_path):
             [folder.write_file, ""],
             [folder.edit_file, "k", ""],
         ):
-            with pytest.raises(PermissionError):
+            with pytest.raises(ToolError):
                 tool(path, *rest)
     assert folder.list_files() == ["words.py"] and other.read_text() == "kept"
     assert not (tmp_path / "new.txt").exists()
@@ -58,7 +58,7 @@ def test_no_path_leaves_the_folder(folder, tmp_path):
 
 @pytest.mark.parametrize(("old", "said"), [("text", "more than once"), ("txet", "not in")])
 def test_an_edit_needs_exactly_one_match(folder, old, said):
-    with pytest.raises(ValueError, match=said):
+    with pytest.raises(ToolError, match=said):
         folder.edit_file("words.py", old, "x")
     assert folder.read_file("words.py") == SOURCE
 
@@ -75,7 +75,7 @@ def test_a_file_keeps_its_bom_and_line_endings(folder):
 
 def test_a_file_of_mixed_endings_is_matched_as_the_model_read_it(folder):
     (file := folder.root / "a.txt").write_bytes(b"a\r\nb\r\na\nb\nc\r\n")
-    with pytest.raises(ValueError, match="more than once"):
+    with pytest.raises(ToolError, match="more than once"):
         folder.edit_file("a.txt", "a\nb", "x")
     folder.edit_file("a.txt", "\na\nb", "\nx")
     assert file.read_bytes() == b"a\r\nb\r\nx\nc\r\n"

@@ -18,6 +18,7 @@ from lndl_compiler.cli.main import main as lndl
 from runtime_bridge.adapters.langgraph import LndlState, model_node
 from runtime_bridge.cli.main import main as bridge
 from tests.adapters.test_langgraph import GO, GenericFakeChatModel, Watcher, graph_of
+from tests.adapters.test_lionagi import operate, ran, testing
 from tests.adapters.test_pydantic_ai import ANSWER, scripted
 from tests.bridge.support import calls
 
@@ -102,6 +103,29 @@ def test_an_rpc_turn():
         assert step["calls"][0]["arguments"] == {"x": Decimal(LONG)}
     ended = rpc("turn.reply", turn=turn, reply=f"OUT{{x: {LONG}}}")
     assert ended["value"] == rpc("turn.resume", turn=ended["turn"])["value"] == {"x": Decimal(LONG)}
+
+
+def test_a_result_over_rpc_is_shown_and_answered_with_whole():
+    schema = {"properties": {"x": NUMBER}}
+    turn = rpc("turn.start", instruction="Go.", tools=[PAY], schema=schema, policy="inline")["turn"]
+
+    def after(reply):
+        asked = rpc("turn.reply", turn=turn, reply=reply)
+        return rpc("turn.results", turn=asked["turn"], results={"a": "LONG"})
+
+    assert LONG in after(calls(a="pay(x=1)"))["instruction"]
+    assert after("<lact a>pay(x=1)</lact> OUT{x: [a]}")["value"] == {"x": Decimal(LONG)}
+
+
+def test_lionagi_runs_no_call_with_a_number_that_it_would_round():
+    def pay(x: float) -> float:
+        """Pay."""
+        return x
+
+    reply = calls(a=f"pay({LONG})", b="pay(1.50)")
+    branch = testing.TestBranch.from_text([reply, "OUT{answer: 1}"], tools=[pay])
+    operate(branch, actions=True)
+    assert ran(branch) == [1.5]
 
 
 def paying():

@@ -7,7 +7,7 @@ The replies in replies.json are model-written and replayed, so this runs offline
 import json
 from pathlib import Path
 
-from runtime_bridge import RunCalls, Turn
+from runtime_bridge import RunCalls, ToolError, Turn
 
 HERE = Path(__file__).parent
 ROOT = (HERE / "service").resolve()
@@ -18,7 +18,7 @@ def read_file(path: str) -> str:
     """Read one of the service's files."""
     file = (ROOT / path).resolve()
     if not file.is_relative_to(ROOT):
-        raise PermissionError(f"{path} is outside the service's folder")
+        raise ToolError(f"{path} is outside the service's folder")
     return file.read_text(encoding="utf-8")
 
 
@@ -42,7 +42,7 @@ TOOLS = {"read_file": read_file, "search": search}
 def execute(call):
     try:
         return TOOLS[call.function](**call.arguments)
-    except (OSError, ValueError) as failure:
+    except (ToolError, OSError, ValueError) as failure:
         return failure
 
 

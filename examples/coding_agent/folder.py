@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from runtime_bridge import ToolError
+
 BOM = "\ufeff"
 
 
@@ -26,9 +28,9 @@ class Folder:
         text, shown = self._text(path), self.read_file(path)
         old, new = _with_lf(old), _with_lf(new)
         if old not in shown:
-            raise ValueError(f"`old` is not in {path}. Read the file, and copy the text exactly.")
+            raise ToolError(f"`old` is not in {path}. Read the file, and copy the text exactly.")
         if shown.find(old) != shown.rfind(old):
-            raise ValueError(f"`old` is in {path} more than once. Add the lines round it.")
+            raise ToolError(f"`old` is in {path} more than once. Add the lines round it.")
         # A tag of several lines keeps its last line break, and a tag of one line does not. So two
         # lines changed into one would be joined to the next, and one into two would gain a blank.
         if old.endswith("\n") and new and not new.endswith("\n"):
@@ -56,13 +58,13 @@ class Folder:
 
     def _text(self, path: str) -> str:
         if not (file := self._inside(path)).is_file():
-            raise FileNotFoundError(f"There is no file {path}.")
+            raise ToolError(f"There is no file {path}.")
         return file.read_bytes().decode()
 
     def _inside(self, path: str) -> Path:
         """Resolved first, so that neither `..` nor a symbolic link leads out."""
         if not (file := (self.root / path).resolve()).is_relative_to(self.root):
-            raise PermissionError(f"{path} is outside the folder.")
+            raise ToolError(f"{path} is outside the folder.")
         return file
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from runtime_bridge import ToolError
+
 ROOT = Path(__file__).with_name("files").resolve()
 
 
@@ -16,7 +18,7 @@ def list_files() -> list[str]:
 def read_file(path: str) -> str:
     """The text of one file."""
     if path.removeprefix("./") not in list_files():
-        raise FileNotFoundError(f"There is no file {path}. There are: {', '.join(list_files())}")
+        raise ToolError(f"There is no file {path}. There are: {', '.join(list_files())}")
     return (ROOT / path).read_text(encoding="utf-8")
 
 
@@ -81,7 +83,7 @@ def track(parcel_id: str) -> Parcel:
 
 def _entry(table, key, noun):
     if key not in table:
-        raise LookupError(f"There is no {noun} {key}.")
+        raise ToolError(f"There is no {noun} {key}.")
     return table[key]
 
 

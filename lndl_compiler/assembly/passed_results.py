@@ -12,6 +12,8 @@ from ..diagnostics import quote, quote_all
 from ..exact_numbers import ExactFloat, exact_number
 
 _MOST_LEVELS = 100
+#: How the rows and arrays of numpy, SQLAlchemy, pyarrow and polars give their data.
+_AS_DATA = ("_asdict", "to_pylist", "to_dicts", "tolist")
 
 
 class NotPassableError(ValueError):
@@ -34,12 +36,20 @@ def passed(result: Any, path: tuple[str | int, ...]) -> Any:
 
 
 def as_fields(value: Any) -> Any:
-    """An object as the fields that it declares, so that a path reaches no other attribute."""
+    """An object as the fields or items it declares, so that a path reaches no other attribute."""
     if hasattr(type(value), "__pydantic_serializer__"):
         return type(value).__pydantic_serializer__.to_python(value, by_alias=True, warnings=False)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return attrs.asdict(value, recurse=False) if attrs.has(type(value)) else value
+    if attrs.has(kind := type(value)):
+        return attrs.asdict(value, recurse=False)
+    if isinstance(value, Mapping | tuple | memoryview):
+        return value
+    if method := next((name for name in _AS_DATA if hasattr(kind, name)), None):
+        return getattr(value, method)()
+    if hasattr(kind, "to_records"):  # pandas' DataFrame
+        return (value.reset_index() if any(value.index.names) else value).to_dict("records")
+    return dict(value) if hasattr(kind, "keys") and hasattr(kind, "__getitem__") else value
 
 
 def _opened(value: Any) -> Any:

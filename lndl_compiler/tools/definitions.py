@@ -47,6 +47,8 @@ class Tool:
     rules: "PydanticRules | None" = None
     #: The arguments that `functools.partial` has bound, which are the host's alone.
     bound: frozenset[str] = frozenset()
+    #: Its definition has MCP's `readOnlyHint`.
+    read_only: bool = False
 
     @property
     def invoke(self) -> Callable[[Mapping[str, Any]], Any] | None:
@@ -100,9 +102,9 @@ def _read_tool(given: Any, number: int) -> Tool:
         raise ValueError(f"tool {number} is neither a function nor a definition with a name")
     returns = next((fields[key] for key in _RETURNS if isinstance(fields.get(key), Mapping)), None)
     description = str(fields.get("description") or "")
-    return Tool(
-        name, description, _parameters(name, fields), given, _schema(returns) if returns else None
-    )
+    returns = _schema(returns) if returns else None
+    read_only = _fields(fields.get("annotations")).get("readonlyhint") is True
+    return Tool(name, description, _parameters(name, fields), given, returns, read_only=read_only)
 
 
 def _parameters(name: str, fields: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,15 @@ from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from lndl_compiler import ActionCall, Failed, Retry, Success
-from lndl_compiler.internal import REPLY_REFUSED, ExactFloat, carried_arguments, note_text
+from lndl_compiler.internal import (
+    REPLY_REFUSED,
+    ExactFloat,
+    carried_arguments,
+    is_rounded,
+    note_text,
+    quote,
+    replace_exact,
+)
 
 from ..contract_cache import contract_for
 from ..policy import Policy
@@ -18,7 +26,7 @@ from ..rounds import batch, memory
 from ..rounds.engine import Engine
 from ..rounds.messages import batch_text
 from ..rounds.state import Slot, State
-from ..values import Reply, RunCalls
+from ..values import Reply, RunCalls, ToolError
 
 KEY = "lndl"
 _VERSION = 2
@@ -55,6 +63,20 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
     if played and played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
+
+
+def with_plain_floats(arguments: dict[str, Any]) -> Any:
+    """For a client whose JSON has only a float's digits. A number that needs more is refused."""
+
+    def plain(number: ExactFloat) -> float:
+        if is_rounded(number.digits):
+            raise ToolError(
+                f"The call did not run: {quote(number.digits)} would be rounded on its way to the "
+                "tool. Put it in quotes if the tool takes text there, or write fewer digits."
+            )
+        return float(number)
+
+    return replace_exact(arguments, plain)
 
 
 def policy_from(settings: Mapping[str, Any]) -> Policy:

@@ -16,6 +16,7 @@ from ..running.entry_points import arun
 from ..values import Answer, Reply
 from ._extras import needs
 from ._replies import reply_from
+from ._rounds import with_plain_floats
 
 with needs("lionagi"):
     from lionagi.operations._turn_origin import TurnOrigin
@@ -75,7 +76,7 @@ class LndlMiddle:
             return _reply(answered.response, answered.model_response, self._finished)
 
         async def execute(call: ActionCall) -> Any:
-            request = {"function": call.function, "arguments": call.arguments}
+            request = {"function": call.function, "arguments": with_plain_floats(call.arguments)}
             (response,) = await branch.act(request, strategy="sequential", suppress_errors=False)
             return response.output
 

@@ -8,7 +8,9 @@ from typing import Any
 from lndl_compiler import ActionCall
 
 from ..rounds.results import Remarked
+from ..values import ToolError
 from ._extras import needs
+from ._rounds import with_plain_floats
 
 with needs("mcp"):
     from mcp import Client, ClientSession, types
@@ -36,11 +38,11 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
     """`arun`'s `execute`. A result with `is_error` is a failed call."""
 
     async def execute(call: ActionCall) -> Any:
-        result = await client.call_tool(call.function, call.arguments)
+        result = await client.call_tool(call.function, with_plain_floats(call.arguments))
         texts, data = list(map(_text, result.content)), result.structured_content
         value = data["result"] if _is_wrapper(data) else data
         if result.is_error:
-            raise Exception("\n".join(texts) or data or "The tool failed, and gave no reason.")
+            raise ToolError("\n".join(texts) or data or "The tool failed, and gave no reason.")
         if data is None:
             return "\n".join(texts)
         # Servers repeat the data as text: whole, or a block for each item of a list.

@@ -1,12 +1,25 @@
 """Which of a round's calls may run next, and what becomes of each."""
 
+import logging
+from asyncio import CancelledError
 from typing import Any
 
 from ..policy import Policy
-from .results import Remarked, as_text, describe, drained, store
+from ..values import ToolError
+from .results import Remarked, as_text, drained, failure_text, store
 from .state import Slot
 
-_WENT_WRONG = {"failed": "failed", "denied": "was denied", "skipped": "did not run"}
+LOG = logging.getLogger("runtime_bridge")
+INTERRUPTED = (
+    "The call was interrupted, and may or may not have taken effect. Find out which before you "
+    "make it again, or tell the user."
+)
+_WENT_WRONG = {
+    "failed": "failed",
+    "denied": "was denied",
+    "skipped": "did not run",
+    "interrupted": "was interrupted",
+}
 
 
 def runnable(batch: list[Slot], policy: Policy) -> list[Slot]:
@@ -36,8 +49,8 @@ def skip_the_blocked(batch: list[Slot], policy: Policy) -> None:
             went_wrong[slot.alias] = _WENT_WRONG[slot.status]
         if is_terminal:
             blocker = blocker or f"It comes after `{slot.function}`, which ends a round."
-        elif slot.status == "denied" and policy.sequential:
-            blocker = blocker or f"It comes after `{slot.alias}`, which was denied."
+        elif slot.status in ("denied", "interrupted") and policy.sequential:
+            blocker = blocker or f"It comes after `{slot.alias}`, which {went_wrong[slot.alias]}."
 
 
 def withhold(slot: Slot, reason: str, policy: Policy, *, denied: bool = False) -> None:
@@ -45,11 +58,23 @@ def withhold(slot: Slot, reason: str, policy: Policy, *, denied: bool = False) -
     show(slot, reason, policy)
 
 
+def interrupt(slot: Slot, policy: Policy) -> None:
+    slot.status = "interrupted"
+    show(slot, INTERRUPTED, policy)
+
+
+def is_exit(result: Any) -> bool:
+    """Whether a call raised what stops a program, such as `SystemExit`, and so has not failed."""
+    return isinstance(result, BaseException) and not isinstance(result, Exception | CancelledError)
+
+
 def record(slot: Slot, result: Any, policy: Policy) -> None:
     result = drained(result)
     if isinstance(result, BaseException):
         slot.status = "failed"
-        show(slot, describe(result), policy)
+        show(slot, failure_text(result), policy)
+        level = logging.INFO if isinstance(result, ToolError) else logging.WARNING
+        LOG.log(level, "The call %s of %s failed.", slot.id, slot.function, exc_info=result)
     else:
         value, *remarks = (
             (result.value, result.remark) if isinstance(result, Remarked) else [result]

@@ -1,5 +1,6 @@
 """The calls of a valid reply as a batch, if the policy's rules and bounds allow them."""
 
+from itertools import dropwhile
 from typing import Any
 
 from lndl_compiler import Code, Result, Severity
@@ -38,6 +39,8 @@ def plan(
         return Refused(Code.FOREIGN_CALL.value, unrun_text(foreign))
     if refused := _past_bounds(contract, state, len(batch), has_out or ends):
         return refused
+    if refused := _after_the_end(batch, policy.terminal_tools):
+        return refused
     notices = [unrun_text(unrun)] if unrun else []
     for call in filter(None, (each.call for each in adopted)):
         notices.append(f"Your call {quote(call.raw_call, 200)} has the alias `{call.name}`.")
@@ -73,6 +76,18 @@ def _batch(result: Result[Any], adopted: list[Foreign]) -> list[Slot]:
             slot.note = NOTE_PREFIX + key
         placed.append((node.start, slot))
     return in_order_of_need([slot for _, slot in sorted(placed, key=lambda pair: pair[0])])
+
+
+def _after_the_end(batch: list[Slot], terminal_tools: tuple[str, ...]) -> Refused | None:
+    """A terminal call's answer may speak of the calls after it, which would never run."""
+    ending = list(dropwhile(lambda slot: slot.function not in terminal_tools, batch))
+    if late := [slot.alias for slot in ending if slot.written != ending[0].written]:
+        return Refused(
+            "call-after-terminal",
+            f"`{ending[0].function}` ends a round, so {quote_all(late)} would not run. "
+            "Call it once, as the last call.",
+        )
+    return None
 
 
 def _past_bounds(contract: Contract, state: State, calls: int, may_answer: bool) -> Refused | None:

@@ -8,9 +8,10 @@ from lndl_compiler.internal import read_report
 
 from ..contract import Contract
 from ..prompting.sending import in_history, joined
+from .batch import INTERRUPTED
 from .messages import LAST_ROUND, batch_text
 from .results import is_json
-from .state import Content, State
+from .state import Content, Slot, State
 
 Message = dict[str, Any]
 Instruction = str | Sequence[Any]
@@ -59,8 +60,20 @@ def request_messages(guidance: str, state: State) -> list[Message]:
 
 def outcome_messages(state: State) -> list[Message]:
     """The next turn's history. Results that ended this turn are in it, since no round saw them."""
-    unseen = [{"role": "user", "content": joined([batch_text(state.batch)])}] if state.batch else []
-    return _transcript(state) + unseen
+    messages = _transcript(state)
+    if state.phase in ("instruction", "reply"):
+        messages.append({"role": "user", "content": deepcopy(state.instruction_later)})
+    elif state.batch:
+        shown = batch_text(list(map(_as_it_was_left, state.batch)))
+        messages.append({"role": "user", "content": joined([shown])})
+    return messages
+
+
+def _as_it_was_left(slot: Slot) -> Slot:
+    if slot.status != "waiting":
+        return slot
+    status, shown = ("interrupted", INTERRUPTED) if slot.begun else ("skipped", "The turn ended.")
+    return slot.model_copy(update={"status": status, "shown": shown})
 
 
 def _transcript(state: State) -> list[Message]:

@@ -1,11 +1,20 @@
 """Every change of a turn's state. `Turn` and the frameworks' adapters both play through it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from attrs import Factory, define
 
-from lndl_compiler import Continue, Diagnostic, Exhausted, Failed, LNDLError, Retry, Success
+from lndl_compiler import (
+    ActionCall,
+    Continue,
+    Diagnostic,
+    Exhausted,
+    Failed,
+    LNDLError,
+    Retry,
+    Success,
+)
 from lndl_compiler.internal import is_overflow, printable, quote_all
 
 from ..contract import Contract
@@ -16,7 +25,7 @@ from . import batch, memory, waves
 from .answers import answer_digest, find_answer, rebuild_answer
 from .messages import later_instruction
 from .reply_verdicts import judge
-from .results import describe
+from .results import describe, failure_text
 from .state import Phase, Round, Slot, State
 from .verdicts import Accepted, HostFailure, Refused
 
@@ -40,6 +49,8 @@ class Engine:
     cause: BaseException | None = None
     #: What the compiler found in the latest reply, short of errors.
     warnings: tuple[Diagnostic, ...] = ()
+    #: The interrupted calls that no event has told of yet.
+    interrupted: list[ActionCall] = Factory(list)
 
     def resume(self) -> None:
         """Go on from a saved state: rebuild its answer, or undo an end that the host caused."""
@@ -83,6 +94,7 @@ class Engine:
         elif not (found or reply.refusal):
             found, self.warnings = judge(self.contract, state, reply, self.context)
         state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
+        state.rounds[-1].abandoned = verdict is not None
         self.meter.add_usage(reply)
         self.meter.add_calls(len(state.rounds), 0)
         if reply.refusal:
@@ -91,19 +103,41 @@ class Engine:
             return Failed(LNDLError(self.failure_message()))
         return self._commit(found) if isinstance(found, Accepted) else self._close(found)
 
+    def begin(self, aliases: Iterable[str], begun: bool = True) -> bool:
+        """Mark calls as running, or as not. False if all are read-only, and so need no mark."""
+        marked = [s for s in self._slots(aliases) if not self.contract.is_read_only(s.function)]
+        for slot in marked:
+            slot.begun = begun
+        return bool(marked)
+
+    def give_up_begun(self) -> None:
+        """Whoever ran these calls is gone, and nobody knows how far they got."""
+        lost = [slot for slot in self.state.batch if slot.begun and slot.status == "waiting"]
+        for slot in lost:
+            batch.interrupt(slot, self.contract.policy)
+            self.state.rounds[-1].calls_run += 1
+            self.state.rounds[-1].interrupted.append(slot)
+            message = "The call %s of %s was interrupted, and may or may not have taken effect."
+            batch.LOG.warning(message, slot.id, slot.function)
+        if lost:
+            self.interrupted += [slot.call for slot in lost]
+            self._advance()
+
     def take_results(self, results: Mapping[str, Any]) -> Step:
-        """An `AbortTurn` among them is raised, once the others are in. Its call stays pending."""
-        abort = None
+        """An `AbortTurn` or an exit is raised once the others are in. Its call stays pending."""
+        stop = None
         for slot in self._slots(results):
             self.meter.add_calls(len(self.state.rounds), 1)
-            if isinstance(results[slot.alias], AbortTurn):
-                abort = results[slot.alias]
+            if isinstance(result := results[slot.alias], AbortTurn):
+                stop, slot.begun = stop or result, False
+            elif batch.is_exit(result):
+                stop = result
             else:
-                batch.record(slot, results[slot.alias], self.contract.policy)
+                batch.record(slot, result, self.contract.policy)
                 self.state.rounds[-1].calls_run += 1
         step = self._advance()
-        if abort:
-            raise abort
+        if stop:
+            raise stop
         return step
 
     def deny(self, alias: str, reason: str) -> Step:
@@ -121,7 +155,7 @@ class Engine:
         rounds = self.state.rounds
         error = rounds[-1].error or ""
         if rounds[-1].host_failed:
-            return error
+            return stopped_by(self.cause) if self.cause else error
         if rounds[-1].outcome == "failed":
             return f"The model refused: {printable(error)}"
         return f"No answer in {len(rounds)} round(s). The last error: {error}"
@@ -167,7 +201,9 @@ class Engine:
             return verdict
         if isinstance(verdict, HostFailure):
             played.outcome, played.host_failed, self.cause = "failed", True, verdict.error
-            played.error = stopped_by(verdict.error)
+            # It is saved, so it holds only our own words.
+            is_ours = type(verdict.error) is LNDLError
+            played.error = stopped_by(verdict.error, describe if is_ours else failure_text)
             self._end()
             return Failed(verdict.error)
         if verdict:
@@ -189,5 +225,5 @@ class Engine:
         self.meter.stop()
 
 
-def stopped_by(failure: BaseException) -> str:
-    return f"The turn was stopped by {describe(failure)}"
+def stopped_by(failure: BaseException, words: Callable[[BaseException], str] = describe) -> str:
+    return f"The turn was stopped by {words(failure)}"

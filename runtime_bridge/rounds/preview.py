@@ -18,6 +18,9 @@ class Preview:
         # The stream gives a redeclared alias its old result, so it may find fault with a good OUT.
         self._may_misjudge_out = bool(state.called) and not is_batched(contract.policy)
         self._has_out = False
+        # The error may be in reasoning that the template opened, and then it will come again.
+        is_last = len(state.rounds) + 1 == contract.policy.round_budget
+        self._may_abandon = not (is_last or any(played.abandoned for played in state.rounds))
         #: Why no more text can make the reply valid.
         self.error: Diagnostic | None = None
 
@@ -30,5 +33,5 @@ class Preview:
             if event.kind in ("out", "reset"):
                 self._has_out, self.error = event.kind == "out", None
             elif event.diagnostic and event.diagnostic.code not in LEFT_TO_THE_POLICY:
-                if not (self._has_out and self._may_misjudge_out):
+                if self._may_abandon and not (self._has_out and self._may_misjudge_out):
                     self.error = event.diagnostic

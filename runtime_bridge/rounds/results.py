@@ -1,27 +1,42 @@
 """A tool's result: what the model is shown of it, and what a saved turn holds of it."""
 
 import json
+import math
+import os
+from asyncio import CancelledError
 from collections import deque
-from collections.abc import AsyncIterator, Iterator, Mapping, Set, ValuesView
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Callable,
+    Generator,
+    Iterator,
+    Mapping,
+    Set,
+    ValuesView,
+)
 from contextlib import suppress
-from itertools import islice
+from enum import Enum
+from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from pydantic import Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
-from lndl_compiler.internal import as_fields, exact_json, passed
+from lndl_compiler.internal import ExactFloat, as_fields, exact_json, passed
 
+from ..values import ToolError
 from .rebuilt import fingerprint
 from .state import Stored
 
-#: A generator that goes past this is a failed call, since it may never end.
+#: A generator that goes past either is a failed call, since it may never end.
 MOST_ITEMS = 1_000_000
-_JSON_SCALARS = (str, int, float, bool, type(None))
-_SECRETS = (Secret, SecretStr, SecretBytes)
+MOST_CHARS = 50_000_000
+_JSON_SCALARS = (str, int, float, ExactFloat, bool, type(None))
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 _BYTES = (bytes, bytearray, memoryview)
-#: What pydantic would mask, mangle or use up in writing it as JSON.
-_NOT_DATA = (*_SECRETS, *_BYTES, Iterator, AsyncIterator)
+_LISTS = (list, tuple, deque, Set, ValuesView)
 
 
 class Remarked(dict[str, Any]):
@@ -39,62 +54,170 @@ class Remarked(dict[str, Any]):
         return dict(self) if self._is_object else self["result"]
 
 
-def drained(result: Any) -> Any:
+class _Items:
+    """What a generator has given so far."""
+
+    def __init__(self, is_over: Callable[[], bool]) -> None:
+        self.items: list[Any] = []
+        self._chars, self._is_over = 0, is_over
+
+    def add(self, item: Any) -> None:
+        if self._is_over():
+            raise CancelledError
+        self.items.append(item)
+        self._chars += len(item if isinstance(item, _BYTES) else as_text(item))
+        if len(self.items) > MOST_ITEMS:
+            raise ToolError(f"The result has over {MOST_ITEMS:,} items.")
+        if self._chars > MOST_CHARS:
+            raise ToolError(f"The result has over {MOST_CHARS:,} characters.")
+
+
+def drained(result: Any, is_over: Callable[[], bool] = lambda: False) -> Any:
     """An iterator as a list, since it can be read only once. It may fail as it is read."""
+    if not isinstance(result, Iterator):
+        return result
+    so_far = _Items(is_over)
     try:
-        return _bounded(result) if isinstance(result, Iterator) else result
+        for item in result:
+            so_far.add(item)
     except Exception as failure:
         return failure
+    finally:
+        if isinstance(result, Generator):
+            result.close()
+    return so_far.items
 
 
-async def adrained(result: AsyncIterator[Any]) -> list[Any]:
-    items = []
-    async for item in result:
-        items.append(item)
-        if len(items) > MOST_ITEMS:
-            break
-    return _bounded(iter(items))
-
-
-def _bounded(result: Iterator[Any]) -> list[Any]:
-    items = list(islice(result, MOST_ITEMS + 1))
-    if len(items) > MOST_ITEMS:
-        raise ValueError(f"the result has over {MOST_ITEMS:,} items")
-    return items
+async def adrained(result: AsyncIterator[Any], is_over: Callable[[], bool]) -> list[Any]:
+    so_far = _Items(is_over)
+    try:
+        async for item in result:
+            so_far.add(item)
+    finally:
+        if isinstance(result, AsyncGenerator):
+            await result.aclose()
+    return so_far.items
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON. What can't be shown is named."""
-    if type(value) is str:
+    """Text as it is, and anything else as JSON. Never an object's `str`, which may tell more."""
+    with suppress(ValueError):  # an integer with too many digits to print
+        if type(value) is int:
+            return str(value)
+        data = _shown(value)
+        return data if isinstance(data, str) else exact_json(data, _encode)
+    return _type_name(value)
+
+
+def _shown(value: Any, within: tuple[int, ...] = ()) -> Any:
+    """JSON data, value by value, so that one odd value changes nothing beside it."""
+    if (words := _words_for(value)) is not None:
+        return words
+    if type(value) in _JSON_SCALARS:
         return value
-    with suppress(Exception):  # a result's own serializers can raise anything
-        readable = _readable(value)
-        if type(readable) is str:
-            return readable
-        plain = to_jsonable_python(readable, fallback=None if readable is value else text_of)
-        return json.dumps(plain, ensure_ascii=False, allow_nan=False)
-    return text_of(value)
-
-
-def text_of(value: Any) -> str:
+    if id(value) in within:
+        return _type_name(value)
+    shown = partial(_shown, within=(*within, id(value)))
     try:
-        return str(value)
-    except Exception:
-        return f"(a {type(value).__name__} that can't be shown)"
+        if hasattr(type(value), "__pydantic_serializer__"):
+            return _model_shown(value, shown)
+        if isinstance(value, Enum):
+            return shown(value.value)
+        if (fields := as_fields(value)) is not value:
+            return shown(fields)
+        if isinstance(value, Mapping):
+            return {as_text(key): shown(member) for key, member in value.items()}
+        if isinstance(value, _LISTS):
+            return list(map(shown, value))
+        if isinstance(value, _BYTES):
+            return bytes(value).decode()
+        if isinstance(value, os.PathLike):
+            return os.fsdecode(value)
+        return str(value) if isinstance(value, Fraction) else to_jsonable_python(value)
+    except Exception:  # a type that has no data, or a serializer that failed
+        return _type_name(value)
+
+
+def _type_name(value: Any) -> str:
+    return f"(a {type(value).__name__}, not shown)"
+
+
+def _words_for(value: Any) -> str | None:
+    """What stands for a value that pydantic would mask, mangle or use up in writing it as JSON."""
+    if isinstance(value, float):
+        return None if math.isfinite(value) else json.dumps(value)
+    if type(value) in _JSON_SCALARS:
+        return None
+    if isinstance(value, Secret | SecretStr | SecretBytes):
+        return "(a secret, not shown)"
+    if isinstance(value, Iterator | AsyncIterator):
+        return "(a generator, not read)"
+    if not isinstance(value, _BYTES):
+        return None
+    with suppress(UnicodeDecodeError):
+        if "\0" not in bytes(value).decode():
+            return None
+    return f"({len(value)} bytes of binary data, not shown)"
+
+
+def _model_shown(model: Any, shown: Callable[[Any], Any]) -> Any:
+    """The model's own JSON, made without the values that get words, which are then put back."""
+    dump = partial(type(model).__pydantic_serializer__.to_python, model, warnings=False)
+    if (odd := _odd_places(fields := dump())) is True:
+        return shown(fields)
+    data = dump(mode="json", by_alias=True, exclude=odd or None, fallback=shown)
+    return _put_back(dump(by_alias=True), data) if odd else data
+
+
+def _odd_places(value: Any) -> Any:
+    """As pydantic's `exclude` takes them."""
+    if isinstance(value, dict | list | tuple):
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        return {key: odd for key, member in members if (odd := _odd_places(member))}
+    if isinstance(value, _LISTS):  # a set has no places
+        return any(map(_odd_places, value))
+    return _words_for(value) is not None
+
+
+def _put_back(fields: Any, data: Any) -> Any:
+    if not (odd := _odd_places(fields)) or not isinstance(data, dict | list):
+        return data
+    if isinstance(fields, dict) and isinstance(data, dict):
+        keys = {key: as_text(key) for key in fields}
+        return {
+            text: _shown(fields[key])
+            if odd.get(key) is True
+            else _put_back(fields[key], data[text])
+            for key, text in keys.items()
+            if odd.get(key) is True or text in data
+        }
+    rest = iter(data)
+    return [
+        _shown(member) if odd.get(place) is True else _put_back(member, next(rest))
+        for place, member in enumerate(fields)
+    ]
 
 
 def describe(failure: BaseException) -> str:
-    kind, text = type(failure), text_of(failure)
-    return text if kind is Exception else f"{kind.__name__}: {text}".removesuffix(": ")
+    """For the host."""
+    kind, text = type(failure), ""
+    with suppress(Exception):
+        text = str(failure)
+    return text if kind in (Exception, ToolError) else f"{kind.__name__}: {text}".removesuffix(": ")
+
+
+def failure_text(failure: BaseException) -> str:
+    """For the model and the saved turn. An exception's text may hold a password."""
+    return describe(failure) if isinstance(failure, ToolError) else type(failure).__name__
 
 
 def store(value: Any) -> Stored:
     with suppress(Exception):
         if is_json(value):
-            return Stored(encoded=json.dumps(value, ensure_ascii=False, allow_nan=False))
-        if _is_data(value):  # as a chained call would get it, so a restore changes no argument
-            data, mark = exact_json(passed(value, ())), fingerprint(value)
-            return Stored(encoded=data, approximate=True, fingerprint=mark, original=value)
+            return Stored(encoded=exact_json(value, _encode))
+        # As a chained call would get it, so that a restore changes no argument.
+        data, mark = exact_json(passed(value, ())), fingerprint(value)
+        return Stored(encoded=data, approximate=True, fingerprint=mark, original=value)
     return Stored(encoded=None, original=value)
 
 
@@ -103,39 +226,3 @@ def is_json(value: Any) -> bool:
     if type(value) is dict:
         return all(type(key) is str and is_json(member) for key, member in value.items())
     return all(map(is_json, value)) if type(value) is list else type(value) in _JSON_SCALARS
-
-
-def _parts(value: Any) -> Mapping[Any, Any] | list[Any] | None:
-    """A container's members."""
-    if isinstance(value, list | tuple | deque | Set | ValuesView):
-        return list(value)
-    return value if isinstance(value, Mapping) else None
-
-
-def _is_data(value: Any) -> bool:
-    if type(value) in _JSON_SCALARS:
-        return True
-    value = as_fields(value)
-    if (parts := _parts(value)) is None:
-        return not isinstance(value, _NOT_DATA)
-    return all(map(_is_data, parts.values() if isinstance(parts, Mapping) else parts))
-
-
-def _readable(value: Any) -> Any:
-    """`value`, with words or data in the place of each secret, run of bytes and generator."""
-    if _is_data(value):
-        return value
-    value = as_fields(value)
-    if isinstance(value, _SECRETS):
-        return "(a secret, not shown)"
-    if isinstance(value, _BYTES):
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := bytes(value).decode()):
-                return text
-        return f"({len(value)} bytes of binary data, not shown)"
-    parts = _parts(value)
-    if parts is None:  # reading it here would use it up, and a later call may be given it
-        return "(a generator, not read)"
-    if isinstance(parts, Mapping):
-        return {key: _readable(part) for key, part in parts.items()}
-    return list(map(_readable, parts))

@@ -17,7 +17,7 @@ from ..values import Answer
 from .batch import runnable
 from .state import Record, State
 
-_VERSION = 2
+_VERSION = 3
 #: How pydantic writes a secret.
 _MASK = "**********"
 
@@ -35,7 +35,8 @@ class _Saved(Record):
 def dump(contract: Contract, state: State) -> str:
     kind = "json-schema" if isinstance(contract.target, dict) else "python"
     tools = [
-        each | {"returns": contract.tools[each["name"]].returns} for each in contract.definitions()
+        each | {"returns": tool.returns, "annotations": {"readOnlyHint": tool.read_only}}
+        for each, tool in zip(contract.definitions(), contract.tools.values(), strict=True)
     ]
     fields = {
         "version": _VERSION,
@@ -55,8 +56,8 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError(f"the saved turn is not valid JSON: {failure}") from None
     if not isinstance(fields, dict) or "version" not in fields:
         raise ValueError("this is not a saved turn: it has no version")
-    if fields["version"] not in (1, _VERSION):
-        raise ValueError(f"the saved turn has version {fields['version']!r}, not 1 or {_VERSION}")
+    if fields["version"] not in (1, 2, _VERSION):
+        raise ValueError(f"the saved turn has version {fields['version']!r}, not 1 to {_VERSION}")
     try:
         saved = _Saved.model_validate(fields)
     except ValidationError as failure:
@@ -82,7 +83,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 
 
 def _migrate(saved: _Saved) -> None:
-    """Version 2 adds fields that have defaults, and says which results JSON carries."""
+    """Later versions add fields that have defaults, and say which results JSON carries."""
     saved.policy.setdefault("form", "tags")  # the form of the guidance that its rounds answered
     state = saved.state
     kept = [stored for name, stored in state.kept.items() if name in state.called]

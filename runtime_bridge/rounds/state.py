@@ -1,5 +1,6 @@
 """Everything that a turn remembers. A change to these classes changes the saved format."""
 
+import uuid
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -52,6 +53,7 @@ class Stored(Record):
 class Slot(Record):
     """One call of the current round, and what became of it."""
 
+    id: str = Field(default_factory=lambda: f"call_{uuid.uuid4().hex}")
     alias: str
     function: str
     #: As JSON, so that a host can't change them through a call that it was handed. None until the
@@ -62,7 +64,9 @@ class Slot(Record):
     needs: list[str] = Field(default_factory=list)
     #: `note.key`, if the result is also to be kept under that name.
     note: str | None = None
-    status: Literal["waiting", "ok", "failed", "denied", "skipped"] = "waiting"
+    status: Literal["waiting", "ok", "failed", "denied", "skipped", "interrupted"] = "waiting"
+    #: It may be running, and is not read-only, so a restored turn must not run it again.
+    begun: bool = False
     #: What the model is shown: the result, the failure, or why the call did not run.
     shown: str = ""
     #: The length of `shown` before it was cut.
@@ -85,7 +89,7 @@ class Slot(Record):
     @property
     def call(self) -> ActionCall:
         arguments = from_exact_json(self.arguments or "{}")
-        return ActionCall(self.alias, self.function, arguments, self.written)
+        return ActionCall(self.alias, self.function, arguments, self.written, self.id)
 
     @property
     def names(self) -> list[str]:
@@ -107,6 +111,10 @@ class Round(Record):
     repairs: list[str] = Field(default_factory=list)
     #: The turn ended here through no fault of the model's, so a restore goes on.
     host_failed: bool = False
+    #: The reply's stream was closed at an error, before its end.
+    abandoned: bool = False
+    #: The calls that began and never gave a result.
+    interrupted: list[Slot] = Field(default_factory=list)
     #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
     reading: Any = Field(default=None, exclude=True)
 

@@ -7,12 +7,13 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 from attrs import evolve
 
 from lndl_compiler import ActionCall, Diagnostic, Failed, LndlRoundRecord, LndlTrace
+from lndl_compiler.internal import as_cut
 
 from ..contract import Contract
 from ..contract_cache import contract_for
 from ..policy import DEFAULT, Policy
 from ..spend import Spend
-from ..values import Answer, Outcome, Reply, Step, TurnError, as_reply
+from ..values import Answer, Outcome, Reply, Step, ToolError, TurnError, as_reply
 from . import saving
 from .conversation import Instruction, opening_state, outcome_messages, request_messages
 from .engine import Engine
@@ -135,9 +136,8 @@ class Turn(Generic[T]):
     ) -> "Turn[Any]":
         """Go on from `save()`. Pass Python tools, a Python target and the context again, as JSON
         can't hold them. A damaged record, or an unknown version or policy, is a `ValueError`."""
-        turn = cls.__new__(cls)
-        turn._engine = Engine(*saving.load(saved, tools, target), context)
-        turn._engine.resume()
+        turn = cls._as_saved(saved, tools, target, context)
+        turn._engine.give_up_begun()
         return turn
 
     @property
@@ -171,6 +171,11 @@ class Turn(Generic[T]):
         return tuple(slot.call for slot in self._engine.pending())
 
     @property
+    def interrupted(self) -> tuple[ActionCall, ...]:
+        """The calls that began and gave no result, and so may or may not have taken effect."""
+        return tuple(s.call for played in self._engine.state.rounds for s in played.interrupted)
+
+    @property
     def spend(self) -> Spend:
         return self._engine.meter.read()
 
@@ -195,14 +200,21 @@ class Turn(Generic[T]):
     def receive_reply(self, reply: Reply | str | None, *, truncated: bool | str = False) -> Step:
         self._engine.expect("reply")
         reply = as_reply(reply)
-        if truncated:
+        if as_cut(truncated):
             reply = evolve(reply, truncated=truncated)
         return self._step(self._engine.take_reply(reply))
+
+    def begin(self, *aliases: str) -> None:
+        """Say that these pending calls, or else all, are about to run. Then save, and run them.
+
+        A turn restored from there does not run them again, unless they are read-only.
+        """
+        self._engine.begin(aliases or [call.name for call in self.pending])
 
     def receive_results(self, results: Mapping[str, Any]) -> Step:
         """Take results of some or all pending calls, by alias. An exception is a failed call.
 
-        An `AbortTurn` is raised again, and its call stays pending.
+        An `AbortTurn` or a `SystemExit` is raised again, and its call stays pending.
         """
         return self._step(self._engine.take_results(results))
 
@@ -239,9 +251,22 @@ class Turn(Generic[T]):
             trace.rounds[-1] = evolve(trace.rounds[-1], outcome="failed", error=message)
         elif self.state == "reply":
             trace.append(LndlRoundRecord("", "failed", message))
-        return TurnError(message, reason=reason, spend=self.spend, trace=trace, saved=self.save())
+        saved, sent = self.save(), outcome_messages(self._engine.state)
+        return TurnError(
+            message, reason=reason, spend=self.spend, trace=trace, saved=saved, messages=sent
+        )
 
     # The rest is for the driver behind `run` and for the server, and is no promise.
+
+    @classmethod
+    def _as_saved(
+        cls, saved: str | bytes, tools: Any = None, target: Any = None, context: Any = None
+    ) -> "Turn[Any]":
+        """As `restore`, for a host that is still running the calls which it began."""
+        turn = cls.__new__(cls)
+        turn._engine = Engine(*saving.load(saved, tools, target), context)
+        turn._engine.resume()
+        return turn
 
     @property
     def _is_conversation(self) -> bool:
@@ -276,5 +301,5 @@ class Turn(Generic[T]):
             return None
         last = ran[-1]
         if last.result is None:
-            return last.call, Exception(last.shown)
+            return last.call, ToolError(last.shown)
         return last.call, last.result.value if last.result.has_data else last.shown

@@ -10,7 +10,7 @@ from lndl_compiler.internal import diagnostic_json, result_json, value_json
 
 from ..policy import DEFAULT, Policy
 from ..rounds.turn import Turn
-from ..values import Reply, TurnError
+from ..values import Reply, ToolError, TurnError
 from .protocol import Methods
 
 Json = dict[str, Any]
@@ -98,6 +98,13 @@ def _reply(
 
 
 @_checked
+def _begin(turn: str) -> Json:
+    restored = Turn.restore(turn)
+    restored.begin()
+    return _step(restored)
+
+
+@_checked
 def _results(
     turn: str,
     results: Json | None = None,
@@ -108,8 +115,8 @@ def _results(
     results, errors, denied = results or {}, errors or {}, denied or {}
     if len({*results, *errors, *denied}) < len(results) + len(errors) + len(denied):
         raise ValueError("an alias is in more than one of results, errors and denied")
-    restored = Turn.restore(turn)
-    restored.receive_results(results | {alias: Exception(text) for alias, text in errors.items()})
+    restored = Turn._as_saved(turn)
+    restored.receive_results(results | {alias: ToolError(text) for alias, text in errors.items()})
     for alias, reason in denied.items():
         restored.deny(alias, reason)
     if stop is not None and restored.state == "results":
@@ -133,6 +140,8 @@ def _step(turn: Turn[Any]) -> Json:
     else:
         step = {"next": "ask", "instruction": turn.next_instruction()}
         step |= {"messages": turn.messages, "tools": turn.tool_schemas}
+    if turn.interrupted:
+        step["interrupted"] = list(map(attrs.asdict, turn.interrupted))
     rounds = [
         {"outcome": each.outcome, "error": each.error, "calls": each.actions_executed}
         for each in turn.trace.rounds
@@ -147,5 +156,6 @@ METHODS: Methods = {
     "turn.start": _start,
     "turn.resume": _resume,
     "turn.reply": _reply,
+    "turn.begin": _begin,
     "turn.results": _results,
 }

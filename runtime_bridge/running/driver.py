@@ -5,9 +5,11 @@ import json
 import math
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from asyncio import CancelledError
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -21,12 +23,30 @@ from ..rounds.turn import Turn
 from ..values import AbortTurn, Reply, Step, as_reply
 from .chunks import END, ChunkReader, ReplySoFar, is_chunked
 from .events import Kind, TurnEvent
-from .workers import Raised, Workers
+from .workers import GRACE_SECONDS, Raised, Workers
 
 Waits = Generator[list[Future[Any]], None, Any]
-#: How long calls that have begun get to finish once the host has failed. One that does is saved,
-#: and so does not run again when the turn is resumed.
+#: How long the calls that have begun get to finish once the host has failed, and how long the
+#: last checkpoint gets.
 _FINISH_SECONDS = 2
+_CALL: ContextVar[ActionCall] = ContextVar("call")
+
+
+def current_call() -> ActionCall:
+    """In a tool that `run` or `arun` is running: its call, whose `id` can be an idempotency key."""
+    try:
+        return _CALL.get()
+    except LookupError:
+        raise RuntimeError("current_call() works only in a tool that a turn is running") from None
+
+
+@contextmanager
+def _as_current(call: ActionCall) -> Iterator[None]:
+    token = _CALL.set(call)
+    try:
+        yield
+    finally:
+        _CALL.reset(token)
 
 
 class _OutOfTime(Exception):
@@ -56,6 +76,10 @@ class Driver:
     _round: int = field(init=False)
     #: Each call, and when it began.
     _running: dict[Future[Any], tuple[ActionCall, float]] = field(init=False, factory=dict)
+    #: The latest checkpoint, and whether it is written and has every result.
+    _saving: Future[Any] | None = field(init=False, default=None)
+    _is_saved: bool = field(init=False, default=True)
+    _is_over: bool = field(init=False, default=False)
 
     def __attrs_post_init__(self) -> None:
         tools = self.turn._contract.tools
@@ -73,18 +97,55 @@ class Driver:
         return min(max(self._deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
 
     def steps(self) -> Waits:
-        turn = self.turn
+        turn, engine = self.turn, self.turn._engine
+        engine.give_up_begun()  # a turn that was cancelled may be passed again
+        while engine.interrupted:
+            yield from self._emit("interrupted", time.time(), call=engine.interrupted.pop(0))
+        # A turn may have been saved between a result and the guard's word on it.
+        if latest := turn._latest_result():
+            yield from self._guard(*latest)
+        while turn.state != "ended":
+            yield from self._run_calls() if turn.state == "results" else self._request()
+
+    def wind_down(self, failure: BaseException) -> Waits:
+        """Once `steps` is cut short: keep the results that still come, and raise what ended it."""
         try:
-            # A turn may have been saved between a result and the guard's word on it.
-            if latest := turn._latest_result():
-                yield from self._guard(*latest)
-            while turn.state != "ended":
-                yield from self._run_calls() if turn.state == "results" else self._request()
-        except _OutOfTime:
-            message = f"The turn ran out of time after {turn.policy.timeout:g}s."
-            raise turn._error("timeout", message) from None
-        except Exception as failure:
-            raise turn._error("host", stopped_by(failure)) from failure
+            if isinstance(failure, Exception):
+                self._deadline = min(self._deadline, time.monotonic() + _FINISH_SECONDS)
+                yield from self._take_late_results()
+            self._is_over, self._deadline = True, time.monotonic() + GRACE_SECONDS
+            self.workers.cancel(self._running)
+            yield from self._take_late_results()
+            yield from self._save_at_the_end()
+        finally:
+            self._is_over = True
+            self.turn._count_unfinished(calls=len(self._running))
+        if isinstance(failure, _OutOfTime):
+            message = f"The turn ran out of time after {self.turn.policy.timeout:g}s."
+            raise self.turn._error("timeout", message) from None
+        if isinstance(failure, Exception):
+            raise self.turn._error("host", stopped_by(failure)) from failure
+        raise failure
+
+    def _take_late_results(self) -> Waits:
+        while True:
+            for future in [future for future in self._running if future.done()]:
+                if not isinstance(_result_of(future), CancelledError):
+                    with suppress(AbortTurn):
+                        self._record(future)
+            if not (busy := [f for f in self._running if not f.done()]) or not self.time_left():
+                return
+            yield busy
+
+    def _save_at_the_end(self) -> Waits:
+        if self._is_saved:
+            return
+        self._deadline = time.monotonic() + _FINISH_SECONDS
+        with suppress(Exception):  # the hook may be what failed
+            if self._saving:  # or the older checkpoint could be written last
+                yield from self._wait(self._saving)
+        with suppress(Exception):
+            yield from self._save()
 
     def _check_time(self) -> None:
         if not self.time_left():
@@ -118,7 +179,12 @@ class Driver:
 
     def _save(self) -> Waits:
         if self.host.checkpoint is not None:
-            yield from self._call(self.host.checkpoint, self.turn.save())
+            self._is_saved = False
+            self._check_time()
+            write = partial(self.host.checkpoint, self.turn.save())
+            self._saving = self.workers.start(write, here=self._runs_here)
+            yield from self._wait(self._saving)
+            self._is_saved = True
 
     def _emit_repair(self, step: Step) -> Waits:
         if isinstance(step, Retry):
@@ -178,37 +244,45 @@ class Driver:
                 allowed.append(call)
         for call in allowed:
             yield from self._emit("call", time.time(), call=call)
+        unlaunched = [call.name for call in allowed]
         try:
+            if allowed and turn._engine.begin(unlaunched):
+                yield from self._save()
             for call in allowed:
                 self._check_time()
                 started, here = time.time(), self._runs_here and len(allowed) == 1
+                unlaunched.remove(call.name)
                 future = self.workers.start(partial(self._invoke, call), here=here)
                 self._running[future] = call, started
-            while self._running:
-                yield from self._next_result()
-        except Exception:
-            self._deadline = min(self._deadline, time.monotonic() + _FINISH_SECONDS)
-            while (busy := [f for f in self._running if not f.done()]) and self.time_left():
-                yield busy
-            raise
         finally:
-            # However the turn is cut short, what has finished is kept, and what began is counted.
-            for future in [future for future in self._running if future.done()]:
-                with suppress(AbortTurn):
-                    self._record(future)
-            turn._count_unfinished(calls=len(self._running))
+            if unlaunched and turn._engine.begin(unlaunched, begun=False):
+                self._is_saved = False
+        while self._running:
+            yield from self._next_result()
 
     def _invoke(self, call: ActionCall) -> Any:
         invoke, execute = self.turn._contract.tools[call.function].invoke, self.host.execute
-        result = execute(call) if execute and not invoke else self.turn._contract.invoke(call)
-        if isinstance(result, AsyncIterator | Awaitable):
-            return _settled(result)
-        return drained(result)
+        with _as_current(call):
+            result = execute(call) if execute and not invoke else self.turn._contract.invoke(call)
+            if isinstance(result, AsyncIterator | Awaitable):
+                return self._settled(call, result)
+            return drained(result, self._has_ended)
+
+    async def _settled(self, call: ActionCall, result: Any) -> Any:
+        with _as_current(call):
+            result = await result if isinstance(result, Awaitable) else result
+            if isinstance(result, AsyncIterator):
+                return await adrained(result, self._has_ended)
+            return drained(result, self._has_ended)
+
+    def _has_ended(self) -> bool:
+        return self._is_over or not self.time_left()
 
     def _next_result(self) -> Waits:
         while not (future := next((f for f in self._running if f.done()), None)):
             self._check_time()
             yield list(self._running)
+        self._check_time()
         call, started = self._running[future]
         result, step = self._record(future)
         yield from self._save()
@@ -218,10 +292,8 @@ class Driver:
         yield from self._guard(call, result)
 
     def _record(self, future: Future[Any]) -> tuple[Any, Step]:
-        (call, _), result = self._running.pop(future), future.result()
-        result = result.error if isinstance(result, Raised) else result
-        if isinstance(result, KeyboardInterrupt):
-            raise result
+        (call, _), result = self._running.pop(future), _result_of(future)
+        self._is_saved = False
         step = self.turn.receive_results({call.name: result})
         return result.value if isinstance(result, Remarked) else result, step
 
@@ -234,9 +306,9 @@ class Driver:
             yield from self._emit_repair(step)
 
 
-async def _settled(result: Any) -> Any:
-    result = await result if isinstance(result, Awaitable) else result
-    return await adrained(result) if isinstance(result, AsyncIterator) else drained(result)
+def _result_of(future: Future[Any]) -> Any:
+    result = future.result()
+    return result.error if isinstance(result, Raised) else result
 
 
 def _reason(verdict: Any) -> list[str]:

@@ -12,7 +12,7 @@ from ..policy import Policy
 from ..rounds.conversation import Instruction
 from ..rounds.turn import Turn, TurnOptions
 from ..values import Answer, Outcome
-from .driver import Driver, Host
+from .driver import Driver, Host, Waits
 from .events import TurnEvent
 from .workers import GRACE_SECONDS, Workers
 
@@ -75,7 +75,7 @@ def run(
     - `deny(call)` returns a reason not to run the call, or None.
     - `guard(call, result)` sees each result (or exception) of a sequential batch, and returns a
       reason to stop the rest, or None.
-    - `checkpoint(saved)` gets the saved turn after every reply and result.
+    - `checkpoint(saved)` gets the saved turn after every reply and result, and before calls begin.
     - `on_event(event)` gets each `TurnEvent`, on the caller's thread.
     """
     turn = _turn(
@@ -89,10 +89,16 @@ def run(
     )
     host, workers = Host(chat, execute, deny, guard, checkpoint, on_event), Workers()
     driver = Driver(turn, host, workers, may_block=True)
-    try:
-        with closing(driver.steps()) as steps:
+
+    def follow(steps: Waits) -> None:
+        with closing(steps):
             for awaited in steps:
                 futures.wait(awaited, driver.time_left(), futures.FIRST_COMPLETED)
+
+    try:
+        follow(driver.steps())
+    except BaseException as failure:
+        follow(driver.wind_down(failure))
     finally:
         workers.close()
     return turn.outcome()
@@ -143,10 +149,18 @@ async def arun(
         Workers(asyncio.get_running_loop()),
     )
     driver = Driver(turn, host, workers, may_block=False)
-    try:
-        with closing(driver.steps()) as steps:
+
+    async def follow(steps: Waits) -> None:
+        with closing(steps):
             for awaited in steps:
                 await _wait(awaited, driver.time_left(), asyncio.FIRST_COMPLETED)
+
+    try:
+        await follow(driver.steps())
+    except GeneratorExit:  # the loop is gone, so nothing can be awaited
+        raise
+    except BaseException as failure:
+        await follow(driver.wind_down(failure))
     finally:
         workers.close()
         if unfinished := [future for future in workers.coroutines if not future.done()]:

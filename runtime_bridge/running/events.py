@@ -9,7 +9,7 @@ from lndl_compiler import ActionCall, Diagnostic
 from ..spend import Spend
 from ..values import Reply
 
-Kind = Literal["partial", "reply", "repair", "call", "result"]
+Kind = Literal["partial", "reply", "repair", "call", "result", "interrupted"]
 
 
 @frozen(kw_only=True)
@@ -22,6 +22,7 @@ class TurnEvent:
     | `repair`  | The model will be asked again. `cause` is a code, and `error` what it is told. |
     | `call`    | `call` is about to run. |
     | `result`  | `call` ended. `result` is what it returned or raised; `error` words a failure. |
+    | `interrupted` | `call` began before the turn was resumed, and may or may not have run. |
     """
 
     kind: Kind

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from typing import Any
 
@@ -30,7 +30,8 @@ class Workers:
         self._own_thread: threading.Thread | None = None
         self._lock = threading.Lock()
         self._closed = False
-        self._awaiting: list[Future[None]] = []
+        #: The running of each coroutine, by the future that `start` gave for it.
+        self._awaiting: dict[Future[Any], Future[None]] = {}
         #: One for each coroutine that has begun; it is done once that has cleaned up.
         self.coroutines: list[Future[Any]] = []
 
@@ -54,8 +55,12 @@ class Workers:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._own_thread.join(GRACE_SECONDS)
         else:
-            for awaiting in self._awaiting:
-                awaiting.cancel()
+            self.cancel(list(self._awaiting))
+
+    def cancel(self, futures: Iterable[Future[Any]]) -> None:
+        for future in futures:
+            if future in self._awaiting:
+                self._awaiting[future].cancel()
 
     def _call(self, function: Callable[[], Any], future: Future[Any]) -> None:
         try:
@@ -68,7 +73,9 @@ class Workers:
         with self._lock:
             if not self._closed:
                 waiter = self._await(value, future)
-                self._awaiting.append(asyncio.run_coroutine_threadsafe(waiter, self._event_loop()))
+                self._awaiting[future] = asyncio.run_coroutine_threadsafe(
+                    waiter, self._event_loop()
+                )
             elif inspect.iscoroutine(value):
                 value.close()
 

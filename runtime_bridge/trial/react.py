@@ -15,7 +15,7 @@ from ..rounds import batch
 from ..rounds.state import Slot
 from ..running.workers import Raised, Workers
 from ..spend import Meter
-from ..values import AbortTurn, Reply
+from ..values import AbortTurn, Reply, ToolError
 
 _SYSTEM = (
     "Use the tools to find the answer. Ask at once for every read that you already know you need."
@@ -80,9 +80,9 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
         refusal = (
             " ".join(str(p.message) for p in each.problems) or "The arguments are not valid JSON."
         )
-        result = running[index].result() if index in running else Exception(refusal)
+        result = running[index].result() if index in running else ToolError(refusal)
         result = result.error if isinstance(result, Raised) else result
-        if isinstance(result, AbortTurn):
+        if isinstance(result, AbortTurn) or batch.is_exit(result):
             raise result
         slot, identity = Slot.of(call), f"call_{meter.requests}_{index}"
         batch.record(slot, result, contract.policy)

@@ -6,7 +6,7 @@ from lionagi import testing
 from lionagi.protocols.messages import ActionResponse
 from lionagi.testing import _endpoint
 
-from runtime_bridge import Policy, TurnError
+from runtime_bridge import Policy, ToolError, TurnError
 from runtime_bridge.adapters.lionagi import LndlMiddle
 from tests.bridge.support import ANSWER, Stock, calls
 from tests.provider import completion
@@ -17,7 +17,7 @@ STOCK = '<lvar Stock.count c>3</lvar> OUT{item: "pen", count: [c]}'
 def read(path: str) -> str:
     """Read a file."""
     if path == "bad":
-        raise OSError("unreadable")
+        raise ToolError("unreadable")
     return f"text of {path}"
 
 

@@ -53,7 +53,7 @@ def test_sync_and_async_calls_overlap_and_keep_their_order(drive):
     assert outcome.trace.outcomes() == {"continue": 1, "success": 1}
 
 
-@pytest.mark.parametrize("failure", [OSError("gone"), SystemExit(2), asyncio.CancelledError()])
+@pytest.mark.parametrize("failure", [OSError("gone"), asyncio.CancelledError()])
 def test_a_failed_call_is_a_result(drive, failure):
     def plain():
         raise failure
@@ -136,7 +136,7 @@ def test_the_timeout_cuts_tools_and_keeps_what_finished(drive, never):
     with pytest.raises(TurnError) as caught:
         drive("Go.", chat=chat, tools=[block, sleep, read], policy=Policy.named(timeout=0.6))
     assert (caught.value.reason, caught.value.spend.tool_calls) == ("timeout", 3)
-    assert [call.name for call in Turn.restore(caught.value.saved).pending] == ["a", "b"]
+    assert [call.name for call in Turn.restore(caught.value.saved).interrupted] == ["a", "b"]
     assert cancelled.wait(10)
 
 
@@ -261,7 +261,7 @@ def test_generators_are_read_whether_sync_or_async(drive):
 
     chat = Script(calls(a="plain()", b="awaited()", c="broken()"), ANSWER)
     drive("Go.", chat=chat, tools=[plain, awaited, broken])
-    assert all(text in chat.last for text in ('["a", 1]', '["b"]', "OSError: gone"))
+    assert all(text in chat.last for text in ('["a", 1]', '["b"]', "\nOSError\n"))
 
 
 def test_cached_and_reasoning_tokens_add_up_beside_the_totals():

@@ -37,14 +37,14 @@ def test_a_denial_stops_a_sequential_batch():
 @pytest.mark.parametrize("sequential", [True, False])
 def test_a_terminal_tool_ends_its_batch_and_costs_no_request(sequential):
     policy = Policy.named(sequential=sequential, terminal_tools="done", round_budget=1)
-    chat = Script(calls(a="tap('x')", b="done('Switched on.')", c="tap('y')"))
+    chat = Script(calls(a="tap('x')", b="done('Switched on.')"))
     outcome = run("Go.", chat=chat, tools=TOOLS, policy=policy)
     assert outcome.value.answer == "Switched on."
     assert (outcome.spend.requests, outcome.spend.tool_calls) == (1, 2)
 
 
 def test_a_terminal_tool_with_no_answer_tells_the_model_what_did_not_run():
-    chat = Script(calls(a="done()", b="tap('y')"), ANSWER)
+    chat = Script(calls(a="done()", b="done()"), ANSWER)
     assert run("Go.", chat=chat, tools=TOOLS, policy=GUARDED).value.answer == "fine"
     assert "It comes after `done`" in chat.last
 
@@ -121,3 +121,11 @@ def test_a_model_that_knows_every_call_reaches_the_floor():
 
     outcome = run("Go.", chat=oracle, tools=TOOLS, policy=GUARDED, guard=guard)
     assert outcome.spend.requests == turn_floor(recorded, guard=stuck, policy=GUARDED) == 3
+
+
+@pytest.mark.parametrize("later", ["tap('save')", "done('Not saved.')"])
+def test_a_call_after_a_terminal_one_is_a_repair_round(later):
+    turn = start(terminal_tools=["done"])
+    step = say(turn, calls(d="done('Saved.')", x=later))
+    assert "`x` would not run" in step.error
+    assert (turn.pending, turn.spend.repair_causes) == ((), ("call-after-terminal",))

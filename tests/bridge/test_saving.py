@@ -28,10 +28,13 @@ def test_every_checkpoint_resumes_to_the_same_end():
 
     turn = start(tools=[tap], sequential=True)
     whole = go(turn, checkpoint=lambda saved: checkpoints.append((saved, list(ran))))
-    assert len(checkpoints) == 5
+    assert len(checkpoints) == 7
     for saved, before in checkpoints:
         ran[:] = before
-        resumed = go(Turn.restore(saved, tools=[tap]))
+        if (restored := Turn.restore(saved, tools=[tap])).interrupted:
+            assert go(restored).value == whole.value and ran == before
+            continue
+        resumed = go(restored)
         assert ran == ["x", "dead"]
         assert (resumed.value, resumed.trace) == (whole.value, whole.trace)
         assert resumed.spend.tool_calls == 2 - len(before)
@@ -79,7 +82,7 @@ def changed(change):
         (saved_turn()[:-9], "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         ("[]", "not a saved turn"),
-        (changed(lambda f: f.update(version=3)), "version 3"),
+        (changed(lambda f: f.update(version=9)), "version 9"),
         (changed(lambda f: f["policy"].update(name="react")), "no policy 'react'"),
         (changed(lambda f: f["policy"].update(round_budget=0)), "round_budget"),
         (changed(lambda f: f["policy"].update(cls=0)), "no setting"),

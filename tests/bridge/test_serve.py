@@ -116,6 +116,15 @@ def test_each_wave_of_a_chain_is_a_step():
     assert (step["next"], ready | second, second["arguments"]) == ("run", ready, {"path": "y"})
 
 
+def test_a_call_that_began_takes_its_result_but_is_not_run_again():
+    step = call("turn.start", instruction="Go.", tools=TOOLS)
+    step = call("turn.reply", turn=step["turn"], reply=calls(a="read('x')"))
+    begun = call("turn.begin", turn=step["turn"])
+    assert "gone" in call("turn.results", turn=begun["turn"], errors={"a": "gone"})["instruction"]
+    resumed = call("turn.resume", turn=begun["turn"])
+    assert (resumed["next"], resumed["interrupted"]) == ("ask", step["calls"])
+
+
 def test_tables_and_the_name_of_a_finish_reason():
     table = 'OUT{rows(id,name):[[1,"a"],[2,"b"]]}'
     rows = {"rows": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]}

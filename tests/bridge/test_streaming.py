@@ -167,3 +167,11 @@ def test_a_cancelled_turn_closes_its_stream_and_goes_on_later():
         assert (await arun(turn, chat=Script(ANSWER))).spend.requests == 2
 
     asyncio.run(main())
+
+
+def test_after_one_early_close_replies_are_read_to_their_end(drive):
+    def chat(messages):  # the template has opened <think>
+        yield from ["```lndl\nOUT{nope: 1}\n```\n", "No, wait.\n", "</think>\n", ANSWER]
+
+    outcome = drive("Go.", chat=chat)
+    assert (outcome.value.answer, outcome.spend.requests) == ("fine", 2)

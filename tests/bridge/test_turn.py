@@ -178,7 +178,7 @@ def loop():
         ({"é": (1, date(2026, 1, 2))}, '{"é": [1, "2026-01-02"]}'),
         (Stock(item="a", count=1), '{"item": "a", "count": 1}'),
         (iter("ab"), '["a", "b"]'),
-        (float("nan"), "nan"),
+        (float("nan"), "NaN"),
         (b"\xff\xfe", "(2 bytes of binary data, not shown)"),
         ("é".encode(), "é"),
         (
@@ -186,10 +186,10 @@ def loop():
             '{"key": "(a secret, not shown)", "rows": "(a generator, not read)"}',
         ),
         ("\udcff.txt", "\\udcff.txt"),
-        (loop(), "[[...]]"),
-        (Unprintable(), "(a Unprintable that can't be shown)"),
-        (KeyError("k"), "KeyError: 'k'"),
-        (Exception("plain"), "plain"),
+        (loop(), '["(a list, not shown)"]'),
+        (Unprintable(), "(a Unprintable, not shown)"),
+        (KeyError("k"), "KeyError"),
+        (Exception("plain"), "Exception"),
     ],
     ids=lambda value: type(value).__name__,
 )

@@ -80,7 +80,7 @@ def test_the_json_of_the_server():
     asking = {"instruction": str, "messages": [{"role": str, "content": str}], "tools": []}
     assert [each["next"] for each in (ask, run, end)] == ["ask", "run", "end"]
     assert shape(ask) == step | asking | {"rounds": []}
-    assert shape(run) == played | {"calls": [CALL]}
+    assert shape(run) == played | {"calls": [CALL | {"id": str}]}
     assert shape(end) == played | {"value": {"answer": str}, "error": type(None)}
 
 
