@@ -78,7 +78,7 @@ def _rules(policy: Policy, has_tools: bool, takes_text: bool) -> list[str]:
         rules += [_CHAINS] if policy.chains else []
         rules += [_SEQUENTIAL] if policy.sequential else []
         rules += [
-            f"- `{name}` must be the last call of its round." for name in policy.terminal_tools
+            f"- Make no call after `{name}` in a round." for name in policy.terminal_tools
         ]
     if policy.form == "compact":
         use = ", or as an argument" if takes_text else ""
