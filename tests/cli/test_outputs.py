@@ -92,12 +92,14 @@ def test_failed_records_go_to_a_pipe_and_outlast_ctrl_c():
     reader, writer = os.pipe()
     command = [*COMMAND, "parse", "--jsonl", f"--failed=/dev/fd/{writer}"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": [writer]}
+    # A shell starts a background job with Ctrl-C ignored, and its children inherit that.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, text=True, **pipes) as process, open(reader) as copy:
         os.close(writer)
         print(BAD + log(GOOD), file=process.stdin, flush=True)
         assert [json.loads(process.stdout.readline())["ok"] for _ in "12"] == [False, True]
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), copy.read()) == (130, BAD)
+        assert (process.wait(30), copy.read()) == (130, BAD)
 
 
 @pytest.mark.parametrize("more", [{}, {"text": "Go."}])

@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from examples.trial import tools
+from runtime_bridge import ToolError
 from runtime_bridge.cli.main import main
 from runtime_bridge.cli.trial_files import read_toml
 from runtime_bridge.trial.formats import Profile, Task, Tasks
@@ -130,7 +131,7 @@ def test_the_example_tasks_and_their_tools():
     assert len(tasks) >= 20 and not any(task.accepts(task.question) for task in tasks)
     assert tools.search("retry_limit =") == ["src/retry.js:1: export const RETRY_LIMIT = 7;"]
     for outside in ("../tools.py", str(EXAMPLE / "tools.py"), "config/../../tasks.toml"):
-        with pytest.raises(FileNotFoundError):
+        with pytest.raises(ToolError):
             tools.read_file(outside)
 
 
