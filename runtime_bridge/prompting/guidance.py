@@ -77,9 +77,7 @@ def _rules(policy: Policy, has_tools: bool, takes_text: bool) -> list[str]:
         rules += [prompt.LOOK_FIRST] if has_rounds and not is_batched(policy) else []
         rules += [_CHAINS] if policy.chains else []
         rules += [_SEQUENTIAL] if policy.sequential else []
-        rules += [
-            f"- Make no call after `{name}` in a round." for name in policy.terminal_tools
-        ]
+        rules += [f"- Make no call after `{name}` in a round." for name in policy.terminal_tools]
     if policy.form == "compact":
         use = ", or as an argument" if takes_text else ""
         rules += [prompt.COMPACT_OUT, f"{prompt.TEXT_IN_TAG}{use}. {prompt.EXACT_TEXT}"]
