@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from .assembly import shapes
-from .assembly.analysis import analyse
 from .assembly.assembler import assemble_reading
 from .assembly.calls import CallRules
 from .diagnostics import LENIENT_CODES, Code, Message, Report, Severity, quote_all
@@ -13,6 +11,8 @@ from .providers.finish_reasons import as_cut
 from .result import Result as Result
 from .syntax.bare_json import read_bare_json
 from .syntax.reader import Reading, read_reply
+from .targets import shapes
+from .targets.analysis import analyse
 
 if TYPE_CHECKING:
     from .streaming.stream import Stream

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from .actions import ActionCall, collect_actions
 from .assembly.call_needs import calls_needed
 from .assembly.calls import Calls
-from .assembly.target import Target
 from .compiler import Compiler
 from .diagnostics import Report, Severity
 from .exact_numbers import ExactFloat
 from .result import Result
 from .syntax.nodes import Lact
 from .syntax.reader import Reading
+from .targets.target import Target
 from .tools.checking import Toolbox
 from .tools.foreign_calls import Foreign, checked_foreign_calls
 

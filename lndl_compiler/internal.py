@@ -2,12 +2,10 @@
 
 from . import prompt
 from .as_json import diagnostic_json, json_text, result_json, value_json
-from .assembly.analysis import analyse
 from .assembly.arguments import note_text
-from .assembly.passed_results import as_fields, passed
+from .assembly.results import as_fields, passed
 from .assembly.scalars import NO_READING
 from .assembly.supplied_answers import answer_in_call
-from .assembly.target import Target
 from .decoding.dialects import FORMS
 from .diagnostics import CALL_DOUBTS, printable, quote, quote_all
 from .exact_numbers import (
@@ -34,6 +32,7 @@ from .providers.finish_reasons import as_cut, cut_signal, finished_reasons, is_o
 from .providers.paths import lookup
 from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
 from .providers.table import REFUSED
+from .reply.foreign import call_text
 from .round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report, results_text
 from .schema.document import Document, identity
 from .schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
@@ -49,11 +48,12 @@ from .spelling import (
     whole_key,
 )
 from .syntax.calls import POSITIONAL
-from .syntax.foreign import call_text
 from .syntax.nodes import Group, Literal, Reference, note_key, walk
-from .tools.definitions import Tool, read_tools
+from .targets.analysis import analyse
+from .targets.functions import has_decimals
+from .targets.target import Target
+from .targets.tools import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
-from .tools.pydantic_rules import has_decimals
 from .writer.tags import Tags
 
 __all__ = [

@@ -8,14 +8,20 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from .assembly.as_written import VALUE_KEY
-from .assembly.look_alikes import members_to_name
-from .assembly.shapes import ANYTHING, Mapping, Model, Union, reachable, without_null
-from .assembly.target import Target
 from .syntax.calls import RESERVED_ARGUMENTS
 from .syntax.grammar import pattern
-from .syntax.literals import is_name, read_number
+from .syntax.literals import is_name, read_number, reads_plainly
 from .syntax.nodes import NOTE
-from .syntax.strings import reads_plainly
+from .targets.shapes import (
+    ANYTHING,
+    Mapping,
+    Model,
+    Union,
+    members_to_name,
+    reachable,
+    without_null,
+)
+from .targets.target import Target
 
 # "docs\notes.txt" may be a Windows path, and "docs\u000anotes.txt" is surely two lines.
 _BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}

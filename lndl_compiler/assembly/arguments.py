@@ -9,11 +9,11 @@ from attrs import frozen
 from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report, quote
 from ..exact_numbers import as_literal
-from ..syntax.near_tags import near_tag
+from ..syntax.messages import near_tag
 from ..syntax.nodes import NOTE, Declaration, Group, Lact, Literal, Node, Object, Reference, Value
 from ..syntax.reader import Reading
 from .call_needs import Path, by_name, split_name
-from .passed_results import NotPassableError, passed
+from .results import NotPassableError, passed
 
 
 @frozen

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from ..exact_numbers import as_literal
 from ..syntax.literals import has_leading_zero
+from ..targets.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
+from ..targets.target import Target
 from .items import GROUP, LITERAL, OBJECT, Item
 from .plain_readers import NeedsBindingError
 from .scalars import NO_READING
-from .shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
-from .target import Target
 
 #: The key that `dumps` and the guidance give to a value that is not an object. It gains a `_`
 #: where an object that the target also takes has such a field.

@@ -9,11 +9,11 @@ from ..actions import ActionCall, collect_actions
 from ..diagnostics import Code, Message, Report, quote
 from ..syntax.nodes import Lact, note_key
 from ..syntax.reader import Reading
+from ..targets.target import Target
 from .arguments import note_text
 from .calls import UNCHECKED, CallRules
 from .items import Resolver
 from .out_entries import fill_out
-from .target import Target
 from .untagged_calls import warn_of_calls_in_values, warn_of_untagged_calls
 
 

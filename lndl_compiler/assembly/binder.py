@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..targets.shapes import Mapping, Model, Scalar, Sequence, Shape, Union
 from .binding import Binding
 from .fill_lists import fill_list
 from .fill_mappings import fill_anything, fill_mapping
@@ -10,7 +11,6 @@ from .fill_scalars import fill_scalar
 from .fill_unions import fill_union
 from .items import Item
 from .routing import Trail
-from .shapes import Mapping, Model, Scalar, Sequence, Shape, Union
 
 
 class Binder(Binding):

@@ -11,13 +11,13 @@ from typing import Any
 from ..diagnostics import Code, Message
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError
+from ..targets.shapes import Mapping, Model, Scalar, Sequence, Shape
+from ..targets.target import Hole, Target
 from . import bodies
 from .binding_errors import BindingErrors
 from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, Item, Resolver, sole
 from .routing import Router, Trail
 from .scalars import NO_READING
-from .shapes import Mapping, Model, Scalar, Sequence, Shape
-from .target import Hole, Target
 from .validation import Validation
 
 # One body named many times could otherwise cost its size for each mention.

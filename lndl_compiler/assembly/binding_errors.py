@@ -4,10 +4,10 @@ from ..diagnostics import Code, Message, Report, quote, quote_all
 from ..syntax.literals import LiteralError
 from ..syntax.nodes import Node
 from ..syntax.out_builder import read_header
+from ..targets.shapes import Field, Kind, Model, Scalar
 from .items import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Item, Resolver
 from .routing import Trail
 from .scalars import doubt_in, expected
-from .shapes import Field, Kind, Model, Scalar
 
 
 def slot_name(trail: Trail) -> str:

@@ -6,9 +6,8 @@ from typing import Any
 from ..diagnostics import Message, quote
 from ..syntax.calls import parse_literal
 from ..syntax.grammar import pattern
-from ..syntax.literals import LiteralError, read_number, split_number
+from ..syntax.literals import LiteralError, read_number, reads_plainly, split_number
 from ..syntax.nodes import Literal, Node
-from ..syntax.strings import reads_plainly
 from .items import BODY, GROUP, LITERAL, OBJECT, Item
 
 

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
+from ..targets.shapes import Field, Model, letters
 from .items import Item
-from .shapes import Field, Model, letters
 
 _SHORTEST_LIKENESS = 3
 _LONGEST_LIKENESS = 60

@@ -1,11 +1,7 @@
 """Sorts the items meant for a model into its fields."""
 
 from ..diagnostics import Code
-from .binding import Binding
-from .field_names import by_initials, field_named, resembles
-from .items import BROKEN, GROUP, LITERAL, WORD, Item
-from .routing import Path, Trail
-from .shapes import (
+from ..targets.shapes import (
     Field,
     Kind,
     Model,
@@ -16,6 +12,10 @@ from .shapes import (
     takes_null,
     without_null,
 )
+from .binding import Binding
+from .field_names import by_initials, field_named, resembles
+from .items import BROKEN, GROUP, LITERAL, WORD, Item
+from .routing import Path, Trail
 
 #: An item that no key or label has placed, with the fields that it is limited to, if any.
 Unplaced = tuple[Item, list[Field]]

@@ -4,16 +4,24 @@ from typing import Any
 
 from ..diagnostics import Code, Message
 from ..syntax.literals import LiteralError
+from ..targets.shapes import (
+    ANYTHING,
+    Anything,
+    Scalar,
+    Sequence,
+    Shape,
+    is_container,
+    members_to_name,
+    without_null,
+)
+from ..targets.target import Hole
 from . import bodies
 from .binding import Binding, finished_value
 from .flat_lists import could_be_several
 from .items import BODY, BROKEN, GROUP, LITERAL, OBJECT, RESULT, Item
 from .list_grouping import numbered_runs, split_runs
-from .look_alikes import members_to_name
 from .routing import Trail
 from .scalars import NO_READING
-from .shapes import ANYTHING, Anything, Scalar, Sequence, Shape, is_container, without_null
-from .target import Hole
 from .validation import Origin
 
 _ROWS_IN_DOUBT = Message("This could be one row or several.", "Put each row in its own brackets.")

@@ -7,11 +7,7 @@ from ..exact_numbers import as_literal
 from ..syntax.literals import has_leading_zero
 from ..syntax.messages import leading_zero
 from ..syntax.nodes import Entry
-from .binding import Binding, finished_value
-from .items import BROKEN, GROUP, LITERAL, OBJECT, WORD, Item, sole
-from .routing import Trail
-from .scalars import NO_READING, mapping_key
-from .shapes import (
+from ..targets.shapes import (
     ANYTHING,
     Mapping,
     Scalar,
@@ -21,7 +17,11 @@ from .shapes import (
     takes_null,
     without_null,
 )
-from .target import Hole
+from ..targets.target import Hole
+from .binding import Binding, finished_value
+from .items import BROKEN, GROUP, LITERAL, OBJECT, WORD, Item, sole
+from .routing import Trail
+from .scalars import NO_READING, mapping_key
 from .validation import Origin
 
 _ANY_MAPPING = Mapping(ANYTHING, ANYTHING)

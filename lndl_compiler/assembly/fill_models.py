@@ -3,14 +3,14 @@
 from typing import Any
 
 from ..syntax.nodes import Node
+from ..targets.shapes import ANYTHING, Model, Scalar
+from ..targets.target import Hole
 from .binding import Binding, finished_value
 from .fields import FieldSorter
 from .items import BODY, GROUP, OBJECT, Item
 from .member_names import without_name
 from .routing import Trail
 from .scalars import NO_READING, NULL_TEXTS
-from .shapes import ANYTHING, Model, Scalar
-from .target import Hole
 from .validation import Origin
 
 

@@ -4,12 +4,12 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
+from ..targets.shapes import Kind, Scalar
+from ..targets.target import Hole
 from .binding import Binding
 from .items import BODY, CALL, GROUP, LITERAL, RESULT, WORD, Item
 from .routing import Trail
 from .scalars import NO_READING, choice, from_literal, from_result, from_text
-from .shapes import Kind, Scalar
-from .target import Hole
 
 
 def fill_scalar(binding: Binding, shape: Scalar, items: list[Item], trail: Trail) -> Any:

@@ -3,16 +3,24 @@
 from typing import Any
 
 from ..diagnostics import Code, Message, quote
+from ..targets.shapes import (
+    ANYTHING,
+    Mapping,
+    Model,
+    Sequence,
+    Union,
+    members_to_name,
+    takes_null,
+    without_null,
+)
+from ..targets.target import Hole
 from .binding import Binding
 from .fill_scalars import read_scalar
 from .items import BODY, CALL, GROUP, LITERAL, OBJECT, RESULT, WORD, Item, sole
-from .look_alikes import members_to_name
 from .member_choice import choose_member
 from .member_names import candidates, named_by_tags, without_name
 from .routing import Trail
 from .scalars import NO_READING, doubt_in
-from .shapes import ANYTHING, Mapping, Model, Sequence, Union, takes_null, without_null
-from .target import Hole
 
 
 def fill_union(binding: Binding, shape: Union, items: list[Item], trail: Trail) -> Any:

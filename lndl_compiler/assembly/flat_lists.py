@@ -1,10 +1,10 @@
 """Finds the unnamed values in a flat list that read as one item and also as several."""
 
+from ..targets.shapes import Anything, Field, Kind, Model, Scalar, Sequence, Shape, without_null
 from .field_names import field_named
 from .items import BODY, CALL, LITERAL, RESULT, WORD, Item
 from .routing import models_in
 from .scalars import NO_READING, choice, from_literal, from_text
-from .shapes import Anything, Field, Kind, Model, Scalar, Sequence, Shape, without_null
 
 
 def could_be_several(shape: Shape, run: list[Item]) -> bool:

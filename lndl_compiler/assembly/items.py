@@ -9,8 +9,7 @@ from attrs import define
 from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report, quote
 from ..syntax.literals import KEYWORDS
-from ..syntax.messages import quoted_name
-from ..syntax.near_tags import near_tag
+from ..syntax.messages import near_tag, quoted_name
 from ..syntax.nodes import (
     NOTE,
     Declaration,

@@ -2,10 +2,7 @@
 
 from collections.abc import Hashable
 
-from .field_names import field_named
-from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, Item
-from .routing import Router, Trail
-from .shapes import (
+from ..targets.shapes import (
     Field,
     Kind,
     Mapping,
@@ -17,6 +14,9 @@ from .shapes import (
     is_container,
     without_null,
 )
+from .field_names import field_named
+from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, Item
+from .routing import Router, Trail
 
 
 def split_runs(router: Router, shape: Shape, members: list[Item], trail: Trail) -> list[list[Item]]:

@@ -9,13 +9,12 @@ from typing import Any
 from attrs import define
 
 from ..diagnostics import Code, Message, Problem, Severity, quote, quote_all
+from ..targets.shapes import Model, Option, Union, members_to_name, models_within
+from ..targets.target import NOT_VALIDATED, Choice, Hole
 from .binding import Binding
 from .binding_errors import slot_name
 from .items import Item
-from .look_alikes import members_to_name, models_within
 from .routing import Trail
-from .shapes import Model, Option, Union
-from .target import NOT_VALIDATED, Choice, Hole
 
 
 @define(eq=False)

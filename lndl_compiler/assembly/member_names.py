@@ -1,8 +1,8 @@
 """Narrows a union to the members that the writer named, or can have meant."""
 
+from ..targets.shapes import Model, Option, Scalar, Sequence
 from .items import BODY, GROUP, LITERAL, OBJECT, WORD, Item, sole
 from .scalars import NO_READING, from_literal, from_text
-from .shapes import Model, Option, Scalar, Sequence
 
 
 def without_name(models: list[Model], items: list[Item]) -> tuple[list[Model], list[Item]] | None:

@@ -5,15 +5,7 @@ from typing import Any
 from ..diagnostics import Code, Message
 from ..exact_numbers import unrounded
 from ..syntax.nodes import Declaration, OutBlock, shortcut_key
-from .as_written import VALUE_KEY, AsWritten, as_written
-from .binder import Binder
-from .fields import FieldSorter
-from .fill_models import fill_fields
-from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, WORD, Item, Resolver, sole
-from .member_names import without_name
-from .plain_readers import NeedsBindingError, fraction_node, unrounded_node
-from .scalars import NO_READING
-from .shapes import (
+from ..targets.shapes import (
     ANYTHING,
     Mapping,
     Model,
@@ -24,8 +16,16 @@ from .shapes import (
     takes_null,
     without_null,
 )
+from ..targets.target import Hole, Target
+from .as_written import VALUE_KEY, AsWritten, as_written
+from .binder import Binder
+from .fields import FieldSorter
+from .fill_models import fill_fields
+from .items import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, WORD, Item, Resolver, sole
+from .member_names import without_name
+from .plain_readers import NeedsBindingError, fraction_node, unrounded_node
+from .scalars import NO_READING
 from .tagged_rows import TaggedRows
-from .target import Hole, Target
 
 
 def fill_out(

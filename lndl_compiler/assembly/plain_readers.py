@@ -10,8 +10,7 @@ from typing import Any
 
 from ..exact_numbers import ExactFloat, is_rounded
 from ..syntax.nodes import Literal
-from .scalars import NO_READING, choice, from_literal, mapping_key
-from .shapes import (
+from ..targets.shapes import (
     ANYTHING,
     Kind,
     Mapping,
@@ -23,6 +22,7 @@ from .shapes import (
     takes_null,
     without_null,
 )
+from .scalars import NO_READING, choice, from_literal, mapping_key
 
 Reader = Callable[[Any], Any]
 _JSON_SCALARS: frozenset[type] = frozenset({str, int, float, bool, type(None)})

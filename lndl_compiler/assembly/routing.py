@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from ..targets.shapes import Field, Mapping, Model, Sequence, Shape, Union, is_container
 from .items import GROUP, OBJECT, Item
-from .shapes import Field, Mapping, Model, Sequence, Shape, Union, is_container
 
 #: The steps from the target to a slot: each owner's class names, and the field's names.
 Trail = tuple[tuple[Collection[str], Collection[str]], ...]

@@ -9,7 +9,7 @@ from ..exact_numbers import as_literal, exact_json, exact_number, unrounded
 from ..syntax.grammar import pattern
 from ..syntax.literals import MAX_DIGITS, LiteralError, has_leading_zero, read_number
 from ..syntax.nodes import Literal
-from .shapes import Kind, Scalar, Shape
+from ..targets.shapes import Kind, Scalar, Shape
 
 NO_READING: Final = object()
 #: As the body for optional text, each of these could mean itself or no value.

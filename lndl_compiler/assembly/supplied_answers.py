@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..actions import ActionCall
+from ..targets.shapes import Model, without_null
+from ..targets.target import Target
 from .scalars import NO_READING
-from .shapes import Model, without_null
-from .target import Target
 
 
 def answer_in_call(target: Target, call: ActionCall, result: Any, context: Any = None) -> Any:

@@ -8,9 +8,9 @@ It gives the data that the binder would, or raises `NeedsBindingError`.
 from typing import Any
 
 from ..syntax.nodes import Declaration, Entry, Group, Lvar, Reference, Value
+from ..targets.shapes import Model, Scalar, Sequence
 from .plain_readers import NeedsBindingError
 from .scalars import NO_READING, NULL_TEXTS, from_text
-from .shapes import Model, Scalar, Sequence
 
 _LONGEST_QUICK_INTEGER = 18
 

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from ..diagnostics import Code, Message, Report, quote
-from ..syntax.fences import find_blocks
+from ..reply.blocks import find_blocks
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Lact
 from ..syntax.reader import Reading

@@ -8,9 +8,9 @@ from attrs import define
 from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report, printable, quote
 from ..syntax.nodes import Entry, Node
+from ..targets.shapes import Model
+from ..targets.target import Choice, Failure, Hole, Target
 from .items import BODY, GROUP, OBJECT, Item, sole
-from .shapes import Model
-from .target import Choice, Failure, Hole, Target
 
 
 @define

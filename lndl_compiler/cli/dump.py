@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import click
 
 from ..as_json import diagnostic_json, json_text
-from ..assembly.analysis import analyse
-from ..assembly.shapes import Kind, Scalar, reachable
 from ..diagnostics import Code, Diagnostic, Message, printable, quote
 from ..logs.records import decode_record, failed
 from ..logs.rows import Row
 from ..providers.paths import MISSING, steps
 from ..providers.records import BadRecordError
+from ..targets.analysis import analyse
+from ..targets.shapes import Kind, Scalar, reachable
 from ..writer import Writer
 from . import options
 from .inputs import STDIN, InputError, as_input_error, load_schema

@@ -5,13 +5,12 @@ from typing import Any
 from pydantic import PydanticUserError
 
 from ..assembly.as_written import VALUE_KEY
-from ..assembly.look_alikes import members_to_name
-from ..assembly.schema_target import SchemaTarget
-from ..assembly.shapes import Model, reachable, without_null
-from ..assembly.target import Target
 from ..schema.document import Document
 from ..schema.keywords import Schema, choices_of, type_of
 from ..spelling import body_text, class_name, is_out_itself, is_word, key_text, whole_key
+from ..targets.json_schema import SchemaTarget
+from ..targets.shapes import Model, members_to_name, reachable, without_null
+from ..targets.target import Target
 from .expressions import IMPOSSIBLE, Expression, choice, named, sequence
 from .python_types import FullSchema
 from .scalars import bare, is_free_text

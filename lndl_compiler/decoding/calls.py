@@ -5,7 +5,7 @@ from typing import Any
 from ..schema.document import Document
 from ..schema.keywords import Schema
 from ..spelling import argument_name
-from ..tools.definitions import Tool
+from ..targets.tools import Tool
 from .expressions import IMPOSSIBLE, Expression, choice, named, optional, sequence
 from .regexes import from_regex
 from .style import Style

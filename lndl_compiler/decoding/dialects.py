@@ -5,9 +5,9 @@ from typing import Any
 
 from attrs import frozen
 
-from ..assembly.analysis import analyse
 from ..diagnostics import printable
 from ..syntax.grammar import grammar_text
+from ..targets.analysis import analyse
 from ..tools.checking import Toolbox
 from .answers import answer
 from .calls import calls

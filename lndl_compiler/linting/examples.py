@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from ..compiler import Compiler
 from ..diagnostics import Code, Problem, Report
+from ..reply.documents import find_examples
 from ..result import Result
-from ..syntax.documents import find_examples
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Program
 from .passages import UNKNOWN, Passage, whole

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from ..compiler import Compiler
 from ..diagnostics import Code, Edit, Problem, Severity
+from ..normalize import EditedText, edits_of
 from ..result import Result
-from ..syntax.edits import EditedText
-from ..syntax.repairs import edits_of
 from .examples import Checked
 from .host_files import HostSyntaxError, Reader
 from .linter import in_file, replies_in

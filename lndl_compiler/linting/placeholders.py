@@ -3,7 +3,7 @@
 from string import Formatter
 
 from ..diagnostics import Code
-from ..syntax.documents import find_examples
+from ..reply.documents import find_examples
 from ..syntax.grammar import pattern
 from .passages import UNKNOWN, Passage
 

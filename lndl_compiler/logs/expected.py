@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from pydantic_core import SchemaSerializer, core_schema
 
 from ..as_json import json_text, value_json
-from ..assembly.target import Target
 from ..providers.paths import MISSING
+from ..targets.target import Target
 from .records import Record
 
 # Unlike JSON, this keeps a Decimal a number and a set unordered.

@@ -7,16 +7,16 @@ from attrs import evolve
 from pydantic import BaseModel
 
 from ..actions import ActionCall, ModelT
-from ..assembly.analysis import analyse
 from ..assembly.assembler import assemble_reading
 from ..assembly.binder import Binder
 from ..assembly.items import Resolver
 from ..assembly.scalars import from_result
-from ..assembly.shapes import Model, Scalar
 from ..diagnostics import LENIENT_CODES, Report, Severity, quote_all
 from ..errors import MissingFieldError, error_type
 from ..syntax.nodes import Declaration, Lact, Lvar, OutBlock, Program, RLvar, note_key
 from ..syntax.reader import Reading
+from ..targets.analysis import analyse
+from ..targets.shapes import Model, Scalar
 
 
 def build_action_call(alias: str, node: Lact) -> ActionCall:

@@ -8,7 +8,7 @@ from attrs import define
 
 from ..diagnostics import LENIENT_CODES, Code, Report, Severity
 from ..errors import ParseError, error_from
-from ..syntax.fences import Block
+from ..reply.layout import Block
 from ..syntax.nodes import Program
 from ..syntax.reader import read_blocks
 from ..syntax.tokens import readable_tokens

@@ -1,8 +1,7 @@
 """Fence extraction and normalization, from text to text."""
 
-from ..syntax.edits import EditedText
-from ..syntax.fences import block_text, find_blocks
-from ..syntax.repairs import edits_of, find_repairs
+from ..normalize import EditedText, edits_of, find_repairs
+from ..reply.blocks import block_text, find_blocks
 
 # Taking a block out of its fence can bare another fence that it quoted.
 _MOST_PASSES = 8

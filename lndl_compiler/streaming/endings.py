@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..syntax.fence_lines import FenceLines
+from ..reply.fences import FenceLines
 from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 
 #: A tag's header is whole, or can't be one.

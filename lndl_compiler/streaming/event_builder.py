@@ -5,11 +5,9 @@ from typing import Any
 
 from attrs import evolve
 
-from ..assembly.shapes import without_null
-from ..assembly.target import Target
 from ..diagnostics import Code, Diagnostic, Report, Severity
+from ..reply.blocks import find_blocks
 from ..result import Result
-from ..syntax.fences import find_blocks
 from ..syntax.grammar import pattern
 from ..syntax.nodes import (
     Declaration,
@@ -24,6 +22,8 @@ from ..syntax.nodes import (
 )
 from ..syntax.parser import parse_block
 from ..syntax.reader import read_blocks, readable_blocks
+from ..targets.shapes import without_null
+from ..targets.target import Target
 from .allowance import Allowance
 from .events import StreamEvent
 from .open_out import OpenOut

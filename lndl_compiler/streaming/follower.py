@@ -8,11 +8,11 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..diagnostics import Span
-from ..syntax.fence_lines import LONGEST_PREFIX
+from ..reply.blocks import Waiting, Walker
+from ..reply.fences import LONGEST_PREFIX
+from ..reply.layout import Block
 from ..syntax.grammar import pattern
-from ..syntax.layout import Block
 from ..syntax.scanner import Extent, Landmarks, Scanner, landmarks
-from ..syntax.walker import Waiting, Walker
 from . import endings
 from .allowance import Allowance
 from .open_out import OpenOut

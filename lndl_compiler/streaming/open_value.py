@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..syntax.fences import unindent
+from ..reply.blocks import unindent
 from ..syntax.grammar import pattern
 
 _ENDS = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])|$LOOSE_VALUE_END"

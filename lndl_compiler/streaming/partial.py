@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 from ..assembly.binder import Binder
 from ..assembly.items import BODY, Item, Resolver
 from ..assembly.routing import Router, Trail
-from ..assembly.shapes import ANYTHING, Mapping, Model, Scalar, Sequence, Shape, Union, without_null
-from ..assembly.target import Target
 from ..diagnostics import Report
 from ..syntax.nodes import Lvar, Program, RLvar, note_key
 from ..syntax.reader import Reading
+from ..targets.shapes import ANYTHING, Mapping, Model, Scalar, Sequence, Shape, Union, without_null
+from ..targets.target import Target
 
 _EMPTY = object()
 _Members = TypeVar("_Members", list[Any], dict[str, Any])

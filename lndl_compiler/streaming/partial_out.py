@@ -7,12 +7,11 @@ from typing import Any
 
 from attrs import define
 
-from ..assembly.shapes import Scalar, Sequence, Shape, without_null
-from ..syntax.fences import unindent
+from ..reply.blocks import unindent
 from ..syntax.grammar import pattern
-from ..syntax.literals import KEYWORDS, LiteralError, read_number
-from ..syntax.strings import decode_escapes, read_string
+from ..syntax.literals import KEYWORDS, LiteralError, decode_escapes, read_number, read_string
 from ..syntax.tables import Column
+from ..targets.shapes import Scalar, Sequence, Shape, without_null
 from .open_out import OpenOut
 from .slots import NOTHING, NOWHERE, Slot, is_text, list_in, literal_as, route, slot_of, text_as
 

@@ -4,13 +4,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..assembly.scalars import NO_READING, from_literal, from_text
-from ..assembly.shapes import ANYTHING, Mapping, Model, Scalar, Sequence, Shape, Union
 from ..syntax.grammar import MAX_DEPTH, pattern
-from ..syntax.literals import LiteralError
+from ..syntax.literals import LiteralError, read_string
 from ..syntax.nodes import Literal
 from ..syntax.out_builder import read_header
-from ..syntax.strings import read_string
 from ..syntax.tables import Column
+from ..targets.shapes import ANYTHING, Mapping, Model, Scalar, Sequence, Shape, Union
 
 NOTHING: Any = NO_READING
 

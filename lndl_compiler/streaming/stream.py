@@ -10,9 +10,9 @@ from collections.abc import (
 )
 from typing import Any, Generic, TypeVar
 
-from ..assembly.target import Target
 from ..diagnostics import Code
 from ..result import Result
+from ..targets.target import Target
 from .allowance import Allowance
 from .endings import LAST_OF_CLOSER
 from .event_builder import EventBuilder

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..diagnostics import Code, Edit, Message, Problem, Report, Severity
-from .fences import find_blocks
+from ..reply.blocks import find_blocks
 from .grammar import pattern
 from .nodes import Node, Program
 from .parser import parse_block

@@ -3,8 +3,8 @@
 import re
 
 from ..diagnostics import Code, Message, Severity, quote
+from ..reply.blocks import unindent
 from .calls import parse_call
-from .fences import unindent
 from .grammar import pattern
 from .literals import is_name
 from .nodes import Declaration, Lact, Lvar, RLvar

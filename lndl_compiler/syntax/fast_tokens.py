@@ -1,8 +1,8 @@
 """Builds the nodes for the tokens of fast.lark, but for DATA_OUT, which is literal_data's."""
 
+from ..reply.blocks import unindent
 from .calls import RESERVED_ARGUMENTS, parse_call
 from .declarations import declaration, read_tag_header
-from .fences import unindent
 from .grammar import pattern
 from .literals import KEYWORDS
 from .nodes import (

@@ -12,9 +12,9 @@ from typing import Any
 from attrs import define
 
 from .grammar import lark_parser, pattern
+from .literals import reads_plainly, refusal_under_key
 from .nodes import Entry, OutBlock, literal_out
 from .out_builder import OutBuilder, read_header
-from .strings import reads_plainly, refusal_under_key
 from .tables import Column, repeats_header
 
 # Matches take turns: all up to a bare key, then that key with any columns.

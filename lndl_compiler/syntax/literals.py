@@ -1,6 +1,8 @@
-"""The values of numbers, keywords and names that the grammar has matched."""
+"""The values of the strings, numbers, keywords and names that the grammar has matched."""
 
 import math
+import re
+import unicodedata
 from itertools import pairwise
 
 from ..diagnostics import Message, quote
@@ -58,3 +60,129 @@ def split_number(written: list[tuple[int, int]], text: str) -> tuple[int, int] |
             if spaced or cents or text[after] == "0":
                 return start, end
     return None
+
+
+_ESCAPES = dict(zip("\\/'\"abfnrtv", "\\/'\"\a\b\f\n\r\t\v", strict=True)) | {"\n": ""}
+_WRITE_BACKSLASHES = 'For a backslash, write `\\\\` or a raw string: `r"…"`.'
+_HALF_A_PAIR = Message("This string holds half of a surrogate pair.", "Write the character itself.")
+
+
+def read_string(written: str) -> tuple[str, Message | None]:
+    r"""The value, and a warning if a backslash is in doubt. Raises where it has two readings.
+
+    >>> read_string(r'"one\ntwo"')
+    ('one\ntwo', None)
+    >>> print(read_string(r'"C:\temp\notes.txt"')[0])
+    C:\temp\notes.txt
+    """
+    raw = written[0] in "rR"
+    quotes = 3 if written.startswith(('"""', "'''"), raw) else 1
+    content = written[raw + quotes : -quotes]
+    if raw or "\\" not in content:
+        return content, None
+    if path := _spoiled_path(content):
+        if path != content or not _is_surely_a_path(path):
+            raise LiteralError(_path_or_escapes(path))
+        cause = f"Read {quote(path)} as a Windows path, with its backslashes as written."
+        return content, Message(cause, _WRITE_BACKSLASHES)
+    return decode_escapes(content), _doubtful_escape(content)
+
+
+def refusal_under_key(key: str, written: str) -> Message | None:
+    r"""`"src\team"` is two words and a tab, but not as the value of `path` or `folder`."""
+    content = written.strip("\"'")
+    if not (pattern("$PATH_KEY\\Z").search(key[-20:]) and pattern("$ONE_PATH").fullmatch(content)):
+        return None
+    decoded = pattern("$ESCAPE").search(content) and not _is_surely_a_path(content)
+    return _path_or_escapes(content) if decoded else None
+
+
+def reads_plainly(written: str, key: str = "") -> bool:
+    """Whether a string, as the value of `key`, has its escapes decoded with nothing to report."""
+    try:
+        return read_string(written)[1] is None and refusal_under_key(key, written) is None
+    except LiteralError:
+        return False
+
+
+def _spoiled_path(content: str) -> str | None:
+    """The first Windows path that decoding would change."""
+    first_break, last_break = content.find("\\n"), content.rfind("\\n")
+    for template, is_path in (("$ROOTED_PATH", _is_rooted), ("$RELATIVE_PATH", _is_relative)):
+        for found in pattern(template).finditer(content):
+            # A \n elsewhere shows a writer who escapes line breaks.
+            escapes_lines = 0 <= first_break < found.start() or last_break >= found.end()
+            if is_path(found, escapes_lines):
+                return found[0]
+    return None
+
+
+def _is_rooted(found: re.Match[str], escapes_lines: bool) -> bool:
+    if not pattern("$ESCAPE").search(found[0]):
+        return False
+    if pattern("$SURE_STEP|$EXTENSION|$DRIVE_AND_TAB").search(found[0].split()[0]):
+        return True
+    return not escapes_lines and bool(pattern("$SURE_ROOT").match(found.string, found.start()))
+
+
+def _is_relative(found: re.Match[str], escapes_lines: bool) -> bool:
+    path, content = found[0], found.string
+    if not pattern("(?=$PATH_STEP)$ESCAPE").search(path):
+        return False
+    if pattern("$SURE_STEP").search(path):
+        return True
+    # "docs\notes.txt" is a path, but "a.txt\nb.txt" is two lines.
+    extension = pattern("$EXTENSION").search(path)
+    if not extension or "\\" in path[extension.end() :]:
+        return False
+    if "\\t" in path:
+        return not escapes_lines
+    return found.end() == len(content) and bool(
+        pattern("$PATH_LEAD").fullmatch(content, 0, found.start())
+    )
+
+
+def _is_surely_a_path(path: str) -> bool:
+    rooted = pattern("$ROOTED_PATH").fullmatch(path)
+    return bool(rooted and pattern("$SURE_STEP|$EXTENSION\\Z").search(path))
+
+
+def _path_or_escapes(path: str) -> Message:
+    return Message(
+        f"{quote(path)} may be a Windows path, or text with escapes.",
+        f"{_WRITE_BACKSLASHES} For a line break or a tab, write the character itself.",
+    )
+
+
+def _doubtful_escape(content: str) -> Message | None:
+    lone = content.replace("\\\\", "  ")
+    found = pattern("$CONTROL_ESCAPE|$LATEX_COMMAND").search(lone)
+    if not found and pattern("$UNKNOWN_ESCAPE").search(lone):
+        found = pattern("$TAB_BEFORE_WORD").search(lone)
+    if not found:
+        return None
+    escape = pattern("$ESCAPE").findall(found[0])[0]
+    by_number = f"\\u{ord(decode_escapes(escape)):04x}"
+    advice = f"{_WRITE_BACKSLASHES} For that character, write `{by_number}`."
+    return Message(f"{quote(escape)} was read as a control character.", advice)
+
+
+def decode_escapes(content: str) -> str:
+    decoded = pattern("$ESCAPE").sub(_decode_escape, content)
+    try:
+        return decoded.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
+    except UnicodeDecodeError:
+        raise LiteralError(_HALF_A_PAIR) from None
+
+
+def _decode_escape(found: re.Match[str]) -> str:
+    escape = found[0]
+    letter = escape[1]
+    if letter in _ESCAPES:
+        return _ESCAPES[letter]
+    try:
+        if letter == "N":
+            return unicodedata.lookup(escape[3:-1])
+        return chr(int(escape[1:], 8) if letter.isdigit() else int(escape[2:], 16))
+    except (KeyError, ValueError, OverflowError):
+        return escape

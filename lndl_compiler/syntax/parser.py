@@ -3,13 +3,12 @@
 from lark import Lark, UnexpectedInput
 
 from ..diagnostics import Code, Edit, Problem, Severity
+from ..normalize import EditedText, edits_of, find_repairs
 from . import messages
 from .builder import Builder
 from .declarations import declaration
-from .edits import EditedText
 from .grammar import TooDeepError, lark_parser, pattern
 from .nodes import Call, Node, unreadable_entry, walk
-from .repairs import edits_of, find_repairs
 from .scanner import Out, Scanner, Tag
 from .trees import expected_terminals, failure_position
 

@@ -2,13 +2,13 @@
 
 import keyword
 
+from ..checks import unread
+from ..checks.completeness import check_ending, check_presence
+from ..checks.doubtful_calls import mark_doubtful_calls
 from ..diagnostics import Code, Message, Report, Severity, quote
-from . import unread
-from .ambiguous_calls import mark_doubtful_calls
-from .completeness import check_ending, check_presence
-from .fences import find_blocks
+from ..reply.blocks import find_blocks
+from ..reply.layout import Block, Layout
 from .grammar import pattern
-from .layout import Block, Layout
 from .literals import KEYWORDS
 from .nodes import NOTE, Declaration, Lact, OutBlock, Program, note_key, unreadable_entry
 from .parser import parse_block

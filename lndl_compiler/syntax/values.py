@@ -6,13 +6,20 @@ from typing import Any
 from lark import Tree
 
 from ..diagnostics import Code, Message, Severity
+from ..reply.blocks import unindent
 from . import messages
-from .fences import unindent
 from .grammar import pattern
-from .literals import KEYWORDS, LiteralError, is_name, read_number, split_number
+from .literals import (
+    KEYWORDS,
+    LiteralError,
+    is_name,
+    read_number,
+    read_string,
+    refusal_under_key,
+    split_number,
+)
 from .nodes import Entry, Group, Literal, Mistake, Node, Object, Reference, Value, walk
 from .source import Source
-from .strings import read_string, refusal_under_key
 from .tables import Column, rows_as_objects
 
 Key = tuple[Any, ...]

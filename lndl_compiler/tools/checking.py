@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..assembly.analysis import analyse
 from ..assembly.arguments import Awaited, is_null
 from ..assembly.calls import CallRules, Evaluate
-from ..assembly.shapes import Mapping, Model, reachable
-from ..assembly.target import Failure
 from ..diagnostics import Code, Message, Report, printable, quote, quote_all
 from ..syntax.calls import POSITIONAL, RESERVED_ARGUMENTS
 from ..syntax.nodes import Argument, Call
-from .definitions import Tool, read_tools
+from ..targets.analysis import analyse
+from ..targets.shapes import Mapping, Model, reachable
+from ..targets.target import Failure
+from ..targets.tools import Tool, read_tools
 from .parameter_slots import ParameterSlot
 
 

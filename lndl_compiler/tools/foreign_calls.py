@@ -10,8 +10,8 @@ from ..actions import ActionCall
 from ..assembly.arguments import Slot
 from ..diagnostics import Problem, Report, Span
 from ..exact_numbers import exact_json
-from ..syntax.fences import find_blocks
-from ..syntax.foreign import (
+from ..reply.blocks import find_blocks
+from ..reply.foreign import (
     ForeignCall,
     call_text,
     foreign_call_message,

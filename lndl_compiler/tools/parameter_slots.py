@@ -8,7 +8,11 @@ from typing import Any
 from ..assembly.arguments import Slot
 from ..assembly.binder import Binder
 from ..assembly.items import BODY, Item, Resolver
-from ..assembly.shapes import (
+from ..diagnostics import Report
+from ..exact_numbers import ExactFloat, exact_number, from_exact_json
+from ..syntax.nodes import Literal, Node, Program
+from ..syntax.reader import Reading
+from ..targets.shapes import (
     ANYTHING,
     Kind,
     Mapping,
@@ -19,11 +23,7 @@ from ..assembly.shapes import (
     Union,
     takes_null,
 )
-from ..assembly.target import Target
-from ..diagnostics import Report
-from ..exact_numbers import ExactFloat, exact_number, from_exact_json
-from ..syntax.nodes import Literal, Node, Program
-from ..syntax.reader import Reading
+from ..targets.target import Target
 
 
 class ParameterSlot(Slot):

@@ -4,11 +4,11 @@ from collections.abc import Sequence as AnySequence
 from typing import Any
 
 from ..actions import ActionCall
-from ..assembly.shapes import ANYTHING, Sequence
-from ..assembly.target import Target
 from ..spelling import argument_body, argument_name, is_word, literal_text
 from ..syntax.calls import POSITIONAL
 from ..syntax.literals import KEYWORDS
+from ..targets.shapes import ANYTHING, Sequence
+from ..targets.target import Target
 from . import parts
 from .compact_form import CompactForm
 from .tags import Tags

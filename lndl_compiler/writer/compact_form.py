@@ -4,10 +4,10 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from ..assembly.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape
-from ..assembly.target import Target
 from ..spelling import body_text, is_word, key_text, literal_text
 from ..syntax.grammar import pattern
+from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape
+from ..targets.target import Target
 from . import parts
 from .tables import Column, Leaf, Node, Object, columns_of
 from .tags import Tags

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..assembly.shapes import ANYTHING, Sequence
-from ..assembly.target import Target
 from ..spelling import jsonable
+from ..targets.shapes import ANYTHING, Sequence
+from ..targets.target import Target
 from . import parts
 
 

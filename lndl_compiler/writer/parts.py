@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, RootModel
 
-from ..assembly.analysis import analyse
-from ..assembly.look_alikes import members_to_name
-from ..assembly.shapes import (
+from ..spelling import is_out_itself, jsonable, whole_key
+from ..syntax.grammar import MAX_DEPTH
+from ..targets.analysis import analyse
+from ..targets.shapes import (
     ANYTHING,
     Field,
     Mapping,
@@ -19,11 +20,10 @@ from ..assembly.shapes import (
     Sequence,
     Shape,
     Union,
+    members_to_name,
     without_null,
 )
-from ..assembly.target import Target
-from ..spelling import is_out_itself, jsonable, whole_key
-from ..syntax.grammar import MAX_DEPTH
+from ..targets.target import Target
 
 LISTS = (list, tuple, Set, deque)
 

@@ -7,12 +7,12 @@ from types import GenericAlias
 from typing import Any
 
 from ..actions import ActionCall
-from ..assembly.shapes import ANYTHING, reachable
 from ..compiler import Compiler
 from ..diagnostics import CALL_DOUBTS, Severity, printable
 from ..hosting import target_of
 from ..result import Result
 from ..spelling import fenced
+from ..targets.shapes import ANYTHING, reachable
 from . import parts
 from .calls import CallingRound
 from .compact_form import CompactForm

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple, TypeAlias, cast
 
-from ..assembly.shapes import Model, Shape, takes_null
 from ..spelling import is_word
+from ..targets.shapes import Model, Shape, takes_null
 
 
 class Leaf(NamedTuple):

@@ -3,11 +3,11 @@
 from typing import Any
 
 from ..assembly.scalars import from_text
-from ..assembly.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, Union, without_null
-from ..assembly.target import Target
 from ..spelling import body_text, class_name, is_word, jsonable, key_text, literal_text
 from ..syntax.grammar import MAX_DEPTH
 from ..syntax.literals import KEYWORDS
+from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, Union, without_null
+from ..targets.target import Target
 from . import parts
 from .tags import Tags
 

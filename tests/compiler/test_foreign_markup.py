@@ -3,8 +3,8 @@
 import pytest
 
 from lndl_compiler import Compiler
-from lndl_compiler.syntax.fences import find_blocks
-from lndl_compiler.syntax.foreign import read_foreign_calls
+from lndl_compiler.reply.blocks import find_blocks
+from lndl_compiler.reply.foreign import read_foreign_calls
 from tests.compiler.checks import codes, fenced
 from tests.streaming.agreement import check_stream
 

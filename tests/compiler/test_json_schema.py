@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from lndl_compiler import Compiler, decoding_grammar, loads
-from lndl_compiler.assembly.analysis import analyse
 from lndl_compiler.schema.dialects import normalized
 from lndl_compiler.schema.document import Document
+from lndl_compiler.targets.analysis import analyse
 
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}

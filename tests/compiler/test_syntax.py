@@ -4,7 +4,7 @@ import pytest
 
 from lndl_compiler import Compiler, normalize_lndl_text
 from lndl_compiler.syntax.calls import parse_call
-from lndl_compiler.syntax.near_tags import near_tag
+from lndl_compiler.syntax.messages import near_tag
 from lndl_compiler.syntax.nodes import Entry, Group, Literal, Object, Reference
 from tests.compiler.checks import Refused, check, codes, fenced
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from lndl_compiler import Compiler
 from lndl_compiler.exact_numbers import exact_json, from_exact_json
-from lndl_compiler.tools.definitions import read_tools
+from lndl_compiler.targets.tools import read_tools
 
 PARAMETERS = {
     "type": "object",

@@ -22,11 +22,11 @@ from pydantic import (
 from typing_extensions import TypeAliasType, TypedDict
 
 from lndl_compiler import Compiler, loads
-from lndl_compiler.assembly.analysis import analyse
 from lndl_compiler.assembly.assembler import assemble_reading
-from lndl_compiler.assembly.look_alikes import members_to_name
 from lndl_compiler.diagnostics import Report
 from lndl_compiler.syntax.reader import read_reply
+from lndl_compiler.targets.analysis import analyse
+from lndl_compiler.targets.shapes import members_to_name
 from tests.compiler.checks import Refused, check, codes, holder
 from tests.conformance.targets import Address, Bank, Card
 

@@ -6,8 +6,8 @@ import json
 from lndl_compiler import Compiler, normalize_lndl_text
 from lndl_compiler.linting.fixing import fixed, meaning
 from lndl_compiler.linting.linter import as_markdown, diagnose
-from lndl_compiler.syntax.documents import find_examples
-from lndl_compiler.syntax.foreign import as_lact
+from lndl_compiler.reply.documents import find_examples
+from lndl_compiler.reply.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
 from runtime_bridge import Policy, Turn
 from runtime_bridge.rpc.methods import METHODS

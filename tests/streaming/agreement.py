@@ -1,6 +1,6 @@
 """What must hold between a stream and `compile`, for any reply in any chunks."""
 
-from lndl_compiler.syntax.fences import find_blocks
+from lndl_compiler.reply.blocks import find_blocks
 from lndl_compiler.syntax.grammar import pattern
 
 

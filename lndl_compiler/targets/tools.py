@@ -11,7 +11,7 @@ from ..schema.dialects import normalized
 from ..syntax.grammar import pattern
 
 if TYPE_CHECKING:
-    from .pydantic_rules import PydanticRules
+    from .functions import PydanticRules
 
 # The keys below are compared in lower case and without underscores, as SDKs write both ways.
 #: MCP's and Bedrock's listing, and Gemini's.

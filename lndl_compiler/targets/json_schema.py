@@ -21,8 +21,8 @@ from .shapes import (
     Sequence,
     Shape,
     Union,
+    simplified,
 )
-from .simplifying import simplified
 from .target import Failure, Target
 
 _KINDS = {

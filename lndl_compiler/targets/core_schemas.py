@@ -1,7 +1,10 @@
-"""Reads pydantic's core schema into shapes."""
+"""Reads pydantic's core schemas into shapes, and makes changed copies of them."""
 
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema
 
 from .shapes import (
     ANYTHING,
@@ -14,9 +17,9 @@ from .shapes import (
     Sequence,
     Shape,
     Union,
+    flattened,
     is_container,
 )
-from .simplifying import flattened
 
 _KINDS = {
     "str": Kind.TEXT,
@@ -171,3 +174,30 @@ def _choices(schema: Any) -> Scalar:
     choices = tuple((m.value if isinstance(m, Enum) else m, m) for m in members if m is not None)
     kinds = Kind.NULL if None in members else Kind.NONE
     return Scalar(kinds | Kind.FORMATTED if "missing" in schema else kinds, choices)
+
+
+#: These hold data or settings, which may look like a schema.
+_NO_SCHEMA_INSIDE = ("default", "expected", "members", "metadata", "serialization", "config")
+
+
+def rewritten(node: Any, change: Callable[[Any, Any], Any]) -> Any:
+    """A copy in which each schema is `change(original, copy)`, from the innermost out.
+
+    A schema's `ref` moves to whatever takes its place.
+    """
+    if type(node) in (list, tuple):
+        return type(node)(rewritten(each, change) for each in node)
+    if type(node) is not dict:
+        return node
+    if not isinstance(node.get("type"), str):  # fields by name, one of which may be called "type"
+        return {key: rewritten(member, change) for key, member in node.items()}
+    copy = {k: v if k in _NO_SCHEMA_INSIDE else rewritten(v, change) for k, v in node.items()}
+    reference = {"ref": copy.pop("ref")} if "ref" in copy else {}
+    return change(node, copy) | reference
+
+
+def validator_of(schema: Any, definitions: list[Any] | None = None) -> SchemaValidator:
+    whole = core_schema.definitions_schema(schema, definitions) if definitions else schema
+    # Otherwise each model would use its class's own validator, which has none of the changes.
+    options: dict[str, Any] = {"_use_prebuilt": False}
+    return SchemaValidator(whole, **options)

@@ -1,12 +1,12 @@
-"""The setting of a call: the sections that it stands in, and the words on its line."""
+"""What stands round a call: the sections that it is in, and the words on its line."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..diagnostics import Span
-from .fence_lines import LONGEST_PREFIX
-from .grammar import pattern
+from ..reply.fences import LONGEST_PREFIX
+from ..syntax.grammar import pattern
 
 Prose = list[tuple[int, int]]
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..diagnostics import Code, Message, Problem, Severity, Span, quote
-from . import settings
-from .fence_lines import LONGEST_PREFIX
-from .foreign import unended_calls
-from .grammar import pattern
-from .layout import ForeignMarkup, Layout
-from .nodes import Lact, Program
-from .settings import Prose, Section
+from ..reply.fences import LONGEST_PREFIX
+from ..reply.foreign import unended_calls
+from ..reply.layout import ForeignMarkup, Layout
+from ..syntax.grammar import pattern
+from ..syntax.nodes import Lact, Program
+from . import surroundings
+from .surroundings import Prose, Section
 
 _Span = TypeVar("_Span", Span, Section)
 
@@ -97,8 +97,8 @@ class _Calls:
         if len(self.lacts) < 2 or (out and self._all_are_named(reply[out.start : out.end])):
             return
         by_name: dict[str, list[Section]] = defaultdict(list)
-        paired = settings.paired_sections(reply, self.with_marks)
-        for section in (*paired, *settings.fenced_sections(reply, fences)):
+        paired = surroundings.paired_sections(reply, self.with_marks)
+        for section in (*paired, *surroundings.fenced_sections(reply, fences)):
             by_name[section.name].append(section)
         uneven = [
             section
@@ -117,11 +117,13 @@ class _Calls:
     ) -> Iterator[tuple[int, _Doubt]]:
         """Calls with a mark that we know, wherever the others stand."""
         reply, prose = self.reply, self.with_marks
-        marked = {_QUOTED: list(filter(self._is_unconfirmed, settings.quotations(reply, prose)))}
+        marked = {
+            _QUOTED: list(filter(self._is_unconfirmed, surroundings.quotations(reply, prose)))
+        }
         for (opener, closer), doubt in _KNOWN_SECTIONS.items():
-            marked[doubt] = settings.known_sections(opener, closer, reply, prose)
+            marked[doubt] = surroundings.known_sections(opener, closer, reply, prose)
         marked[_IN_REASONING] = list(filter(self._is_unconfirmed, [Span(0, reasoning_end)]))
-        result = settings.first_result(reply, prose, self.starts[0])
+        result = surroundings.first_result(reply, prose, self.starts[0])
         marked[_AFTER_RESULT] = [Span(result, len(reply))]
         if foreign:
             marked[_IN_FOREIGN_CALL] = list(unended_calls(reply, foreign))
@@ -137,9 +139,9 @@ class _Calls:
             return _Doubt("struck out", _UNMARK)
         if self.out:  # an OUT that names a call shows that it is meant
             return None
-        if settings.is_mentioned(reply, lead_in, *node.span):
+        if surroundings.is_mentioned(reply, lead_in, *node.span):
             return _QUOTED
-        return _IN_SENTENCE if settings.is_in_sentence(reply, lead_in, *node.span) else None
+        return _IN_SENTENCE if surroundings.is_in_sentence(reply, lead_in, *node.span) else None
 
     def _all_are_named(self, out_text: str) -> bool:
         return count_named(out_text, self.lacts) == len(self.lacts)

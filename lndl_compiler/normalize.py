@@ -1,12 +1,12 @@
 """Normalization: the closed list of repairs, as edits to delimiters and tag headers."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 
-from ..diagnostics import Code, Edit, Message, Problem, Severity, quote
-from .edits import EditedText
-from .grammar import pattern
-from .nodes import NOTE
-from .scanner import Out, Scanner, Tag
+from .diagnostics import Code, Edit, Message, Problem, Severity, quote
+from .syntax.grammar import pattern
+from .syntax.nodes import NOTE
+from .syntax.scanner import Out, Scanner, Tag
 
 # Dropping one of these would lose what the writer said about the value or its place.
 _MEANINGFUL_ATTRIBUTES = frozenset({"alias", "field", "hint", "key", "model", "path", "value"})
@@ -172,3 +172,32 @@ def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
             edits = Edit(start, start + 1, mark), Edit(end - 1, end, mark)
             yield _repair(Code.CURLY_QUOTES, message, *edits)
             return
+
+
+class EditedText:
+    """`edits` must not overlap."""
+
+    def __init__(self, original: str, edits: Iterable[Edit]) -> None:
+        self._edits = sorted(edits)
+        self._starts: list[int] = []
+        pieces = []
+        copied = length = 0
+        for start, end, text in self._edits:
+            pieces += [original[copied:start], text]
+            self._starts.append(length + start - copied)
+            length = self._starts[-1] + len(text)
+            copied = end
+        self.text = "".join([*pieces, original[copied:]])
+
+    def original_span(self, start: int, end: int) -> tuple[int, int]:
+        first = self._original(start, bisect_right(self._starts, start) - 1)
+        return first, max(first, self._original(end, bisect_left(self._starts, end) - 1))
+
+    def _original(self, offset: int, index: int) -> int:
+        if index < 0:
+            return offset
+        edit = self._edits[index]
+        inside = offset - self._starts[index]
+        if inside < len(edit.text):
+            return min(edit.start + inside, edit.end)
+        return edit.end + inside - len(edit.text)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from itertools import islice
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, quote
+from ..reply.foreign import foreign_call_message, read_foreign_calls
+from ..reply.layout import Layout
+from ..syntax.grammar import pattern
+from ..syntax.nodes import OutBlock, unreadable_entry
+from ..syntax.reading import Reading
+from ..syntax.scanner import has_open_string
 from . import unread
-from .ambiguous_calls import count_named
-from .foreign import foreign_call_message, read_foreign_calls
-from .grammar import pattern
-from .layout import Layout
-from .nodes import OutBlock, unreadable_entry
-from .reading import Reading
-from .scanner import has_open_string
+from .doubtful_calls import count_named
 
 _CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
 _ONLY_FENCES = "[\\s`~]*+\\Z"

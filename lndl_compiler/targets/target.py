@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple
 
 from attrs import define, frozen
 
-from .plain_readers import Reader, reader_for
+from ..assembly.plain_readers import Reader, reader_for
 from .shapes import ANYTHING, Mapping, Model, Option, Scalar, Shape, Union, reachable
 
 NOT_VALIDATED: Final = object()

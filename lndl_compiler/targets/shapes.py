@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Flag, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from attrs import Factory, define
@@ -196,3 +196,129 @@ def reachable(root: Shape, stop: Shape | None = None) -> Iterator[Shape]:
             if child not in seen:
                 seen.add(child)
                 pending.append(child)
+
+
+def simplified(root: Shape) -> Shape:
+    """Flatten unions, merge their scalars, and drop those that only stood in for a reference."""
+    done: dict[Shape, Shape] = {}
+
+    def simple(shape: Shape) -> Shape:
+        if isinstance(shape, Union) and shape not in done:
+            done[shape] = flattened(shape)
+            done.setdefault(done[shape], done[shape])
+        return done.get(shape, shape)
+
+    root = simple(root)
+    for shape in reachable(root):
+        if isinstance(shape, Model):
+            for field in shape.fields:
+                field.shape = simple(field.shape)
+            shape.extra = shape.extra and simple(shape.extra)
+        elif isinstance(shape, Sequence):
+            shape.item = shape.item and simple(shape.item)
+            shape.prefix = [simple(item) for item in shape.prefix]
+        elif isinstance(shape, Mapping):
+            shape.key, shape.value = simple(shape.key), simple(shape.value)
+    _pass_down_preprocessing(root)
+    return root
+
+
+def _pass_down_preprocessing(root: Shape) -> None:
+    pending = [shape for shape in reachable(root) if shape.preprocessed]
+    while pending:
+        shape = pending.pop()
+        scalar = [shape.scalar] if isinstance(shape, Union) and shape.scalar else []
+        for child in (*children(shape), *scalar):
+            if not child.preprocessed and child is not ANYTHING:
+                child.preprocessed = True
+                pending.append(child)
+
+
+def flattened(union: Union) -> Shape:
+    """The union with the unions in it opened, or its only member."""
+    members: dict[Shape, Option] = {}
+    preprocessed: set[Shape] = set()
+    seen: set[Shape] = set()
+
+    def add(option: Option, is_preprocessed: bool) -> None:
+        shape = option.shape
+        if not isinstance(shape, Union):
+            members.setdefault(shape, option)
+            preprocessed.update([shape] if is_preprocessed else ())
+        elif shape not in seen:
+            seen.add(shape)
+            for inner in [*([Option(shape.scalar)] if shape.scalar else ()), *shape.options]:
+                schema = option.schema if inner.schema is None else inner.schema
+                add(Option(inner.shape, schema), is_preprocessed or shape.preprocessed)
+
+    add(Option(union), False)
+    if ANYTHING in members:
+        return ANYTHING
+    options = [option for shape, option in members.items() if not isinstance(shape, Scalar)]
+    scalars = [shape for shape in members if isinstance(shape, Scalar)]
+    scalar = Scalar(preprocessed=any(s.preprocessed or s in preprocessed for s in scalars))
+    for member in scalars:
+        scalar.kinds |= member.kinds
+        scalar.choices += member.choices
+    for option in options:
+        option.shape.preprocessed |= option.shape in preprocessed
+    if not options:
+        return scalar
+    if len(options) == 1 and not scalars:
+        return options[0].shape
+    return Union(
+        options,
+        scalar if scalars else None,
+        any(isinstance(shape, Union) and shape.has_chooser for shape in seen),
+        preprocessed=all(option.shape in preprocessed for option in options),
+    )
+
+
+def members_to_name(shape: Shape) -> list[Model]:
+    """The members of a union that are to be written with their name, as in `{Reject: {…}}`.
+
+    They are the classes for which some data also fits another member: `Approve(reason)` beside
+    `Reject(reason)`, but not `Card(kind="card")` beside `Bank(kind="bank")`. The name is
+    `names[0]`. Members of a JSON Schema need none, since each gives the same plain data.
+    """
+    return list(_look_alikes(shape)) if isinstance(shape, Union) else []
+
+
+@lru_cache(maxsize=1024)
+def _look_alikes(union: Union) -> list[Model]:
+    models = [] if union.has_chooser else union.models
+    return [one for one in models if any(_look_alike(one, other) for other in models)]
+
+
+@lru_cache(maxsize=1024)
+def models_within(shape: Shape) -> tuple[Model, ...]:
+    """A model itself, or the models that a list or dict holds at any depth."""
+    if isinstance(shape, Model):
+        return (shape,)
+    return tuple(inner for inner in reachable(shape) if isinstance(inner, Model))
+
+
+def _look_alike(one: Model, other: Model) -> bool:
+    """Whether some data fits both, and a name would settle which value it gives."""
+    if not (one.is_class or other.is_class) or one.names[:1] == other.names[:1]:
+        return False
+    return _takes_required(one, other) and _takes_required(other, one)
+
+
+def _takes_required(model: Model, other: Model) -> bool:
+    return all(_takes(model, field) for field in other.fields if field.required)
+
+
+def _takes(model: Model, field: Field) -> bool:
+    own = model.by_name.get(field.key)
+    if own is None:
+        return model.extra is not None
+    first, second = (_fixed_values(shape) for shape in (own.shape, field.shape))
+    return not (first and second) or any(value in second for value in first)
+
+
+def _fixed_values(shape: Shape) -> list[object]:
+    """All that a discriminator can be; empty for any other field."""
+    if isinstance(shape, Scalar) and not shape.kinds & ~Kind.UNTOUCHED:
+        return [spelled for spelled, _ in shape.choices]
+    return []

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, Severity, quote
-from . import settings
-from .builder import Builder
-from .fence_lines import LONGEST_PREFIX
-from .grammar import pattern
-from .layout import Construct, Layout
-from .nodes import Declaration, Lact, OutBlock, Program
-from .parser import parse_block
+from ..reply.fences import LONGEST_PREFIX
+from ..reply.layout import Construct, Layout
+from ..syntax.builder import Builder
+from ..syntax.grammar import pattern
+from ..syntax.nodes import Declaration, Lact, OutBlock, Program
+from ..syntax.parser import parse_block
+from . import surroundings
 
 
 def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: Report) -> None:
@@ -21,7 +21,7 @@ def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: R
         return
     prose = layout.outside_prose()
     lead_ins = {end: start for start, end in prose}
-    quotations = sorted(settings.quotations(reply, prose), reverse=True)
+    quotations = sorted(surroundings.quotations(reply, prose), reverse=True)
     read = {_without_spaces(node.call) for node in program.lacts}
     for node in _declarations(reply, tags):
         if not (isinstance(node, Lact) and pattern("$CALL_OPEN").match(node.call)):
@@ -30,7 +30,7 @@ def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: R
             quotations.pop()
         if (quotations and quotations[-1].start < node.start) or _without_spaces(node.call) in read:
             continue
-        if not settings.is_mentioned(reply, lead_ins.get(node.start, node.start), *node.span):
+        if not surroundings.is_mentioned(reply, lead_ins.get(node.start, node.start), *node.span):
             message = Message(
                 f"The call {quote(node.alias)} is outside the `lndl` fence, so it does not run.",
                 "Move it inside, or remove it.",

@@ -1,7 +1,7 @@
 """Decides what a run of backticks or tildes is, from the line that it stands on."""
 
-from .grammar import pattern
-from .scanner import Scanner
+from ..syntax.grammar import pattern
+from ..syntax.scanner import Scanner
 
 LONGEST_PREFIX = 200
 

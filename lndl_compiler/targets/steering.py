@@ -13,8 +13,7 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, core_schema
 
-from .core_rewriting import rewritten, validator_of
-from .core_schemas import ShapeReader, choices_of
+from .core_schemas import ShapeReader, choices_of, rewritten, validator_of
 from .shapes import Shape
 from .target import NOT_VALIDATED, Choice, Hole
 

@@ -22,13 +22,13 @@ def analyse(target: Any) -> Target:
 
 @lru_cache(maxsize=256)
 def _analyse_type(target: Any) -> Target:
-    from .python_target import PythonTarget
+    from .python_types import PythonTarget
 
     return PythonTarget(target)
 
 
 @lru_cache(maxsize=256)
 def _analyse_schema(text: str) -> Target:
-    from .schema_target import SchemaTarget
+    from .json_schema import SchemaTarget
 
     return SchemaTarget(json.loads(text))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .grammar import pattern
-from .scanner import EVERY_TAG, ONLY_FENCES, Extent, Landmarks
-from .walker import Waiting, Walker
+from ..syntax.grammar import pattern
+from ..syntax.scanner import EVERY_TAG, ONLY_FENCES, Extent, Landmarks
+from .blocks import Waiting, Walker
 
 
 class Example(NamedTuple):

@@ -10,9 +10,9 @@ from attrs import frozen
 
 from ..diagnostics import Message, Span, printable
 from ..exact_numbers import exact_json, exact_number
-from .grammar import MAX_DEPTH, pattern
+from ..syntax.grammar import MAX_DEPTH, pattern
+from ..syntax.scanner import Scanner
 from .layout import ForeignMarkup
-from .scanner import Scanner
 
 _LONGEST_EXAMPLE = 2000
 _HEAD = "(?:$INVOKE_HEAD|$PAIRED_HEAD|$LONE_HEAD|$TOOL_CODE_HEAD)"

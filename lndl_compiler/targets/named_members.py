@@ -11,11 +11,9 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from ..assembly.core_schemas import ShapeReader, choices_of
-from ..assembly.look_alikes import members_to_name
-from ..assembly.shapes import Model, Option, Sequence, Union
-from ..assembly.simplifying import simplified
 from ..exact_numbers import exact_json
+from .core_schemas import ShapeReader, choices_of
+from .shapes import Model, Option, Sequence, Union, members_to_name, simplified
 
 #: The tag of data that names no member. It shows in the paths of pydantic's errors.
 UNNAMED = "<unnamed>"

@@ -1,0 +1,1 @@
+"""Finds the LNDL in a reply, among prose, reasoning, fences and other markup."""
