@@ -11,18 +11,17 @@ import click
 
 from ..as_json import diagnostic_json, json_text
 from ..diagnostics import Code, Diagnostic, Message, printable, quote
+from ..logs.containers import Row
 from ..logs.records import decode_record, failed
-from ..logs.rows import Row
-from ..providers.paths import MISSING, steps
 from ..providers.records import BadRecordError
+from ..providers.responses import MISSING, steps
 from ..targets.analysis import analyse
 from ..targets.shapes import Kind, Scalar, reachable
 from ..writer import Writer
 from . import options
 from .inputs import STDIN, InputError, as_input_error, load_schema
-from .kept_fields import kept_fields, names_to_keep, warn_of_unseen
 from .log_files import map_rows
-from .log_reading import LogReading, container_named_by
+from .options import LogReading, container_named_by, kept_fields, names_to_keep, warn_of_unseen
 
 _OWN_KEYS = ("line", "ok", "text", "diagnostics")
 
@@ -34,7 +33,7 @@ class _Asked(NamedTuple):
     keep: tuple[str, ...]
 
 
-@click.command("dump")
+@click.command()
 @click.argument("path", default=STDIN, metavar="[FILE|-]")
 @options.schema
 @click.option("--compact/--tags", default=True, help="The form to write. The default is compact.")
@@ -42,7 +41,7 @@ class _Asked(NamedTuple):
 @options.keep
 @click.option("--format", "style", type=click.Choice(["jsonl", "text"]), default="jsonl")
 @options.jobs
-def command(
+def dump(
     path: str,
     schema: str | None,
     compact: bool,

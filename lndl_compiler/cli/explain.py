@@ -6,10 +6,10 @@ from ..linting.rules import explanation, reference, rules
 from .settings import code_named
 
 
-@click.command("explain")
+@click.command()
 @click.argument("code", required=False)
 @click.option("--all", "everything", is_flag=True, help="Explain every code.")
-def command(code: str | None, everything: bool) -> None:
+def explain(code: str | None, everything: bool) -> None:
     """Give the reason for a code, with a bad and a good example. With no code, list them."""
     if code:
         print(explanation(rules()[code_named(code)]))

@@ -1,8 +1,21 @@
-"""A diagnostic with its place in a file, and the line that it is about."""
+"""A diagnostic with its place in a file, and the formats in which it is printed."""
 
+import re
+import sys
+from collections import Counter
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..diagnostics import Code, Diagnostic, printable
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from ..as_json import diagnostic_json, json_text
+from ..diagnostics import Code, Diagnostic, Severity, printable
+from ..linting.rules import rules
+from .inputs import InputError
 
 _CONTEXT = 80
 
@@ -46,3 +59,147 @@ def _excerpt(source: str, start: int, end: int) -> tuple[str, ...]:
         rest[end - start :] + "…" * (len(rest) == _CONTEXT),
     )
     return tuple(printable(part.replace("\t", "    ")) for part in parts)
+
+
+COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+_IN_GITHUB_DATA = str.maketrans({"%": "%25"})
+_IN_GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means a bad reply
+
+
+@cache
+def console(stderr: bool = False) -> Console:
+    return _Console(stderr=stderr, soft_wrap=True, markup=False, emoji=False, highlight=False)
+
+
+def inert(line: str) -> str:
+    """GitHub's runner acts on a line that starts with `::`, and on `##[` anywhere in one."""
+    return re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line).replace("##[", "##\\[")
+
+
+def concise(finding: Finding, message: str | None = None) -> Text:
+    found, (line, column) = finding.diagnostic, finding.place
+    return Text.assemble(
+        (inert(f"{printable(finding.path)}:{line}:{column}: "), "bold"),
+        (f"{found.severity}[{found.code}]", f"bold {COLOURS[found.severity]}"),
+        f" {inert(message or finding.message)}",
+    )
+
+
+def full(finding: Finding) -> Text:
+    found = finding.diagnostic
+    before, marked, _ = finding.excerpt
+    gutter = " " * len(str(found.line))
+    text = concise(finding, finding.message.removesuffix(found.advice).rstrip())
+    if source := "".join(finding.excerpt):
+        text.append(f"\n {found.line} | ", "blue").append(inert(source))
+        text.append(f"\n {gutter} | ", "blue").append(" " * cell_len(inert(before)))
+        text.append("^" * max(cell_len(marked), 1), f"bold {COLOURS[found.severity]}")
+    advice = inert(found.advice) or f"See `lndl explain {found.code}`."
+    return text.append(f"\n {gutter} = help: ", "blue").append(f"{advice}\n")
+
+
+def github(finding: Finding) -> str:
+    found, (line, column) = finding.diagnostic, finding.place
+    level = "notice" if found.severity == "info" else found.severity
+    path = printable(finding.path).translate(_IN_GITHUB_PROPERTY)
+    properties = f"title=lndl ({found.code}),file={path},line={line},col={column}"
+    return f"::{level} {properties}::{inert(finding.message).translate(_IN_GITHUB_DATA)}"
+
+
+def as_json(finding: Finding) -> dict[str, Any]:
+    found, (line, column) = finding.diagnostic, finding.place
+    fields = {"path": finding.path, **diagnostic_json(found), "line": line, "column": column}
+    if finding.record:
+        fields |= {"reply_line": found.line, "reply_column": found.column, **dict(finding.which)}
+    return fields | {"fixable": finding.fixable}
+
+
+_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+
+
+def sarif_log(findings: list[Finding]) -> dict[str, Any]:
+    codes, explained = sorted({finding.diagnostic.code for finding in findings}), rules()
+    described = [
+        {"id": code, "shortDescription": {"text": explained[code].reason}} for code in codes
+    ]
+    driver = {"name": "lndl", "version": version("lndl-compiler"), "rules": described}
+    run = {
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "results": list(map(_result, findings)),
+    }
+    return {"version": "2.1.0", "runs": [run]}
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    found, (line, column), path = finding.diagnostic, finding.place, Path(finding.path)
+    uri = path.as_uri() if path.is_absolute() else ("/" / path).as_uri().removeprefix("file:///")
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line, "startColumn": column}}
+    return {
+        "ruleId": found.code,
+        "level": _LEVELS[found.severity],
+        "message": {"text": finding.message},
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+FORMATS = ("full", "concise", "json", "github", "sarif")
+_NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "repair"}
+
+
+class LintReport:
+    def __init__(self, style: str, to_stderr: bool) -> None:
+        self.style, self._to_stderr = style, to_stderr
+        self.status = self.files = self.fixed = 0
+        self._fixable = 0
+        self._held: list[Finding] = []
+        self._counts: Counter[Severity] = Counter()
+
+    def add(self, finding: Finding, strict: bool) -> None:
+        severity = finding.diagnostic.severity
+        if self.style == "json":
+            separator = "," if self._counts else "["
+            self._write(f"{separator}\n  {json_text(as_json(finding))}")
+        elif self.style == "sarif":
+            self._held.append(finding)
+        elif self.style == "github":
+            self._write(f"{github(finding)}\n")
+        else:
+            shown = full if self.style == "full" else concise
+            console(self._to_stderr).print(shown(finding))
+        self._counts[severity] += 1
+        self._fixable += finding.fixable
+        if severity is Severity.ERROR or (strict and severity is Severity.WARNING):
+            self.status = max(self.status, 1)
+
+    def unreadable(self, failure: InputError | OSError) -> None:
+        error = failure if isinstance(failure, InputError) else InputError(str(failure))
+        error.show()
+        self.status = error.exit_code
+
+    def close(self) -> None:
+        if self.style == "json":
+            self._write("\n]\n" if self._counts else "[]\n")
+        elif self.style == "sarif":
+            self._write(f"{json_text(sarif_log(self._held), indent=2)}\n")
+
+    def summary(self) -> str:
+        found = [counted(self._counts[s], noun) for s, noun in _NOUNS.items() if self._counts[s]]
+        text = f"Checked {counted(self.files, 'file')}: {', '.join(found) or 'no problems'}."
+        if self.fixed:
+            text += f" Fixed {self.fixed}."
+        return (
+            f"{text} --fix can make {counted(self._fixable, 'repair')}." if self._fixable else text
+        )
+
+    def _write(self, text: str) -> None:
+        (sys.stderr if self._to_stderr else sys.stdout).write(text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,7 +9,7 @@ from . import options
 from .inputs import as_input_error, load_schema, load_tools
 
 
-@click.command("grammar")
+@click.command()
 @click.option("--dialect", type=click.Choice(DIALECTS), default="lark", show_default=True)
 @options.schema
 @options.tools
@@ -25,10 +25,10 @@ from .inputs import as_input_error, load_schema, load_tools
     help="Literals and tables in OUT, or a tag for each value.",
 )
 @click.option("--chains", is_flag=True, help="Let an argument be an earlier call's result.")
-def command(schema: str | None, tools: str | None, **settings: Any) -> None:
+def grammar(schema: str | None, tools: str | None, **settings: Any) -> None:
     """Print LNDL's own grammar, or one that holds a model to a schema and tools."""
     with as_input_error():
-        grammar = decoding_grammar(load_schema(schema), tools=load_tools(tools), **settings)
-    print(grammar.text, end="")
-    for constraint in grammar.unenforced:
+        made = decoding_grammar(load_schema(schema), tools=load_tools(tools), **settings)
+    print(made.text, end="")
+    for constraint in made.unenforced:
         click.echo(f"Not enforced: {constraint}", err=True)

@@ -1,31 +1,81 @@
-"""`lndl lint`."""
+"""`lndl lint`: finds the files, then checks or fixes each one."""
 
 import codecs
 import os
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
 import click
 
 from ..linting.fixing import fixed, safe_repairs
-from ..linting.host_files import HostSyntaxError, Reader, as_markdown, as_template, reader_for
+from ..linting.host_files import (
+    HOST_SUFFIXES,
+    HostSyntaxError,
+    Reader,
+    as_markdown,
+    as_template,
+    reader_for,
+)
 from ..linting.linter import diagnostics_of, replies_in
 from ..linting.passages import has_example, may_have_example
 from ..logs.records import Record, looks_like_log
 from ..syntax.grammar import pattern
 from . import options
-from .discovery import MARKDOWN_SUFFIXES, discover, is_excluded
-from .findings import Finding
-from .inputs import STDIN, InputError, Setup, decoded, read_bytes, warn
-from .lint_report import FORMATS, LintReport, counted
+from .findings import FORMATS, Finding, LintReport, counted
+from .inputs import LOG_SUFFIXES, STDIN, InputError, Setup, decoded, read_bytes, warn
 from .log_files import read_log
-from .log_reading import LogReading
-from .rewriting import replacing, unified_diff, write_exactly
+from .options import LogReading
+from .outputs import replacing, unified_diff, write_exactly
 from .settings import Settings, settings_for
 
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
+_SUFFIXES = (".lndl", ".txt", *MARKDOWN_SUFFIXES, *LOG_SUFFIXES)
+_NEVER_REPLIES = (
+    *(".*", "node_modules", "site-packages", "venv", "__pycache__", "*.egg-info"),
+    *("requirements*.txt", "constraints*.txt", "license*.txt", "cmakelists.txt", "robots.txt"),
+)
 
-@click.command("lint")
+
+def discover(
+    paths: Iterable[str],
+    force_exclude: bool,
+    embedded: bool | None,
+    on_error: Callable[[OSError], None],
+) -> Iterator[str]:
+    """A file that is named is linted whatever its name. Folders are searched in sorted order."""
+    for path in paths:
+        if path == STDIN or not Path(path).is_dir():
+            if not (force_exclude and is_excluded(path)):
+                yield path
+            continue
+        for folder, folders, names in os.walk(path, onerror=on_error):
+            folders[:] = _wanted(folder, folders)
+            setting = settings_for(Path(os.path.abspath(folder))).embedded
+            suffixes = _SUFFIXES + HOST_SUFFIXES * (setting if embedded is None else embedded)
+            for name in _wanted(folder, [n for n in names if n.lower().endswith(suffixes)]):
+                file = Path(folder, name)
+                if os.path.isfile(file) or not os.path.exists(file):  # a FIFO would never end
+                    yield str(file)
+
+
+def _wanted(folder: str, names: list[str]) -> list[str]:
+    return [
+        name
+        for name in sorted(names)
+        if not any(fnmatch(name.lower(), pattern) for pattern in _NEVER_REPLIES)
+        and not is_excluded(os.path.join(folder, name))
+    ]
+
+
+def is_excluded(path: str) -> bool:
+    absolute = Path(os.path.abspath(path))
+    return settings_for(absolute.parent).excludes(absolute)
+
+
+@click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH|-]...")
 @options.schema
 @options.tools
@@ -46,7 +96,7 @@ from .settings import Settings, settings_for
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @click.option("--force-exclude", is_flag=True, help="Apply `exclude` to files named here too.")
 @options.reading
-def command(
+def lint(
     paths: tuple[str, ...],
     schema: str | None,
     tools: str | None,

@@ -2,24 +2,26 @@
 
 import gzip
 import os
+import signal
 import sys
+import threading
 import zlib
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from concurrent import futures
 from contextlib import closing, nullcontext
 from functools import partial
 from typing import IO, Any, TypeVar
 
 from ..diagnostics import Message
+from ..logs.containers import NotALogError, Row, UnreadableError, json_rows, parquet_rows
 from ..logs.csv_files import csv_rows
-from ..logs.json_files import json_rows
 from ..logs.lines import bounded_lines
-from ..logs.parquet_files import parquet_rows
 from ..logs.records import Record, compile_record
-from ..logs.rows import NotALogError, Row, UnreadableError
 from ..providers.finish_reasons import finished_reasons
 from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes, warn
-from .log_reading import LogReading
-from .progress_bar import progress_bar
+from .options import LogReading
+from .outputs import progress_bar
 
 T = TypeVar("T")
 
@@ -81,8 +83,6 @@ def map_rows(
         if reading.jobs == 1:
             done = ([work(row)] for row in rows)
         else:
-            from .workers import in_processes
-
             done = in_processes(partial(_work_on_batch, work), _batches(rows), reading.jobs)
         hidden = prints and sys.stdout.isatty()
         with closing(done), progress_bar(path, size or None, "records", hidden) as advance:
@@ -130,3 +130,43 @@ def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
             yield batch
             batch, size = [], 0
     yield batch
+
+
+Batch = TypeVar("Batch")
+Done = TypeVar("Done")
+_BATCHES_PER_JOB = 3
+
+
+def in_processes(
+    work: Callable[[Batch], Done], batches: Iterator[Batch], jobs: int
+) -> Generator[Done, None, None]:
+    pool = futures.ProcessPoolExecutor(jobs, initializer=_start_worker)
+    # `pool.map` would read the whole log first.
+    running: deque[futures.Future[Done]] = deque()
+    try:
+        for batch in batches:
+            running.append(pool.submit(work, batch))
+            if len(running) > jobs * _BATCHES_PER_JOB:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    except futures.BrokenExecutor:
+        raise InputError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    # Ctrl-C reaches every process, and only the parent is to act on it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed can't stop its workers, so each one watches for that itself."""
+    import multiprocessing
+
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

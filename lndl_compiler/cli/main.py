@@ -1,15 +1,59 @@
-"""The `lndl` command group."""
+"""The `lndl` command, and the kind of group that `lndl-bridge` is too."""
+
+import atexit
+import gc
+import importlib
+import io
+import os
+import sys
+from typing import Any
 
 import click
 
-from .group import Commands
+from .inputs import InputError
+
+_NAMES = ("parse", "lint", "stats", "explain", "grammar", "dump")
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 
-@click.group(
-    cls=Commands,
-    package=__package__,
-    names=("parse", "lint", "stats", "explain", "grammar", "dump"),
-)
+class Commands(click.Group):
+    """`lazy` names each command's module. Importing only the one that runs keeps start-up short."""
+
+    def __init__(self, *args: Any, lazy: dict[str, str], **kwargs: Any) -> None:
+        settings = {"help_option_names": ["-h", "--help"]}
+        super().__init__(*args, context_settings=settings, **kwargs)
+        self._lazy = lazy
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.commands, *self._lazy]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._lazy:
+            return self.commands.get(cmd_name)
+        command: click.Command = getattr(importlib.import_module(self._lazy[cmd_name]), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        atexit.register(gc.freeze)  # the collection at exit is over a tenth of a short run
+        if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the locale
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            sys.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            # Or Python would fail again, noisily, when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(_PIPE_CLOSED)
+        except OSError as failure:
+            raise InputError(str(failure)) from None
+
+
+@click.group(cls=Commands, lazy={name: f"{__package__}.{name}" for name in _NAMES})
 @click.version_option(package_name="lndl-compiler")
 def main() -> None:
     """Read, check and explain LNDL in a language model's replies."""

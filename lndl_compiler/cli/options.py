@@ -1,12 +1,58 @@
-"""The options that several commands have."""
+"""The options that several commands have, and what they mean."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import wraps
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
-from .log_reading import CONTAINERS, LogReading
+from ..providers.responses import MISSING, steps
+from .inputs import InputError, warn
+
+#: A file's container, by its suffix. A `.gz` may follow.
+CONTAINERS = {
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    ".json": "json",
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    ".parquet": "parquet",
+}
+_LOOKS_LIKE_JSON = re.compile(
+    rb"""
+      \A [\s\xef\xbb\xbf]*+ (?: " | \{\s*+["}] | \[\s*+[]["{] | \Z )  # it starts as JSON does
+    | ^ \[?\{" | ^ [{\[] \r?$                                       # or does so below a title
+    | \0                                                            # or is UTF-16, to be refused
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_PEEKED_BYTES = 4096
+
+
+def container_named_by(path: str) -> str | None:
+    return CONTAINERS.get(Path(path.lower().removesuffix(".gz")).suffix)
+
+
+class LogReading(NamedTuple):
+    container: str | None = None
+    field: str | None = None
+    #: The host's own finish reasons that mean a whole reply.
+    finish_reasons: tuple[str, ...] = ()
+    transcript: bool = False
+    all_choices: bool = False
+    jobs: int = 1
+
+    def container_of(self, path: str) -> str:
+        return self.container or container_named_by(path) or "jsonl"
+
+    def is_log(self, path: str) -> bool:
+        """A `.json` file that holds no JSON record is a reply, saved under the wrong name."""
+        if not self.container and path.lower().endswith(".json") and Path(path).is_file():
+            with suppress(OSError), open(path, "rb") as file:
+                return bool(_LOOKS_LIKE_JSON.search(file.read(_PEEKED_BYTES)))
+        return bool(self.container or container_named_by(path))
+
 
 schema = click.option("--schema", metavar="REF", help="module:Class, file.py:Class or schema.json.")
 tools = click.option("--tools", metavar="REF", help="tools.json, module:name or file.py:name.")
@@ -65,3 +111,21 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
 def split_commas(given: Iterable[str]) -> tuple[str, ...]:
     """`--keep a,b` is `--keep a --keep b`."""
     return tuple(name.strip() for each in given for name in each.split(",") if name.strip())
+
+
+def names_to_keep(given: Iterable[str], own_keys: Collection[str]) -> tuple[str, ...]:
+    names = split_commas(given)
+    if taken := [name for name in names if name in own_keys]:
+        raise InputError(f"can't keep {taken[0]!r}, since each line has its own {taken[0]!r}")
+    return names
+
+
+def kept_fields(record: Any, names: Iterable[str]) -> dict[str, Any]:
+    """Only those that the record has."""
+    return {name: found for name in names if (found := steps(record, name)[-1]) is not MISSING}
+
+
+def warn_of_unseen(names: Iterable[str], seen: Collection[str]) -> None:
+    for name in names:
+        if name not in seen:
+            warn(f"no record has the field {name!r} that --keep names")

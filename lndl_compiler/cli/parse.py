@@ -11,14 +11,13 @@ from ..as_json import json_text, result_json
 from ..compiler import Compiler
 from . import options
 from .inputs import STDIN, InputError, Setup, read_text, warn
-from .kept_fields import names_to_keep, warn_of_unseen
-from .log_reading import LogReading
+from .options import LogReading, names_to_keep, warn_of_unseen
 from .settings import warn_of_unused_settings
 
 _OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
 
 
-@click.command("parse")
+@click.command()
 @click.argument("paths", nargs=-1, metavar="[FILE|-]...")
 @options.schema
 @options.tools
@@ -28,7 +27,7 @@ _OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
 @click.option("--failed", metavar="FILE", help="Copy a log's failed records to this file.")
 @options.force
 @options.reading
-def command(
+def parse(
     paths: tuple[str, ...],
     schema: str | None,
     tools: str | None,
@@ -52,8 +51,7 @@ def command(
     if not logs:  # which spares one reply the imports below
         sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
 
-    from .failed_records import FailedRecords
-    from .parse_log import LogPrinter
+    from .parse_log import FailedRecords, LogPrinter
 
     with FailedRecords(failed, paths, reading, force) if failed else nullcontext() as copy:
         printer = LogPrinter(setup, reading, keep, copy)
@@ -68,12 +66,12 @@ def command(
     sys.exit(status)
 
 
-def _status(paths: tuple[str, ...], parse: Callable[[str], bool]) -> int:
+def _status(paths: tuple[str, ...], parse_file: Callable[[str], bool]) -> int:
     """A file that can't be read doesn't stop the rest."""
     status = 0
     for path in paths:
         try:
-            status = max(status, int(not parse(path)))
+            status = max(status, int(not parse_file(path)))
         except InputError as failure:
             failure.show()
             status = failure.exit_code
@@ -89,8 +87,7 @@ def _parse_reply(path: str, compiler: Compiler[Any]) -> bool:
             warn(f"{path} looks like a log, but is read as one reply; add --container json")
     result = compiler.compile(reply)
     if result.diagnostics:
-        from .findings import Finding
-        from .render import console, full
+        from .findings import Finding, console, full
 
         for found in result.diagnostics:
             console(stderr=True).print(full(Finding.of(path, reply, found)))

@@ -1,18 +1,130 @@
-"""What `lndl parse` writes for a log."""
+"""What `lndl parse` writes for a log: a line for each record, and the file for `--failed`."""
 
+import csv
+import gzip
+import io
+import pickle
 import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..as_json import diagnostic_json, json_text, result_json
 from ..diagnostics import Message
-from ..logs.records import Record, failed
-from ..logs.rows import CsvRow
-from .failed_records import FailedRecords
-from .inputs import STDIN, Setup
-from .kept_fields import kept_fields
+from ..logs.containers import CsvLine, CsvRow
+from ..logs.records import Record, decode_record, failed
+from .inputs import STDIN, InputError, Setup, warn
 from .log_files import read_log
-from .log_reading import LogReading
+from .options import LogReading, kept_fields
+from .outputs import check_output, replacing
+
+_BOM = "\ufeff"
+_FORMULA_STARTS = tuple("=+-@\t\r")
+#: A column's name, or the position of one that has none.
+_Column = str | int
+
+
+class FailedRecords:
+    """Holds the records aside, and writes the file only once the input has been accepted."""
+
+    def __init__(self, path: str, inputs: Iterable[str], reading: LogReading, force: bool) -> None:
+        self._path, self._container = path, LogReading().container_of(path)
+        all_csv = all(reading.container_of(each) == "csv" for each in inputs)
+        if self._container == "parquet" or (self._container == "csv" and not all_csv):
+            raise InputError(f"these records can't be written to {path}; name a .jsonl file")
+        check_output(path, inputs, force)
+        self._count = self._left_out = 0
+
+    def __enter__(self) -> Self:
+        self._aside = tempfile.TemporaryFile()
+        return self
+
+    def add(self, source: bytes | None, row: CsvRow | None) -> None:
+        if copy := row if self._container == "csv" else self._json(source):
+            pickle.dump(copy, self._aside)
+            self._count += 1
+        else:
+            self._left_out += 1
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        with self._aside:
+            # Ctrl-C or a closed pipe is how a live feed ends.
+            if kind is None or (self._count and kind in (KeyboardInterrupt, BrokenPipeError)):
+                self._save()
+
+    def _save(self) -> None:
+        pack: Any = gzip.open if self._path.lower().endswith(".gz") else lambda f, _: nullcontext(f)
+        pieces = self._table() if self._container == "csv" else self._records()
+        with replacing(self._path) as file, pack(file, "wb") as sink:
+            # The escapes carry a broken line's bytes through unchanged.
+            sink.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
+        if self._left_out:
+            warn(f"{self._left_out:,} failed record(s) could not be copied to {self._path}")
+
+    def _held(self) -> Iterator[Any]:
+        self._aside.seek(0)
+        return (pickle.load(self._aside) for _ in range(self._count))
+
+    def _json(self, source: bytes | None) -> str | None:
+        if source is None:
+            return None
+        text = source.decode(errors="surrogateescape").removeprefix(_BOM).strip()
+        if self._container == "json" or "\n" in text:
+            try:
+                decode_record(source)
+            except ValueError:  # a broken record can only be copied as a line of its own
+                return None
+        return text
+
+    def _records(self) -> Iterator[str]:
+        if self._container == "json":
+            yield from ((",\n" if at else "[\n") + text for at, text in enumerate(self._held()))
+            yield "\n]\n" if self._count else "[]\n"
+        else:
+            for text in self._held():  # JSON has line breaks only between tokens
+                yield "".join(line.strip() for line in text.split("\n")) + "\n"
+
+    def _table(self) -> Iterator[str]:
+        """Rows from files with other columns or another delimiter join the first file's."""
+        if (first := next(self._held(), None)) is None:
+            return
+        is_tsv = self._path.lower().removesuffix(".gz").endswith(".tsv")
+        delimiter = "\t" if is_tsv else first.header.delimiter.replace("\t", ",")
+        headings: dict[_Column, str] = {}
+        for row in self._held():
+            for column, heading in zip(_columns(row), _cells(row.header), strict=True):
+                headings.setdefault(column, heading)
+
+        def written(row: CsvRow, line: CsvLine, cells: dict[_Column, str] | None = None) -> str:
+            own = _columns(row)
+            if own == list(headings) and line.delimiter == delimiter:
+                text = line.text.removeprefix(_BOM)
+                return text if text.endswith(("\r", "\n")) else text + "\n"
+            given = _cells(line)
+            cells = cells or dict(zip(own, given, strict=False))
+            moved = [cells.get(column, "") for column in headings] + given[len(own) :]
+            csv.writer(sink := io.StringIO(), delimiter=delimiter).writerow(moved)
+            return sink.getvalue()
+
+        yield _BOM * first.header.text.startswith(_BOM)  # without it, Excel misreads UTF-8
+        yield written(first, first.header, headings)
+        yield from (written(row, row.line) for row in self._held())
+
+
+def _columns(row: CsvRow) -> list[_Column]:
+    return [name or at for at, name in enumerate(row.names)]
+
+
+def _cells(line: CsvLine) -> list[str]:
+    """Reading drops the space in ` =1+1`, which was all that kept it from being a formula."""
+    text = io.StringIO(line.text.removeprefix(_BOM), newline="")
+    as_written = next(csv.reader(text, delimiter=line.delimiter))
+    return [
+        " " * (cell.startswith(_FORMULA_STARTS) and as_written[at : at + 1] != [cell]) + cell
+        for at, cell in enumerate(line.cells)
+    ]
 
 
 class _Line(NamedTuple):

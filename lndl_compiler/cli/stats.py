@@ -1,25 +1,28 @@
-"""`lndl stats`."""
+"""`lndl stats`: counts a log's records, and prints the tables and charts."""
 
 from collections import defaultdict
 from functools import partial
 from typing import Any, NamedTuple
 
 import click
+from rich.table import Table
+from rich.text import Text
 
 from ..as_json import json_text
+from ..diagnostics import printable
 from ..hosting import target_of
-from ..logs.examples import Example, Sample, example_of
 from ..logs.expected import Comparison
+from ..logs.page import Example, Sample, example_of, write_page
 from ..logs.records import Record
-from ..logs.tally import Summary, Tally, summarize
-from ..providers.paths import lookup
+from ..logs.tally import OUTCOMES, Summary, Tally, summarize
+from ..providers.responses import lookup
 from . import options
+from .findings import COLOURS, console, inert
 from .inputs import InputError, Setup, warn
 from .log_files import read_log
-from .log_reading import LogReading
-from .rewriting import check_output, replacing
+from .options import LogReading
+from .outputs import check_output, replacing
 from .settings import warn_of_unused_settings
-from .stats_text import print_stats
 
 _MOST_GROUPS = 1000
 _NO_GROUP = "(none)"
@@ -32,7 +35,7 @@ class _Asked(NamedTuple):
     wants_examples: bool
 
 
-@click.command("stats")
+@click.command()
 @click.argument("log", nargs=-1, required=True, metavar="LOG...")
 @options.schema
 @options.tools
@@ -44,7 +47,7 @@ class _Asked(NamedTuple):
 @click.option("--html", metavar="FILE", help="Also write a page with charts and failing replies.")
 @options.force
 @options.reading
-def command(
+def stats(
     log: tuple[str, ...],
     schema: str | None,
     tools: str | None,
@@ -65,8 +68,6 @@ def command(
     warn_of_unused_settings(log[0], setup)
     counted, sample = _count(log, reading, _Asked(setup, by, expect, bool(html)))
     if html:
-        from ..logs.page import write_page
-
         page = write_page(log, by, schema, counted, sample)
         with replacing(html) as file:
             file.write(page.encode())
@@ -118,3 +119,65 @@ def _look_at(
     example = example_of(record, comparison) if asked.wants_examples else None
     group = value if isinstance(value, str) else json_text(value)
     return group, summarize(record, comparison), example
+
+
+_BAR_WIDTH = 20
+
+
+def print_stats(counted: dict[str, Any], by: str | None) -> None:
+    groups = list(counted.get("groups", {}).items())
+    console().print(_outcomes(by, [*groups, ("all", counted)]))
+    for name, tally in groups or [(None, counted)]:
+        _chart_codes(name, tally)
+        _chart_fields(name, tally)
+
+
+def _outcomes(by: str | None, rows: list[tuple[str, dict[str, Any]]]) -> Table:
+    compared = "expected" in rows[-1][1]
+    table = Table(box=None, pad_edge=False)
+    table.add_column(Text(printable(by or "")), overflow="fold")
+    for heading in ("records", *OUTCOMES, *["right"] * compared):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name, tally in rows:
+        cells = [f"{tally[each]:,} ({tally['shares'][each]:.0%})" for each in OUTCOMES]
+        if compared:
+            cells.append("{right:,} ({share:.0%})".format_map(tally["expected"]))
+        table.add_row(Text(inert(printable(name[:80]))), f"{tally['records']:,}", *cells)
+    return table
+
+
+def _heading(title: str, group: str | None) -> None:
+    heading = title + (f": {printable(group[:80])}" if group else "")
+    console().print(Text(f"\n{inert(heading)}", "bold"))
+
+
+def _chart_codes(group: str | None, tally: dict[str, Any]) -> None:
+    codes = tally["codes"]
+    if not codes:
+        return
+    _heading("Records with each code", group)
+    width, most = max(len(each["code"]) for each in codes), codes[0]["records"]
+    for each in codes:
+        bar = "█" * max(round(_BAR_WIDTH * each["records"] / most), 1)
+        share = f"{each['records']:,} ({each['records'] / tally['records']:.0%}) {each['severity']}"
+        colour, example = COLOURS[each["severity"]], each["example"]
+        console().print(Text.assemble(f"  {each['code']:{width}} ", (bar, colour), f" {share}"))
+        place = f"{example['path']}:" if "path" in example else "line "
+        shown = printable(f"{place}{example['line']}: {example['text'] or example['message']}")
+        line = Text(f"    {inert(shown)}", "dim")
+        line.truncate(console().width, overflow="ellipsis")
+        console().print(line)
+
+
+def _chart_fields(group: str | None, tally: dict[str, Any]) -> None:
+    if not (fields := tally.get("expected", {}).get("fields")):
+        return
+    _heading("Records with each field right", group)
+    names = [inert(printable(name[:60])) for name in fields]
+    width = max(map(len, names))
+    for name, score in zip(names, fields.values(), strict=True):
+        bar = ("█" * round(_BAR_WIDTH * score["share"])).ljust(_BAR_WIDTH, "·")
+        share = " {right:,} of {records:,} ({share:.0%})".format_map(score)
+        console().print(Text.assemble(f"  {name:{width}} ", (bar, "green"), share))
+    if tally["expected"]["more_fields"]:
+        console().print(Text(f"  Only the first {len(fields)} fields are counted.", "dim"))

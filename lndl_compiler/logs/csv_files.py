@@ -13,8 +13,8 @@ from typing import IO
 from ..diagnostics import Message, quote, quote_all
 from ..providers.records import REPLY_NAMES, AmbiguousRecordError, BadRecordError, replies_in
 from ..providers.table import PROVIDERS, TRANSCRIPTS
+from .containers import CsvLine, CsvRow, NotALogError, Row, UnreadableError, as_text
 from .records import is_saved_record
-from .rows import CsvLine, CsvRow, NotALogError, Row, UnreadableError, as_text
 
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic_core import SchemaSerializer, core_schema
 
 from ..as_json import json_text, value_json
-from ..providers.paths import MISSING
+from ..providers.responses import MISSING
 from ..targets.target import Target
 from .records import Record
 

@@ -17,7 +17,7 @@ from ..providers.records import (
 from ..providers.responses import Choice
 from ..providers.table import FINISHED
 from ..result import Result
-from .rows import CsvRow
+from .containers import CsvRow
 from .transcripts import replay
 
 

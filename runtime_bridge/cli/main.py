@@ -1,11 +1,52 @@
-"""The `lndl-bridge` command group."""
+"""The `lndl-bridge` command, with `prompt` and `serve`."""
+
+import sys
 
 import click
 
-from lndl_compiler.cli.group import Commands
+from lndl_compiler.cli import options
+from lndl_compiler.cli.inputs import as_input_error, load_schema, load_tools
+from lndl_compiler.cli.main import Commands
+from lndl_compiler.cli.outputs import write_exactly
+from lndl_compiler.internal import FORMS
+
+from ..policy import DEFAULT, NAMES, Policy
+from ..rounds.turn import Turn
 
 
-@click.group(cls=Commands, package=__package__, names=("prompt", "serve", "compare", "report"))
+@click.group(cls=Commands, lazy=dict.fromkeys(("compare", "report"), f"{__package__}.trial"))
 @click.version_option(package_name="lndl-compiler")
 def main() -> None:
     """Put LNDL rounds into an agent loop, and measure whether they pay."""
+
+
+@main.command()
+@options.schema
+@options.tools
+@click.option("--policy", type=click.Choice(NAMES), default=DEFAULT, show_default=True)
+@click.option("--form", type=click.Choice(FORMS), default=FORMS[0], show_default=True)
+@click.option("--chains", is_flag=True, help="Teach how a call takes another call's result.")
+def prompt(schema: str | None, tools: str | None, policy: str, form: str, chains: bool) -> None:
+    """Print the system prompt for a target and its tools."""
+    with as_input_error():
+        named = Policy.named(policy, form=form, chains=chains)
+        turn = Turn("", target=load_schema(schema), tools=load_tools(tools) or (), policy=named)
+        write_exactly(f"{turn.guidance}\n".encode())
+
+
+_MAX_BYTES = 64 * 1024 * 1024
+
+
+@main.command()
+@click.option(
+    "--max-bytes",
+    type=click.IntRange(1, 2**31),
+    default=_MAX_BYTES,
+    show_default=True,
+    help="The longest message to take.",
+)
+def serve(max_bytes: int) -> None:
+    """Answer JSON-RPC 2.0 on standard input and output, a message a line."""
+    from .. import rpc
+
+    rpc.serve(sys.stdin.buffer, sys.stdout.buffer, rpc.METHODS, max_bytes)

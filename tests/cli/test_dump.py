@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.logs_support import log, outcomes, rows
+from tests.logs.support import log, outcomes, rows
 
 LOGS = Path(__file__).parents[2] / "examples" / "logs"
 SCHEMA = f"--schema={LOGS}/receipt.py:Receipt"

@@ -146,7 +146,7 @@ def test_a_replys_text_stays_text(lndl, style):
 
 
 def test_no_color_is_obeyed(lndl, monkeypatch):
-    from lndl_compiler.cli.render import console
+    from lndl_compiler.cli.findings import console
 
     def shown():
         console.cache_clear()

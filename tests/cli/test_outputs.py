@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.logs_support import COMMAND, GOOD, log, outcomes, rows
-from tests.cli.test_containers import CELLS, RECORDS, table
+from tests.logs.support import COMMAND, GOOD, log, outcomes, rows
+from tests.logs.test_containers import CELLS, RECORDS, table
 
 BAD = log("OUT{n: x}")
 WRITERS = pytest.mark.parametrize("writer", [("parse", "--failed"), ("stats", "--html")])

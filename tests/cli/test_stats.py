@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from lndl_compiler.logs.examples import MOST_EXAMPLES, PER_CODE_AND_GROUP
-from tests.cli.logs_support import GOOD, log
+from lndl_compiler.logs.page import MOST_EXAMPLES, PER_CODE_AND_GROUP
+from tests.logs.support import GOOD, log
 
 LOGS = Path(__file__).parents[2] / "examples" / "logs"
 RECEIPTS = [str(LOGS / "receipts.jsonl"), f"--schema={LOGS}/receipt.py:Receipt", "--by=prompt"]

@@ -10,8 +10,7 @@ from lndl_compiler.reply.documents import find_examples
 from lndl_compiler.reply.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
 from runtime_bridge import Policy, Turn
-from runtime_bridge.rpc.methods import METHODS
-from runtime_bridge.rpc.protocol import serve
+from runtime_bridge.rpc import METHODS, serve
 from tests.bridge.chained_turns import chained_turn
 from tests.compiler.fast_tokens import check_fast_tokens
 from tests.compiler.test_assembly import Add, Shipment, Tree

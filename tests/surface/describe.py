@@ -14,7 +14,7 @@ import click
 import runtime_bridge.adapters
 from lndl_compiler.cli.main import main as lndl
 from runtime_bridge.cli.main import main as lndl_bridge
-from runtime_bridge.rpc.methods import METHODS
+from runtime_bridge.rpc import METHODS
 from tests.surface.releases import with_released_lines
 
 ADAPTERS = [

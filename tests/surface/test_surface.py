@@ -12,8 +12,7 @@ from lndl_compiler.cli.main import main as lndl
 from runtime_bridge import Policy, Turn
 from runtime_bridge.adapters._rounds import Rounds, played_in
 from runtime_bridge.cli.main import main as lndl_bridge
-from runtime_bridge.rpc.methods import METHODS
-from runtime_bridge.rpc.protocol import serve
+from runtime_bridge.rpc import METHODS, serve
 from runtime_bridge.values import Reply
 from tests.surface.describe import surface
 

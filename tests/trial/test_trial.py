@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from examples.trial import tools
 from runtime_bridge import ToolError
 from runtime_bridge.cli.main import main
-from runtime_bridge.cli.trial_files import read_toml
+from runtime_bridge.cli.trial import read_toml
 from runtime_bridge.trial.formats import Profile, Task, Tasks
 from tests.bridge.support import UNSENDABLE
 from tests.provider import completion, tool_call

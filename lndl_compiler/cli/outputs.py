@@ -1,4 +1,4 @@
-"""Writes a file without losing what it held, or shows how it would change."""
+"""Writes to files and terminals: safe replacement, exact bytes, diffs and a progress bar."""
 
 import difflib
 import io
@@ -6,7 +6,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -99,3 +100,43 @@ def unified_diff(path: str, before: bytes, after: bytes) -> bytes:
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
         for line in difflib.diff_bytes(difflib.unified_diff, old, new, name, name)
     )
+
+
+#: Takes how many more items are done, and a way to ask the position if that is not their count.
+Advance = Callable[[int, Callable[[], int] | None], None]
+_REDRAW_SECONDS = 0.1
+
+
+@contextmanager
+def progress_bar(
+    label: str, total: int | None, unit: str, hidden: bool = False
+) -> Iterator[Advance]:
+    if hidden or not sys.stderr.isatty():
+        yield lambda count, position: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    # Redrawn by hand: a refresh thread is not safe beside forked workers.
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[done]:,} " + unit),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        redirect_stderr=False,
+    )
+    task, done, due = bar.add_task(printable(label), total=total, done=0), 0, 0.0
+
+    def advance(count: int, position: Callable[[], int] | None) -> None:
+        nonlocal done, due
+        done += count
+        if time.monotonic() > due:
+            bar.update(task, completed=position() if position else done, done=done, refresh=True)
+            due = time.monotonic() + _REDRAW_SECONDS
+
+    with bar:
+        yield advance

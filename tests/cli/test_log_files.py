@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from lndl_compiler.cli import log_files
-from tests.cli.logs_support import COMMAND, GOOD, chat, log, outcome, outcomes, rows
+from tests.logs.support import COMMAND, GOOD, chat, log, outcome, outcomes, rows
 
 SMALL_MODEL = str(Path(__file__).parents[2] / "examples" / "logs" / "small_model.jsonl")
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from lndl_compiler.round_report import ShownResult, read_report, results_text
 from runtime_bridge import Policy, run
 from runtime_bridge.rounds.results import Remarked
-from tests.cli.logs_support import GOOD, chat, log, outcomes, rows
+from tests.logs.support import GOOD, chat, log, outcomes, rows
 
 
 class Order(BaseModel):

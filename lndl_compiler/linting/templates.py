@@ -1,13 +1,62 @@
-"""The texts that a Jinja template may give, worked out from its tokens. Nothing in it is run."""
+"""Reads a passage as a template, with `UNKNOWN` for each thing that a program fills in."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
+from string import Formatter
 from typing import NamedTuple
 
 from attrs import define
-from jinja2 import Environment
 
+from ..diagnostics import Code
+from ..reply.documents import find_examples
+from ..syntax.grammar import pattern
 from .passages import UNKNOWN, Passage, aligned
+
+_OF_A_REPEAT = frozenset(
+    {
+        *(Code.DUPLICATE_ALIAS, Code.DUPLICATE_KEY, Code.DUPLICATE_NOTE),
+        *(Code.MULTIPLE_OUT, Code.DECLARATION_AFTER_OUT),
+    }
+)
+
+
+def filled(passage: Passage) -> list[Passage]:
+    """The texts that it may give: one, unless it is Jinja with an `else`."""
+    passage = passage._replace(is_template=True)
+    if _is_format_string(passage.text):
+        return [passage.replaced(pattern("$FORMAT_PART"), formatted)]
+    fields = pattern("$FIELD_PLACEHOLDER")
+    return [each.replaced(fields, lambda _: UNKNOWN) for each in _rendered(passage)]
+
+
+def formatted(part: str) -> str:
+    """What `str.format` makes of a doubled brace or a field."""
+    return part[0] if part in ("{{", "}}") else UNKNOWN
+
+
+def _is_format_string(text: str) -> bool:
+    """Every OUT in its examples has doubled braces, and `str.format` would take it."""
+    examples = "\n".join(reply for reply, _ in find_examples(text))
+    doubled = pattern("$DOUBLED_OUT").findall(examples)
+    if not doubled or len(doubled) < len(pattern("$OUT_START").findall(examples)):
+        return False
+    try:
+        return not any((field or "").startswith("%") for _, field, _, _ in Formatter().parse(text))
+    except ValueError:
+        return False
+
+
+def _rendered(passage: Passage) -> list[Passage]:
+    if not any(mark in passage.text for mark in ("{{", "{%", "{#")):
+        return [passage]
+    from jinja2 import TemplateSyntaxError
+
+    try:
+        return renderings(passage)
+    except TemplateSyntaxError:  # Mustache and Handlebars: {{#if a}}…{{else}}…{{/if}} keeps both
+        passage = passage._replace(excused=passage.excused | _OF_A_REPEAT)
+        return [passage.replaced(pattern("$MUSTACHE_TAG"), lambda _: UNKNOWN)]
+
 
 _MOST_RENDERINGS = 64
 _GIVES_TEXT = ("include", "call")
@@ -46,6 +95,8 @@ def renderings(passage: Passage) -> list[Passage]:
 
 
 def _pieces(passage: Passage) -> Iterator[_Piece]:
+    from jinja2 import Environment
+
     tokens = [token[1:] for token in Environment(keep_trailing_newline=True).lex(passage.text)]
     # The lexer drops only white space: a CR, and what `{%-` or `-%}` strips.
     lexed = "".join(value for _, value in tokens)

@@ -1,13 +1,59 @@
-"""Splits a `.json` file into records, holding one at a time."""
+"""Splits a log file into rows, each a record as JSON. CSV's reader is in csv_files.py."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from ..providers.content import role_of
-from .rows import Row, UnreadableError, as_text
+from pydantic_core import to_jsonable_python
+
+from ..diagnostics import Message
+from ..providers.responses import role_of
+
+
+class CsvLine(NamedTuple):
+    #: As the file has it, with its line end.
+    text: str
+    cells: list[str]
+    delimiter: str
+
+
+class CsvRow(NamedTuple):
+    header: CsvLine
+    #: Each column's key in the record.
+    names: list[str]
+    line: CsvLine
+
+
+class Row(NamedTuple):
+    number: int
+    #: Its JSON, or why there is none.
+    source: bytes | Message
+    csv: CsvRow | None = None
+
+
+class UnreadableError(ValueError):
+    """The rest of the file is lost. The records before it stand."""
+
+
+class NotALogError(ValueError):
+    """The file is not what its name says, or must be saved another way."""
+
+
+@contextmanager
+def as_text(
+    source: IO[bytes], errors: str = "strict", encoding: str = "utf-8-sig"
+) -> Iterator[IO[str]]:
+    """Line ends stay as they are, and `source` stays open."""
+    text = io.TextIOWrapper(source, encoding, errors, newline="")
+    try:
+        yield text
+    finally:
+        text.detach()
+
 
 _CHUNK = 64 * 1024
 # Only a value's end is wanted here, so numbers are not converted.
@@ -120,3 +166,35 @@ class _Scanner:
         more = self._file.read(max(len(rest), _CHUNK))
         self._text, self._at = rest + more, 0
         return bool(more)
+
+
+_BATCH_ROWS = 256
+_BUFFER_BYTES = 1024 * 1024
+
+
+def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
+    """Each row, by position."""
+    try:
+        from pyarrow import ArrowException
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise NotALogError("Parquet needs an extra; install lndl-compiler[parquet]") from None
+    try:
+        # With a buffer, a column is read a piece at a time, however large its row group is.
+        file = ParquetFile(source, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+    except (ArrowException, OSError) as failure:
+        raise NotALogError(f"it is not a whole Parquet file ({failure})") from None
+    try:
+        batches = file.iter_batches(_BATCH_ROWS, use_threads=False)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for number, row in enumerate(rows, 1):
+            yield Row(number, json.dumps(row, default=_plain).encode())
+    except (ArrowException, ValueError, OverflowError) as failure:
+        raise UnreadableError(str(failure)) from None
+
+
+def _plain(value: Any) -> Any:
+    """Some writers store text as bytes."""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    return to_jsonable_python(value, fallback=str)

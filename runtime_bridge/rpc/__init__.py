@@ -1,1 +1,0 @@
-"""The compiler and the bridge for other languages, over JSON-RPC."""
