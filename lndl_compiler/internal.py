@@ -27,23 +27,23 @@ from .hosting import (
     waiting_calls,
 )
 from .logs.lines import bounded_lines
-from .providers.content import blocks_of, text_of
 from .providers.finish_reasons import as_cut, cut_signal, finished_reasons, is_overflow
-from .providers.paths import lookup
-from .providers.responses import Response, error_in, first_choice, read_response, refusal_in
+from .providers.responses import (
+    Response,
+    blocks_of,
+    error_in,
+    first_choice,
+    lookup,
+    read_response,
+    refusal_in,
+    text_of,
+)
 from .providers.table import REFUSED
 from .reply.foreign import call_text
 from .round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report, results_text
-from .schema.document import Document, identity
-from .schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
-from .schema.merging import NAME, UNMERGED
 from .spelling import (
-    argument_name,
     fenced,
     is_out_itself,
-    is_word,
-    key_text,
-    literal_text,
     look_alike_names,
     whole_key,
 )
@@ -54,41 +54,35 @@ from .targets.functions import has_decimals
 from .targets.target import Target
 from .targets.tools import Tool, read_tools
 from .tools.foreign_calls import Foreign, native_arguments
-from .writer.tags import Tags
+from .writer.outline import Outline, TagOutline, is_echo, type_name
 
 __all__ = [
-    "ANNOTATIONS",
     "ANSWER_REFUSED",
     "CALL_DOUBTS",
     "FORMS",
-    "NAME",
     "NO_READING",
     "POSITIONAL",
     "REFUSED",
     "REPLY_REFUSED",
-    "UNMERGED",
-    "Document",
     "ExactFloat",
     "Foreign",
     "Group",
     "Literal",
+    "Outline",
     "Reference",
     "Response",
-    "Schema",
     "ShownResult",
-    "Tags",
+    "TagOutline",
     "Target",
     "Tool",
     "analyse",
     "answer_in_call",
-    "argument_name",
     "as_cut",
     "as_fields",
     "blocks_of",
     "bounded_lines",
     "call_text",
     "carried_arguments",
-    "choices_of",
     "compile_or_raise",
     "cut_signal",
     "diagnostic_json",
@@ -100,15 +94,11 @@ __all__ = [
     "foreign_calls",
     "from_exact_json",
     "has_decimals",
-    "identity",
+    "is_echo",
     "is_out_itself",
     "is_overflow",
     "is_rounded",
-    "is_word",
-    "items_of",
     "json_text",
-    "key_text",
-    "literal_text",
     "look_alike_names",
     "lookup",
     "native_arguments",
@@ -131,7 +121,7 @@ __all__ = [
     "results_text",
     "target_of",
     "text_of",
-    "type_of",
+    "type_name",
     "unrounded",
     "value_json",
     "waiting_calls",

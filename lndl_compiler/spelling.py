@@ -1,7 +1,9 @@
-"""How names, keys, bodies and literals are written so that they read back the same."""
+"""How names, keys, literals and tags are written so that they read back the same."""
 
 import json
 import math
+from collections import Counter
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -10,7 +12,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 from .assembly.as_written import VALUE_KEY
 from .syntax.calls import RESERVED_ARGUMENTS
 from .syntax.grammar import pattern
-from .syntax.literals import is_name, read_number, reads_plainly
+from .syntax.literals import KEYWORDS, is_name, read_number, reads_plainly
 from .syntax.nodes import NOTE
 from .targets.shapes import (
     ANYTHING,
@@ -108,3 +110,26 @@ def literal_text(value: Any, key: str = "") -> str:
 def fenced(block: str) -> str:
     fence = "`" * max([2, *(len(run) for run in pattern("$FENCE").findall(block))]) + "`"
     return f"{fence}lndl\n{block}\n{fence}"
+
+
+class Tags:
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.lines: list[str] = []
+        self.aliases = set(taken)
+        self._counts: Counter[str] = Counter()
+
+    def new_alias(self, stem: str) -> str:
+        """`desc`, then `desc2`, `desc3` and so on."""
+        alias = stem
+        while alias in self.aliases or alias.lower() in KEYWORDS:
+            self._counts[stem] += 1
+            alias = f"{stem}{self._counts[stem] + 1}"
+        self.aliases.add(alias)
+        return alias
+
+    def declare(self, path: str, body: str) -> str:
+        """Add a tag for `Model.field` or `field`, and give its alias."""
+        alias = self.new_alias(path.rpartition(".")[2])
+        header = f"{path} {alias}" if "." in path else alias
+        self.lines.append(f"<lvar {header}>{body}</lvar>")
+        return alias

@@ -1,5 +1,9 @@
-"""`decoding_grammar`."""
+"""`decoding_grammar`, and the dialects that it prints: llguidance's Lark, and GBNF."""
 
+import json
+import re
+import string
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,12 +13,187 @@ from ..diagnostics import printable
 from ..syntax.grammar import grammar_text
 from ..targets.analysis import analyse
 from ..tools.checking import Toolbox
-from .answers import answer
-from .calls import calls
-from .expressions import Expression, choice, named, optional, repeat, sequence
-from .printing import Gbnf, Llguidance, Printer
-from .style import Style
-from .texts import PROSE_CHARACTER
+from .blocks import answer, calls
+from .expressions import (
+    LAST_CHARACTER,
+    Characters,
+    Choice,
+    Expression,
+    Named,
+    Repeat,
+    Sequence,
+    choice,
+    named,
+    optional,
+    repeat,
+    sequence,
+)
+from .scalars import PROSE_CHARACTER, Style
+
+# llama.cpp refuses a repeat that it would have to unroll 2,000 times.
+_LONGEST_GBNF_REPEAT = 1000
+_SHORT_REPEATS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
+
+
+class Printer(ABC):
+    comment: str
+
+    def __init__(self) -> None:
+        self._names: dict[Named, str] = {}
+        self._rules: dict[str, str] = {}
+        self._pending: list[Named] = []
+
+    @abstractmethod
+    def _spelled(self, name: str) -> str: ...
+
+    @abstractmethod
+    def _class(self, text: str) -> str: ...
+
+    @abstractmethod
+    def _lines(self, rules: dict[str, str]) -> list[str]: ...
+
+    def grammar(self, reply: Expression, remarks: list[str]) -> str:
+        self._define(Named("reply", reply))
+        for rule in self._pending:  # grows as it goes: rules can nest deeper than Python's stack
+            self._rules[self._names[rule]] = self._body(rule.part)
+        lines = [f"{self.comment} {remark}" for remark in remarks] + self._lines(self._rules)
+        return "\n".join(lines) + "\n"
+
+    def _body(self, part: Expression) -> str:
+        return self._repeat(part) if isinstance(part, Repeat) else self._text(part)
+
+    def _text(self, expression: Expression) -> str:
+        if isinstance(expression, Named):
+            return self._names.get(expression) or self._define(expression)
+        if isinstance(expression, Characters):
+            negated = expression.ranges[-1][1] == LAST_CHARACTER and bool((~expression).ranges)
+            ranges = (~expression if negated else expression).ranges
+            return self._class(f"[{'^' * negated}{_in_class(ranges)}]")
+        if isinstance(expression, Sequence):
+            return " ".join(self._enclosed(part, Choice) for part in expression.parts)
+        if isinstance(expression, Choice):
+            return " | ".join(map(self._text, expression.options))
+        return self._repeat(expression) if isinstance(expression, Repeat) else _quoted(expression)
+
+    def _enclosed(self, expression: Expression, *kinds: type) -> str:
+        text = self._text(expression)
+        return f"({text})" if isinstance(expression, kinds) else text
+
+    def _repeat(self, expression: Repeat) -> str:
+        least, most = expression.least, expression.most
+        counts = f"{{{least}}}" if least == most else f"{{{least},{most or ''}}}"
+        part = self._enclosed(expression.part, Choice, Sequence, Repeat)
+        return part + _SHORT_REPEATS.get((least, most), counts)
+
+    def _define(self, rule: Named) -> str:
+        stem = "-".join(re.findall("[a-z]+", rule.name.lower())) or "value"
+        name = self._spelled(stem)
+        if name in self._rules or stem == "root":
+            name = self._spelled(f"{stem}-{len(self._rules)}")
+        self._names[rule], self._rules[name] = name, ""
+        self._pending.append(rule)
+        return name
+
+
+class Llguidance(Printer):
+    """All of it is one terminal, so llguidance's greedy lexer has no boundary to get wrong."""
+
+    comment = "//"
+
+    def _spelled(self, name: str) -> str:
+        return name.upper().replace("-", "_")
+
+    def _class(self, text: str) -> str:
+        return f"/{text}/"
+
+    def _lines(self, rules: dict[str, str]) -> list[str]:
+        return ["start: REPLY", *(f"{name}: {text}" for name, text in rules.items())]
+
+
+class Gbnf(Printer):
+    comment = "#"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._counted: dict[Repeat, Named] = {}
+
+    def _spelled(self, name: str) -> str:
+        return name
+
+    def _class(self, text: str) -> str:
+        return text
+
+    def _lines(self, rules: dict[str, str]) -> list[str]:
+        return ["root ::= reply", *(f"{name} ::= {text}" for name, text in rules.items())]
+
+    def _text(self, expression: Expression) -> str:
+        if not isinstance(expression, Repeat) or _is_short(expression):
+            return super()._text(expression)
+        # llama.cpp multiplies the counts of repeats that stand in one rule, so each gets its own.
+        if expression not in self._counted:
+            self._counted[expression] = Named("times", expression)
+        return super()._text(self._counted[expression])
+
+    def _repeat(self, expression: Repeat) -> str:
+        part, least, most = expression.part, expression.least, expression.most
+        size = _LONGEST_GBNF_REPEAT
+        if _is_short(expression):
+            return super()._repeat(expression)
+        part = part if isinstance(part, Characters) else named("item", part)
+        if (most or least) <= size:
+            return super()._repeat(Repeat(part, least, most))
+        block = named("block", repeat(part, size, size))
+
+        def exactly(count: int) -> Expression:
+            blocks, rest = divmod(count, size)
+            return sequence(repeat(block, blocks, blocks), repeat(part, rest, rest))
+
+        more = repeat(part, 0, None)
+        if most is not None:
+            blocks, rest = divmod(most - least, size)
+            more = choice(
+                sequence(repeat(block, 0, blocks - 1), repeat(part, 0, size - 1)),
+                sequence(exactly(blocks * size), repeat(part, 0, rest)),
+            )
+        return self._text(sequence(exactly(least), more))
+
+
+def _is_short(expression: Repeat) -> bool:
+    return (expression.least, expression.most) in _SHORT_REPEATS
+
+
+def _in_class(ranges: tuple[tuple[int, int], ...]) -> str:
+    """xgrammar reads `\\x2Fa` as one character, and llguidance's GBNF reader fails on `\\u002F`.
+
+    So no hex digit follows a `\\x` escape: `/` and `a` are `\\x2F\\x61`.
+    """
+    text = ""
+    for low, high in ranges:
+        is_joined = text[-4:-2] == "\\x" and chr(low) in string.hexdigits
+        text += _escape(low) if is_joined else _character(low)
+        text += f"-{_character(high)}" if high > low else ""
+    return text
+
+
+def _character(code: int) -> str:
+    is_plain = chr(code).isalnum() or (code > 0xFF and chr(code).isprintable())
+    return chr(code) if is_plain else _escape(code)
+
+
+def _escape(code: int) -> str:
+    if code < 0x100:
+        return f"\\x{code:02X}"
+    return f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
+
+
+def _quoted(text: str) -> str:
+    def escaped(character: str) -> str:
+        if character.isprintable() or character in "\n\t\r" or ord(character) > 0xFFFF:
+            return json.dumps(character, ensure_ascii=False)[1:-1]
+        return f"\\u{ord(character):04X}"
+
+    return f'"{"".join(map(escaped, text))}"'
+
 
 _PRINTERS: dict[str, type[Printer]] = {"llguidance": Llguidance, "gbnf": Gbnf}
 DIALECTS = ("lark", *_PRINTERS)

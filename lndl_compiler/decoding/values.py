@@ -10,8 +10,7 @@ from ..schema.merging import NAME, UNMERGED, member_of
 from ..spelling import key_text
 from ..syntax.grammar import MAX_DEPTH
 from .expressions import IMPOSSIBLE, Expression, choice, members, named, repeat, separated, sequence
-from .scalars import Scalars, counts
-from .style import Style
+from .scalars import Scalars, Style, counts
 
 #: How deep a value goes where its schema sets no end: in a recursive type, or in `Any`.
 MAX_LEVELS = 12

@@ -4,10 +4,20 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..diagnostics import Message, quote, quote_all
-from .content import messages_among, role_of, text_of
 from .finish_reasons import cut_signal
-from .paths import MISSING, lookup, steps
-from .responses import Choice, Response, error_in, read_response, refusal_in
+from .responses import (
+    MISSING,
+    Choice,
+    Response,
+    error_in,
+    lookup,
+    messages_among,
+    read_response,
+    refusal_in,
+    role_of,
+    steps,
+    text_of,
+)
 from .table import ENVELOPES, FINISHED, PROVIDERS, TRANSCRIPTS
 
 _ENVELOPE_KEYS = frozenset(path.partition(".")[0] for path in ENVELOPES)

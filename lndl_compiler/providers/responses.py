@@ -1,12 +1,93 @@
-"""Reads one provider's response, by the table."""
+"""Finds the text in a provider's response, without its reasoning, by the table."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .content import blocks_of, messages_among, text_of
 from .finish_reasons import cut_signal
-from .paths import MISSING, lookup, steps
-from .table import ERRORS, FINISHED, PROVIDERS, REFUSALS, Provider
+from .table import ERRORS, FINISHED, PROVIDERS, REFUSALS, ROLES, Provider
+
+MISSING: Any = object()
+
+
+def steps(record: Any, path: str) -> list[Any]:
+    """Each value on the way from `record` down a dotted path. The last may be MISSING."""
+    found = [record]
+    if isinstance(record, dict) and path in record:
+        return [record, record[path]]
+    for key in path.split("."):
+        here = found[-1]
+        if isinstance(here, dict) and key in here:
+            found.append(here[key])
+        elif isinstance(here, list) and key.removeprefix("-").isdecimal():
+            found.append(here[int(key)] if -len(here) <= int(key) < len(here) else MISSING)
+        else:
+            return [*found, MISSING]
+    return found
+
+
+def lookup(record: Any, path: str) -> Any:
+    """The value at a dotted path, or None."""
+    found = steps(record, path)[-1]
+    return None if found is MISSING else found
+
+
+# Gemini's and Bedrock's blocks have no `type`: a key says what each holds.
+_BLOCK_KEYS = frozenset(
+    {
+        *("type", "text", "thought", "function_call", "functionCall"),
+        *("reasoningContent", "citationsContent", "toolUse", "toolResult"),
+    }
+)
+
+
+def text_of(content: Any) -> str | None:
+    """The text of a string or of blocks. None if `content` is neither.
+
+    >>> text_of([{"text": "Hm.", "thought": True}, {"text": "OUT{"}, {"text": "n: 1}"}])
+    'OUT{n: 1}'
+    """
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list) or not all(isinstance(block, dict) for block in content):
+        return None
+    if content and all(map(_BLOCK_KEYS.isdisjoint, content)):
+        return None
+    if any(role_of(block) not in (None, "assistant") for block in content):  # a transcript
+        return None
+    if len(messages := messages_among(content)) > 1:  # or a closing fence would run into the next
+        said = [text_of([each]) for each in messages]
+        return None if None in said else "\n".join(filter(None, said))
+    texts = [_block_text(block) for block in blocks_of(content)]
+    return "".join(texts) if all(isinstance(text, str) for text in texts) else None
+
+
+def messages_among(content: Any) -> list[dict[str, Any]]:
+    """The messages in a Responses body's `output`. Each has its own `status`."""
+    items = content if isinstance(content, list) else ()
+    return [each for each in items if isinstance(each, dict) and each.get("type") == "message"]
+
+
+def role_of(message: dict[str, Any]) -> str | None:
+    name = message.get("role") or message.get("from")
+    return ROLES.get(name.lower(), name.lower()) if isinstance(name, str) else None
+
+
+def blocks_of(content: Any) -> list[dict[str, Any]]:
+    """The blocks, with those of a Responses message or a Bedrock citation in its place."""
+    blocks = []
+    for block in content if isinstance(content, list) else ():
+        if isinstance(block, dict):
+            outer = block if block.get("type") == "message" else block.get("citationsContent")
+            inner = outer.get("content") if isinstance(outer, dict) else [block]
+            if isinstance(inner, list):
+                blocks += [each for each in inner if isinstance(each, dict)]
+    return blocks
+
+
+def _block_text(block: dict[str, Any]) -> Any:
+    if "type" in block:
+        return block.get("text") if block["type"] in ("text", "output_text", "input_text") else ""
+    return "" if block.get("thought") else block.get("text") or ""
 
 
 class Choice(NamedTuple):

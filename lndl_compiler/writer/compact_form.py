@@ -1,16 +1,88 @@
 """The compact form: literals with no spaces, tables, and a tag only for text with many escapes."""
 
 import re
+from collections.abc import Sequence as AnySequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias, cast
 
-from ..spelling import body_text, is_word, key_text, literal_text
+from ..actions import ActionCall
+from ..spelling import (
+    Tags,
+    argument_body,
+    argument_name,
+    body_text,
+    is_word,
+    key_text,
+    literal_text,
+)
+from ..syntax.calls import POSITIONAL
 from ..syntax.grammar import pattern
-from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape
+from ..syntax.literals import KEYWORDS
+from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, takes_null
 from ..targets.target import Target
 from . import parts
-from .tables import Column, Leaf, Node, Object, columns_of
-from .tags import Tags
+
+
+class Leaf(NamedTuple):
+    shape: Shape
+    value: Any
+
+
+class Object(NamedTuple):
+    entries: "dict[str, Node]"
+    model: Model | None = None
+    #: It is only a union member's name around the member.
+    is_named: bool = False
+
+
+Node: TypeAlias = "Leaf | Object | list[Node]"
+
+
+class Column(NamedTuple):
+    #: `address.city` reaches into an object of each row.
+    path: tuple[str, ...]
+    #: Its own columns, where its cells are tables.
+    columns: "list[Column]"
+
+    def cell_in(self, row: Object) -> "Node | None":
+        node: Any = row
+        for key in self.path:
+            node = node.entries.get(key)
+        return cast("Node | None", node)
+
+
+def columns_of(rows: list[Any]) -> list[Column]:
+    """The columns, or none if `rows` can't be a table or would be no shorter as one."""
+    if not all(isinstance(row, Object) and not row.is_named for row in rows):
+        return []
+    keys = dict.fromkeys(key for row in rows for key in row.entries)
+    filled = sum(len(row.entries) for row in rows)
+    keys_saved, nulls_added = filled - len(keys), len(rows) * len(keys) - filled
+    if keys_saved <= nulls_added or not all(_fills(row, key) for row in rows for key in keys):
+        return []
+    return [column for key in keys for column in _columns_under(key, rows)]
+
+
+def _fills(row: Object, key: str) -> bool:
+    """Whether the row has the key, or `null` in its cell gives the same as leaving it out."""
+    if key in row.entries:
+        return True
+    field = row.model.by_name.get(key) if row.model else None
+    return bool(field and (field.defaults_to_none or not takes_null(field.shape)))
+
+
+def _columns_under(key: str, rows: list[Object]) -> list[Column]:
+    cells: list[Any] = [row.entries.get(key) for row in rows]
+    if all(isinstance(cell, list) for cell in cells):
+        return [Column((key,), columns_of([item for cell in cells for item in cell]))]
+    # Only in a model is `address.city` sure to be a path, and not one key with a dot in it.
+    if is_word(key) and all(isinstance(cell, Object) and cell.model for cell in cells):
+        whole = len({frozenset(cell.entries) for cell in cells}) == 1
+        inner = columns_of(cells) if whole and all(row.model for row in rows) else []
+        if inner and all(is_word(column.path[0]) for column in inner):
+            return [Column((key, *column.path), column.columns) for column in inner]
+    return [Column((key,), [])]
+
 
 # A tag and its alias cost about as many tokens as this many escapes.
 _ESCAPES_FOR_A_TAG = 8
@@ -107,3 +179,52 @@ def _is_worth_a_tag(text: str) -> bool:
     """Text with other control characters stays in quotes, where they are escaped."""
     escapes = sum(map(text.count, '\n\t"\\'))
     return escapes >= _ESCAPES_FOR_A_TAG and not _OTHER_CONTROLS.search(text)
+
+
+class CallingRound(CompactForm):
+    """With `literals_only` an argument is written as the tags form has it, as in `f(a=[1, 2])`."""
+
+    def __init__(self, calls: AnySequence[ActionCall], literals_only: bool) -> None:
+        super().__init__(Target(), literals_only)
+        self._calls = calls
+        self._tags = Tags(call.name for call in calls)
+
+    def written(self) -> str:
+        lines, used = self._tags.lines, set()
+        for number, call in enumerate(self._calls, 1):
+            # A provider's id, such as `7f-a1`, may be no alias.
+            keeps = is_word(call.name) and call.name.lower() not in KEYWORDS
+            fresh = not keeps or call.name in used
+            alias = self._tags.new_alias(f"r{number}") if fresh else call.name
+            used.add(alias)
+            arguments = [self._argument(*each) for each in enumerate(call.arguments.items())]
+            listed = (", " if self._literals_only else ",").join(arguments)
+            lines.append(f"<lact {alias}>{call.function}({listed})</lact>")
+        return "\n".join(lines)
+
+    def _argument(self, index: int, argument: tuple[str, Any]) -> str:
+        name, value = argument
+        if name == f"{POSITIONAL}{index}":
+            return self._spaced(value, "", 0)
+        if self._literals_only:
+            return f"{argument_name(name)}={self._spaced(value, name, 0)}"
+        return argument_name(name) + self._after_key(name, "=", self._node(ANYTHING, value, 0))
+
+    def _body(self, text: str) -> str | None:
+        return argument_body(text)
+
+    def _spaced(self, value: Any, key: str, depth: int) -> str:
+        value = parts.unwrapped(value)
+        shape = parts.container(self._target, ANYTHING, value, depth)
+        if shape is None:
+            return literal_text(value, key)
+        if isinstance(shape, Sequence):
+            items = [self._spaced(item, key, depth + 1) for _, item in parts.items(shape, value)]
+            if isinstance(value, tuple):
+                return f"({', '.join(items)}{',' * (len(items) == 1)})"
+            return f"[{', '.join(items)}]"
+        pairs = (
+            f"{literal_text(entry.key)}: {self._spaced(entry.value, entry.key, depth + 1)}"
+            for entry in parts.entries(shape, value)
+        )
+        return f"{{{', '.join(pairs)}}}"

@@ -1,5 +1,5 @@
 """A module for each outside runtime, each behind the extra of the same name."""
 
-from ._replies import reply_from
+from ._sdks import reply_from
 
 __all__ = ["reply_from"]

@@ -6,9 +6,7 @@ from typing import Any
 from lndl_compiler import ActionCall, DecodingGrammar
 
 from ._extras import needs
-from ._replies import plain
-from ._sdks import Answered, SdkChat, action_call, named_arguments
-from ._streams import MessageEvents
+from ._sdks import Answered, MessageEvents, SdkChat, action_call, named_arguments, plain
 
 with needs("anthropic"):
     from anthropic import Anthropic, AsyncAnthropic

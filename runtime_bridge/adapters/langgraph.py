@@ -22,8 +22,8 @@ from lndl_compiler.internal import (
 from ..prompting.sending import in_history
 from ..values import Reply
 from ._extras import needs
-from ._replies import refusal_for
 from ._rounds import KEY, Rounds, Status, played_in, policy_from
+from ._sdks import refusal_for
 
 with needs("langgraph"):
     from langchain_core.messages import (

@@ -15,8 +15,8 @@ from ..rounds.turn import Turn
 from ..running.entry_points import arun
 from ..values import Answer, Reply
 from ._extras import needs
-from ._replies import reply_from
 from ._rounds import with_plain_floats
+from ._sdks import reply_from
 
 with needs("lionagi"):
     from lionagi.operations._turn_origin import TurnOrigin

@@ -10,9 +10,15 @@ from lndl_compiler.internal import exact_json
 
 from ..values import Reply
 from ._extras import needs
-from ._replies import plain
-from ._sdks import Answered, SdkChat, action_call, named_arguments
-from ._streams import CompletionEvents, ResponseEvents
+from ._sdks import (
+    Answered,
+    CompletionEvents,
+    ResponseEvents,
+    SdkChat,
+    action_call,
+    named_arguments,
+    plain,
+)
 
 with needs("openai"):
     from openai import AsyncOpenAI, OpenAI

@@ -11,8 +11,8 @@ from lndl_compiler.internal import ExactFloat, cut_signal, finished_reasons, is_
 from ..prompting.sending import NO_TEXT, in_history
 from ..values import Reply
 from ._extras import needs
-from ._replies import refusal_for
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
+from ._sdks import refusal_for
 
 with needs("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError

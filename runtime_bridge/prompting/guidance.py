@@ -3,21 +3,21 @@
 from typing import NamedTuple
 
 from lndl_compiler.internal import (
+    Outline,
+    TagOutline,
     Tool,
     fenced,
     is_out_itself,
     look_alike_names,
     prompt,
     target_of,
+    type_name,
     whole_key,
 )
 
 from ..contract import Contract
 from ..policy import Policy, is_batched
-from .objects import type_name
-from .outline import Outline
 from .sending import joined
-from .tag_outline import TagOutline
 
 _BATCHED = (
     "- A round either calls (no OUT) or answers (no `<lact>`), never both. Read the results, \

@@ -9,6 +9,7 @@ from lndl_compiler.internal import (
     Group,
     Literal,
     foreign_calls,
+    is_echo,
     quote,
     quote_all,
     walk,
@@ -16,7 +17,6 @@ from lndl_compiler.internal import (
 
 from ..contract import Contract
 from ..policy import is_batched
-from ..prompting.echoes import is_echo
 from ..values import Reply
 from .batch_plan import plan, unrun_text
 from .rebuilt import changed_by_restore

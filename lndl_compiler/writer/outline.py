@@ -1,27 +1,17 @@
 """Shows a JSON Schema as the LNDL to write, with types where the values go."""
 
+import json
 import re
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
-from lndl_compiler.internal import (
-    ANNOTATIONS,
-    Document,
-    Schema,
-    argument_name,
-    choices_of,
-    identity,
-    is_word,
-    items_of,
-    key_text,
-    literal_text,
-    type_of,
-)
-
-from .objects import fields, other_keys, type_name
-from .remarks import minified, remark
+from ..schema.document import Document, identity
+from ..schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
+from ..schema.merging import NAME, UNMERGED
+from ..spelling import Tags, argument_name, is_word, key_text, literal_text
+from ..syntax.nodes import Program
 
 #: Any text. A small model copies a word that stands here, and drops the quotes if it sees none.
 TEXT = '"..."'
@@ -222,3 +212,141 @@ def _repeated(document: Document) -> set[str]:
                 pending += [*fields(form).values(), *other_keys(form), *prefix, rest]
     repeated = (key for key, times in seen.items() if times > 1)
     return {key for key in repeated if '"$ref"' in key or len(key) > _LONGEST_REPEATED}
+
+
+_FITS_A_TAG = re.compile(r'(?!null$)[\w .:|"-]+')
+_TAGGED_PAIR = re.compile(r"[\w-]+: \[([\w-]+)\](?:\|null)?")
+
+
+class TagOutline(Outline):
+    comma, colon = ", ", ": "
+
+    def __init__(self, schema: Schema, look_alikes: Mapping[str, str]) -> None:
+        super().__init__(schema, look_alikes)
+        self._tags: Tags | None = Tags()
+
+    def out(self, whole_key: str | None) -> str:
+        out = super().out(whole_key)
+        assert self._tags
+        lines, self._tags = self._tags.lines, None  # a named type, which follows, has no tags
+        return "\n".join([*lines, out])
+
+    def _type(self, schema: Any, place: Place, is_definition: bool = False) -> str:
+        """An alias, for a scalar that is not made of choices which only quotes can hold."""
+        shown = super()._type(schema, place, is_definition)
+        kinds = {type_of(form) for form in self._document.forms(schema)}
+        body = shown.removesuffix("|null")
+        if not self._tags or kinds & {"object", "array"} or not _FITS_A_TAG.fullmatch(body):
+            return shown
+        return self._tags.declare(place.label, body.replace('"', "")) + shown.removeprefix(body)
+
+    def _after_key(self, schema: Any, sign: str, place: Place) -> str:
+        shown = self._type(schema, place)
+        alias = shown.removesuffix("|null")
+        is_alias = self._tags and alias in self._tags.aliases
+        return sign + (f"[{alias}]{shown.removeprefix(alias)}" if is_alias else shown)
+
+    def _object(self, form: Schema, place: Place) -> str:
+        """`{city: [city], zip: [zip]}` is the group `[city, zip]`, as each tag names its field."""
+        pairs = self._entries(form, place)
+        tagged = [found[1] for pair in pairs if (found := _TAGGED_PAIR.fullmatch(pair))]
+        if self._tags and type_name(form) and pairs and len(tagged) == len(pairs):
+            return f"[{', '.join(tagged)}]"
+        return f"{{{', '.join(pairs)}}}"
+
+    def _list(self, form: Schema, place: Place) -> str:
+        """`[name]` is one value here, so a list is `[name, ...]`."""
+        text = super()._list(form, place)
+        return text if items_of(form)[0] else f"{text[:-1]}, ...]"
+
+
+def fields(form: Schema) -> dict[str, Any]:
+    """The named keys. One that is required and not described takes anything."""
+    properties = form.get("properties", {})
+    undescribed = {key: True for key in form.get("required", ()) if key not in properties}
+    return {
+        key: member for key, member in (properties | undescribed).items() if member is not False
+    }
+
+
+def other_keys(form: Schema) -> list[Any]:
+    """What the other keys may hold. Beside named keys, one not asked for is refused as a typo."""
+    patterned = list(form.get("patternProperties", {}).values())
+    is_open = "properties" not in form and not patterned and form.get("type") in ("object", None)
+    other = form.get("additionalProperties", is_open)
+    return patterned if other is False else [*patterned, other]
+
+
+def type_name(form: Schema) -> str | None:
+    """`Page` for the title `Page[Item]`, or else the name of its definition."""
+    names = (str(form.get(key, "")).partition("[")[0].replace(" ", "") for key in ("title", NAME))
+    return next(filter(is_word, names), None)
+
+
+# The outline shows these, or they say nothing about the value.
+_UNSAID = {"type", "enum", "const", "title", "description", "discriminator", "id"}
+_UNSAID |= {"properties", "patternProperties", "additionalProperties", "required"}
+_UNSAID |= {"items", "prefixItems", "additionalItems"}
+
+
+def remark(subject: str, forms: list[Schema]) -> list[str]:
+    """A line such as `- age: In years (minimum 0)`, if there is anything to say."""
+    described = dict.fromkeys(" ".join(str(f.get("description") or "").split()) for f in forms)
+    description = " ".join(filter(None, described))
+    rules = "; ".join(dict.fromkeys(rule for form in forms for rule in _rules(form)))
+    said = f"{description} ({rules})" if description and rules else description or rules
+    return [f"- {subject}: {said}" if subject else f"- {said}"] if said else []
+
+
+def _rules(form: Schema) -> Iterator[str]:
+    required = form.get("required", ())
+    if optional := [
+        k for k, v in fields(form).items() if k not in required and not _has_default(v)
+    ]:
+        every = len(optional) == len(fields(form)) > 2
+        yield f"optional: {'every field' if every else ', '.join(map(key_text, optional))}"
+    if patterns := form.get("patternProperties"):
+        yield f"keys match {' or '.join(map(minified, patterns))}"
+    yield from (f"also {minified(part)}" for part in form.get(UNMERGED, ()))
+    for keyword, value in form.items():
+        if (keyword, value) == ("default", None):
+            yield "null if not given"  # told "default null", a small model writes the text "null"
+        elif keyword not in _UNSAID and keyword[:1] != "$":
+            yield f"{key_text(keyword)} {minified(value)}"
+
+
+def _has_default(schema: Any) -> bool:
+    """Its own remark then shows that it is optional."""
+    return isinstance(schema, dict) and "default" in schema
+
+
+def minified(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+# What an outline has where a value goes: `a:"..."`, `a:integer`, `a:"x"|"y"`.
+_PLACEHOLDER = re.compile(
+    r'[:=(\[,>]"?(?:\.\.\.|YYYY-MM-DD|hh:mm)|[:=\[,>](?:integer|number|boolean|any)[,|)\]}<]|"\|"'
+)
+
+
+def is_unfilled(text: str) -> bool:
+    """Whether a type stands where a value goes."""
+    return bool(_PLACEHOLDER.search("".join(text.split())))
+
+
+def is_echo(reply: str, program: Program, guidance: str) -> bool:
+    """Whether the reply, its OUT, a value or a call is a piece of the guidance, left unfilled.
+
+    `OUT{answer:"..."}` is an echo. `<lact r1>count()</lact>` is none, though the guidance has it.
+    """
+    nodes = [node for node in (program.out_block, *program.lvars) if node]
+    pieces = [reply, *(reply[n.start : n.end] for n in nodes), *(n.call for n in program.lacts)]
+    unfilled = set(map(_squeezed, filter(is_unfilled, pieces)))
+    shown = _squeezed(guidance) if unfilled else ""
+    return any(piece in shown for piece in unfilled)
+
+
+def _squeezed(text: str) -> str:
+    """`{"answer": "..."}` and `{answer:"..."}` are the same."""
+    return "".join(text.split()).replace('"', "")
