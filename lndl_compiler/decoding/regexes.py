@@ -1,24 +1,35 @@
 """Turns a schema's `pattern` into an expression. It may match less than the pattern, never more."""
 
 import re
+from collections import deque
 from collections.abc import Callable
-from re import _parser
-from typing import Any
 
-from .expressions import Characters, Expression, between, choice, one_of, repeat, sequence
+from .expressions import Characters, Expression, Named, between, choice, one_of, repeat, sequence
 
 _ASCII = between("\x00", "\x7f")
 _DIGITS = between("0", "9")
 _WORD = _DIGITS | between("a", "z") | between("A", "Z") | one_of("_")
 _SPACES = one_of("\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff")
 _SPACES |= between("\u2000", "\u200a")
-# What a class surely holds, and what it may hold. Engines differ outside ASCII.
+# What `\d`, `\w` and `\s` match in every engine, and in any. Engines differ outside ASCII.
 _CATEGORIES = {
-    "DIGIT": (_DIGITS, _DIGITS | ~_ASCII),
-    "WORD": (_WORD, _WORD | ~_ASCII),
-    "SPACE": (one_of(" \t\n\r"), _SPACES),
+    "d": (_DIGITS, _DIGITS | ~_ASCII),
+    "w": (_WORD, _WORD | ~_ASCII),
+    "s": (one_of(" \t\n\r"), _SPACES),
 }
 _ANY = ~one_of("\n\r\u2028\u2029")
+
+_CHARACTER = r"\\(?:x..|u.{4}|U.{8}|N\{.*?\}|[0-7]{1,3}|.)|."
+_CLASS = r"\[\^?+\]?+(?:\\.|[^\\\]])*\]"
+_CLASS_ITEM = re.compile(f"({_CHARACTER})(?:-({_CHARACTER}))?", re.DOTALL)
+_GROUP = r"\((?:\?:|\?P<\w+>|\?#(?:\\.|[^\\)])*\)|\?)?"
+_REPEAT = re.compile(r"([*+?]|\{[0-9]*,[0-9]*\}|\{[0-9]+\})[?+]?")
+_TOKEN = re.compile("|".join([_CLASS, _GROUP, _REPEAT.pattern, _CHARACTER]), re.DOTALL)
+# Flags, look-around, word boundaries, back-references and possessive repeats.
+_UNSUPPORTED = re.compile(r"\(\?|\\[bBz]|\\[1-9][0-7]?|(?:[*+?]|\{.*\})\+")
+_COUNTS = {"*": "0,", "+": "1,", "?": "0,1"}
+_START, _END = Named("start", ""), Named("end", "")
+_ANCHORS = {"^": _START, r"\A": _START, "$": _END, r"\Z": _END}
 
 
 class UnsupportedError(Exception):
@@ -29,49 +40,74 @@ def from_regex(
     pattern: str, spell: Callable[[Characters], Expression] = choice, longest: int | None = None
 ) -> Expression:
     """`spell` says how a character is written, and `longest` bounds each open-ended repeat."""
-
-    def convert(parsed: Any) -> Expression:
-        return sequence(*(step(str(operation), argument) for operation, argument in parsed))
-
-    def step(operation: str, argument: Any) -> Expression:
-        if operation == "BRANCH":
-            return choice(*map(convert, argument[1]))
-        if operation == "SUBPATTERN" and not any(argument[1:3]):
-            return convert(argument[3])
-        if operation in ("MAX_REPEAT", "MIN_REPEAT"):
-            least, most, part = argument
-            most = longest and max(longest, least) if str(most) == "MAXREPEAT" else most
-            return repeat(convert(part), least, most)
-        return spell(_characters(operation, argument))
-
     try:
-        parsed = _parser.parse(pattern)
-    except re.error:
+        re.compile(pattern)  # so that the parser below meets only valid patterns
+    except (re.error, OverflowError):
         raise UnsupportedError from None
-    if parsed.state.flags != re.UNICODE:
+    tokens = deque(t[0] for t in _TOKEN.finditer(pattern) if not t[0].startswith("(?#"))
+    if any(map(_UNSUPPORTED.fullmatch, tokens)):
         raise UnsupportedError
-    steps: list[Any] = list(parsed.data)
+
+    def branches() -> list[list[Expression]]:
+        """The parts of each alternative, up to the end of the group."""
+        found: list[list[Expression]] = [[]]
+        while tokens and (token := tokens.popleft()) != ")":
+            if token == "|":
+                found.append([])
+                continue
+            parts = parts_of(token)
+            if tokens and (counts := _REPEAT.fullmatch(tokens[0])):
+                tokens.popleft()
+                parts = [repeat(_joined([parts]), *_counts(counts[1], longest))]
+            found[-1] += parts
+        return found
+
+    def parts_of(token: str) -> list[Expression]:
+        if token[0] != "(":
+            return [_ANCHORS.get(token) or spell(_characters(token))]
+        inner = branches()
+        return inner[0] if len(inner) == 1 else [_joined(inner)]
+
     # A pattern is searched for, so any text may stand at an end that has no anchor.
-    ends = []
-    for index, anchor in ((0, "AT_BEGINNING"), (-1, "AT_END")):
-        anchored = steps and str(steps[index][1]).startswith(anchor) and steps.pop(index)
-        ends.append("" if anchored else repeat(spell(_ANY), 0, longest))
-    return sequence(ends[0], convert(steps), ends[1])
+    anything = repeat(spell(_ANY), 0, longest)
+    by_anchors: dict[tuple[bool, bool], list[list[Expression]]] = {}
+    for parts in branches():
+        starts, ends = parts[:1] == [_START], parts[-1:] == [_END]
+        by_anchors.setdefault((starts, ends), []).append(parts[starts : len(parts) - ends])
+    return choice(
+        *(
+            sequence("" if starts else anything, _joined(each), "" if ends else anything)
+            for (starts, ends), each in by_anchors.items()
+        )
+    )
 
 
-def _characters(operation: str, argument: Any) -> Characters:
-    if operation == "ANY":
+def _joined(branches: list[list[Expression]]) -> Expression:
+    if any(_START in parts or _END in parts for parts in branches):
+        raise UnsupportedError  # an anchor that is not at an end of the pattern
+    return choice(*(sequence(*parts) for parts in branches))
+
+
+def _counts(token: str, longest: int | None) -> tuple[int, int | None]:
+    low, comma, high = _COUNTS.get(token, token.strip("{}")).partition(",")
+    least = int(low or 0)
+    return least, int(high or low) if high or not comma else longest and max(longest, least)
+
+
+def _characters(token: str) -> Characters:
+    if token == ".":
         return _ANY
-    if operation in ("LITERAL", "NOT_LITERAL"):
-        return one_of(chr(argument)) if operation == "LITERAL" else ~one_of(chr(argument))
-    if operation != "IN":
-        raise UnsupportedError
-    negated = str(argument[0][0]) == "NEGATE"
+    negated = token.startswith("[^")
+    items = _CLASS_ITEM.findall(token[1 + negated : -1]) if token[0] == "[" else [(token, "")]
     found = Characters(())
-    for kind, part in argument[negated:]:
-        if str(kind) == "CATEGORY":
-            bounds = _CATEGORIES[str(part).rpartition("_")[2]]
-            found |= ~bounds[not negated] if "_NOT_" in str(part) else bounds[negated]
+    for first, last in items:
+        if bounds := _CATEGORIES.get(first[1:].lower()):
+            found |= ~bounds[not negated] if first.isupper() else bounds[negated]
         else:
-            found |= Characters((part if str(kind) == "RANGE" else (part, part),))
+            found |= between(_unescaped(first), _unescaped(last or first))
     return ~found if negated else found
+
+
+def _unescaped(character: str) -> str:
+    is_code = re.match(r"\\[a-zA-Z0-7]", character)
+    return character.encode().decode("unicode_escape") if is_code else character[-1]
