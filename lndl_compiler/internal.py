@@ -27,81 +27,50 @@ from .hosting import (
     waiting_calls,
 )
 from .logs.lines import bounded_lines
-from .providers.finish_reasons import as_cut, cut_signal, finished_reasons, is_overflow
-from .providers.responses import (
-    Response,
-    blocks_of,
-    error_in,
-    first_choice,
-    lookup,
-    read_response,
-    refusal_in,
-    text_of,
-)
-from .providers.table import REFUSED
-from .reply.foreign import call_text
+from .providers.finish_reasons import as_cut, is_overflow
+from .providers.replies import NativeCall, ReplyReader
 from .round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report, results_text
-from .spelling import (
-    fenced,
-    is_out_itself,
-    look_alike_names,
-    whole_key,
-)
-from .syntax.calls import POSITIONAL
 from .syntax.nodes import Group, Literal, Reference, note_key, walk
 from .targets.analysis import analyse
 from .targets.functions import has_decimals
 from .targets.target import Target
 from .targets.tools import Tool, read_tools
-from .tools.foreign_calls import Foreign, native_arguments
-from .writer.outline import Outline, TagOutline, is_echo, type_name
+from .tools.foreign_calls import Foreign
+from .writer.outline import Outline, is_echo
 
 __all__ = [
     "ANSWER_REFUSED",
     "CALL_DOUBTS",
     "FORMS",
     "NO_READING",
-    "POSITIONAL",
-    "REFUSED",
     "REPLY_REFUSED",
     "ExactFloat",
     "Foreign",
     "Group",
     "Literal",
+    "NativeCall",
     "Outline",
     "Reference",
-    "Response",
+    "ReplyReader",
     "ShownResult",
-    "TagOutline",
     "Target",
     "Tool",
     "analyse",
     "answer_in_call",
     "as_cut",
     "as_fields",
-    "blocks_of",
     "bounded_lines",
-    "call_text",
     "carried_arguments",
     "compile_or_raise",
-    "cut_signal",
     "diagnostic_json",
-    "error_in",
     "exact_json",
-    "fenced",
-    "finished_reasons",
-    "first_choice",
     "foreign_calls",
     "from_exact_json",
     "has_decimals",
     "is_echo",
-    "is_out_itself",
     "is_overflow",
     "is_rounded",
     "json_text",
-    "look_alike_names",
-    "lookup",
-    "native_arguments",
     "next_calls",
     "note_key",
     "note_text",
@@ -112,19 +81,14 @@ __all__ = [
     "quote",
     "quote_all",
     "read_report",
-    "read_response",
     "read_tools",
     "reading_of",
-    "refusal_in",
     "replace_exact",
     "result_json",
     "results_text",
     "target_of",
-    "text_of",
-    "type_name",
     "unrounded",
     "value_json",
     "waiting_calls",
     "walk",
-    "whole_key",
 ]

@@ -141,11 +141,6 @@ def _choices(provider: Provider, holders: Sequence[Any], finished: frozenset[str
     return choices
 
 
-def first_choice(response: Response) -> Any:
-    key = response.provider.choices
-    return response.body[key][0] if key else response.body
-
-
 def refusal_in(body: Any) -> str | None:
     """The model's or the provider's words for not answering."""
     blocks = blocks_of(lookup(body, PROVIDERS["openai-responses"].content))

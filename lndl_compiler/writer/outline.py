@@ -1,19 +1,34 @@
-"""Shows a JSON Schema as the LNDL to write, with types where the values go."""
+"""Shows a JSON Schema as the LNDL to write, with types where the values go.
+
+What that can't show, such as descriptions and constraints, follows it as remarks. A schema's
+"forms" are its alternatives, with references and `allOf` resolved.
+"""
 
 import json
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
 from ..schema.document import Document, identity
 from ..schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
 from ..schema.merging import NAME, UNMERGED
-from ..spelling import Tags, argument_name, is_word, key_text, literal_text
+from ..spelling import (
+    Tags,
+    argument_name,
+    fenced,
+    is_out_itself,
+    is_word,
+    key_text,
+    literal_text,
+    look_alike_names,
+    whole_key,
+)
 from ..syntax.nodes import Program
+from ..targets.target import Target
 
-#: Any text. A small model copies a word that stands here, and drops the quotes if it sees none.
+#: Stands for any text. Small models copy a word such as `string`, and omit quotes not shown.
 TEXT = '"..."'
 _FORMATS = {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ssZ"', "time": '"hh:mm:ssZ"'}
 _REFERENCE = re.compile(r'"\$ref":"([^"\\]+)"')
@@ -33,27 +48,26 @@ class Place(NamedTuple):
 
     def under(self, key: str, form: Schema) -> "Place":
         path = f"{self.path}.{key_text(key)}" if self.path else key_text(key)
-        owner = type_name(form)
+        owner = _type_name(form)
         label = "value" if not is_word(key) else f"{owner}.{key}" if owner else key
         return Place(path, label, self.level + 1, key_text(key))
 
 
 class Outline:
-    """Call one of `out`, `arguments` and `value`, and then `remarks`.
-
-    `look_alikes` gives the name to write for each union member that needs one.
-    """
+    """Call one of `out`, `arguments` and `value`, and then `remarks`."""
 
     comma, colon = ",", ":"
 
-    def __init__(self, schema: Schema, look_alikes: Mapping[str, str] | None = None) -> None:
+    def __init__(self, schema: Schema) -> None:
+        self.name = _type_name(schema)
         self._remarks: list[str] = []
         try:
             self._document = Document(schema)
         except ValueError:  # a Python type's schema may refer to another document
             self._document = Document({})
-            self._remarks.append(f"- As JSON Schema: {minified(schema)}")
-        self._look_alikes = look_alikes or {}
+            self._remarks.append(f"- As JSON Schema: {_minified(schema)}")
+        #: The name to write for each union member that its data alone doesn't identify.
+        self._look_alikes: dict[str, str] = {}
         self._repeated = _repeated(self._document)
         self._names: dict[str, str] = {}
         self._undefined: deque[tuple[str, Schema]] = deque()
@@ -63,11 +77,21 @@ class Outline:
         #: The first list of like objects, as a table's header: `items(name,count)`.
         self.table: str | None = None
 
-    def out(self, whole_key: str | None) -> str:
-        """With `whole_key`, the schema is that of OUT's only entry."""
-        if whole_key:
-            place = Place(whole_key, whole_key, key=whole_key)
-            return f"OUT{{{whole_key}{self._after_key(self._document.root, self.colon, place)}}}"
+    @staticmethod
+    def in_form(form: str, schema: Schema) -> "Outline":
+        return Outline(schema) if form == "compact" else _TagOutline(schema)
+
+    def out(self, target: Target, in_fence: bool) -> str:
+        """The answer to write for `target`, whose schema this is."""
+        self._look_alikes = look_alike_names(target)
+        block = self._block(None if is_out_itself(target) else whole_key(target))
+        return fenced(block) if in_fence else block
+
+    def _block(self, key: str | None) -> str:
+        """With a `key`, the schema is that of OUT's only entry."""
+        if key:
+            value = self._after_key(self._document.root, self.colon, Place(key, key, key=key))
+            return f"OUT{{{key}{value}}}"
         tops = (self._entries(form, place) for form, place in self._tops())
         return "\n".join(dict.fromkeys(f"OUT{{{self.comma.join(pairs)}}}" for pairs in tops))
 
@@ -98,19 +122,19 @@ class Outline:
     def _remarked(
         self, schema: Any, forms: list[Schema], place: Place
     ) -> list[tuple[Schema, Place]]:
-        """Each form with its place. Several objects are told apart: `pet (as Cat).lives`."""
+        """Adds each form's remarks and gives its place: `pet (as Cat)` among several objects."""
         objects = [form for form in forms if type_of(form) == "object"]
         placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
         own = {k: v for k, v in self._document.opened(schema).items() if k in ANNOTATIONS}
         self._remark(place, [own, *(form for form, _ in placed)])
         for number, form in enumerate(objects if len(objects) > 1 else (), 1):
-            path = f"{place.path} (as {type_name(form) or f'form {number}'})".lstrip()
+            path = f"{place.path} (as {_type_name(form) or f'form {number}'})".lstrip()
             placed.insert(number - 1, (form, place._replace(path=path)))
             self._remark(placed[number - 1][1], [form])
         return placed
 
     def _remark(self, place: Place, forms: list[Schema]) -> None:
-        for line in remark(place.path, forms):
+        for line in _remark_lines(place.path, forms):
             self._remarks.append(line)
             # A constraint is shown as JSON Schema has it, so what it refers to must be shown too.
             for reference in _REFERENCE.findall(line):
@@ -128,7 +152,7 @@ class Outline:
         written = []
         for form in forms:
             text = names.get(id(form)) or shown[id(form)]
-            name = self._look_alikes.get(type_name(form) or "") if in_union else None
+            name = self._look_alikes.get(_type_name(form) or "") if in_union else None
             written.append(f"{{{key_text(name)}{self.colon}{text}}}" if name else text)
         return "|".join(dict.fromkeys(written)) or "nothing"
 
@@ -138,7 +162,7 @@ class Outline:
         for form in filter(_may_be_named, forms):
             if (key := identity(form)) in self._repeated or place.level >= _MOST_LEVELS:
                 plain = {k: v for k, v in form.items() if k == "title" or k not in ANNOTATIONS}
-                names[id(form)] = self._named(key, type_name(form) or "Type", plain)
+                names[id(form)] = self._named(key, _type_name(form) or "Type", plain)
         return names
 
     def _named(self, key: str, stem: str, schema: Schema) -> str:
@@ -160,7 +184,7 @@ class Outline:
 
     def _scalar(self, form: Schema, place: Place) -> str:
         if (choices := choices_of(form)) is not None:
-            return "|".join(literal_text(c) if type(c) is str else minified(c) for c in choices)
+            return "|".join(literal_text(c) if type(c) is str else _minified(c) for c in choices)
         kind = type_of(form) or "any"
         return _FORMATS.get(str(form.get("format")), TEXT) if kind == "string" else kind
 
@@ -172,9 +196,9 @@ class Outline:
         spell, sign = argument_name if sign else key_text, sign or self.colon
         pairs = [
             spell(key) + self._after_key(member, sign, place.under(key, form))
-            for key, member in fields(form).items()
+            for key, member in _fields(form).items()
         ]
-        if others := other_keys(form):
+        if others := _other_keys(form):
             below = Place(f"{place.path}.*".lstrip("."), level=place.level + 1)
             pairs.append(TEXT + self._after_key({"anyOf": others}, sign, below))
         return pairs
@@ -189,7 +213,7 @@ class Outline:
         if rest is not False and form.get("maxItems") != len(prefix):
             steps.append(("", rest))
         rows = self._document.forms(rest) if place.key and not prefix else []
-        if not self.table and len(rows) == 1 and (columns := fields(rows[0])):
+        if not self.table and len(rows) == 1 and (columns := _fields(rows[0])):
             self.table = f"{place.key}({','.join(map(key_text, columns))})"
         places = (Place(f"{place.path}[{n}]", place.label, place.level + 1) for n, _ in steps)
         items = [self._type(item, at) for (_, item), at in zip(steps, places, strict=True)]
@@ -201,7 +225,7 @@ def _may_be_named(form: Schema) -> bool:
 
 
 def _repeated(document: Document) -> set[str]:
-    """The forms that stand in several places, or inside themselves, and aren't short and simple."""
+    """The forms to show once, by name: used twice or recursive, and long or with a `$ref`."""
     seen: Counter[str] = Counter()
     pending = [document.root]
     while pending and len(seen) < _MOST_TYPES:
@@ -209,7 +233,7 @@ def _repeated(document: Document) -> set[str]:
             seen[key := identity(form)] += 1
             if seen[key] == 1:
                 prefix, rest = items_of(form)
-                pending += [*fields(form).values(), *other_keys(form), *prefix, rest]
+                pending += [*_fields(form).values(), *_other_keys(form), *prefix, rest]
     repeated = (key for key, times in seen.items() if times > 1)
     return {key for key in repeated if '"$ref"' in key or len(key) > _LONGEST_REPEATED}
 
@@ -218,21 +242,23 @@ _FITS_A_TAG = re.compile(r'(?!null$)[\w .:|"-]+')
 _TAGGED_PAIR = re.compile(r"[\w-]+: \[([\w-]+)\](?:\|null)?")
 
 
-class TagOutline(Outline):
+class _TagOutline(Outline):
+    """The form that lionagi reads too: a tag for each value, and aliases in OUT."""
+
     comma, colon = ", ", ": "
 
-    def __init__(self, schema: Schema, look_alikes: Mapping[str, str]) -> None:
-        super().__init__(schema, look_alikes)
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema)
         self._tags: Tags | None = Tags()
 
-    def out(self, whole_key: str | None) -> str:
-        out = super().out(whole_key)
+    def _block(self, key: str | None) -> str:
+        out = super()._block(key)
         assert self._tags
         lines, self._tags = self._tags.lines, None  # a named type, which follows, has no tags
         return "\n".join([*lines, out])
 
     def _type(self, schema: Any, place: Place, is_definition: bool = False) -> str:
-        """An alias, for a scalar that is not made of choices which only quotes can hold."""
+        """Puts a scalar in a tag and gives its alias, unless one of its choices needs quotes."""
         shown = super()._type(schema, place, is_definition)
         kinds = {type_of(form) for form in self._document.forms(schema)}
         body = shown.removesuffix("|null")
@@ -250,7 +276,7 @@ class TagOutline(Outline):
         """`{city: [city], zip: [zip]}` is the group `[city, zip]`, as each tag names its field."""
         pairs = self._entries(form, place)
         tagged = [found[1] for pair in pairs if (found := _TAGGED_PAIR.fullmatch(pair))]
-        if self._tags and type_name(form) and pairs and len(tagged) == len(pairs):
+        if self._tags and _type_name(form) and pairs and len(tagged) == len(pairs):
             return f"[{', '.join(tagged)}]"
         return f"{{{', '.join(pairs)}}}"
 
@@ -260,7 +286,7 @@ class TagOutline(Outline):
         return text if items_of(form)[0] else f"{text[:-1]}, ...]"
 
 
-def fields(form: Schema) -> dict[str, Any]:
+def _fields(form: Schema) -> dict[str, Any]:
     """The named keys. One that is required and not described takes anything."""
     properties = form.get("properties", {})
     undescribed = {key: True for key in form.get("required", ()) if key not in properties}
@@ -269,15 +295,15 @@ def fields(form: Schema) -> dict[str, Any]:
     }
 
 
-def other_keys(form: Schema) -> list[Any]:
-    """What the other keys may hold. Beside named keys, one not asked for is refused as a typo."""
+def _other_keys(form: Schema) -> list[Any]:
+    """The schemas of unnamed keys. By default an object with named keys takes no others."""
     patterned = list(form.get("patternProperties", {}).values())
     is_open = "properties" not in form and not patterned and form.get("type") in ("object", None)
     other = form.get("additionalProperties", is_open)
     return patterned if other is False else [*patterned, other]
 
 
-def type_name(form: Schema) -> str | None:
+def _type_name(form: Schema) -> str | None:
     """`Page` for the title `Page[Item]`, or else the name of its definition."""
     names = (str(form.get(key, "")).partition("[")[0].replace(" ", "") for key in ("title", NAME))
     return next(filter(is_word, names), None)
@@ -289,7 +315,7 @@ _UNSAID |= {"properties", "patternProperties", "additionalProperties", "required
 _UNSAID |= {"items", "prefixItems", "additionalItems"}
 
 
-def remark(subject: str, forms: list[Schema]) -> list[str]:
+def _remark_lines(subject: str, forms: list[Schema]) -> list[str]:
     """A line such as `- age: In years (minimum 0)`, if there is anything to say."""
     described = dict.fromkeys(" ".join(str(f.get("description") or "").split()) for f in forms)
     description = " ".join(filter(None, described))
@@ -301,18 +327,18 @@ def remark(subject: str, forms: list[Schema]) -> list[str]:
 def _rules(form: Schema) -> Iterator[str]:
     required = form.get("required", ())
     if optional := [
-        k for k, v in fields(form).items() if k not in required and not _has_default(v)
+        k for k, v in _fields(form).items() if k not in required and not _has_default(v)
     ]:
-        every = len(optional) == len(fields(form)) > 2
+        every = len(optional) == len(_fields(form)) > 2
         yield f"optional: {'every field' if every else ', '.join(map(key_text, optional))}"
     if patterns := form.get("patternProperties"):
-        yield f"keys match {' or '.join(map(minified, patterns))}"
-    yield from (f"also {minified(part)}" for part in form.get(UNMERGED, ()))
+        yield f"keys match {' or '.join(map(_minified, patterns))}"
+    yield from (f"also {_minified(part)}" for part in form.get(UNMERGED, ()))
     for keyword, value in form.items():
         if (keyword, value) == ("default", None):
             yield "null if not given"  # told "default null", a small model writes the text "null"
         elif keyword not in _UNSAID and keyword[:1] != "$":
-            yield f"{key_text(keyword)} {minified(value)}"
+            yield f"{key_text(keyword)} {_minified(value)}"
 
 
 def _has_default(schema: Any) -> bool:
@@ -320,7 +346,7 @@ def _has_default(schema: Any) -> bool:
     return isinstance(schema, dict) and "default" in schema
 
 
-def minified(value: Any) -> str:
+def _minified(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -330,11 +356,6 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def is_unfilled(text: str) -> bool:
-    """Whether a type stands where a value goes."""
-    return bool(_PLACEHOLDER.search("".join(text.split())))
-
-
 def is_echo(reply: str, program: Program, guidance: str) -> bool:
     """Whether the reply, its OUT, a value or a call is a piece of the guidance, left unfilled.
 
@@ -342,7 +363,7 @@ def is_echo(reply: str, program: Program, guidance: str) -> bool:
     """
     nodes = [node for node in (program.out_block, *program.lvars) if node]
     pieces = [reply, *(reply[n.start : n.end] for n in nodes), *(n.call for n in program.lacts)]
-    unfilled = set(map(_squeezed, filter(is_unfilled, pieces)))
+    unfilled = {_squeezed(p) for p in pieces if _PLACEHOLDER.search("".join(p.split()))}
     shown = _squeezed(guidance) if unfilled else ""
     return any(piece in shown for piece in unfilled)
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lndl_compiler import ActionCall, DecodingGrammar
+from lndl_compiler.internal import NativeCall
 
 from ._extras import needs
-from ._sdks import Answered, MessageEvents, SdkChat, action_call, named_arguments, plain
+from ._sdks import Answered, SdkChat, plain
 
 with needs("anthropic"):
     from anthropic import Anthropic, AsyncAnthropic
@@ -52,18 +53,13 @@ class AnthropicChat(SdkChat):
             request["system"] = [
                 {"type": "text", "text": s} if isinstance(s, str) else s for s in system
             ]
-        return self._read(self._client.messages.create(**request), MessageEvents())
+        return self._read(self._client.messages.create(**request), "anthropic")
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:
     """A `tool_use` block. Its id is the alias, unless `call_id` is given."""
-    arguments = named_arguments(call)
-    return {
-        "type": "tool_use",
-        "id": call_id or call.name,
-        "name": call.function,
-        "input": arguments,
-    }
+    native = NativeCall.of(call, call_id)
+    return {"type": "tool_use", "id": native.id, "name": native.function, "input": native.arguments}
 
 
 def from_tool_call(block: Any) -> ActionCall:
@@ -71,4 +67,4 @@ def from_tool_call(block: Any) -> ActionCall:
     fields = plain(block)
     if fields.get("type") != "tool_use":
         raise ValueError(f"a block of type {fields.get('type')!r} is not a tool call")
-    return action_call(fields["id"], fields["name"], fields["input"])
+    return NativeCall(fields["id"], fields["name"], fields["input"]).action_call()

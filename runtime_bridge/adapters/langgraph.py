@@ -9,13 +9,10 @@ from typing import Any, NotRequired
 from lndl_compiler import ActionCall, LNDLError
 from lndl_compiler.internal import (
     ExactFloat,
-    cut_signal,
-    finished_reasons,
+    ReplyReader,
     has_decimals,
     is_rounded,
     json_text,
-    lookup,
-    refusal_in,
     replace_exact,
 )
 
@@ -23,7 +20,6 @@ from ..prompting.sending import in_history
 from ..values import Reply
 from ._extras import needs
 from ._rounds import KEY, Rounds, Status, played_in, policy_from
-from ._sdks import refusal_for
 
 with needs("langgraph"):
     from langchain_core.messages import (
@@ -61,8 +57,10 @@ def model_node(
     """
     defined = [(convert_to_openai_tool(tool), tool) for tool in tools]
     rounds = Rounds(target, [definition for definition, _ in defined], policy_from(settings))
-    finished = finished_reasons(finish_reasons)
-    exact = {lookup(each, "function.name") for each, tool in defined if _takes_decimals(tool)}
+    reader = ReplyReader(finish_reasons)
+    exact = {
+        each.get("function", {}).get("name") for each, tool in defined if _takes_decimals(tool)
+    }
 
     def arguments(call: ActionCall) -> Any:
         """A message's arguments must be plain JSON, in which only text keeps every digit."""
@@ -75,7 +73,7 @@ def model_node(
 
     def update(messages: list[BaseMessage], response: AIMessage) -> dict[str, Any]:
         history = [played_in(each.response_metadata) for each in messages]
-        reply = _reply(response, finished)
+        reply = _reply(response, reader)
         played, calls, value = rounds.read(reply, [each for each in history if each])
         repairs = list(takewhile(lambda each: each and each["error"], reversed(history)))
         if played["error"] and len(repairs) >= max_repairs:
@@ -125,16 +123,16 @@ def _takes_decimals(tool: Any) -> bool:
     return isinstance(schema, dict) and has_decimals(schema)
 
 
-def _reply(response: AIMessage, finished: frozenset[str]) -> Reply:
-    cut = cut_signal([response.response_metadata], finished)
+def _reply(response: AIMessage, reader: ReplyReader) -> Reply:
+    cut = reader.cut(response.response_metadata)
     native: list[Any] = [*response.tool_calls, *response.invalid_tool_calls]
     # From the Responses API, a refusal is one of the content's blocks.
-    refusal = response.additional_kwargs.get("refusal") or refusal_in({"output": response.content})
+    refusal = reader.refusal(cut, {"output": response.content})
     return Reply(
         str(response.text),
         truncated=cut,
         tool_calls=[(call["name"] or "", call["args"] or {}) for call in native],
-        refusal=refusal or refusal_for(cut),
+        refusal=response.additional_kwargs.get("refusal") or refusal,
     )
 
 
@@ -184,7 +182,7 @@ def _block_text(block: str | dict[str, Any]) -> str:
         return str(block["text"])
     if kind not in _BINARY_BLOCKS:
         return json_text(block.get("json", block))
-    paths = ("filename", "file.filename", "extras.filename", "title", "mime_type")
-    return (
-        f"({', '.join([kind, *filter(None, (lookup(block, path) for path in paths))])}, not shown)"
-    )
+    holders = (block, block.get("file"), block.get("extras"))
+    names = [each.get("filename") for each in holders if isinstance(each, dict)]
+    said = filter(None, [kind, *names, block.get("title"), block.get("mime_type")])
+    return f"({', '.join(said)}, not shown)"

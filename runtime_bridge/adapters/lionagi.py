@@ -8,7 +8,7 @@ from pydantic import BaseModel, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from lndl_compiler import ActionCall
-from lndl_compiler.internal import cut_signal, finished_reasons
+from lndl_compiler.internal import ReplyReader
 
 from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn
@@ -16,9 +16,10 @@ from ..running.entry_points import arun
 from ..values import Answer, Reply
 from ._extras import needs
 from ._rounds import with_plain_floats
-from ._sdks import reply_from
+from ._sdks import plain
 
 with needs("lionagi"):
+    # Private, but nothing public stops a later round from firing the user's prompt hook again.
     from lionagi.operations._turn_origin import TurnOrigin
     from lionagi.operations.chat.chat import chat
     from lionagi.protocols.messages import ActionResponse
@@ -35,7 +36,7 @@ class LndlMiddle:
     def __init__(
         self, policy: Policy | str = DEFAULT, *, finish_reasons: Iterable[str] = ()
     ) -> None:
-        self._policy, self._finished = as_policy(policy), finished_reasons(finish_reasons)
+        self._policy, self._reader = as_policy(policy), ReplyReader(finish_reasons)
 
     async def __call__(
         self,
@@ -73,7 +74,7 @@ class LndlMiddle:
             asked, answered = exchange
             await branch.msgs.a_add_message(instruction=asked)
             await branch.msgs.a_add_message(assistant_response=answered)
-            return _reply(answered.response, answered.model_response, self._finished)
+            return _reply(answered.response, answered.model_response, self._reader)
 
         async def execute(call: ActionCall) -> Any:
             request = {"function": call.function, "arguments": with_plain_floats(call.arguments)}
@@ -111,10 +112,10 @@ def _without_null_descriptions(schema: Any) -> Any:
     return {key: _without_null_descriptions(value) for key, value in kept}
 
 
-def _reply(text: str, raw: Any, finished: frozenset[str]) -> Reply:
+def _reply(text: str, raw: Any, reader: ReplyReader) -> Reply:
     try:
-        return evolve(reply_from(raw, finished), text=text)
+        return evolve(Reply(**reader.read(plain(raw))), text=text)
     except ValueError:  # lionagi also has endpoints of its own shapes, such as command-line agents
         if isinstance(raw, dict) and raw.get("error"):
             raise
-        return Reply(text, truncated=cut_signal([raw], finished))
+        return Reply(text, truncated=reader.cut(raw))

@@ -6,19 +6,11 @@ from typing import Any
 from attrs import evolve
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.internal import exact_json
+from lndl_compiler.internal import NativeCall, exact_json
 
 from ..values import Reply
 from ._extras import needs
-from ._sdks import (
-    Answered,
-    CompletionEvents,
-    ResponseEvents,
-    SdkChat,
-    action_call,
-    named_arguments,
-    plain,
-)
+from ._sdks import Answered, SdkChat, plain
 
 with needs("openai"):
     from openai import AsyncOpenAI, OpenAI
@@ -53,7 +45,7 @@ class OpenAIChat(SdkChat):
     ) -> Answered:
         functions = [{"type": "function", "function": tool} for tool in tools]
         request = self._request(functions, messages=messages)
-        return self._read(self._client.chat.completions.create(**request), CompletionEvents())
+        return self._read(self._client.chat.completions.create(**request), "openai-chat")
 
 
 class OpenAIResponses(SdkChat):
@@ -81,7 +73,7 @@ class OpenAIResponses(SdkChat):
         system = [m["content"] for m in messages if m["role"] == "system"]
         if system := list(filter(None, [request.get("instructions"), *system])):
             request["instructions"] = "\n\n".join(system)
-        return self._read(self._client.responses.create(**request), ResponseEvents())
+        return self._read(self._client.responses.create(**request), "openai-responses")
 
     def _reply(self, response: Any) -> Reply:
         reply, most = super()._reply(response), self._options.get("max_output_tokens")
@@ -93,8 +85,9 @@ class OpenAIResponses(SdkChat):
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:
     """An entry for a message's `tool_calls`. Its id is the alias, unless `call_id` is given."""
-    function = {"name": call.function, "arguments": exact_json(named_arguments(call))}
-    return {"id": call_id or call.name, "type": "function", "function": function}
+    native = NativeCall.of(call, call_id)
+    function = {"name": native.function, "arguments": exact_json(native.arguments)}
+    return {"id": native.id, "type": "function", "function": function}
 
 
 def from_tool_call(tool_call: Any) -> ActionCall:
@@ -102,4 +95,4 @@ def from_tool_call(tool_call: Any) -> ActionCall:
     fields = plain(tool_call)
     if not (function := fields.get("function")):
         raise ValueError(f"a tool call of type {fields.get('type')!r} has no function")
-    return action_call(fields["id"], function["name"], function.get("arguments") or "")
+    return NativeCall(fields["id"], function["name"], function.get("arguments") or "").action_call()

@@ -6,13 +6,12 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from lndl_compiler.internal import ExactFloat, cut_signal, finished_reasons, is_rounded
+from lndl_compiler.internal import ExactFloat, ReplyReader, is_rounded
 
 from ..prompting.sending import NO_TEXT, in_history
 from ..values import Reply
 from ._extras import needs
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
-from ._sdks import refusal_for
 
 with needs("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError
@@ -48,7 +47,7 @@ class LndlModel(WrapperModel):
     ) -> None:
         super().__init__(wrapped)
         self._target, self._policy = target, policy_from(settings)
-        self._finished = finished_reasons(finish_reasons)
+        self._reader = ReplyReader(finish_reasons)
         self._without_tools = Rounds(target, (), self._policy)
         # The newest answer, by its run and text, so that the target's validators run only once.
         self._answer: dict[tuple[str | None, str], Any] = {}
@@ -91,7 +90,7 @@ class LndlModel(WrapperModel):
         shown, system = _one_system_message(_as_text(messages, rounds), given, rounds.guidance)
         parameters = replace(given, function_tools=[], instruction_parts=[system])
         response = await super().request(shown, model_settings, parameters)
-        reply, run = _reply(response, self._finished), get_current_run_context()
+        reply, run = _reply(response, self._reader), get_current_run_context()
         played, calls, value = rounds.read(
             reply, _history(messages), run.validation_context if run else None
         )
@@ -129,11 +128,10 @@ def _decimal(number: ExactFloat) -> float | Decimal:
     return Decimal(number.digits) if is_rounded(number.digits) else number
 
 
-def _reply(response: m.ModelResponse, finished: frozenset[str]) -> Reply:
+def _reply(response: m.ModelResponse, reader: ReplyReader) -> Reply:
     # The provider's own reason comes first: pydantic-ai turns one that it doesn't know into None.
-    reasons = [response.provider_details, {"finish_reason": response.finish_reason}]
-    cut = cut_signal(reasons, finished)
-    if response.finish_reason == "content_filter" or refusal_for(cut):
+    cut = reader.cut(response.provider_details, {"finish_reason": response.finish_reason})
+    if response.finish_reason == "content_filter" or reader.refusal(cut):
         raise ContentFilterError("The provider's content filter stopped the reply.")
     return Reply(
         "".join(part.content for part in response.parts if isinstance(part, m.TextPart)),

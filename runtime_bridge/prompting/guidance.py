@@ -2,18 +2,7 @@
 
 from typing import NamedTuple
 
-from lndl_compiler.internal import (
-    Outline,
-    TagOutline,
-    Tool,
-    fenced,
-    is_out_itself,
-    look_alike_names,
-    prompt,
-    target_of,
-    type_name,
-    whole_key,
-)
+from lndl_compiler.internal import Outline, Tool, prompt, target_of
 
 from ..contract import Contract
 from ..policy import Policy, is_batched
@@ -45,12 +34,11 @@ class _ShownTool(NamedTuple):
 
 
 def write_guidance(contract: Contract) -> str:
-    policy, target = contract.policy, target_of(contract.compiler)
-    compact = policy.form == "compact"
-    answer = (Outline if compact else TagOutline)(contract.schema, look_alike_names(target))
-    out = answer.out(None if is_out_itself(target) else whole_key(target))
+    policy, compact = contract.policy, contract.policy.form == "compact"
+    answer = Outline.in_form(policy.form, contract.schema)
+    out = answer.out(target_of(contract.compiler), in_fence=not contract.tools)
     remarks = answer.remarks()
-    title = f" ({name})" if (name := type_name(contract.schema)) not in (None, "Answer") else ""
+    title = "" if answer.name in (None, "Answer") else f" ({answer.name})"
     tools = [_show_tool(tool, policy) for tool in contract.tools.values()]
     outlines = [tool.outline for tool in tools]
     rules = _rules(policy, bool(tools), any(outline.has_text for outline in outlines))
@@ -66,7 +54,7 @@ def write_guidance(contract: Contract) -> str:
         ]
     else:
         start = _START_ANSWER.format("OUT{" if compact else "the tags")
-        parts = [[f"The answer{title} must have this schema:", fenced(out), *remarks], [start]]
+        parts = [[f"The answer{title} must have this schema:", out, *remarks], [start]]
     return joined(["\n".join(part) for part in [rules, *parts] if part])
 
 
@@ -114,11 +102,11 @@ def _returns(tool: Tool) -> list[str]:
 
 
 def _how_to_call(policy: Policy) -> list[str]:
-    """The round names no tool, which a small model would copy. Shown one call, it stops at one."""
+    """The example names no tool and has several calls, since small models copy both."""
     limit = min(policy.max_calls_per_round, policy.max_total_calls)
     if policy.name == "lndl-calls":
         bound = f"Ask at once for every read that you already know you need, up to {limit} calls."
     else:
         bound = f"A round may make up to {limit} calls."
     tags = (f"<lact r{number + 1}>...</lact>" for number in range(min(limit, _CALLS_SHOWN)))
-    return [bound, _START_CALLS, fenced("\n".join(tags))]
+    return [bound, _START_CALLS, "```lndl", *tags, "```"]

@@ -1,0 +1,199 @@
+"""What an adapter needs from a provider: the reply in a response or a stream, and its calls."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self
+
+from ..actions import ActionCall
+from ..reply.foreign import call_text
+from ..syntax.calls import POSITIONAL
+from ..tools.foreign_calls import native_arguments
+from .finish_reasons import cut_signal, finished_reasons
+from .responses import Response, blocks_of, error_in, lookup, read_response, refusal_in, text_of
+from .table import REFUSED
+
+Json = dict[str, Any]
+# A native call is a block of one of these types, or is held under one of these keys.
+_CALL_TYPES = ("tool_use", "function_call", "custom_tool_call")
+_CALL_KEYS = ("function", "custom", "function_call", "functionCall", "toolUse")
+
+
+class ReplyReader:
+    """`finish_reasons` are the host's own words for a whole reply."""
+
+    def __init__(self, finish_reasons: Iterable[str] = ()) -> None:
+        self._finished = finished_reasons(finish_reasons)
+
+    def read(self, body: Json) -> Json:
+        """The first choice, as the fields of the bridge's `Reply`. With none, a `ValueError`."""
+        found = read_response([[body]], self._finished)
+        if not (found and found.choices[0].text) and (error := error_in(body)):
+            raise ValueError(f"the request failed: {error}")  # a gateway may send it as status 200
+        if found is None:
+            if refusal := refusal_in(body):
+                return {"refusal": refusal}
+            raise ValueError(f"the response holds no reply; it has {', '.join(map(repr, body))}")
+        text, cut = found.choices[0]
+        return {
+            "text": text,
+            "truncated": cut,
+            "tool_calls": list(_native_calls(found)),
+            "refusal": self.refusal(cut, body),
+            **{name: _total(body, paths) for name, paths in found.provider.usage._asdict().items()},
+        }
+
+    def cut(self, *holders: Any) -> str | bool:
+        """Why the reply is unfinished, from the dicts that may hold its finish reason."""
+        return cut_signal(holders, self._finished)
+
+    def refusal(self, cut: str | bool, body: Json | None = None) -> str | None:
+        """Why asking again is no use: the words in `body`, or else ours for the finish reason."""
+        if (said := refusal_in(body)) or str(cut).lower() not in REFUSED:
+            return said
+        if cut == "refusal":
+            return "It gave no reason."
+        return f"The provider's content filter stopped the reply ({cut})."
+
+    def events(self, provider: str) -> "Events":
+        """A collector for one stream from `provider`, which is a key of `PROVIDERS`."""
+        return _EVENTS[provider]()
+
+
+def _total(body: Json, paths: Iterable[str]) -> int | None:
+    counts = [count for path in paths if (count := lookup(body, path)) is not None]
+    return sum(counts) if counts else None
+
+
+def _native_calls(response: Response) -> Iterator[tuple[str, Any]]:
+    provider, body, _ = response
+    choice = body[provider.choices][0] if provider.choices else body
+    for block in blocks_of(lookup(choice, provider.content)):
+        if block.get("type") in _CALL_TYPES or any(map(block.get, _CALL_KEYS)):
+            yield _call_in(block)
+    for listed in filter(None, (lookup(choice, path) for path in provider.calls)):
+        yield from map(_call_in, [listed] if isinstance(listed, dict) else listed)
+
+
+def _call_in(entry: Json) -> tuple[str, Any]:
+    call = next(filter(None, map(entry.get, _CALL_KEYS)), entry)
+    given = (call.get(key) for key in ("arguments", "input", "args"))
+    return call.get("name") or "", next((each for each in given if each is not None), "")
+
+
+class NativeCall(NamedTuple):
+    """A tool call as providers have it."""
+
+    id: str
+    function: str
+    #: A dict, or its JSON text.
+    arguments: Any
+
+    @classmethod
+    def of(cls, call: ActionCall, call_id: str | None) -> Self:
+        if any(name.startswith(POSITIONAL) for name in call.arguments):
+            raise ValueError(
+                f"{call.name!r} has positional arguments; compile with `tools` to name them"
+            )
+        return cls(call_id or call.name, call.function, call.arguments)
+
+    def action_call(self) -> ActionCall:
+        try:
+            parsed = native_arguments(self.arguments)
+        except (ValueError, RecursionError) as failure:
+            raise ValueError(
+                f"the arguments of {self.function!r} are not a JSON object: {failure}"
+            ) from None
+        return ActionCall(self.id, self.function, parsed, call_text(self.function, parsed))
+
+
+class Events(ABC):
+    """Rebuilds a response from a stream's events. Its text is handed on piece by piece."""
+
+    #: The response so far.
+    body: Json
+    #: The provider has said that the reply is over.
+    ended = False
+
+    @abstractmethod
+    def text_in(self, event: Json) -> str | None:
+        """Adds `event` to `body`, and gives its text."""
+
+    def has_usage(self, event: Json) -> bool:
+        return bool(event.get("usage")) or event.get("type") == "message_start"
+
+
+class _CompletionEvents(Events):
+    """OpenAI's chat completions."""
+
+    def __init__(self) -> None:
+        self._calls: dict[Any, Json] = {}
+        self._message: Json = {"content": "", "refusal": ""}
+        self._choice: Json = {"message": self._message}
+        self.body = {"choices": [self._choice]}
+
+    def text_in(self, event: Json) -> str | None:
+        self.body["usage"] = event.get("usage") or self.body.get("usage")
+        choice = (event.get("choices") or [{}])[0]
+        delta = choice.get("delta") or {}
+        # A gateway's last chunk may say "stop" after the model's own "length".
+        if (reason := choice.get("finish_reason")) and not (self.ended and reason == "stop"):
+            self._choice |= {key: value for key, value in choice.items() if key != "message"}
+            self.ended = True
+        self._message["refusal"] += delta.get("refusal") or ""
+        legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else []
+        for piece in delta.get("tool_calls") or legacy:
+            call = self._calls.setdefault(piece.get("index"), {"name": "", "arguments": ""})
+            for key in call:
+                call[key] += (piece.get("function") or {}).get(key) or ""
+            self._message["tool_calls"] = list(self._calls.values())
+        return text_of(delta.get("content"))
+
+
+class _ResponseEvents(Events):
+    """OpenAI's Responses API, whose last event holds the whole response."""
+
+    def __init__(self) -> None:
+        self._item: int | None = None
+        self.body = {}
+
+    def text_in(self, event: Json) -> str | None:
+        kind = event.get("type")
+        if kind == "error":
+            raise ValueError(f"the request failed: {event.get('message')}")
+        if kind in ("response.completed", "response.incomplete", "response.failed"):
+            self.body, self.ended = event["response"], True
+        if kind != "response.output_text.delta":
+            return None
+        earlier, self._item = self._item, event.get("output_index")
+        gap = "" if earlier in (None, self._item) else "\n"  # as `text_of` joins messages
+        return f"{gap}{event['delta']}"
+
+
+class _MessageEvents(Events):
+    """Anthropic's messages."""
+
+    def __init__(self) -> None:
+        self._usage: Json = {}
+        self._calls: dict[int, Json] = {}
+        self.body = {"content": [], "usage": self._usage}
+
+    def text_in(self, event: Json) -> str | None:
+        usage = event.get("usage") or lookup(event, "message.usage") or {}
+        self._usage |= {key: count for key, count in usage.items() if count is not None}
+        block, delta = event.get("content_block") or {}, event.get("delta") or {}
+        if block.get("type") == "tool_use":
+            self._calls[event["index"]] = block | {"input": ""}
+            self.body["content"] = list(self._calls.values())
+        elif delta.get("partial_json") and event["index"] in self._calls:
+            self._calls[event["index"]]["input"] += delta["partial_json"]
+        elif delta.get("stop_reason"):
+            self.body |= delta
+        self.ended |= event.get("type") == "message_stop" or "stop_reason" in self.body
+        return block.get("text") or delta.get("text")
+
+
+_EVENTS: dict[str, type[Events]] = {
+    "openai-chat": _CompletionEvents,
+    "openai-responses": _ResponseEvents,
+    "anthropic": _MessageEvents,
+}
