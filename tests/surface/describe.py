@@ -1,12 +1,13 @@
-"""Writes out the public surface: `python -m tests.surface.describe > tests/surface/surface.txt`.
+"""Run `python -m tests.surface.describe` to rewrite surface.txt: the API that the docs show.
 
-A release may add lines to that file. Changing or removing one breaks someone's program.
+A release may add a line, an optional parameter or a choice. Any other change breaks a program.
 """
 
 import enum
 import importlib
 import inspect
 import pkgutil
+from pathlib import Path
 
 import attrs
 import click
@@ -15,8 +16,8 @@ import runtime_bridge.adapters
 from lndl_compiler.cli.main import main as lndl
 from runtime_bridge.cli.main import main as lndl_bridge
 from runtime_bridge.rpc import METHODS
-from tests.surface.releases import with_released_lines
 
+PINNED = Path(__file__).with_name("surface.txt")
 ADAPTERS = [
     f"runtime_bridge.adapters.{found.name}"
     for found in pkgutil.iter_modules(runtime_bridge.adapters.__path__)
@@ -24,11 +25,25 @@ ADAPTERS = [
 ]
 ADAPTERS.append("runtime_bridge.adapters")
 OURS = ("lndl_compiler", "runtime_bridge")
-# Members that only our own code uses, as docs/architecture.md says.
-INTERNAL = {
-    *("Stream.__init__", "TurnError.__init__"),
-    *("Lact.parsed", "OutBlock.declared", "OutBlock.entries"),
-    *("OutBlock.data", "OutBlock.data_with"),
+# The classes whose constructors the docs show.
+CONSTRUCTED = {
+    *("ActionCall", "Compiler", "Lexer", "Parser", "Reply", "Turn"),
+    *("AnthropicChat", "OpenAIChat", "OpenAIResponses", "LndlMiddle", "LndlModel"),
+}
+# The classes of which the docs show only these members. Of the others they show all.
+SHOWN = {
+    **dict.fromkeys(("Token", "TokenType", "Retry", "Exhausted", "Failed", "LndlMiddle"), ()),
+    **dict.fromkeys(("LNDLOutput", "LvarMetadata", "RLvarMetadata", "LactMetadata"), ()),
+    "Program": ("out_block", "span"),
+    "OutBlock": ("fields", "span"),
+    "Lvar": ("exact", "span"),
+    "RLvar": ("exact", "span"),
+    "Lact": ("span",),
+    "LndlTrace": ("rounds",),
+    "LndlRoundRecord": ("repairs",),
+    "LndlChunkHealth": ("balanced",),
+    "DecodingGrammar": ("text", "unenforced"),
+    "LndlModel": ("output_type",),
 }
 
 
@@ -39,24 +54,23 @@ def signature(function):
     return str(whole.replace(parameters=bare, return_annotation=whole.empty))
 
 
+def is_shown(kind, key):
+    if key == "__init__":
+        return kind.__name__ in CONSTRUCTED
+    return key in SHOWN.get(kind.__name__, [key]) and (key[0] != "_" or key == "__call__")
+
+
 def members(name, kind):
     if issubclass(kind, enum.Enum):
-        for member in kind:
-            yield f"{name}.{member.name}" + (f" = {member.value!r}" * isinstance(member, str))
+        yield from (f"{name}.{m.name} = {m.value!r}" for m in kind if is_shown(kind, m.name))
         return
     bases = [base for base in kind.__mro__ if base.__module__.startswith(OURS)]
     fields = attrs.fields_dict(kind) if attrs.has(kind) else getattr(kind, "model_fields", {})
     own = {key: value for base in reversed(bases) for key, value in vars(base).items()}
     for key in sorted({*own, *fields} - {"model_config"}):
-        value = own.get(key)
-        if key.startswith("_") and key not in ("__init__", "__call__"):
-            continue
-        if f"{kind.__name__}.{key}" in INTERNAL:
-            continue
-        if inspect.isfunction(value) or isinstance(value, classmethod):
-            yield f"{name}.{key}{signature(getattr(kind, key))}"
-        else:
-            yield f"{name}.{key}"
+        if is_shown(kind, key):
+            is_method = inspect.isfunction(own.get(key)) or isinstance(own.get(key), classmethod)
+            yield f"{name}.{key}{signature(getattr(kind, key)) if is_method else ''}"
 
 
 def python_names():
@@ -82,11 +96,10 @@ def flags():
                 yield f"{program} {name} {spellings} {choices} {default}".strip().replace("  ", " ")
 
 
-@with_released_lines
 def surface():
     methods = (f"rpc {name}{signature(method)}" for name, method in METHODS.items())
-    return [*python_names(), *flags(), *methods]
+    return "".join(f"{line}\n" for line in (*python_names(), *flags(), *methods))
 
 
 if __name__ == "__main__":
-    print(*surface(), sep="\n")
+    PINNED.write_text(surface(), encoding="utf-8")

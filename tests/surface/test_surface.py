@@ -14,7 +14,7 @@ from runtime_bridge.adapters._rounds import Rounds, played_in
 from runtime_bridge.cli.main import main as lndl_bridge
 from runtime_bridge.rpc import METHODS, serve
 from runtime_bridge.values import Reply
-from tests.surface.describe import surface
+from tests.surface.describe import PINNED, surface
 
 HERE = Path(__file__).parent
 REPLY = "<lact a>f(x=1)</lact> OUT {n: [a]}"
@@ -39,7 +39,7 @@ def shape(data):
 
 
 def test_names_signatures_flags_and_codes():
-    assert surface() == (HERE / "surface.txt").read_text(encoding="utf-8").splitlines()
+    assert surface() == PINNED.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
