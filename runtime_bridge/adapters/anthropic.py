@@ -6,7 +6,7 @@ from typing import Any
 from lndl_compiler import ActionCall, DecodingGrammar
 from lndl_compiler.internal import NativeCall
 
-from ._extras import needs
+from . import needs
 from ._sdks import Answered, SdkChat, plain
 
 with needs("anthropic"):

@@ -18,7 +18,7 @@ from lndl_compiler.internal import (
 
 from ..prompting.sending import in_history
 from ..values import Reply
-from ._extras import needs
+from . import needs
 from ._rounds import KEY, Rounds, Status, played_in, policy_from
 
 with needs("langgraph"):

@@ -14,7 +14,7 @@ from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn
 from ..running.entry_points import arun
 from ..values import Answer, Reply
-from ._extras import needs
+from . import needs
 from ._rounds import with_plain_floats
 from ._sdks import plain
 

@@ -9,7 +9,7 @@ from lndl_compiler import ActionCall
 
 from ..rounds.results import Remarked
 from ..values import ToolError
-from ._extras import needs
+from . import needs
 from ._rounds import with_plain_floats
 
 with needs("mcp"):

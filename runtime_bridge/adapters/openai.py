@@ -9,7 +9,7 @@ from lndl_compiler import ActionCall, DecodingGrammar
 from lndl_compiler.internal import NativeCall, exact_json
 
 from ..values import Reply
-from ._extras import needs
+from . import needs
 from ._sdks import Answered, SdkChat, plain
 
 with needs("openai"):

@@ -10,7 +10,7 @@ from lndl_compiler.internal import ExactFloat, ReplyReader, is_rounded
 
 from ..prompting.sending import NO_TEXT, in_history
 from ..values import Reply
-from ._extras import needs
+from . import needs
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 
 with needs("pydantic-ai"):

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from lndl_compiler import LNDLError
 
-from ..adapters._extras import needs
+from ..adapters import needs
 from ..adapters.openai import OpenAIChat
 from ..contract import Contract
 from ..policy import DEFAULT, Policy
@@ -24,10 +24,12 @@ _TASK_FAULTS = (400, 413, 422)
 
 
 class EndpointError(Exception):
-    """A failure that says nothing about the loop, so no row is written for it."""
+    """The server or network failed, which is not the loop's fault, so no row is written."""
 
 
 class Arm:
+    """One side of a trial: a profile, with its tools and its client."""
+
     def __init__(self, profile: Profile, tools: Iterable[Any], key: str | None) -> None:
         self.profile, self._key = profile, key
         name = DEFAULT if profile.loop == "react" else profile.loop
