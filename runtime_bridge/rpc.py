@@ -1,8 +1,11 @@
-"""The compiler and the bridge for other languages: JSON-RPC 2.0, a message a line."""
+"""The compiler and the bridge for other languages: JSON-RPC 2.0, a message a line.
+
+The server keeps no state: a turn travels in the messages, as the text that `Turn.save` gives.
+"""
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import attrs
@@ -23,7 +26,6 @@ from .rounds.turn import Turn
 from .values import Reply, ToolError, TurnError
 
 Json = dict[str, Any]
-Methods = Mapping[str, Callable[..., Any]]
 _checked = validate_call(config=ConfigDict(strict=True))
 
 
@@ -159,7 +161,7 @@ def _step(turn: Turn[Any]) -> Json:
     return step | {"rounds": rounds, "turn": turn.save()}
 
 
-METHODS: Methods = {
+METHODS: dict[str, Callable[..., Json]] = {
     "compile": _compile,
     "lint": _lint,
     "guidance": _guidance,
@@ -180,12 +182,12 @@ _OUT_OF_ORDER = -32000
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 
-def serve(source: BinaryIO, sink: BinaryIO, methods: Methods, max_bytes: int) -> None:
+def serve(source: BinaryIO, sink: BinaryIO, max_bytes: int) -> None:
     for _, line in bounded_lines(source, max_bytes):
         if line is None:
             response = _error(None, _INVALID_REQUEST, f"the message is over {max_bytes:,} bytes")
         else:
-            response = _answer_line(line, methods)
+            response = _answer_line(line)
         if response:
             sink.write(response.encode() + b"\n")
             sink.flush()
@@ -197,18 +199,18 @@ def _finite(text: str) -> float:
     return unrounded(text)
 
 
-def _answer_line(line: bytes, methods: Methods) -> str:
+def _answer_line(line: bytes) -> str:
     try:
         message = json.loads(line.decode("utf-8-sig"), parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as failure:
         return _error(None, _PARSE_ERROR, f"the line is not JSON in UTF-8: {failure}")
     if not (isinstance(message, list) and message):
-        return _answer(message, methods)
-    responses = [response for each in message if (response := _answer(each, methods))]
+        return _answer(message)
+    responses = [response for each in message if (response := _answer(each))]
     return f"[{', '.join(responses)}]" if responses else ""
 
 
-def _answer(request: Any, methods: Methods) -> str:
+def _answer(request: Any) -> str:
     """The response, or "" for a notification."""
     if not isinstance(request, dict) or isinstance(request.get("id"), bool | list | dict):
         return _error(None, _INVALID_REQUEST, "a request is an object, with a string or number id")
@@ -218,13 +220,13 @@ def _answer(request: Any, methods: Methods) -> str:
     if "id" not in request:
         return ""  # no method has an effect, so there is nothing to do
     identity, name, params = request["id"], request["method"], request.get("params", {})
-    if name not in methods:
-        message = f"there is no method {name[:80]!r}; the methods are {', '.join(methods)}"
+    if name not in METHODS:
+        message = f"there is no method {name[:80]!r}; the methods are {', '.join(METHODS)}"
         return _error(identity, _NO_SUCH_METHOD, message)
     if not isinstance(params, dict):
         return _error(identity, _INVALID_PARAMS, "params are given by name, in an object")
     try:
-        result = methods[name](**params)
+        result = METHODS[name](**params)
         return exact_json({"jsonrpc": "2.0", "id": identity, "result": result}, _ENCODER.encode)
     except ValidationError as failure:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in failure.errors()[:10])

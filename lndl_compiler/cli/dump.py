@@ -117,5 +117,5 @@ def _value(source: bytes, field: str | None, decoder: json.JSONDecoder) -> Any:
 
 
 def _for_output(reply: str) -> str:
-    """A file gets the reply exactly, and a terminal gets its controls as escapes."""
+    """The reply unchanged, except that a terminal gets control characters as escapes."""
     return "\n".join(map(printable, reply.split("\n"))) if sys.stdout.isatty() else reply

@@ -27,7 +27,7 @@ class Finding(NamedTuple):
     excerpt: tuple[str, ...]
     #: In a log, the record's line. The diagnostic's own place is then within the reply.
     record: int | None = None
-    #: Which of the record's replies it is, as in (("round", 2),).
+    #: Which of the record's replies it is in, such as (("round", 2),).
     which: tuple[tuple[str, int], ...] = ()
     #: `--fix` can mend it. A log is never rewritten.
     fixable: bool = False
@@ -62,7 +62,6 @@ def _excerpt(source: str, start: int, end: int) -> tuple[str, ...]:
 
 
 COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
-_IN_GITHUB_DATA = str.maketrans({"%": "%25"})
 _IN_GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
@@ -77,10 +76,11 @@ def console(stderr: bool = False) -> Console:
 
 
 def inert(line: str) -> str:
-    """GitHub's runner acts on a line that starts with `::`, and on `##[` anywhere in one."""
+    """Escapes a leading `::` and any `##[`, which GitHub's runner would take as commands."""
     return re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line).replace("##[", "##\\[")
 
 
+# A reply can hold anything, so text is never built from a rich markup string.
 def concise(finding: Finding, message: str | None = None) -> Text:
     found, (line, column) = finding.diagnostic, finding.place
     return Text.assemble(
@@ -108,7 +108,7 @@ def github(finding: Finding) -> str:
     level = "notice" if found.severity == "info" else found.severity
     path = printable(finding.path).translate(_IN_GITHUB_PROPERTY)
     properties = f"title=lndl ({found.code}),file={path},line={line},col={column}"
-    return f"::{level} {properties}::{inert(finding.message).translate(_IN_GITHUB_DATA)}"
+    return f"::{level} {properties}::{inert(finding.message).replace('%', '%25')}"
 
 
 def as_json(finding: Finding) -> dict[str, Any]:
@@ -123,6 +123,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def sarif_log(findings: list[Finding]) -> dict[str, Any]:
+    """SARIF 2.1.0, which code-scanning services read."""
     codes, explained = sorted({finding.diagnostic.code for finding in findings}), rules()
     described = [
         {"id": code, "shortDescription": {"text": explained[code].reason}} for code in codes
@@ -131,12 +132,12 @@ def sarif_log(findings: list[Finding]) -> dict[str, Any]:
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": list(map(_result, findings)),
+        "results": list(map(_sarif_result, findings)),
     }
     return {"version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: Finding) -> dict[str, Any]:
+def _sarif_result(finding: Finding) -> dict[str, Any]:
     found, (line, column), path = finding.diagnostic, finding.place, Path(finding.path)
     uri = path.as_uri() if path.is_absolute() else ("/" / path).as_uri().removeprefix("file:///")
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": line, "startColumn": column}}
@@ -153,6 +154,8 @@ _NOUNS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "
 
 
 class LintReport:
+    """Prints findings as they come, and works out the summary and the exit status."""
+
     def __init__(self, style: str, to_stderr: bool) -> None:
         self.style, self._to_stderr = style, to_stderr
         self.status = self.files = self.fixed = 0

@@ -20,12 +20,10 @@ from ..syntax.grammar import pattern
 STDIN = "-"
 #: Room for the longest reply, with every character escaped.
 MAX_BYTES = 8 * MAX_CHARS
-#: The logs that a folder is searched for. Most `.json` and `.csv` files are not logs.
-LOG_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 
 
 class InputError(click.ClickException):
-    """The invocation is at fault, and not a reply."""
+    """A bad option or an unreadable file. A bad reply is not one, and exits with 1."""
 
     exit_code = 2
 

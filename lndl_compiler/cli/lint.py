@@ -25,14 +25,15 @@ from ..logs.records import Record, looks_like_log
 from ..syntax.grammar import pattern
 from . import options
 from .findings import FORMATS, Finding, LintReport, counted
-from .inputs import LOG_SUFFIXES, STDIN, InputError, Setup, decoded, read_bytes, warn
+from .inputs import STDIN, InputError, Setup, decoded, read_bytes, warn
 from .log_files import read_log
 from .options import LogReading
 from .outputs import replacing, unified_diff, write_exactly
 from .settings import Settings, settings_for
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
-_SUFFIXES = (".lndl", ".txt", *MARKDOWN_SUFFIXES, *LOG_SUFFIXES)
+# Most `.json` and `.csv` files are not logs, so a folder is not searched for them.
+_SUFFIXES = (".lndl", ".txt", *MARKDOWN_SUFFIXES, ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 _NEVER_REPLIES = (
     *(".*", "node_modules", "site-packages", "venv", "__pycache__", "*.egg-info"),
     *("requirements*.txt", "constraints*.txt", "license*.txt", "cmakelists.txt", "robots.txt"),
@@ -77,10 +78,7 @@ def is_excluded(path: str) -> bool:
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH|-]...")
-@options.schema
-@options.tools
-@options.chains
-@options.allow
+@options.setup
 @click.option("--reply", is_flag=True, help="Read a document or prompt file as one reply.")
 @click.option(
     "--embedded/--no-embedded",
@@ -98,10 +96,7 @@ def is_excluded(path: str) -> bool:
 @options.reading
 def lint(
     paths: tuple[str, ...],
-    schema: str | None,
-    tools: str | None,
-    chains: bool,
-    allow: tuple[str, ...],
+    setup: Setup,
     reply: bool,
     embedded: bool | None,
     stdin_filename: str | None,
@@ -115,7 +110,6 @@ def lint(
     reading: LogReading,
 ) -> None:
     """Report the problems in replies, examples and logs. The default path is `.`."""
-    setup = Setup(schema, tools, chains, options.split_commas(allow))
     flags = options.split_commas(select), options.split_commas(ignore), strict, setup, embedded
     Settings().under(*flags).setup.compiler()  # a bad flag is refused before any output
     paths = paths or (STDIN if stdin_filename else ".",)
@@ -127,7 +121,7 @@ def lint(
         settings.setup.compiler()
         try:
             if force_exclude and path != name and is_excluded(name):
-                write_exactly(read_bytes(path) if fix else b"")  # an editor awaits its text back
+                write_exactly(read_bytes(path) if fix else b"")  # an editor expects its text back
                 continue
             if reading.is_log(name):
                 if not diff:  # a log is a record of what was said, so it is never rewritten
@@ -163,11 +157,12 @@ def _lint_file(
 ) -> None:
     before = after = read_bytes(path)
     compiler, codes = settings.setup.compiler(), settings.codes
-    rough = before.replace(b"\0", b"").decode("utf-8-sig", "replace")  # shows UTF-16's fences too
+    # Good enough to look for a fence. Without its NULs, UTF-16 reads as ASCII.
+    rough = before.replace(b"\0", b"").decode("utf-8-sig", "replace")
     reader = None if is_reply else _reader(name, rough, settings.embedded)
-    # A prompt file with no example is not ours to judge, whatever its encoding.
-    is_ours = reader in (None, as_markdown) or may_have_example(rough)
-    text = decoded(before, name) if is_ours else ""
+    # Source and prompt files need to be UTF-8 only if they hold an example.
+    is_checked = reader in (None, as_markdown) or may_have_example(rough)
+    text = decoded(before, name) if is_checked else ""
     if fix or diff:
         original = text
         text, count = fixed(text, compiler, reader, codes)
@@ -193,7 +188,7 @@ def _lint_file(
 
 
 def _reader(name: str, text: str, embedded: bool) -> Reader | None:
-    """None for a file that is one reply."""
+    """What finds the examples in this kind of file, or None if the file is one reply."""
     if name.lower().endswith(MARKDOWN_SUFFIXES):
         return as_template if embedded else as_markdown
     if embedded and name.lower().endswith(".txt"):

@@ -14,9 +14,15 @@ from functools import partial
 from typing import IO, Any, TypeVar
 
 from ..diagnostics import Message
-from ..logs.containers import NotALogError, Row, UnreadableError, json_rows, parquet_rows
+from ..logs.containers import (
+    NotALogError,
+    Row,
+    UnreadableError,
+    json_rows,
+    jsonl_rows,
+    parquet_rows,
+)
 from ..logs.csv_files import csv_rows
-from ..logs.lines import bounded_lines
 from ..logs.records import Record, compile_record
 from ..providers.finish_reasons import finished_reasons
 from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes, warn
@@ -25,6 +31,7 @@ from .outputs import progress_bar
 
 T = TypeVar("T")
 
+_BATCHES_PER_JOB = 3
 _BATCH_ROWS = 500
 _BATCH_BYTES = 1024 * 1024
 
@@ -36,11 +43,11 @@ def read_log(
     function: Callable[[Record], T],
     prints: bool = True,
 ) -> Iterator[T]:
-    """With several jobs, `function` and what it returns must pickle.
+    """`function` of each record. With several jobs, it and what it returns must pickle.
 
-    Where the caller `prints` to the terminal as it goes, that shows progress, and no bar is drawn.
+    If the caller `prints` to a terminal as it goes, no progress bar is drawn over that output.
     """
-    if reading.transcript:  # the host may have allowed either, and a transcript doesn't say
+    if reading.transcript:  # it doesn't say whether its host allowed chains and bare JSON
         setup = setup._replace(chains=True, allow=(*setup.allow, "bare-json"))
     work = partial(_compile_row, setup, reading, finished_reasons(reading.finish_reasons), function)
     with_more_choices = 0
@@ -83,7 +90,7 @@ def map_rows(
         if reading.jobs == 1:
             done = ([work(row)] for row in rows)
         else:
-            done = in_processes(partial(_work_on_batch, work), _batches(rows), reading.jobs)
+            done = _in_processes(work, rows, reading.jobs)
         hidden = prints and sys.stdout.isatty()
         with closing(done), progress_bar(path, size or None, "records", hidden) as advance:
             for batch in done:
@@ -93,7 +100,7 @@ def map_rows(
 
 def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, None, None]:
     readers = {
-        "jsonl": partial(_lines, source),
+        "jsonl": partial(jsonl_rows, source, MAX_BYTES),
         "json": partial(json_rows, source, MAX_BYTES),
         "csv": partial(csv_rows, source, MAX_BYTES, reading.field),
         "parquet": partial(parquet_rows, source),
@@ -112,11 +119,6 @@ def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, N
             warn(f"{path} holds no records")
 
 
-def _lines(source: IO[bytes]) -> Iterator[Row]:
-    for number, line in bounded_lines(source, MAX_BYTES):
-        yield Row(number, line or Message(f"The line is over {MAX_BYTES:,} bytes long."))
-
-
 def _work_on_batch(work: Callable[[Row], T], rows: list[Row]) -> list[T]:
     return list(map(work, rows))
 
@@ -132,20 +134,15 @@ def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
     yield batch
 
 
-Batch = TypeVar("Batch")
-Done = TypeVar("Done")
-_BATCHES_PER_JOB = 3
-
-
-def in_processes(
-    work: Callable[[Batch], Done], batches: Iterator[Batch], jobs: int
-) -> Generator[Done, None, None]:
+def _in_processes(
+    work: Callable[[Row], T], rows: Iterator[Row], jobs: int
+) -> Generator[list[T], None, None]:
     pool = futures.ProcessPoolExecutor(jobs, initializer=_start_worker)
     # `pool.map` would read the whole log first.
-    running: deque[futures.Future[Done]] = deque()
+    running: deque[futures.Future[list[T]]] = deque()
     try:
-        for batch in batches:
-            running.append(pool.submit(work, batch))
+        for batch in _batches(rows):
+            running.append(pool.submit(_work_on_batch, work, batch))
             if len(running) > jobs * _BATCHES_PER_JOB:
                 yield running.popleft().result()
         while running:

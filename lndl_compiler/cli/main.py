@@ -35,7 +35,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        atexit.register(gc.freeze)  # the collection at exit is over a tenth of a short run
+        atexit.register(gc.freeze)  # skips the last collection, over a tenth of a short run
         if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the locale
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:

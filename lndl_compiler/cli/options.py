@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import click
 
 from ..providers.responses import MISSING, steps
-from .inputs import InputError, warn
+from .inputs import InputError, Setup, warn
 
 #: A file's container, by its suffix. A `.gz` may follow.
 CONTAINERS = {
@@ -35,6 +35,8 @@ def container_named_by(path: str) -> str | None:
 
 
 class LogReading(NamedTuple):
+    """How to read a log."""
+
     container: str | None = None
     field: str | None = None
     #: The host's own finish reasons that mean a whole reply.
@@ -56,10 +58,6 @@ class LogReading(NamedTuple):
 
 schema = click.option("--schema", metavar="REF", help="module:Class, file.py:Class or schema.json.")
 tools = click.option("--tools", metavar="REF", help="tools.json, module:name or file.py:name.")
-chains = click.option("--chains", is_flag=True, help="Let a call take another call's result.")
-allow = click.option(
-    "--allow", multiple=True, metavar="CODES", help="Errors to tolerate, such as bare-json."
-)
 keep = click.option(
     "--keep", multiple=True, metavar="PATH", help="A record's field to copy to its line."
 )
@@ -71,6 +69,14 @@ jobs = click.option(
     default=1,
     metavar="N",
     help="Read a log with N processes.",
+)
+_SETUP = (
+    schema,
+    tools,
+    click.option("--chains", is_flag=True, help="Let a call take another call's result."),
+    click.option(
+        "--allow", multiple=True, metavar="CODES", help="Errors to tolerate, such as bare-json."
+    ),
 )
 _READING = (
     click.option("--jsonl", is_flag=True, help="Read JSON Lines, whatever the input's name."),
@@ -91,6 +97,19 @@ _READING = (
     ),
     jobs,
 )
+
+
+def setup(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that a compiler is built from, and passes them as one `setup`."""
+
+    @wraps(command)
+    def bundled(**given: Any) -> None:
+        given["allow"] = split_commas(given["allow"])
+        command(setup=Setup._make(map(given.pop, Setup._fields)), **given)
+
+    for option in reversed(_SETUP):
+        bundled = option(bundled)
+    return bundled
 
 
 def reading(command: Callable[..., None]) -> Callable[..., None]:
@@ -121,7 +140,7 @@ def names_to_keep(given: Iterable[str], own_keys: Collection[str]) -> tuple[str,
 
 
 def kept_fields(record: Any, names: Iterable[str]) -> dict[str, Any]:
-    """Only those that the record has."""
+    """The fields for `--keep`, leaving out those that the record lacks."""
     return {name: found for name in names if (found := steps(record, name)[-1]) is not MISSING}
 
 

@@ -19,7 +19,7 @@ _PAGE_START = b"<!doctype html"
 
 
 def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
-    """Refuses, before any work is done, a bad place, an input, or what may be another log."""
+    """Refuses an output path that is unwritable, is an input, or may hold another log."""
     target = Path(path)
     if path == STDIN or target.is_dir() or not target.parent.is_dir():
         raise InputError(f"can't write {path}: name a file in a folder that exists")
@@ -32,7 +32,7 @@ def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
             if os.path.samestat(read, os.stat(path)):
                 raise InputError(f"can't write {path}, since it is also the input")
     if not force and _holds_data(target):
-        with target.open("rb") as file:  # a log may have any name, but is never a page
+        with target.open("rb") as file:  # an HTML page is safe to replace: it can't be a log
             if file.read(len(_PAGE_START)).lower() != _PAGE_START:
                 raise InputError(
                     f"{path} exists and may be a log; name a new file, or add --force to replace it"
@@ -52,7 +52,7 @@ def _holds_data(path: Path) -> bool:
 def replacing(path: str) -> Iterator[IO[bytes]]:
     """Keeps the file's mode, its owner and every link to it. A failed write leaves it whole."""
     try:
-        _check_writable(path)  # a rename would go past the file's own permissions
+        _check_writable(path)  # a rename would replace even a read-only file
         if not _holds_data(Path(path)):  # there is nothing to lose, and it may be a pipe
             with open(path, "wb") as file:
                 yield file
@@ -66,9 +66,9 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
             old, new = target.stat(), scratch.stat()
             if old.st_nlink == 1 and (old.st_uid, old.st_gid) == (new.st_uid, new.st_gid):
                 scratch.replace(target)
-            else:  # a rename would part it from its other names or its owner
+            else:  # a rename would break its hard links or change its owner
                 data = scratch.read_bytes()
-                scratch.unlink()  # which has shown that there is room
+                scratch.unlink()  # it fitted on the disk, so the same bytes will
                 with _synced(target, "r+b") as written:
                     written.write(data)
     except OSError as failure:
@@ -85,7 +85,7 @@ def _synced(path: Path, mode: str) -> Iterator[IO[bytes]]:
 
 
 def write_exactly(data: bytes) -> None:
-    """A pipe gets the very bytes, and a terminal their escapes."""
+    """Writes `data` unchanged, except that a terminal gets control characters as escapes."""
     if sys.stdout.isatty():
         lines = data.decode().replace("\r\n", "\n").expandtabs().split("\n")
         data = "\n".join(map(printable, lines)).encode()
@@ -102,7 +102,7 @@ def unified_diff(path: str, before: bytes, after: bytes) -> bytes:
     )
 
 
-#: Takes how many more items are done, and a way to ask the position if that is not their count.
+#: Takes the number of items just done and, for a bar that measures bytes, the file's `tell`.
 Advance = Callable[[int, Callable[[], int] | None], None]
 _REDRAW_SECONDS = 0.1
 
@@ -111,6 +111,7 @@ _REDRAW_SECONDS = 0.1
 def progress_bar(
     label: str, total: int | None, unit: str, hidden: bool = False
 ) -> Iterator[Advance]:
+    """Drawn on standard error, if that is a terminal."""
     if hidden or not sys.stderr.isatty():
         yield lambda count, position: None
         return

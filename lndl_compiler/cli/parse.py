@@ -19,27 +19,21 @@ _OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[FILE|-]...")
-@options.schema
-@options.tools
-@options.chains
-@options.allow
+@options.setup
 @options.keep
 @click.option("--failed", metavar="FILE", help="Copy a log's failed records to this file.")
 @options.force
 @options.reading
 def parse(
     paths: tuple[str, ...],
-    schema: str | None,
-    tools: str | None,
-    chains: bool,
-    allow: tuple[str, ...],
+    setup: Setup,
     keep: tuple[str, ...],
     failed: str | None,
     force: bool,
     reading: LogReading,
 ) -> None:
     """Print a reply's value or pending calls as JSON. A log gives a line for each record."""
-    paths, setup = paths or (STDIN,), Setup(schema, tools, chains, options.split_commas(allow))
+    paths = paths or (STDIN,)
     compiler, logs = setup.compiler(), list(filter(reading.is_log, paths))
     if not logs and (keep or failed or reading._replace(jobs=1) != LogReading()):
         raise InputError("these options are for logs: name a .jsonl file, or add --jsonl")
@@ -48,7 +42,7 @@ def parse(
         keep, _OWN_KEYS + ("path",) * names_path + ("choice",) * reading.all_choices
     )
     warn_of_unused_settings(paths[0], setup)
-    if not logs:  # which spares one reply the imports below
+    if not logs:  # a single reply starts sooner without the import below
         sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
 
     from .parse_log import FailedRecords, LogPrinter
@@ -67,7 +61,7 @@ def parse(
 
 
 def _status(paths: tuple[str, ...], parse_file: Callable[[str], bool]) -> int:
-    """A file that can't be read doesn't stop the rest."""
+    """Parses each file and gives the exit status. An unreadable file doesn't stop the rest."""
     status = 0
     for path in paths:
         try:

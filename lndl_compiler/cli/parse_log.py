@@ -27,7 +27,7 @@ _Column = str | int
 
 
 class FailedRecords:
-    """Holds the records aside, and writes the file only once the input has been accepted."""
+    """The file for `--failed`. Records wait in a temporary file until all input is read."""
 
     def __init__(self, path: str, inputs: Iterable[str], reading: LogReading, force: bool) -> None:
         self._path, self._container = path, LogReading().container_of(path)
@@ -58,7 +58,7 @@ class FailedRecords:
         pack: Any = gzip.open if self._path.lower().endswith(".gz") else lambda f, _: nullcontext(f)
         pieces = self._table() if self._container == "csv" else self._records()
         with replacing(self._path) as file, pack(file, "wb") as sink:
-            # The escapes carry a broken line's bytes through unchanged.
+            # `surrogateescape` gives back the bytes of a line that was not UTF-8.
             sink.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
         if self._left_out:
             warn(f"{self._left_out:,} failed record(s) could not be copied to {self._path}")
@@ -87,7 +87,7 @@ class FailedRecords:
                 yield "".join(line.strip() for line in text.split("\n")) + "\n"
 
     def _table(self) -> Iterator[str]:
-        """Rows from files with other columns or another delimiter join the first file's."""
+        """CSV with one header for all the files' columns, and the first file's delimiter."""
         if (first := next(self._held(), None)) is None:
             return
         is_tsv = self._path.lower().removesuffix(".gz").endswith(".tsv")
@@ -118,7 +118,7 @@ def _columns(row: CsvRow) -> list[_Column]:
 
 
 def _cells(line: CsvLine) -> list[str]:
-    """Reading drops the space in ` =1+1`, which was all that kept it from being a formula."""
+    """Puts back the space that reading took from ` =1+1`, or a spreadsheet would run it."""
     text = io.StringIO(line.text.removeprefix(_BOM), newline="")
     as_written = next(csv.reader(text, delimiter=line.delimiter))
     return [
@@ -142,7 +142,7 @@ class LogPrinter:
         self, setup: Setup, reading: LogReading, keep: tuple[str, ...], copy: FailedRecords | None
     ) -> None:
         self._setup, self._reading, self._keep, self._copy = setup, reading, keep, copy
-        #: Those of `keep` that some record has.
+        #: The `--keep` fields that were found in any record.
         self.seen: set[str] = set()
 
     def print(self, path: str, names_path: bool) -> bool:

@@ -47,7 +47,7 @@ class Settings:
         setup: Setup,
         embedded: bool | None,
     ) -> "Settings":
-        """As in Ruff, a new `select` starts afresh, and `ignore` adds to what is ignored."""
+        """These settings, overridden by flags. As in Ruff, `select` replaces and `ignore` adds."""
         codes = (_codes(select) if select else self.codes) - _codes(ignore)
         setup = Setup._make(flag or own for flag, own in zip(setup, self.setup, strict=True))
         strict = self.strict if strict is None else strict

@@ -37,10 +37,7 @@ class _Asked(NamedTuple):
 
 @click.command()
 @click.argument("log", nargs=-1, required=True, metavar="LOG...")
-@options.schema
-@options.tools
-@options.chains
-@options.allow
+@options.setup
 @click.option("--by", metavar="PATH", help="Compare the values of this field, such as `model`.")
 @click.option("--expect", metavar="PATH", help="Where a record has the right answer.")
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
@@ -49,10 +46,7 @@ class _Asked(NamedTuple):
 @options.reading
 def stats(
     log: tuple[str, ...],
-    schema: str | None,
-    tools: str | None,
-    chains: bool,
-    allow: tuple[str, ...],
+    setup: Setup,
     by: str | None,
     expect: str | None,
     style: str,
@@ -61,14 +55,13 @@ def stats(
     reading: LogReading,
 ) -> None:
     """Show how the replies in logs fail. A LOG is JSON Lines, JSON, CSV, Parquet or `-`."""
-    setup = Setup(schema, tools, chains, options.split_commas(allow))
-    setup.compiler()
+    setup.compiler()  # a bad schema is refused before any log is read
     if html:
         check_output(html, log, force)
     warn_of_unused_settings(log[0], setup)
     counted, sample = _count(log, reading, _Asked(setup, by, expect, bool(html)))
     if html:
-        page = write_page(log, by, schema, counted, sample)
+        page = write_page(log, by, setup.schema, counted, sample)
         with replacing(html) as file:
             file.write(page.encode())
     if style == "json":

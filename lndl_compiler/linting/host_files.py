@@ -6,7 +6,7 @@ import re
 import sys
 import tomllib
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import PurePath
@@ -33,7 +33,7 @@ class HostSyntaxError(ValueError):
 
 
 def reader_for(path: str) -> Reader | None:
-    """What gives the passages that hold examples, if `path` names a file of a known kind."""
+    """The function that finds the examples in this kind of file, or None for an unknown kind."""
     strings = _STRINGS.get(PurePath(path).suffix.lower())
     return strings and (lambda text: _passages(strings, text))
 
@@ -43,20 +43,16 @@ def as_markdown(text: str) -> list[Passage]:
 
 
 def as_template(text: str) -> list[Passage]:
-    return _passages(_whole_text, text)
+    return _passages(as_markdown, text)
 
 
-def _passages(strings: Callable[[str], Iterator[Passage]], text: str) -> list[Passage]:
-    # A file with no example is not ours to judge, so it isn't parsed.
+def _passages(strings: Callable[[str], Iterable[Passage]], text: str) -> list[Passage]:
+    # A file with no example isn't parsed, so its own syntax errors are never reported.
     try:
         passages = strings(text) if may_have_example(text) else ()
         return [each for passage in passages for each in filled(passage)]
     except (SyntaxError, ValueError, RecursionError, MemoryError) as failure:
         raise HostSyntaxError(" ".join(str(failure).split())) from None
-
-
-def _whole_text(text: str) -> Iterator[Passage]:
-    yield whole(text)
 
 
 def _yaml(text: str) -> Iterator[Passage]:
@@ -111,8 +107,6 @@ def _code_cell(cell: Passage) -> list[Passage]:
 #: A part of a text, and the expression that gives it.
 Piece = tuple[str, ast.expr]
 
-# The code may add the rest of an open fence, as to a prefill or a stream's first chunk.
-_OF_A_FRAGMENT = frozenset({Code.TRUNCATED})
 # `ast` gives one place for several literals side by side, with any comments between them.
 _LITERAL = (
     r"""#[^\r\n]*+"""
@@ -124,7 +118,8 @@ _FIELD = r"(?<!\\N)$FORMAT_PART"
 
 
 def python_strings(code: str) -> Iterator[Passage]:
-    with warnings.catch_warnings(action="ignore"):  # of odd escapes
+    """The texts with examples that the code builds: strings, f-strings, sums and joins."""
+    with warnings.catch_warnings(action="ignore"):  # `ast` warns of escapes such as \d
         pending: list[ast.AST] = [ast.parse(code, "Python {}.{}".format(*sys.version_info))]
     lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n|\Z)", code)
     starts = [0, *accumulate(map(len, lines))]
@@ -152,7 +147,8 @@ def python_strings(code: str) -> Iterator[Passage]:
         if has_example(text):
             parts = [placed(*piece).places for piece in pieces]
             places = [*(at for part in parts for at in part[:-1]), parts[-1][-1]]
-            yield Passage(text, places, excused=_OF_A_FRAGMENT)
+            # An open fence is no error here: the string may be a prefill or a stream's first chunk.
+            yield Passage(text, places, excused=frozenset({Code.TRUNCATED}))
 
 
 def _pieces(node: ast.expr) -> list[Piece]:
@@ -191,12 +187,12 @@ _TEMPLATES = (
     *(".j2", ".jinja", ".jinja2", ".mustache", ".hbs"),
     *(".tmpl", ".tpl", ".template", ".prompt", ".prompty"),
 )
-_STRINGS: dict[str, Callable[[str], Iterator[Passage]]] = {
+_STRINGS: dict[str, Callable[[str], Iterable[Passage]]] = {
     ".py": python_strings,
     ".yaml": _yaml,
     ".yml": _yaml,
     ".toml": _toml,
     ".ipynb": _notebook,
-    **dict.fromkeys(_TEMPLATES, _whole_text),
+    **dict.fromkeys(_TEMPLATES, as_markdown),
 }
 HOST_SUFFIXES = tuple(_STRINGS)

@@ -23,7 +23,7 @@ class Passage(NamedTuple):
     places: Sequence[int]
     #: Its placeholders have been replaced by `UNKNOWN`.
     is_template: bool = False
-    #: Codes that say nothing about an example in a text of this kind.
+    #: Codes not to report, since they would be false alarms in this kind of text.
     excused: frozenset[Code] = frozenset()
 
     def inner(self, passage: "Passage") -> "Passage":

@@ -21,7 +21,7 @@ class Rule:
     reason: str
     bad: str
     good: str
-    #: The name of the setting that the examples need.
+    #: The `[given.NAME]` table in rules.toml with the schema or tools that the examples need.
     given: str | None = None
 
 

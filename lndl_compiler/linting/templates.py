@@ -12,7 +12,8 @@ from ..reply.documents import find_examples
 from ..syntax.grammar import pattern
 from .passages import UNKNOWN, Passage, aligned
 
-_OF_A_REPEAT = frozenset(
+# An example gets these when both branches of an `if` are kept.
+_DUPLICATE_CODES = frozenset(
     {
         *(Code.DUPLICATE_ALIAS, Code.DUPLICATE_KEY, Code.DUPLICATE_NOTE),
         *(Code.MULTIPLE_OUT, Code.DECLARATION_AFTER_OUT),
@@ -21,7 +22,7 @@ _OF_A_REPEAT = frozenset(
 
 
 def filled(passage: Passage) -> list[Passage]:
-    """The texts that it may give: one, unless it is Jinja with an `else`."""
+    """The texts that a template may render to: one, unless it is Jinja with an `else`."""
     passage = passage._replace(is_template=True)
     if _is_format_string(passage.text):
         return [passage.replaced(pattern("$FORMAT_PART"), formatted)]
@@ -52,9 +53,9 @@ def _rendered(passage: Passage) -> list[Passage]:
     from jinja2 import TemplateSyntaxError
 
     try:
-        return renderings(passage)
+        return _renderings(passage)
     except TemplateSyntaxError:  # Mustache and Handlebars: {{#if a}}…{{else}}…{{/if}} keeps both
-        passage = passage._replace(excused=passage.excused | _OF_A_REPEAT)
+        passage = passage._replace(excused=passage.excused | _DUPLICATE_CODES)
         return [passage.replaced(pattern("$MUSTACHE_TAG"), lambda _: UNKNOWN)]
 
 
@@ -81,8 +82,11 @@ class _Piece(NamedTuple):
         return all(branch == min(wanted, block.last_branch) for (block, branch), wanted in chosen)
 
 
-def renderings(passage: Passage) -> list[Passage]:
-    """Enough of them that each branch is in one. A loop's body is there once."""
+def _renderings(passage: Passage) -> list[Passage]:
+    """Texts that together cover each branch of a Jinja template. A loop's body comes once.
+
+    They are worked out from its tokens, so nothing in the template is run.
+    """
     pieces = list(_pieces(passage))
     choices = dict.fromkeys(tuple(branch for _, branch in piece.inside) for piece in pieces)
     texts: dict[str, Passage] = {}

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from ..diagnostics import Message
 from ..providers.responses import role_of
+from .lines import bounded_lines
 
 
 class CsvLine(NamedTuple):
@@ -36,7 +37,7 @@ class Row(NamedTuple):
 
 
 class UnreadableError(ValueError):
-    """The rest of the file is lost. The records before it stand."""
+    """The rest of the file can't be read. The records before the fault still count."""
 
 
 class NotALogError(ValueError):
@@ -63,8 +64,13 @@ _NEXT_RECORD = re.compile(r'\n(?=[{"\[])')
 _LINES_OF_ARRAYS = re.compile(r"\[.*\]\s*\n\[")
 
 
+def jsonl_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
+    for number, line in bounded_lines(source, max_bytes):
+        yield Row(number, line or Message(f"The line is over {max_bytes:,} bytes long."))
+
+
 def json_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
-    """One value or many, as in JSON Lines, by line. An array gives its items, by position."""
+    """Each top-level value, numbered by its line, or an array's items, numbered from 1."""
     with as_text(source, "surrogateescape") as file:
         scanner = _Scanner(file, max_bytes)
         arrays_are_records = scanner.sees(_LINES_OF_ARRAYS)
@@ -104,6 +110,11 @@ def _items(scanner: "_Scanner") -> Iterator[Row]:
 
 
 class _Scanner:
+    """Cuts a file into JSON values, holding one at a time.
+
+    ijson can't do this: it gives neither a value's text nor its line, and stops at the first fault.
+    """
+
     def __init__(self, file: IO[str], max_chars: int) -> None:
         self._file, self._max_chars = file, max_chars
         self._text, self._at = "", 0
@@ -117,7 +128,7 @@ class _Scanner:
                 return self._text[self._at : self._at + 1]
 
     def sees(self, pattern: re.Pattern[str]) -> bool:
-        """Whether the text that is already read starts so."""
+        """Whether `pattern` matches what comes next, as far as the file has been read."""
         return bool(self.peek() and pattern.match(self._text, self._at))
 
     def take(self, length: int) -> str:
@@ -173,7 +184,7 @@ _BUFFER_BYTES = 1024 * 1024
 
 
 def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
-    """Each row, by position."""
+    """Each row, numbered from 1. It needs the extra `parquet`."""
     try:
         from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile

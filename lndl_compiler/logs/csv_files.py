@@ -19,7 +19,10 @@ from .records import is_saved_record
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
 _string = json.JSONEncoder(ensure_ascii=False).encode
-_CUT_SIGNALS = {"truncated", *(k for p in PROVIDERS.values() for k in p.reasons if "reason" in k)}
+_FINISH_COLUMNS = {
+    "truncated",
+    *(k for p in PROVIDERS.values() for k in p.reasons if "reason" in k),
+}
 
 
 def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:
@@ -52,7 +55,7 @@ def _header(head: list[str], field: str | None) -> tuple[int, str]:
 
 
 def _split(line: str, field: str | None) -> tuple[str, list[str]]:
-    """A delimiter that gives the reply's column, or else the commonest, and the line's names."""
+    """The delimiter and headings: by one that reveals the reply's column, or the commonest."""
     splits = []
     for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -71,11 +74,11 @@ def _has_reply(names: list[str], field: str | None) -> bool:
 
 
 def _name(heading: str, field: str | None) -> str:
-    """`Finish Reason` is `finish_reason`. A column that only the user knows keeps its name."""
+    """`Finish Reason` becomes `finish_reason`. A heading that we don't know stays as written."""
     name = heading.strip()
     plain = re.sub(r"[\s-]+", "_", name.lower())
     may_be_reply = field is None and (plain in REPLY_NAMES or _leads_to_reply(plain, None))
-    return plain if may_be_reply or plain in _CUT_SIGNALS else name
+    return plain if may_be_reply or plain in _FINISH_COLUMNS else name
 
 
 def _leads_to_reply(column: str, field: str | None) -> bool:
@@ -136,7 +139,7 @@ def _record(row: CsvRow, text_column: str | None) -> bytes | Message:
 
 
 def _json(cell: str, may_be_reply: bool) -> str:
-    """A JSON object or array is that data, with its own digits, unless it is the reply itself."""
+    """A cell as JSON. One that holds an object or array is copied, unless it is the reply."""
     if cell.startswith(("{", "[")) and (not may_be_reply or is_saved_record(cell)):
         with suppress(ValueError, RecursionError):
             json.loads(cell)

@@ -29,7 +29,7 @@ class Comparison:
 
     def __init__(self, expected: Any, record: Record, target: Target) -> None:
         self.fields: dict[str, bool] = {}
-        #: The first few, where the reply has a value at all.
+        #: The first few fields that the reply gives with a wrong value.
         self.differences: list[Difference] = []
         try:
             got = _answer(record)
@@ -38,7 +38,7 @@ class Comparison:
             self.right = False
 
     def _compare(self, expected: Any, got: Any, field: str, path: str) -> bool:
-        """`got` is MISSING where the object that would hold it is."""
+        """`got` is MISSING if the reply lacks the object or item that would hold it."""
         if isinstance(expected, dict):
             right = self._compare_objects(expected, got, field, path)
         elif isinstance(expected, list | tuple):
@@ -88,7 +88,7 @@ def _answer(record: Record) -> Any:
 
 
 def _right_answer(expected: Any, got: Any, target: Target) -> Any:
-    """It may be JSON in a string. If it fits the target, it takes its types and defaults."""
+    """The expected value, decoded if it is JSON text, with the target's types and defaults."""
     if isinstance(expected, str) and not isinstance(got, str):
         with suppress(ValueError):
             expected = json.loads(expected)

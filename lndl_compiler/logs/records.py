@@ -26,7 +26,7 @@ class Reply(NamedTuple):
     result: Result[Any]
     #: Which of a record's replies it is: {}, {"round": 2} or {"choice": 1}.
     place: dict[str, int]
-    #: In a transcript, the host asked again, so its faults are not the record's.
+    #: In a transcript, the host refused this reply and retried, so the record doesn't fail by it.
     refused: bool = False
 
     @property
@@ -49,10 +49,6 @@ class Record(NamedTuple):
     @property
     def judged(self) -> list[Reply]:
         return [reply for reply in self.replies if not reply.refused]
-
-    @property
-    def reply(self) -> str:
-        return self.replies[-1].text
 
     @property
     def result(self) -> Result[Any]:
@@ -96,7 +92,7 @@ def compile_record(
 
 
 def _unwrapped(choices: list[Choice], finished: frozenset[str]) -> list[Choice]:
-    """A database's export has the whole response as JSON in a string, with its cut signal."""
+    """A database export may hold the whole response, with its finish reason, as a JSON string."""
     text, cut = choices[0]
     if len(choices) > 1 or not text.startswith("{") or not is_saved_record(text):
         return choices
@@ -105,7 +101,7 @@ def _unwrapped(choices: list[Choice], finished: frozenset[str]) -> list[Choice]:
 
 
 def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spoken]:
-    """A record may hold a request's messages, and beside them the response."""
+    """Adds the reply to the messages, if the record keeps it apart from them."""
     last = next((each for each in reversed(messages) if each.role == "assistant"), None)
     is_listed = last is not None and (last.text, last.cut) == (text, cut)
     return messages if is_listed else [*messages, Spoken("assistant", text, cut)]

@@ -8,7 +8,7 @@ from .expected import Comparison
 from .records import Record
 
 OUTCOMES = ("clean", "repaired", "failed", "truncated")
-#: A mapping's keys can be as many as the records.
+#: Bounds memory, since a dict field may have new keys in every record.
 _MOST_FIELDS = 200
 _LONGEST_EXAMPLE = 200
 

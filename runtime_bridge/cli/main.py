@@ -34,19 +34,16 @@ def prompt(schema: str | None, tools: str | None, policy: str, form: str, chains
         write_exactly(f"{turn.guidance}\n".encode())
 
 
-_MAX_BYTES = 64 * 1024 * 1024
-
-
 @main.command()
 @click.option(
     "--max-bytes",
     type=click.IntRange(1, 2**31),
-    default=_MAX_BYTES,
+    default=64 * 1024 * 1024,
     show_default=True,
     help="The longest message to take.",
 )
 def serve(max_bytes: int) -> None:
     """Answer JSON-RPC 2.0 on standard input and output, a message a line."""
-    from .. import rpc
+    from .. import rpc  # only now, since building its validators slows every start
 
-    rpc.serve(sys.stdin.buffer, sys.stdout.buffer, rpc.METHODS, max_bytes)
+    rpc.serve(sys.stdin.buffer, sys.stdout.buffer, max_bytes)

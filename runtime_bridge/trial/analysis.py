@@ -91,7 +91,7 @@ def _totals(rows: list[Row]) -> Json:
 
 
 def _differences(base: list[Row], other: list[Row]) -> Json:
-    """The candidate's figure less the baseline's, task by task."""
+    """The mean over tasks of the candidate's figure minus the baseline's, with its error."""
     pairs = list(zip(base, other, strict=True))
     samples = {m: [(getattr(a, m), getattr(b, m)) for a, b in pairs] for m in _MEASURES}
     samples["accepted"] = [(_accepted(a), _accepted(b)) for a, b in pairs]
@@ -105,7 +105,7 @@ def _differences(base: list[Row], other: list[Row]) -> Json:
 
 
 def _chains(without: list[Row], chained: list[Row]) -> Json:
-    """Requests on all tasks, and on those accepted both ways: giving up early also saves some."""
+    """Requests on all tasks, and on those that both arms got right: failing early is cheap too."""
     pairs = list(zip(without, chained, strict=True))
     groups = {"all": pairs, "accepted": [pair for pair in pairs if all(map(_accepted, pair))]}
     return {

@@ -68,7 +68,7 @@ class Profile(_Format):
     timeout: float = Field(default=600, gt=0)
     #: Passed with every request, such as `temperature`.
     options: dict[str, Any] = Field(default_factory=dict)
-    #: The policy's settings of these names.
+    #: `form` and `chains` are passed to the `Policy`.
     form: Literal["compact", "tags"] = "compact"
     chains: bool = False
     #: The server's own words for a whole reply.
@@ -91,7 +91,7 @@ class Profile(_Format):
         return self
 
     def fingerprint(self, task: Task) -> str:
-        """Changes with anything that would make a run another experiment."""
+        """A hash of the question and settings, so that a resumed trial can't mix two setups."""
         settings = self.model_dump_json(
             include={"model", "tools", "loop", "round_budget", "answer_request", "options"}
         )

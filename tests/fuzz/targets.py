@@ -10,7 +10,7 @@ from lndl_compiler.reply.documents import find_examples
 from lndl_compiler.reply.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
 from runtime_bridge import Policy, Turn
-from runtime_bridge.rpc import METHODS, serve
+from runtime_bridge.rpc import serve
 from tests.bridge.chained_turns import chained_turn
 from tests.compiler.fast_tokens import check_fast_tokens
 from tests.compiler.test_assembly import Add, Shipment, Tree
@@ -105,7 +105,7 @@ foreign.samples = [
 def rpc(text):
     sink = io.BytesIO()
     requests = text.replace("@", SAVED) + '\n{"jsonrpc": "2.0", "id": 0, "method": "guidance"}'
-    serve(io.BytesIO(requests.encode()), sink, METHODS, 100_000)
+    serve(io.BytesIO(requests.encode()), sink, 100_000)
     *answers, last = map(json.loads, sink.getvalue().splitlines())
     assert "result" in last
     for answer in answers:

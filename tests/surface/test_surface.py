@@ -12,7 +12,7 @@ from lndl_compiler.cli.main import main as lndl
 from runtime_bridge import Policy, Turn
 from runtime_bridge.adapters._rounds import Rounds, played_in
 from runtime_bridge.cli.main import main as lndl_bridge
-from runtime_bridge.rpc import METHODS, serve
+from runtime_bridge.rpc import serve
 from runtime_bridge.values import Reply
 from tests.surface.describe import PINNED, surface
 
@@ -62,7 +62,7 @@ def test_the_json_of_lndl(command, given, expected):
 
 def rpc(method, **params):
     request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-    serve(io.BytesIO(request.encode()), sink := io.BytesIO(), METHODS, 100_000)
+    serve(io.BytesIO(request.encode()), sink := io.BytesIO(), 100_000)
     return json.loads(sink.getvalue())["result"]
 
 

@@ -14,7 +14,7 @@ from ..expected import Comparison, Difference
 from ..records import Record, Reply
 from ..tally import OUTCOMES
 
-#: Stands for a code where a reply compiled, but not to the expected value.
+#: Shown in place of a code where a reply compiled, but not to the expected value.
 WRONG_ANSWER = "wrong answer"
 PER_CODE_AND_GROUP = 5
 MOST_EXAMPLES = 200
@@ -65,13 +65,13 @@ def example_of(record: Record, comparison: Comparison | None) -> Example | None:
 
 
 def _first_findings(reply: Reply) -> list[Diagnostic]:
-    """Errors have the first claim to be shown."""
+    """The few to show, in the order of the text. Errors are picked before the others."""
     ranked = sorted(reply.result.diagnostics, key=lambda d: d.severity is not Severity.ERROR)
     return sorted(ranked[:_MOST_FINDINGS], key=lambda found: found.span)
 
 
 def _pieces(text: str, findings: list[Diagnostic]) -> list[Piece]:
-    """Where spans overlap, a mark ends as the next begins."""
+    """Cuts `text` at each finding, to be highlighted. An overlap ends where the next begins."""
     starts = sorted({found.span.start for found in findings})
     room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not findings else 2 * _CONTEXT
     pieces: list[Piece] = []
