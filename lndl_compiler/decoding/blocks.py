@@ -35,6 +35,8 @@ _UNSAID = ("tz_constraint", "now_op", "allowed_schemes", "max_digits")
 
 
 class FullSchema(GenerateJsonSchema):
+    """Keeps what pydantic's JSON Schema leaves out. `unsaid` lists what can't be enforced."""
+
     def generate_inner(self, schema: Any) -> Any:
         described = super().generate_inner(schema)
         unsaid = [key for key in _UNSAID if schema.get(key) is not None]
@@ -77,10 +79,10 @@ def answer(target: Target, style: Style) -> Expression:
     name = (class_name(shape) if isinstance(shape, Model) else None) or "Answer"
     forms = values.forms(document.root, name)
     objects = []
-    # A JSON Schema's open object would take the key `value_` for one of its own.
+    # `OUT{value_: …}` is ambiguous for a JSON Schema whose object takes any key.
     if is_out_itself(target) or (key != VALUE_KEY and not is_python):
         objects = [form for form in forms if is_object(form | {"type": type_of(form) or "object"})]
-    # Whatever is no such object, be it only null, is OUT's one entry.
+    # Any other value, even null, is OUT's only entry: `OUT{value: null}`.
     others = [] if objects and key != VALUE_KEY else [f for f in forms if f not in objects]
     whole = {"properties": {key: {"anyOf": [False, *others]}}, "required": [key]}
     written = choice(
@@ -150,8 +152,8 @@ class _Tags:
         return self.values.style.body if is_free_text(form) else None
 
 
-#: Each of the first calls has its own copy of every tool, with the aliases open to it. Later
-#: calls share one, with no tags and the results of these.
+#: Only this many calls may have text tags, or be named by a later call. Each needs its own copy of
+#: every tool's rules; the calls after them share one.
 _CALLS_WITH_ALIASES = 8
 _MOST_CALL_COPIES = 15
 _PATH = named("path", from_regex(r"^(?:\.[A-Za-z_]\w{0,39}|\[(?:0|[1-9]\d{0,3})\]){0,6}$"))
@@ -226,7 +228,11 @@ def with_text_tags(
     most_copies: int,
     suffix: str = "",
 ) -> Expression:
-    """Tags for some of an object's texts, and then what `write` gives for the object."""
+    """Tags for some of an object's texts, and then what `write` gives for the object.
+
+    A grammar can't remember which tags were written. So each set of tags has its own copy of what
+    follows, which names exactly those: after `<lvar code>…</lvar>` comes only `OUT{…code:code…}`.
+    """
     plain = write(form)
     paths = list(islice(_text_fields(values, form, place, ()), _MOST_FIELDS))
     taken = {"r" + suffix}  # a call's own alias

@@ -3,7 +3,6 @@
 import json
 import re
 import string
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,28 +34,28 @@ _LONGEST_GBNF_REPEAT = 1000
 _SHORT_REPEATS = {(0, 1): "?", (0, None): "*", (1, None): "+"}
 
 
-class Printer(ABC):
+class _Printer:
+    """Prints an expression as rules. Each dialect sets how they are spelled."""
+
     comment: str
+    start: str
+    rule: str
+    characters: str
 
     def __init__(self) -> None:
         self._names: dict[Named, str] = {}
         self._rules: dict[str, str] = {}
         self._pending: list[Named] = []
 
-    @abstractmethod
-    def _spelled(self, name: str) -> str: ...
-
-    @abstractmethod
-    def _class(self, text: str) -> str: ...
-
-    @abstractmethod
-    def _lines(self, rules: dict[str, str]) -> list[str]: ...
+    def _spelled(self, name: str) -> str:
+        return name
 
     def grammar(self, reply: Expression, remarks: list[str]) -> str:
         self._define(Named("reply", reply))
         for rule in self._pending:  # grows as it goes: rules can nest deeper than Python's stack
             self._rules[self._names[rule]] = self._body(rule.part)
-        lines = [f"{self.comment} {remark}" for remark in remarks] + self._lines(self._rules)
+        lines = [f"{self.comment} {remark}" for remark in remarks] + [self.start]
+        lines += [self.rule.format(*rule) for rule in self._rules.items()]
         return "\n".join(lines) + "\n"
 
     def _body(self, part: Expression) -> str:
@@ -68,7 +67,7 @@ class Printer(ABC):
         if isinstance(expression, Characters):
             negated = expression.ranges[-1][1] == LAST_CHARACTER and bool((~expression).ranges)
             ranges = (~expression if negated else expression).ranges
-            return self._class(f"[{'^' * negated}{_in_class(ranges)}]")
+            return self.characters.format(f"[{'^' * negated}{_in_class(ranges)}]")
         if isinstance(expression, Sequence):
             return " ".join(self._enclosed(part, Choice) for part in expression.parts)
         if isinstance(expression, Choice):
@@ -95,36 +94,21 @@ class Printer(ABC):
         return name
 
 
-class Llguidance(Printer):
+class _Llguidance(_Printer):
     """All of it is one terminal, so llguidance's greedy lexer has no boundary to get wrong."""
 
-    comment = "//"
+    comment, start, rule, characters = "//", "start: REPLY", "{}: {}", "/{}/"
 
     def _spelled(self, name: str) -> str:
         return name.upper().replace("-", "_")
 
-    def _class(self, text: str) -> str:
-        return f"/{text}/"
 
-    def _lines(self, rules: dict[str, str]) -> list[str]:
-        return ["start: REPLY", *(f"{name}: {text}" for name, text in rules.items())]
-
-
-class Gbnf(Printer):
-    comment = "#"
+class _Gbnf(_Printer):
+    comment, start, rule, characters = "#", "root ::= reply", "{} ::= {}", "{}"
 
     def __init__(self) -> None:
         super().__init__()
         self._counted: dict[Repeat, Named] = {}
-
-    def _spelled(self, name: str) -> str:
-        return name
-
-    def _class(self, text: str) -> str:
-        return text
-
-    def _lines(self, rules: dict[str, str]) -> list[str]:
-        return ["root ::= reply", *(f"{name} ::= {text}" for name, text in rules.items())]
 
     def _text(self, expression: Expression) -> str:
         if not isinstance(expression, Repeat) or _is_short(expression):
@@ -195,7 +179,7 @@ def _quoted(text: str) -> str:
     return f'"{"".join(map(escaped, text))}"'
 
 
-_PRINTERS: dict[str, type[Printer]] = {"llguidance": Llguidance, "gbnf": Gbnf}
+_PRINTERS: dict[str, type[_Printer]] = {"llguidance": _Llguidance, "gbnf": _Gbnf}
 DIALECTS = ("lark", *_PRINTERS)
 FORMS = ("compact", "tags")
 MOST_CALLS = 100
@@ -249,7 +233,7 @@ def decoding_grammar(
     style = Style(form == "compact", max_text, max_items)
     listed = list(Toolbox(tools or ()).tools.values())
     try:
-        # With no fence to write first, a small model's `<lndl>` is steered into `<lvar`.
+        # Calls need the fence: without it, a small model that starts `<lndl>` is forced to `<lvar`.
         blocks = [_fenced(calls(listed, style, max_calls, chains))] if listed else []
         if target is not None or not listed:
             block = answer(analyse(_PLAIN_ANSWER if target is None else target), style)

@@ -1,4 +1,4 @@
-"""The one description that each dialect is printed from: regular expressions with named parts."""
+"""Regular expressions with named parts. A grammar is built of these, then printed in a dialect."""
 
 from collections.abc import Iterable
 

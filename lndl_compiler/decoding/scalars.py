@@ -79,10 +79,10 @@ def in_quotes(characters: Characters) -> Expression:
 
 
 STRING_CHARACTER = named("character", in_quotes(~Characters(())))
-#: Without these, prose can open no fence, tag, reasoning section or OUT.
+#: Prose lacks the characters that could open a fence, a tag, a reasoning section or OUT.
 PROSE_CHARACTER = _TEXT - one_of("`~<[{◁")
 
-# After `<`, what shows that it starts neither one of LNDL's own tags nor a CDATA section.
+# What may follow `<` in a tag's body: anything that starts no `lvar`, `lact` or CDATA.
 _AFTER_L = choice(_but("vVaA"), sequence(one_of("aA"), _but("cC")))
 _HARMLESS = choice(
     _but("lL/!"),
@@ -180,6 +180,8 @@ def _digits(low: str, high: str) -> Expression:
 
 @define
 class Style:
+    """What all parts of one grammar share."""
+
     compact: bool
     max_text: int | None
     max_items: int | None
@@ -268,7 +270,7 @@ def is_free_text(form: Schema) -> bool:
 
 
 def counts(form: Schema, noun: str, limit: int | None) -> tuple[int, int | None]:
-    """Our own limit gives way to the schema's minimum."""
+    """The least and most of `noun`, such as "Items". The schema's minimum overrides `limit`."""
     least = int(form.get(f"min{noun}", 0))
     limits = [form.get(f"max{noun}"), limit and max(limit, least)]
     return least, min((int(each) for each in limits if each is not None), default=None)

@@ -38,9 +38,9 @@ class Values:
         look_alikes: Sequence[list[tuple[str, ...]]] = (),
         results: Expression = IMPOSSIBLE,
     ) -> None:
-        """`look_alikes` has, for each union, the names of each member that must be named.
+        """`look_alikes` has, for each union, the members that are written as `{Reject: {…}}`.
 
-        `results` may stand for any value.
+        `results` matches an earlier call's result, which may stand for any value.
         """
         self.document, self.style = document, style
         self.scalars = Scalars(style, is_python)
@@ -134,7 +134,7 @@ class Values:
         return sequence(key_text(key), value)
 
     def properties(self, form: Schema, place: str) -> Schema | None:
-        """The schema of each key, or None for a dict, whose keys are the writer's own."""
+        """The schema of each key, or None for a dict, whose keys the model chooses."""
         names = form.get("properties")
         keys = self.forms(form.get("propertyNames", True), place)
         if names is None and len(keys) == 1 and (fixed := choices_of(keys[0])) is not None:

@@ -21,7 +21,7 @@ def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
 
 
 def as_cut(truncated: Any) -> str | bool:
-    """What a host gave as `truncated`, which may be any finish reason, or an SDK's enum of one.
+    """Reads a host's `truncated`, which may also be a finish reason, or an SDK's enum of one.
 
     >>> as_cut("STOP"), as_cut("length"), as_cut(True), as_cut(None)
     (False, 'length', True, False)
@@ -36,7 +36,7 @@ def is_overflow(reason: str) -> bool:
 
 
 def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> str | bool:
-    """The reason that the objects round a text give for cutting it; True if it has no name.
+    """Why the objects that hold a text say it was cut: a reason, True if unnamed, or False.
 
     >>> cut_signal([{"done_reason": "length"}]), cut_signal([{"finishReason": "STOP"}])
     ('length', False)

@@ -69,7 +69,7 @@ def replies_in(
     for message in reversed(messages):
         if message.role == "assistant":
             if message is not messages[-1] and isinstance(body := holders[-1], dict):
-                # Beside a reply, it is an earlier turn or an example in the request.
+                # If the record also has a reply key, this may be only an earlier turn.
                 key = next(key for key in TRANSCRIPTS if _is_transcript(body.get(key)))
                 _raise_for_rivals(body, key, message.text, filter(body.get, REPLY_NAMES))
             return [Choice(message.text, message.cut)]
@@ -101,7 +101,7 @@ def _choices(holders: list[Any], finished: frozenset[str]) -> list[Choice]:
 
 
 def _raise_for_prompt(response: Response) -> None:
-    """Text that nothing marks as the model's is the reply only if nothing else could be."""
+    """Text with no assistant role may be the prompt. Refuse it if another key may be the reply."""
     provider, body, text = response.provider, response.body, response.choices[0].text
     key = provider.content.partition(".")[0]
     if provider.choices or key == "response" or not text:
@@ -124,7 +124,7 @@ def _raise_for_prompt(response: Response) -> None:
 
 
 def _raise_for_rivals(body: dict[str, Any], key: str, text: str, others: Iterable[str]) -> None:
-    """A copy of the same text is no rival."""
+    """Raises if one of the `others` keys holds a different text, which may be the real reply."""
     places = {name: _texts_under(name, body) for name in others if name != key}
     if rivals := {name: texts for name, texts in places.items() if text not in texts}:
         raise AmbiguousRecordError({key: [text]} | rivals)
@@ -158,7 +158,7 @@ def _down_to(field: str | None, record: Any) -> list[Any]:
 
 
 def _bodies(holders: list[Any]) -> list[list[Any]]:
-    """The last holder, and each response that it may wrap, after the objects that hold them."""
+    """The path to the last holder, and to each response that it wraps, as a batch's line does."""
     if _ENVELOPE_KEYS.isdisjoint(holders[-1]):
         return [holders]
     wrapped = (holders[:-1] + steps(holders[-1], path) for path in ENVELOPES)

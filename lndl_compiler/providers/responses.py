@@ -54,7 +54,7 @@ def text_of(content: Any) -> str | None:
         return None
     if any(role_of(block) not in (None, "assistant") for block in content):  # a transcript
         return None
-    if len(messages := messages_among(content)) > 1:  # or a closing fence would run into the next
+    if len(messages := messages_among(content)) > 1:  # a line each, so fences stay apart
         said = [text_of([each]) for each in messages]
         return None if None in said else "\n".join(filter(None, said))
     texts = [_block_text(block) for block in blocks_of(content)]
@@ -106,7 +106,7 @@ class Response(NamedTuple):
 def read_response(
     bodies: Sequence[Sequence[Any]], finished: frozenset[str] = FINISHED
 ) -> Response | None:
-    """The first body in a provider's shape. Each is given last, after the objects that hold it."""
+    """The first body in a provider's shape. Each of `bodies` is a path: `[record, …, body]`."""
     best = None
     for provider in PROVIDERS.values():
         key = provider.choices or provider.content.partition(".")[0]
@@ -118,7 +118,8 @@ def read_response(
 
 
 def _says_more(choices: list[Choice], earlier: Response) -> bool:
-    # An empty one may be a coincidence: a Responses body can have `"text": null`.
+    """Whether `choices` beats an earlier match, when a body fits two providers' shapes."""
+    # An empty match may be chance: a Responses body can have `"text": null`.
     if not any(choice.text for choice in earlier.choices):
         return any(choice.text for choice in choices) or not earlier.provider.reasons
     # A log may copy the text beside its response, and only the response says that it was cut.

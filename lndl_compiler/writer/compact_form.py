@@ -31,7 +31,7 @@ class Leaf(NamedTuple):
 class Object(NamedTuple):
     entries: "dict[str, Node]"
     model: Model | None = None
-    #: It is only a union member's name around the member.
+    #: It is the wrapper that names a union's member: `{Reject: {…}}`.
     is_named: bool = False
 
 
@@ -121,7 +121,7 @@ class CompactForm:
         if isinstance(node, Object):
             return f"{{{','.join(self._pair(*entry) for entry in node.entries.items())}}}"
         if len(node) == 1 and isinstance(node[0], Leaf):
-            return f"[{self._literal(node[0], key)}]"  # a list's only tag would be the whole list
+            return f"[{self._literal(node[0], key)}]"  # `[alias]` would mean the whole list
         written = [self._text(item, key) for item in node]
         return f"[{(', ' if any(map(_read_as_one, written, written[1:])) else ',').join(written)}]"
 
@@ -160,7 +160,7 @@ class CompactForm:
     def _literal(self, leaf: Leaf, key: str) -> str:
         written = literal_text(leaf.value, key)
         if isinstance(leaf.value, Decimal) and isinstance(leaf.shape, Scalar):
-            if leaf.shape.kinds & ~Kind.NULL is Kind.DECIMAL:  # it gets the digits as written
+            if leaf.shape.kinds & ~Kind.NULL is Kind.DECIMAL:  # a Decimal needs no quotes
                 return written.strip('"')
         return written
 
@@ -182,7 +182,7 @@ def _is_worth_a_tag(text: str) -> bool:
 
 
 class CallingRound(CompactForm):
-    """With `literals_only` an argument is written as the tags form has it, as in `f(a=[1, 2])`."""
+    """Writes `ActionCall`s. With `literals_only`, arguments are spaced: `f(a=[1, 2])`."""
 
     def __init__(self, calls: AnySequence[ActionCall], literals_only: bool) -> None:
         super().__init__(Target(), literals_only)

@@ -56,7 +56,7 @@ class Writer:
         self._untyped = isinstance(target, dict) or ANYTHING in reachable(self._target.shape)
 
     def write(self, value: Any, context: Any = None) -> str:
-        # A tag or a table can have a second reading that literals don't have.
+        # A tag or a table may read back as another value. Plain literals are the fallback.
         for literals_only in (False, True):
             reply = _reply(self._form(self._target, literals_only).block(value))
             result = self._compiler.compile(reply, context=context)
@@ -120,7 +120,7 @@ def _not_read_back(what: str, result: Result[Any]) -> ValueError:
 
 
 def same(given: Any, read: Any, untyped: bool) -> bool:
-    """Where the target is `untyped`, a value may come back as JSON has it: a date as text."""
+    """Whether `given` read back unchanged. An `untyped` target may give a date back as text."""
     if type(given) is type(read) and parts.is_instance(given):
         names = _settable(given) | _settable(read)
         return all(same(_field(given, name), _field(read, name), untyped) for name in names)
@@ -135,7 +135,7 @@ def same(given: Any, read: Any, untyped: bool) -> bool:
 
 
 def _settable(instance: Any) -> set[str]:
-    """No private attribute, and no default that neither side was given, such as a new UUID."""
+    """The fields to compare. An unset default, such as a new UUID, would differ each time."""
     if isinstance(instance, BaseModel):
         return instance.model_fields_set
     return {field.name for field in dataclasses.fields(instance) if field.init}

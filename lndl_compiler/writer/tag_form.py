@@ -84,7 +84,7 @@ class TagForm:
 
 
 def _stays_one_item(member: Any) -> bool:
-    """A list's only tag is read as the whole list, which is harmless for an ordinary word."""
+    """`[alias]` reads the tag's body as the whole list. Is that still this one item?"""
     text = jsonable(member) if not parts.is_instance(member) else ""
     if not isinstance(text, str):
         return True

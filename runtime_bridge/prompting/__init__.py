@@ -1,1 +1,1 @@
-"""Everything that the bridge writes to a model."""
+"""The system prompt, and text in a form that a provider takes."""
