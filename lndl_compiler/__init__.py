@@ -36,16 +36,23 @@ if TYPE_CHECKING:
         Retry,
         Success,
     )
-    from .stages.assembling import (
+    from .stages import (
+        LactMetadata,
+        Lexer,
+        LNDLOutput,
+        LvarMetadata,
+        Parser,
+        RLvarMetadata,
+        Token,
+        TokenType,
         assemble,
         assemble_spec_value,
         build_action_call,
         collect_notes,
+        extract_lndl_blocks,
+        normalize_lndl_text,
         revalidate_with_action_results,
     )
-    from .stages.output import LactMetadata, LNDLOutput, LvarMetadata, RLvarMetadata
-    from .stages.parsing import Lexer, Parser, Token, TokenType
-    from .stages.text import extract_lndl_blocks, normalize_lndl_text
     from .streaming.events import StreamEvent
     from .streaming.stream import Stream
     from .writer import dumps
@@ -120,16 +127,15 @@ _LAZY = {
         "Retry",
         "Success",
     ),
-    "stages.assembling": (
+    "stages": (
+        *("LactMetadata", "LNDLOutput", "LvarMetadata", "RLvarMetadata"),
+        *("Lexer", "Parser", "Token", "TokenType", "extract_lndl_blocks", "normalize_lndl_text"),
         "assemble",
         "assemble_spec_value",
         "build_action_call",
         "collect_notes",
         "revalidate_with_action_results",
     ),
-    "stages.output": ("LactMetadata", "LNDLOutput", "LvarMetadata", "RLvarMetadata"),
-    "stages.parsing": ("Lexer", "Parser", "Token", "TokenType"),
-    "stages.text": ("extract_lndl_blocks", "normalize_lndl_text"),
     "streaming.events": ("StreamEvent",),
     "streaming.stream": ("Stream",),
     "writer": ("dumps",),

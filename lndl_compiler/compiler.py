@@ -1,24 +1,19 @@
-"""`Compiler` and `loads`. Tools and streaming are imported when used, to keep start-up short."""
+"""`Compiler` and `loads`."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from .assembly.assembler import assemble_reading
-from .assembly.calls import CallRules
-from .diagnostics import LENIENT_CODES, Code, Message, Report, Severity, quote_all
+from .assembly.scope import given_by
+from .diagnostics import LENIENT_CODES, Code, quote_all
 from .errors import LNDLError, error_from
+from .passes import MAX_CHARS, Passes
 from .providers.finish_reasons import as_cut
 from .result import Result as Result
-from .syntax.bare_json import read_bare_json
-from .syntax.reader import Reading, read_reply
-from .targets import shapes
-from .targets.analysis import analyse
 
 if TYPE_CHECKING:
     from .streaming.stream import Stream
 
 T = TypeVar("T")
-MAX_CHARS = 16 * 1024 * 1024
 _ALLOWABLE = LENIENT_CODES | {Code.BARE_JSON}
 
 
@@ -71,21 +66,13 @@ class Compiler(Generic[T]):
         if max_chars < 1:
             raise ValueError("max_chars must be at least 1")
         self._given = target
-        self._target = analyse(target)
-        self._toolbox, self._rules = None, CallRules(chains=chains)
-        if tools is not None:
-            from .tools.checking import Toolbox
-
-            self._toolbox = Toolbox(tools)
-            self._rules = self._toolbox.rules(chains)
-        self._allow = frozenset(map(Code, allowed))
-        self._max_chars = max_chars
-        self._note_is_class = "Note" in self._target.class_names
+        self._passes = Passes(target, tools, frozenset(map(Code, allowed)), max_chars, chains)
 
     def __getstate__(self) -> dict[str, Any]:
-        tools = self._toolbox and [tool.given for tool in self._toolbox.tools.values()]
-        options = {"tools": tools, "allow": self._allow, "max_chars": self._max_chars}
-        return {"target": self._given, "chains": self._rules.chains, **options}
+        passes, toolbox = self._passes, self._passes.toolbox
+        tools = [tool.given for tool in toolbox.tools.values()] if toolbox.is_known else None
+        options = {"tools": tools, "allow": passes.allow, "max_chars": passes.max_chars}
+        return {"target": self._given, "chains": passes.chains, **options}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Compiler.__init__(self, **state)
@@ -105,60 +92,14 @@ class Compiler(Generic[T]):
         the notes of earlier rounds. `truncated` is the provider's finish reason, whatever it is, or
         True for a reply that was cut. `context` reaches pydantic's validators.
         """
-        return self._compile(self._report_on(reply), results, notes, truncated, context)
-
-    def _report_on(self, reply: str | None) -> Report:
-        if reply is not None and not isinstance(reply, str):
-            raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
-        return Report(self._allow, reply or "")
-
-    def _read(self, report: Report, truncated: bool | str = False) -> Reading:
-        if Code.BARE_JSON in self._allow and not truncated:
-            if reading := read_bare_json(report.reply, report, self._may_be_answer):
-                return reading
-        return read_reply(report.reply, report, self._note_is_class, truncated)
-
-    def _may_be_answer(self, data: Any) -> bool:
-        """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
-        if not isinstance(data, dict):
-            return not isinstance(
-                shapes.without_null(self._target.shape), shapes.Model | shapes.Mapping
-            )
-        tools = self._toolbox.tools if self._toolbox else ()
-        return not (str(data.get("name")) in tools and data.keys() & {"arguments", "parameters"})
-
-    def _compile(
-        self,
-        report: Report,
-        results: Mapping[str, Any] | None = None,
-        notes: Mapping[str, Any] | None = None,
-        truncated: bool | str = False,
-        context: Any = None,
-        validates: bool = True,
-    ) -> Result[T]:
-        reply = report.reply
-        if len(reply) > self._max_chars:
-            cause = f"The reply is over {self._max_chars:,} characters long."
-            report.error(Code.TOO_LARGE, Message(cause, "Write a shorter one."), 0, 0)
-            return Result(False, diagnostics=report.diagnostics(reply))
-        reading = self._read(report, as_cut(truncated))
-        built = assemble_reading(
-            reading,
-            self._target,
-            report,
-            results or {},
-            notes or {},
-            self._rules,
-            validates,
-            context,
-        )
-        diagnostics = report.diagnostics(reply) if report.problems else ()
-        if diagnostics and any(found.severity is Severity.ERROR for found in diagnostics):
-            return Result(False, None, built.data, [], built.notes, reading.program, diagnostics)
-        value = None if built.calls else built.value
-        return Result(
-            True, value, built.data, built.calls, built.notes, reading.program, diagnostics
-        )
+        passes = self._passes
+        reading = passes.read(reply, as_cut(truncated))  # find blocks, normalize, parse, check
+        # With no OUT every call is to run, so a result under its alias is an earlier call's. A
+        # chain is compiled again as its results come, so there it is this call's.
+        are_earlier = not (reading.program.out_block or passes.chains)
+        resolved = passes.resolve(reading, given_by(results, notes, are_earlier))
+        bound = passes.bind(resolved, context)
+        return passes.validate(bound).result
 
     def stream(
         self,
@@ -172,23 +113,16 @@ class Compiler(Generic[T]):
 
         Pass `starts_in_reasoning` where the prompt template opens `<think>` for the model.
         """
-        return self._stream(results, notes, starts_in_reasoning, context)
-
-    def _stream(
-        self,
-        results: Mapping[str, Any] | None,
-        notes: Mapping[str, Any] | None,
-        starts_in_reasoning: bool = False,
-        context: Any = None,
-        validates: bool = True,
-    ) -> "Stream[T]":
-        from .streaming.stream import Stream
+        from .streaming.stream import Stream  # only when used, to keep start-up short
 
         def compile_text(text: str, truncated: bool | str) -> Result[T]:
-            report = self._report_on(text)
-            return self._compile(report, results, notes, truncated, context, validates)
+            return self.compile(text, results, notes, truncated=truncated, context=context)
 
-        return Stream(compile_text, self._target, self._allow, self._max_chars, starts_in_reasoning)
+        return Stream(compile_text, self._passes, starts_in_reasoning)
+
+
+def passes_of(compiler: Compiler[Any]) -> Passes:
+    return compiler._passes
 
 
 @overload

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from itertools import islice
-from typing import NamedTuple
+from itertools import count, islice
+from typing import Any, NamedTuple
 
-from attrs import define, field, frozen
+from attrs import field, frozen
 
 MAX_PER_SEVERITY = 100
-_MAX_SUGGESTIONS = 20
+_MAX_SUGGESTIONS = 40
 _MAX_CANDIDATES = 2000
 _EXCERPT_LENGTH = 60
+
+Path = tuple[Any, ...]
 
 
 class Severity(StrEnum):
@@ -98,6 +100,8 @@ class Message(NamedTuple):
 
     cause: str
     advice: str = ""
+    #: The host's own code for the fault, in a message that the host wrote.
+    hosts_code: str = ""
 
     def __str__(self) -> str:
         return f"{self.cause} {self.advice}" if self.advice else self.cause
@@ -135,7 +139,7 @@ class Diagnostic:
         return f"{self.line}:{self.column}: {self.severity}[{self.code}] {self.message}"
 
 
-@define
+@frozen
 class Problem:
     """A diagnostic whose line and column have not been worked out."""
 
@@ -145,19 +149,21 @@ class Problem:
     end: int
     severity: Severity = Severity.ERROR
     fix: tuple[Edit, ...] | None = None
+    #: For a problem with a value, the keys and indexes that lead to it.
+    path: Path | None = None
+
+
+def has_errors(problems: Iterable[Problem]) -> bool:
+    return any(problem.severity is Severity.ERROR for problem in problems)
 
 
 class Report:
-    """Collects the problems of one reply."""
+    """Collects the problems that one pass finds."""
 
-    __slots__ = ("_suggestions", "allow", "host_failure", "problems", "reply")
-
-    def __init__(self, allow: Collection[Code] = (), reply: str = "") -> None:
-        self.allow, self.reply = allow, reply
-        #: What a validator raised for a reason of its own, such as a database that is down.
-        self.host_failure: Exception | None = None
+    def __init__(self, allow: Collection[Code] = ()) -> None:
+        self.allow = allow
         self.problems: list[Problem] = []
-        self._suggestions = 0
+        self._searches = count(1)
 
     def error(self, code: Code, message: Message, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end))
@@ -168,13 +174,9 @@ class Report:
     def error_unless_allowed(self, code: Code, message: Message, start: int, end: int) -> None:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
-    def has_errors(self, since: int = 0) -> bool:
-        return any(problem.severity is Severity.ERROR for problem in self.problems[since:])
-
     def may_search(self) -> bool:
         """Searches for better advice are rationed, since each is linear."""
-        self._suggestions += 1
-        return self._suggestions <= _MAX_SUGGESTIONS
+        return next(self._searches) <= _MAX_SUGGESTIONS
 
     def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
         """The candidate that `name` may be a slip for."""
@@ -186,21 +188,19 @@ class Report:
         matches = get_close_matches(name.casefold(), folded, n=1)
         return folded[matches[0]] if matches else None
 
-    def first_problems(self) -> list[Problem]:
-        """The first problems of each severity, once each, in the order of the reply."""
-        first = []
-        counts = dict.fromkeys(Severity, 0)
-        seen = set()
-        for problem in sorted(self.problems, key=lambda problem: problem.start):
-            identity = (problem.start, problem.message)
-            if counts[problem.severity] < MAX_PER_SEVERITY and identity not in seen:
-                counts[problem.severity] += 1
-                seen.add(identity)
-                first.append(problem)
-        return first
 
-    def diagnostics(self, reply: str) -> tuple[Diagnostic, ...]:
-        return placed(self.first_problems(), reply)
+def first_problems(problems: Iterable[Problem]) -> list[Problem]:
+    """The first problems of each severity, once each, in the order of the reply."""
+    first = []
+    counts = dict.fromkeys(Severity, 0)
+    seen = set()
+    for problem in sorted(problems, key=lambda problem: problem.start):
+        identity = (problem.start, problem.message)
+        if counts[problem.severity] < MAX_PER_SEVERITY and identity not in seen:
+            counts[problem.severity] += 1
+            seen.add(identity)
+            first.append(problem)
+    return first
 
 
 def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
@@ -218,6 +218,14 @@ def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
             Diagnostic(problem.code, problem.severity, message, *place, problem.fix, advice)
         )
     return tuple(found)
+
+
+def path_text(path: Path) -> str:
+    """
+    >>> path_text(("lines", 77, "qty"))
+    'lines[77].qty'
+    """
+    return "".join(f"[{s}]" if type(s) is int else f".{s}" for s in path).removeprefix(".")
 
 
 def printable(text: str) -> str:

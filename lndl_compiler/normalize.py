@@ -1,11 +1,17 @@
-"""Normalization: the closed list of repairs, as edits to delimiters and tag headers."""
+"""Normalization: text in, text and edits out. The repairs are a closed list of slips."""
 
+import json
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from attrs import evolve
 
 from .diagnostics import Code, Edit, Message, Problem, Severity, quote
+from .reply.layout import Block
 from .syntax.grammar import pattern
 from .syntax.nodes import NOTE
+from .syntax.parser import Parsed, parse
 from .syntax.scanner import Out, Scanner, Tag
 
 # Dropping one of these would lose what the writer said about the value or its place.
@@ -29,11 +35,83 @@ _SWAPS = {
 }
 
 
-def find_repairs(text: str, note_is_class: bool = False) -> list[Problem]:
-    """The repairs that one block needs, each with its edits as the fix.
+_NOTHING_TO_MEND = (
+    "(?:$DELIMITED_STRING|$COMMENT|\\\\[\"'\\\\]|(?!$SLIP_IN_OUT|$CAPITAL_NOTE)[\\s\\S])*+"
+)
+_SIGNS = ("$SIGN_IN_HEADER", "$SIGN_OF_CURLY_TAG", "$SIGN_OF_SPACE", "$SIGN_OF_NOTE")
+_JSON_OPENING = "[\\s\ufeff]*+(?:(?=(?P<fence>$FENCE))$JSON_FENCE_OPEN\\s*+)?(?=$JSON_START)"
+_BARE_JSON = Message("Read a reply of only JSON as its `OUT`.", "Write it as `OUT{…}`.")
 
-    `Note.` is left alone when the target has a class of that name.
+
+class Normalized(NamedTuple):
+    """A block's text with its slips mended."""
+
+    block: Block
+    text: str
+    #: Each has its edits as its fix, placed in the reply.
+    repairs: list[Problem]
+    edited: "EditedText | None" = None
+
+    def parsed(self) -> Parsed:
+        place = self.edited.original_span if self.edited else None
+        return parse(self.text, self.block.start, self.block.indent, place)
+
+
+def normalize(reply: str, block: Block, classes: Container[str] = ()) -> Normalized:
+    """`classes` are the names of the target's classes. If `Note` is one, `Note.` is no slip.
+
+    >>> normalize("{lvar a}1{/lvar} OUT {n = a}", Block(0, 28)).text
+    '<lvar a>1</lvar> OUT{n : a}'
     """
+    text, start = reply[block.start : block.end], block.start
+    if _may_have_slips(text):
+        repairs = [_shifted(repair, start) for repair in _repairs(text, "Note" in classes)]
+        if repairs:
+            return _mended(text, block, repairs)
+    return Normalized(block, text, [])
+
+
+def _may_have_slips(text: str) -> bool:
+    for sign in _SIGNS:
+        if pattern(sign).search(text):
+            return True
+    return (out := text.find("OUT")) >= 0 and bool(pattern("$SLIP_IN_OUT").search(text, out))
+
+
+def bare_json(
+    reply: str, blocks: list[Block], is_answer: Callable[[Any], bool]
+) -> Normalized | None:
+    """A reply that, after any reasoning, is only JSON for which `is_answer` holds, as an OUT."""
+    opening = pattern(_JSON_OPENING).match(reply)
+    if opening is None and not pattern("$LNDL_FENCE").search(reply):
+        first = next((b.start for b in blocks if reply[b.start : b.end].strip()), len(reply))
+        opening = pattern(_JSON_OPENING).match(reply, first)
+    if opening is None:
+        return None
+    start = opening.end()
+    try:
+        data, end = json.JSONDecoder(strict=False).raw_decode(reply, start)
+    except (ValueError, RecursionError):
+        return None
+    if reply[end:].strip() != (opening["fence"] or "") or not is_answer(data):
+        return None
+    wrapped = Edit(start, start, "OUT{value: "), Edit(end, end, "}")
+    fix = (Edit(start, start, "OUT"),) if isinstance(data, dict) else wrapped
+    repair = Problem(Code.BARE_JSON, _BARE_JSON, start, start + 1, Severity.INFO, fix)
+    return _mended(reply[start:end], Block(start, end), [repair])
+
+
+def _mended(text: str, block: Block, repairs: list[Problem]) -> Normalized:
+    edited = EditedText(text, edits_of(repairs), block.start)
+    return Normalized(block, edited.text, repairs, edited)
+
+
+def _shifted(repair: Problem, by: int) -> Problem:
+    fix = tuple(Edit(start + by, end + by, new) for start, end, new in repair.fix or ())
+    return evolve(repair, start=repair.start + by, end=repair.end + by, fix=fix)
+
+
+def _repairs(text: str, note_is_class: bool) -> list[Problem]:
     in_tags: list[Problem] = []
     in_outs: list[Problem] = []
     tags = 0
@@ -148,6 +226,8 @@ def _without_attributes(text: str, tag: Tag, header: str) -> str:
 def _repair_out(text: str, out: Out, note_is_class: bool) -> Iterator[Problem]:
     if out.body_start - out.start > len("OUT{"):
         yield _swap(text, Code.OUT_SPACE, out.start, out.body_start, "OUT{")
+    if pattern(_NOTHING_TO_MEND).fullmatch(text, out.body_start, out.end):
+        return
     after_key = False  # `a = 1` is mended, but not the second sign of `a: b = 1`
     for found in pattern(_IN_OUT).finditer(text, out.body_start, out.end):
         kind, (start, end) = found.lastgroup, found.span()
@@ -175,19 +255,19 @@ def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
 
 
 class EditedText:
-    """`edits` must not overlap."""
+    """A text with edits that don't overlap. They count its first character as `offset`."""
 
-    def __init__(self, original: str, edits: Iterable[Edit]) -> None:
+    def __init__(self, original: str, edits: Iterable[Edit], offset: int = 0) -> None:
         self._edits = sorted(edits)
         self._starts: list[int] = []
         pieces = []
-        copied = length = 0
+        copied = length = offset
         for start, end, text in self._edits:
-            pieces += [original[copied:start], text]
+            pieces += [original[copied - offset : start - offset], text]
             self._starts.append(length + start - copied)
             length = self._starts[-1] + len(text)
             copied = end
-        self.text = "".join([*pieces, original[copied:]])
+        self.text = "".join([*pieces, original[copied - offset :]])
 
     def original_span(self, start: int, end: int) -> tuple[int, int]:
         first = self._original(start, bisect_right(self._starts, start) - 1)

@@ -1,5 +1,8 @@
 """The sentences that teach LNDL, and a general system prompt made of them."""
 
+#: The forms in which LNDL is taught and written.
+FORMS = ("compact", "tags")
+
 OPENING = "Reply in LNDL, inside one ```lndl fence."
 CALLS = '- `<lact r1>tool(name="text",n=1)</lact>` calls a tool. Give each call its own alias.'
 RESULT_IN_OUT = "- A call's alias in OUT stands for its result. Only the calls that OUT names run."

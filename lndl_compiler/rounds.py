@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from .diagnostics import Code, Report
-from .syntax.reader import read_reply
+from .diagnostics import Code
+from .passes import Passes
 
 
 @frozen
@@ -67,13 +67,12 @@ class LndlRoundRecord:
 
     @property
     def health(self) -> LndlChunkHealth:
-        report = Report()
-        reading = read_reply(self.raw, report)
+        reading = Passes().read(self.raw)
         program = reading.program
-        codes = Counter(problem.code for problem in report.problems)
+        codes = Counter(problem.code for problem in reading.problems)
         whole = len(program.lvars) + len(program.lacts)
         opened, closed = whole + codes[Code.UNCLOSED_TAG], whole + codes[Code.STRAY_CLOSING_TAG]
-        balanced = opened == closed == whole and not reading.truncated
+        balanced = opened == closed == whole and not codes[Code.TRUNCATED]
         return LndlChunkHealth(self.raw, program.out_block is not None, opened, closed, balanced)
 
 

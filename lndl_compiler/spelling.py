@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from .assembly.as_written import VALUE_KEY
 from .syntax.calls import RESERVED_ARGUMENTS
 from .syntax.grammar import pattern
 from .syntax.literals import KEYWORDS, is_name, read_number, reads_plainly
@@ -23,7 +22,7 @@ from .targets.shapes import (
     reachable,
     without_null,
 )
-from .targets.target import Target
+from .targets.target import VALUE_KEY, Target
 
 # "docs\notes.txt" may be a Windows path, and "docs\u000anotes.txt" is surely two lines.
 _BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}

@@ -7,8 +7,8 @@ from typing import Any
 from attrs import evolve
 from pydantic import PydanticUserError
 
-from lndl_compiler import ActionCall, Compiler
-from lndl_compiler.internal import read_tools, target_of
+from lndl_compiler import ActionCall, Code
+from lndl_compiler.internal import Passes, read_tools
 
 from .policy import Policy, as_policy
 from .values import Answer
@@ -26,17 +26,16 @@ class Contract:
         for kind, names in named.items():
             if unknown := [name for name in names if name not in self.tools]:
                 raise ValueError(f"the {kind} tool {unknown[0]!r} is not one of the tools")
-        self.compiler: Compiler[Any] = Compiler(
-            self.target, tools=self.tools.values(), allow=["bare-json"], chains=self.policy.chains
-        )
+        allow = frozenset({Code.BARE_JSON})
+        self.passes = Passes(self.target, self.tools.values(), allow, chains=self.policy.chains)
         try:
-            self.schema = target_of(self.compiler).json_schema() or {}
+            self.schema = self.passes.target.json_schema() or {}
         except PydanticUserError as failure:
             reason = str(failure).partition("\n")[0]
             raise TypeError(f"the target can't be described to a model: {reason}") from None
 
     def with_functions(self, functions: Iterator[Any]) -> "Contract":
-        """A twin that shares the compiler, and whose function tools call these, in order."""
+        """A twin that shares the passes, and whose function tools call these, in order."""
         twin = Contract.__new__(Contract)
         vars(twin).update(vars(self))
         twin.tools = {
@@ -46,7 +45,7 @@ class Contract:
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A shared compiler holds no functions, so a copy's is made anew.
+        # Shared passes hold no functions, so a copy's are made anew.
         tools = [tool.given if tool.caller else tool for tool in self.tools.values()]
         return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
 

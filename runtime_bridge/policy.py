@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from lndl_compiler.internal import FORMS
+from lndl_compiler.internal import prompt
 
 DEFAULT = "lndl-calls"
 _NAMED: dict[str, dict[str, Any]] = {
@@ -90,7 +90,7 @@ class Policy:
             raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
         if self.foreign_calls not in ("repair", "run"):
             raise ValueError(f"foreign_calls must be 'repair' or 'run', not {self.foreign_calls!r}")
-        if self.form not in FORMS:
+        if self.form not in prompt.FORMS:
             raise ValueError(f"form must be 'compact' or 'tags', not {self.form!r}")
         for key in ("sequential", "chains"):
             if not isinstance(flag := getattr(self, key), bool):

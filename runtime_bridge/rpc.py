@@ -12,14 +12,7 @@ import attrs
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from lndl_compiler import Compiler, lint
-from lndl_compiler.internal import (
-    bounded_lines,
-    diagnostic_json,
-    exact_json,
-    result_json,
-    unrounded,
-    value_json,
-)
+from lndl_compiler.internal import as_json, bounded_lines, exact_numbers
 
 from .policy import DEFAULT, Policy
 from .rounds.turn import Turn
@@ -43,7 +36,7 @@ def _compile(
     compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
     result = compiler.compile(reply, results, notes, truncated=truncated or False)
     kept = {key: note for key, note in result.notes.items() if isinstance(note, str)}
-    return result_json(result) | {"notes": kept}
+    return as_json.result_json(result) | {"notes": kept}
 
 
 @_checked
@@ -55,7 +48,7 @@ def _lint(
     chains: bool = False,
 ) -> Json:
     found = lint(text, schema, tools=tools, markdown=markdown, chains=chains)
-    return {"diagnostics": [diagnostic_json(each) for each in found]}
+    return {"diagnostics": [as_json.diagnostic_json(each) for each in found]}
 
 
 def _new_turn(
@@ -144,7 +137,7 @@ def _step(turn: Turn[Any]) -> Json:
     elif turn.state == "ended":
         try:
             outcome = turn.outcome()
-            step = {"next": "end", "value": value_json(outcome.value), "error": None}
+            step = {"next": "end", "value": as_json.value_json(outcome.value), "error": None}
             if turn._is_conversation:
                 step["messages"] = outcome.messages
         except TurnError as failure:
@@ -196,7 +189,7 @@ def serve(source: BinaryIO, sink: BinaryIO, max_bytes: int) -> None:
 def _finite(text: str) -> float:
     if not math.isfinite(float(text)):
         raise ValueError(f"{text[:40]} is not a finite number")
-    return unrounded(text)
+    return exact_numbers.unrounded(text)
 
 
 def _answer_line(line: bytes) -> str:
@@ -227,7 +220,9 @@ def _answer(request: Any) -> str:
         return _error(identity, _INVALID_PARAMS, "params are given by name, in an object")
     try:
         result = METHODS[name](**params)
-        return exact_json({"jsonrpc": "2.0", "id": identity, "result": result}, _ENCODER.encode)
+        return exact_numbers.exact_json(
+            {"jsonrpc": "2.0", "id": identity, "result": result}, _ENCODER.encode
+        )
     except ValidationError as failure:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in failure.errors()[:10])
         return _error(identity, _INVALID_PARAMS, "; ".join(problems))
@@ -243,4 +238,4 @@ def _answer(request: Any) -> str:
 
 def _error(identity: Any, code: int, message: str) -> str:
     error = {"code": code, "message": message}
-    return exact_json({"jsonrpc": "2.0", "id": identity, "error": error})
+    return exact_numbers.exact_json({"jsonrpc": "2.0", "id": identity, "error": error})

@@ -8,17 +8,13 @@ from typing import Any, NamedTuple
 from ..exact_numbers import as_literal
 from ..syntax.literals import has_leading_zero
 from ..targets.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
-from ..targets.target import Target
-from .items import GROUP, LITERAL, OBJECT, Item
-from .plain_readers import NeedsBindingError
+from ..targets.target import VALUE_KEY
+from .bind import Binder
+from .runs import NotPlainError
 from .scalars import NO_READING
+from .values import GROUP, LITERAL, OBJECT, RUN, Value
 
-#: The key that `dumps` and the guidance give to a value that is not an object. It gains a `_`
-#: where an object that the target also takes has such a field.
-VALUE_KEY = "value"
-
-
-Stray = tuple[Model, Item]
+Stray = tuple[Model, Value]
 
 
 class AsWritten(NamedTuple):
@@ -27,26 +23,26 @@ class AsWritten(NamedTuple):
     stray: Stray | None = None
 
 
-def as_written(target: Target, out: Item) -> AsWritten:
+def as_written(binder: Binder, out: Value) -> AsWritten:
     """OUT's data, or that of its only entry, if it is all literals and valid."""
-    found = AsWritten()
+    found, target = AsWritten(), binder.target
     try:
         for item in _readings(target.shape, out):
-            data = _data(item)
+            data = _data(binder, item)
             if target.accepts(data):
                 if not (stray := _stray_in(target.shape, item, {})):
                     return AsWritten(data)
                 found = AsWritten(stray=stray)
-    except NeedsBindingError:
+    except NotPlainError:
         return AsWritten()
     return found
 
 
-def _readings(shape: Shape, out: Item) -> list[Item]:
+def _readings(shape: Shape, out: Value) -> list[Value]:
     """The items that may be the whole value, the likelier first."""
-    if len(out.value) != 1 or len(out.value[0].key) != 1 or isinstance(shape, Model | Mapping):
+    if len(out.content) != 1 or len(out.content[0].key) != 1 or isinstance(shape, Model | Mapping):
         return [out]
-    (entry,) = out.value
+    (entry,) = out.content
     # `{items: …}` with no `type` takes any object, but `OUT{rows: […]}` is meant as its list.
     is_wrapped = entry.form is GROUP or entry.key == (VALUE_KEY,)
     whole = [] if isinstance(shape, Scalar | Sequence) and is_wrapped else [out]
@@ -57,19 +53,28 @@ def _readings(shape: Shape, out: Item) -> list[Item]:
     return whole if models else [*whole, entry]
 
 
-def _data(item: Item) -> Any:
+def _data(binder: Binder, item: Value) -> Any:
     if item.form is GROUP:
-        return [_data(member) for member in item.value]
-    if item.form is OBJECT and all(len(member.key) == 1 for member in item.value):
-        return {member.key[0]: _data(member) for member in item.value}
-    if item.form is not LITERAL or has_leading_zero(item.value.text or ""):
-        raise NeedsBindingError
-    return as_literal(item.value.value, item.value.text)
+        data: list[Any] = []
+        for each in item.content:
+            data += (
+                binder.plain(ANYTHING, each.content.data)
+                if each.form is RUN
+                else [_data(binder, each)]
+            )
+        return data
+    if item.form is OBJECT and all(len(member.key) == 1 for member in item.content):
+        return {member.key[0]: _data(binder, member) for member in item.content}
+    if item.form is not LITERAL or has_leading_zero(item.content.text or ""):
+        raise NotPlainError
+    return as_literal(item.content.value, item.content.text)
 
 
-def _stray_in(shape: Shape, item: Item, known: dict[Any, Stray | None]) -> Stray | None:
+def _stray_in(shape: Shape, item: Value, known: dict[Any, Stray | None]) -> Stray | None:
     """The first key in an item that no member of its shape names."""
-    if (shape, id(item)) not in known:  # remembered, since unions may be recursive
+    if (
+        key := (shape, item.node.span, item.form)
+    ) not in known:  # remembered, since unions may be recursive
         strays: list[Stray | None] = []
         if item.form is LITERAL:
             _check_literal(shape.scalar if isinstance(shape, Union) else shape, item)
@@ -82,33 +87,34 @@ def _stray_in(shape: Shape, item: Item, known: dict[Any, Stray | None]) -> Stray
                 if inner:
                     strays.append(_stray_in(inner, part, known))
                 elif part.is_null_cell:
-                    raise NeedsBindingError  # it may be another member's column
+                    raise NotPlainError  # it may be another member's column
                 elif isinstance(shape, Model):
                     strays.append((shape, part))
-        known[shape, id(item)] = next(filter(None, strays), None)
-    return known[shape, id(item)]
+        known[key] = next(filter(None, strays), None)
+    return known[key]
 
 
-def _check_literal(shape: Shape | None, item: Item) -> None:
-    """The binder's though valid: `12.000` for an integer, `1.50`'s zero, `none` among choices."""
-    value, word = item.value.value, item.value.text
+def _check_literal(shape: Shape | None, item: Value) -> None:
+    """Some valid literals still need the binder: `12.000`, the zero of `1.50`, and `none`."""
+    value, word = item.content.value, item.content.text
     if isinstance(shape, Scalar):
         if type(value) is float and shape.kinds & (Kind.INTEGER | Kind.FLOAT) is Kind.INTEGER:
-            raise NeedsBindingError
+            raise NotPlainError
         if type(value) is float and shape.keeps_digits and repr(value) != word:
-            raise NeedsBindingError
+            raise NotPlainError
         if value is None and word != "null" and (word, word) in shape.choices:
-            raise NeedsBindingError
+            raise NotPlainError
 
 
-def _parts(shape: Shape, item: Item) -> list[tuple[Shape | None, Item]] | None:
+def _parts(shape: Shape, item: Value) -> list[tuple[Shape | None, Value]] | None:
     """Each part of an item with its shape, or None if the item is not of the shape's kind."""
     if isinstance(shape, Sequence) and item.form is GROUP:
-        rest = [shape.item or ANYTHING] * len(item.value)
-        return list(zip([*shape.prefix, *rest], item.value, strict=False))
+        members = item.members
+        rest = [shape.item or ANYTHING] * len(members)
+        return list(zip([*shape.prefix, *rest], members, strict=False))
     if isinstance(shape, Mapping) and item.form is OBJECT:
-        return [(shape.value, member) for member in item.value]
+        return [(shape.value, member) for member in item.content]
     if isinstance(shape, Model) and item.form is OBJECT:
-        fields = ((shape.by_name.get(member.key[0]), member) for member in item.value)
+        fields = ((shape.by_name.get(member.key[0]), member) for member in item.content)
         return [(field.shape if field else shape.extra, member) for field, member in fields]
     return None

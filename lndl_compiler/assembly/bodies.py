@@ -7,13 +7,17 @@ from ..diagnostics import Message, quote
 from ..syntax.calls import parse_literal
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, read_number, reads_plainly, split_number
-from ..syntax.nodes import Literal, Node
-from .items import BODY, GROUP, LITERAL, OBJECT, Item
+from ..syntax.nodes import Literal, Mistake, Node
+from .values import BODY, LITERAL, Value, from_data, tree
 
 
-def decode(item: Item) -> Item | None:
+def may_be_data(text: str) -> bool:
+    return text.lstrip().startswith(("[", "{", "(", "`", "~"))
+
+
+def decode(item: Value) -> Value | None:
     """The JSON or Python literal that a body is, or None. Raises for one that is broken."""
-    text = item.value.strip()
+    text = item.content.strip()
     if fenced := pattern("($FENCE)(?i:json)?\\n([\\s\\S]*)\\n\\1").fullmatch(text):
         text = fenced[2].strip()
     if not text.startswith(("[", "{", "(")):
@@ -21,7 +25,7 @@ def decode(item: Item) -> Item | None:
     if "\\" in text and pattern("$OPENS_DATA").match(text):
         # JSON would find a tab in `["C:\temp"]`. The language's own strings know about paths.
         if not all(reads_plainly(found[0]) for found in pattern("$QUOTED").finditer(text)):
-            return _as_item(parse_literal(text, _number), item.node)
+            return _literal(text, item)
     try:
         data = json.loads(
             text,
@@ -33,19 +37,20 @@ def decode(item: Item) -> Item | None:
         )
     except json.JSONDecodeError as failure:
         try:
-            data = parse_literal(text, _number)
+            value = _literal(text, item)
         except LiteralError:
             if pattern("$OPENS_DATA").match(text):
                 near = quote(text[failure.pos : failure.pos + 20] or text[-20:])
                 message = Message(f"This is not valid JSON near {near}.", "Write valid JSON.")
                 raise LiteralError(message) from None
             return None
-    return _as_item(data, item.node) if isinstance(data, list | tuple | dict) else None
+        return None if value.form is LITERAL else value
+    return from_data(data, _place(item))
 
 
-def bracketed(item: Item) -> list[Item] | None:
+def bracketed(item: Value) -> list[Value] | None:
     """The items of `[apples, pears]`."""
-    text = item.value
+    text = item.content
     if not pattern("$BARE_LIST").fullmatch(text):
         return None
     parts = list(pattern("$BARE_ITEM").finditer(text, 1, len(text) - 1))
@@ -55,12 +60,12 @@ def bracketed(item: Item) -> list[Item] | None:
         raise LiteralError(
             Message("This list can be read in more than one way.", "Write it as JSON.")
         )
-    return [Item(BODY, part[0], item.node) for part in parts]
+    return [Value(BODY, part[0], item.node) for part in parts]
 
 
-def lines(item: Item) -> list[Item] | None:
+def lines(item: Value) -> list[Value] | None:
     """An item for each line, less its bullet. None if the lines may just as well be one text."""
-    written = item.value.split("\n")
+    written = item.content.split("\n")
     texts = [text for line in written if (text := line.strip())]
     bullets = [found for text in texts if (found := pattern("$BULLET").match(text))]
     # The first line's indent came off when the body was stripped.
@@ -73,7 +78,7 @@ def lines(item: Item) -> list[Item] | None:
     elif len(texts) > 1 and not all(map(pattern("$ITEM_NUMBER").match, texts)):
         if len(texts) < len(written) or texts[0].endswith((":", "{")):
             return None  # paragraphs, a heading, or code
-    return [Item(BODY, text, item.node) for text in texts]
+    return [Value(BODY, text, item.node) for text in texts]
 
 
 def _number(text: str) -> Literal:
@@ -96,19 +101,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _as_item(data: Any, node: Node) -> Item:
-    # Only the declaration's place is kept, so that `<lvar name>[…]` names no field inside it.
-    return _convert(data, Literal(None, None, node.start, node.end))
+def _place(item: Value) -> Node:
+    """Only the declaration's place is kept, so that `<lvar name>[…]` names no field inside it."""
+    return Mistake(*item.node.span)
 
 
-def _convert(data: Any, place: Node) -> Item:
-    if isinstance(data, dict):
-        members = [_convert(value, place) for value in data.values()]
-        for key, member in zip(data, members, strict=True):
-            member.key = (str(key),)
-        return Item(OBJECT, members, place)
-    if isinstance(data, list | tuple):
-        return Item(GROUP, [_convert(value, place) for value in data], place)
-    if not isinstance(data, Literal):
-        data = Literal(data, None if isinstance(data, str) else json.dumps(data))
-    return Item(LITERAL, data, place)
+def _literal(text: str, item: Value) -> Value:
+    """A Python literal, as the language itself reads one."""
+
+    def placed(value: Value) -> Value:
+        content = list(map(placed, value.members)) if value.form is not LITERAL else value.content
+        return Value(value.form, content, place, key=tuple(map(str, value.key)))
+
+    place = _place(item)
+    return placed(tree(parse_literal(text)))

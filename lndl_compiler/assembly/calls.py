@@ -1,116 +1,268 @@
-"""Turns each `<lact>` into an `ActionCall`, and says which of them can run now."""
+"""Binds a call's arguments to its tool's parameters, and checks them."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from ..actions import ActionCall
-from ..diagnostics import Code, Message, Report, quote, quote_all
-from ..syntax.calls import parse_call
-from ..syntax.nodes import Call, Lact, Literal, Value
-from ..syntax.reader import Reading
-from .arguments import ANY_SLOT, Arguments, Slot
-from .call_needs import calls_needed, cycle_in, named_by
-from .quoted_names import refuse_quoted_names
+from ..diagnostics import (
+    Code,
+    Message,
+    Problem,
+    Report,
+    Span,
+    has_errors,
+    printable,
+    quote,
+    quote_all,
+)
+from ..exact_numbers import exact_json
+from ..reply.blocks import find_blocks
+from ..reply.foreign import (
+    ForeignCall,
+    call_text,
+    foreign_call_message,
+    json_object,
+    read_foreign_calls,
+)
+from ..syntax.calls import POSITIONAL, RESERVED_ARGUMENTS
+from ..syntax.nodes import Mistake, Node
+from ..targets.analysis import analyse
+from ..targets.shapes import Mapping, Model, reachable
+from ..targets.target import Failure, Hole
+from ..targets.tools import Tool, read_tools
+from .bind import Binder, Settings
+from .resolve import ResolvedCall
+from .scalars import NO_READING
+from .scope import Scope
+from .values import BODY, OBJECT, RUN, Pending, Value, from_data
 
-Evaluate = Callable[[Value, Slot], Any]
+_ARGUMENT = Settings(validates=False, is_argument=True)
 
 
-class CallRules(NamedTuple):
-    #: Checks a call against its tool, and gives its arguments by parameter name.
-    bind: Callable[[Call, Evaluate, Report], dict[str, Any]] | None = None
-    #: An argument may name another call's result.
-    chains: bool = False
-    #: Each tool that is known, with the keys that it says its result has.
-    result_keys: Mapping[str, Container[str]] = {}
+class Foreign(NamedTuple):
+    """A call in a provider's own form, as markup or natively, checked as any other is."""
+
+    start: int
+    quoted: bool
+    #: None where the call is malformed.
+    call: ActionCall | None
+    #: What is wrong with its tool or its arguments.
+    problems: Sequence[Problem]
+    #: Says that it did not run, and shows it as a `<lact>`.
+    message: str
 
 
-UNCHECKED = CallRules()
+class Toolbox:
+    """With no `definitions`, any call is taken."""
 
+    def __init__(self, definitions: Iterable[Any] | None = None) -> None:
+        self.is_known = definitions is not None
+        self.tools = {} if definitions is None else read_tools(definitions)
+        self._signatures: dict[str, _Signature] = {}
+        for name, tool in self.tools.items():
+            try:
+                self._signatures[name] = _Signature(tool)
+            except ValueError as failure:
+                raise ValueError(f"tool {name!r}: {failure}") from None
 
-class Calls:
-    def __init__(
-        self,
-        reading: Reading,
-        report: Report,
-        results: Mapping[str, Any],
-        notes: Mapping[str, Any],
-        used: set[str],
-        rules: CallRules,
-    ) -> None:
-        self._arguments = Arguments(reading, report, results, notes, used, rules.chains)
-        self._report, self._rules = report, rules
-        self._made: dict[str, ActionCall | None] = {}
-        #: The calls with an argument that is not known yet.
-        self.waiting: set[str] = set()
+    def bind(
+        self, calls: Iterable[ResolvedCall], scope: Scope
+    ) -> tuple[dict[str, ActionCall | None], list[Problem]]:
+        """Each call by its alias, or None if it has an error."""
+        made: dict[str, ActionCall | None] = {}
+        report, untyped = Report(), Binder(analyse(None), scope, _ARGUMENT)
+        for node, parsed, given, _, _, problems in calls:
+            before = len(report.problems)
+            report.problems += problems
+            made[node.alias] = None
+            if given:
+                arguments = self._arguments(parsed.function, given, untyped, scope, report)
+                if len(report.problems) == before or not has_errors(report.problems[before:]):
+                    made[node.alias] = ActionCall(node.alias, parsed.function, arguments, node.call)
+        return made, report.problems
 
-    def call(self, node: Lact) -> ActionCall | None:
-        """The call in a `<lact>`. Its problems are reported the first time it is asked for."""
-        if (alias := node.alias) in self._made:
-            return self._made[alias]
-        parsed = node.parsed or parse_call(node.call)
-        if not (parsed.problems or self._rules.bind):
-            arguments = {}
-            for each in parsed.arguments:
-                if type(value := each.node) is not Literal:
-                    break
-                arguments[each.name] = ANY_SLOT.literal(value)
-            else:  # only literals, as is usual, so there is nothing to look up or report
-                call = self._made[alias] = ActionCall(alias, parsed.function, arguments, node.call)
-                return call
-        return self._made.setdefault(alias, self._evaluated(node, parsed))
-
-    def _evaluated(self, node: Lact, parsed: Call) -> ActionCall | None:
-        report = self._report
-        before, unknowns = len(report.problems), self._arguments.unknowns
-        report.problems += parsed.problems
-        if report.has_errors(before):
-            return None
-        value = self._arguments.value
-        if self._rules.bind:
-            arguments = self._rules.bind(parsed, value, report)
+    def _arguments(
+        self, function: str, given: Value, untyped: Binder, scope: Scope, report: Report
+    ) -> Any:
+        if function in self._signatures:
+            return self._signatures[function].bind(given, scope, report)
+        if not self.is_known:
+            return _filled(untyped, given, report)
+        if nearest := report.nearest(function, self.tools):
+            advice = f"Did you mean {quote(nearest)}?"
         else:
-            arguments = {each.name: value(each.node, ANY_SLOT) for each in parsed.arguments}
-        if report.has_errors(before):
-            return None
-        if self._arguments.unknowns > unknowns:
-            self.waiting.add(node.alias)
-        return ActionCall(node.alias, parsed.function, arguments, node.call)
+            advice = f"Call one of {quote_all(self.tools)}." if self.tools else "Make no calls."
+        message = Message(f"There is no tool {quote(function)}.", advice)
+        start, end = given.node.span
+        report.error(Code.UNKNOWN_TOOL, message, start, min(start + len(function), end))
+        return {}
 
-    def ready(self, wanted: Iterable[str]) -> list[ActionCall]:
-        """Those of the `wanted` calls, and of the calls that they need, that can run now."""
-        arguments, aliases = self._arguments, set(wanted)
-        program = arguments.reading.program
-        if self._rules.chains:
-            needs = calls_needed(program, aliases)
-            arguments.used.update(needs)
-            needs = {alias: each for alias, each in needs.items() if alias not in arguments.results}
-            self._refuse_cycle(cycle_in(needs))
-            aliases = set(needs)
-        made = [self.call(node) for node in program.lacts if node.alias in aliases]
-        return [call for call in made if call and call.name not in self.waiting]
+    def foreign_calls(
+        self, scope: Scope, native: Iterable[tuple[str, Any]], taken: Collection[str]
+    ) -> list[Foreign]:
+        """Those in the reply and then the `native` ones, each under an alias not in `taken`."""
+        reply = scope.reading.reply
+        found = [
+            c for markup in find_blocks(reply).foreign for c in read_foreign_calls(reply, markup)
+        ]
+        found += [_native(name, arguments, len(reply)) for name, arguments in native]
+        aliases = (alias for number in count(1) if (alias := f"c{number}") not in taken)
+        return [self._checked(c, alias, scope) for c, alias in zip(found, aliases, strict=False)]
 
-    def _refuse_cycle(self, aliases: list[str]) -> None:
-        if aliases:
-            cause = f"The calls {quote_all(aliases)} need each other's results, so none can run."
-            if len(aliases) == 1:
-                cause = f"The call {quote(aliases[0])} needs its own result."
-            advice = "Give each call a new alias, and name only results that come before it."
-            node = self._arguments.declared[aliases[0]]
-            self._report.error(Code.INVALID_CALL, Message(cause, advice), *node.span)
+    def _checked(self, found: ForeignCall, alias: str, scope: Scope) -> Foreign:
+        function, arguments, call, report = found.function, found.arguments, None, Report()
+        if function is not None and arguments is not None:
+            given = from_data(arguments, place := Mistake(*found.span))
+            if found.untyped:
+                texts = [Value(BODY, text, place, key=(name,)) for name, text in arguments.items()]
+                given = Value(OBJECT, texts, place)
+            untyped = Binder(analyse(None), scope, _ARGUMENT)
+            bound = self._arguments(function, given, untyped, scope, report)
+            arguments = arguments if has_errors(report.problems) else bound
+            call = ActionCall(alias, function, arguments, call_text(function, arguments))
+        message = foreign_call_message(evolve(found, arguments=arguments), alias)
+        errors = [problem for problem in report.problems if has_errors([problem])]
+        return Foreign(found.span.start, found.quoted, call, errors, str(message))
 
-    def mark_used(self) -> None:
-        """A call that has run is not evaluated again, yet what it named was used."""
-        arguments = self._arguments
-        lacts = arguments.reading.program.lacts
-        ran = [node.alias for node in lacts if node.alias in arguments.used]
-        for alias in calls_needed(arguments.reading.program, ran) if self._rules.chains else ran:
-            node = arguments.declared[alias]
-            assert isinstance(node, Lact)
-            arguments.used.update(
-                [alias, *(each.alias for each in named_by(node, arguments.declared))]
+
+def _filled(binder: Binder, given: Value, report: Report) -> Any:
+    shape = binder.target.shape
+    if given.form is RUN:
+        if (data := binder.plain(shape, given.content.data)) is not NO_READING:
+            return data
+        given = Value(OBJECT, given.members, given.node)
+    before = len(binder.errors.problems)
+    try:
+        data = binder.fill(shape, [given], ())
+    except RecursionError:
+        data = binder.errors.too_deep(given.node)
+    report.problems += binder.errors.problems[before:]
+    return data
+
+
+def native_arguments(given: Any) -> dict[str, Any]:
+    """From a dict, or from the JSON text that was sent, which is empty where there are none."""
+    text = given if isinstance(given, str) else exact_json(given)
+    return json_object(text.strip() or "{}")
+
+
+def _native(name: str, arguments: Any, position: int) -> ForeignCall:
+    span = Span(position, position)
+    try:
+        return ForeignCall(span, False, name, native_arguments(arguments))
+    except (ValueError, TypeError, RecursionError):
+        return ForeignCall(span, False)
+
+
+class _Signature:
+    def __init__(self, tool: Tool) -> None:
+        self.name, self.tool = tool.name, tool
+        self.target = analyse(tool.rules.types if tool.rules else tool.parameters)
+        self.typed = analyse(tool.rules.formats) if tool.rules else self.target
+        # A schema with alternatives has the parameters of each.
+        shape = self.target.shape
+        tops = [shape] if isinstance(shape, Model | Mapping) else list(reachable(shape))
+        models = [top for top in tops if isinstance(top, Model)]
+        self.names = list(dict.fromkeys(field.key for model in models for field in model.fields))
+        self.takes_any = not models or any(model.extra for model in models)
+
+    def bind(self, given: Value, scope: Scope, report: Report) -> Any:
+        meant: set[str | None] = set()
+        if given.form is not RUN or not all(name in self.names for name in given.content.data):
+            given = self._by_parameter(given, meant, report)
+        before = len(report.problems)
+        arguments = _filled(Binder(self.typed, scope, _ARGUMENT), given, report)
+        at_fault = {
+            (problem.path or ())[:1]
+            for problem in report.problems[before:]
+            if has_errors([problem])
+        }
+        for failure in self._failures(arguments) if isinstance(arguments, dict) else ():
+            is_meant = failure.missing and len(failure.path) == 1 and failure.path[0] in meant
+            if not (is_meant or failure.path[:1] in at_fault or () in at_fault):
+                self._report_failure(failure, given, report)
+        return arguments
+
+    def _by_parameter(self, given: Value, meant: set[str | None], report: Report) -> Value:
+        """`meant` gathers the parameters that unknown names were probably meant for."""
+        named: dict[str, Value] = {}
+        for index, argument in enumerate(given.members):
+            name, place = self._parameter(argument.key[0], index), argument.entry or argument.node
+            if name is None:
+                meant.add(self._report_unknown(argument.key[0], place, report))
+            elif name in named:
+                message = Message(
+                    f"{quote(name)} is given by position and by name.", "Give it once."
+                )
+                report.error(Code.INVALID_CALL, message, *place.span)
+            else:
+                named[name] = argument.keyed((name,), argument.entry)
+        return Value(OBJECT, list(named.values()), given.node)
+
+    def _failures(self, arguments: dict[str, Any]) -> list[Failure]:
+        """What is wrong already. A result that is still awaited is taken on trust."""
+        awaited: list[tuple[Any, ...]] = []
+        data = _as_json(arguments, (), awaited)
+        failures = self.target.validate(data)[1]
+        if self.tool.rules:
+            at_fault = {failure.path[:1] for failure in failures}
+            given = (data if awaited else arguments).items()
+            own = self.tool.rules.check({k: v for k, v in given if (k,) not in at_fault})
+            failures += [failure for failure in own if failure.path[:1] not in at_fault]
+        for path in awaited:
+            failures = [f for f in failures if f.path[: len(path)] != path[: len(f.path)]]
+        return failures
+
+    def _parameter(self, written: str, index: int) -> str | None:
+        if written in self.names:
+            return written
+        if written == f"{POSITIONAL}{index}":
+            return self.names[index] if index < len(self.names) else None
+        if written[:-1] in RESERVED_ARGUMENTS and written.endswith("_"):
+            written = written[:-1]
+        is_extra = self.takes_any and written not in self.tool.bound
+        return written if written in self.names or is_extra else None
+
+    def _report_unknown(self, name: str, place: Node, report: Report) -> str | None:
+        """Returns the parameter that was probably meant."""
+        nearest = None
+        advice = f"It takes {quote_all(self.names)}." if self.names else "It takes no arguments."
+        if name.startswith(POSITIONAL):
+            cause = f"This is one argument too many for {quote(self.name)}."
+        else:
+            if nearest := report.nearest(name, self.names):
+                advice = f"Did you mean {quote(nearest)}?"
+            cause = f"{quote(self.name)} has no parameter {quote(name)}."
+        report.error(Code.UNKNOWN_ARGUMENT, Message(cause, advice), *place.span)
+        return nearest
+
+    def _report_failure(self, failure: Failure, given: Value, report: Report) -> None:
+        path = quote(".".join(map(str, failure.path)))
+        entries = (each.entry for each in given.members if each.key == failure.path[:1])
+        place = next(entries, None) or given.node
+        if failure.missing:
+            code = Code.MISSING_ARGUMENT
+            message = Message(
+                f"{quote(self.name)} needs the argument {path}.", "Add it to the call."
             )
+        else:
+            code = Code.INVALID_ARGUMENT
+            subject = f"The argument {path} of" if failure.path else "The call to"
+            reason = printable(failure.message).rstrip(".")
+            message = Message(f"{subject} {quote(self.name)} is not valid.", f"{reason}.")
+        report.error(code, message, *place.span)
 
-    def refuse_quoted_names(self) -> None:
-        lacts = self._arguments.reading.program.lacts
-        made = [node for node in lacts if self._made.get(node.alias)]
-        refuse_quoted_names(made, self._arguments, self._rules.result_keys)
+
+def _as_json(value: Any, path: tuple[Any, ...], awaited: list[tuple[Any, ...]]) -> Any:
+    """Also lists in `awaited` the places that have no value yet, or have had their error."""
+    if isinstance(value, dict):
+        return {str(key): _as_json(v, (*path, str(key)), awaited) for key, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(member, (*path, at), awaited) for at, member in enumerate(value)]
+    if isinstance(value, Pending | Hole):
+        awaited.append(path)
+        return None
+    return float(value) if isinstance(value, float) else value

@@ -1,70 +1,124 @@
-"""Refuses a string that was probably meant as a name: `content="c"` would write the letter c."""
+"""Refuses text that was probably meant as a name: `content="c"` would write the letter c."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Iterator, Mapping, Set
 
-from ..diagnostics import Code
+from ..diagnostics import Code, Message, Problem, quote
 from ..syntax.grammar import pattern
-from ..syntax.messages import quoted_name
-from ..syntax.nodes import NOTE, Lact, Literal, Reference, walk
-from .arguments import Arguments
-from .call_needs import named_by, split_name
-
-#: `{c}`, `${c}` or `$c`, as a template would have it.
-_PLACEHOLDER = "\\{\\s*+($NAME$STEP*+)\\s*+\\}|\\$$($NAME$STEP*+)"
+from ..syntax.nodes import Lact, Node, Reference, note_name
+from ..targets.tools import Tool
+from .resolve import Resolved
+from .scope import NOTE_PREFIX, Given, split_name
+from .values import BODY, GROUP, LITERAL, OBJECT, RUN, Value
 
 
-def refuse_quoted_names(
-    calls: list[Lact], arguments: Arguments, result_keys: Mapping[str, Container[str]]
-) -> None:
-    """Only a note or what nothing else uses counts, since any word may be text too."""
-    reading = arguments.reading
-    notes = {f"{NOTE}.{key}" for key in (*reading.notes, *arguments.notes)}
-    note_aliases = {node.alias for node in reading.notes.values()}
-    values = {
-        node.alias
-        for node in reading.program.lvars
-        if node.alias not in arguments.used
-        and node.alias not in note_aliases
-        and node.content != node.alias
-    }
-    results = _unused_results(arguments) if arguments.chains else {}
-    for call in calls if notes or values or results else ():
-        for node in walk(call):
-            if not (isinstance(node, Literal) and isinstance(text := node.value, str)):
-                continue
-            names = [text, *_placeholders(text)]
-            spelled = [name for name in names if name in values or name in notes] or [
-                name
-                for name in names
-                if (source := results.get(name.partition(".")[0].partition("[")[0]))
-                and source.start < call.start
-                and _may_be_result(name, source, result_keys, is_marked=name != text)
-            ]
-            if spelled:
-                arguments.report.error(Code.AMBIGUOUS_VALUE, quoted_name(spelled[0]), *node.span)
+def quoted_names(resolved: Resolved, tools: Mapping[str, Tool]) -> list[Problem]:
+    scope = resolved.scope
+    reading = scope.reading
+    if not (reading.program.lacts or scope.given or len(resolved.used) < len(reading.declared)):
+        return []
+    names, problems = _Names(resolved, tools), []
+    if not (suspects := set(filter(names.matters, _starts(reading.reply)))):
+        return []
+    trees = [(None, resolved.out), *((c.node, c.arguments) for c in resolved.calls.values())]
+    for call, value in trees:
+        for leaf, is_alone in _texts(value, suspects, True) if value else ():
+            if problem := names.doubt(leaf, is_alone, call):
+                problems.append(problem)
+    return problems
 
 
-def _unused_results(arguments: Arguments) -> dict[str, Lact]:
-    reading = arguments.reading
-    if reading.program.out_block:  # it says which calls are meant
-        return {n.alias: n for n in reading.program.lacts if n.alias not in arguments.used}
-    lacts = reading.program.lacts
-    taken = {each.alias for node in lacts for each in named_by(node, arguments.declared)}
-    return {node.alias: node for node in lacts if node.alias not in taken}
+def _starts(text: str) -> set[str]:
+    return set(pattern("$NAME_IN_TEXT_LEAD($NAME)$NAME_IN_TEXT_END").findall(text))
 
 
-def _placeholders(text: str) -> list[str]:
-    return [braced or bare for braced, bare in pattern(_PLACEHOLDER).findall(text)]
+def _texts(value: Value, suspects: Set[str], is_alone: bool) -> Iterator[tuple[Value, bool]]:
+    """Each string and body, and whether it is alone in OUT or in its brackets."""
+    if value.form is RUN and suspects.isdisjoint(_starts(value.content.written)):
+        return
+    if value.form in (GROUP, OBJECT, RUN):
+        members = value.members if value.form is RUN else value.content
+        is_alone = len(members) == 1 and (is_alone or value.form is GROUP)
+        for member in members:
+            yield from _texts(member, suspects, is_alone)
+    elif value.form is BODY or (value.form is LITERAL and value.content.text is None):
+        yield value, is_alone
 
 
-def _may_be_result(
-    name: str, source: Lact, result_keys: Mapping[str, Container[str]], is_marked: bool
-) -> bool:
-    """After the call `u`, `"u.id"` may be if its tool returns an `id`, and `"u.txt"` is a file."""
-    if not (source.parsed and pattern("$NAME$STEP*+").fullmatch(name)):
-        return False
-    path = split_name(Reference(name))[1]
-    if not path and not is_marked:  # `"paris"` after `<lact paris>weather("paris")</lact>` is text
-        return not any(isinstance(node, Literal) and node.value == name for node in walk(source))
-    keys = result_keys.get(source.parsed.function, ())
-    return is_marked or isinstance(path[0], int) or path[0] in keys
+class _Names:
+    def __init__(self, resolved: Resolved, tools: Mapping[str, Tool]) -> None:
+        self._resolved, self._scope, self._tools = resolved, resolved.scope, tools
+
+    def matters(self, name: str) -> bool:
+        found = self._scope.find(name)
+        return f"{name}." == NOTE_PREFIX or isinstance(found, Lact | Given) or self._is_lost(name)
+
+    def _is_lost(self, name: str) -> bool:
+        """Whether nothing uses this tag. A note is kept, and `<lvar a>a</lvar>` is "a" too."""
+        node = self._scope.reading.declared.get(name)
+        if node is None or node.alias in self._resolved.used or note_name(node):
+            return False
+        return isinstance(node, Lact) or node.content != node.alias
+
+    def doubt(self, leaf: Value, is_alone: bool, call: Lact | None) -> Problem | None:
+        node, text = leaf.node, leaf.content if leaf.form is BODY else leaf.content.value
+        if isinstance(node, Reference) or self._is_exact(node):  # an earlier note was checked then
+            return None
+        if leaf.form is LITERAL:
+            given = None if text in self._scope.reading.declared else self._scope.given.get(text)
+            is_result = given and text not in self._resolved.given_in_out and is_alone
+            if call is None and (self._is_lost(text) or is_result):
+                code = Code.AMBIGUOUS_VALUE if leaf.key and not leaf.is_cell else Code.QUOTED_ALIAS
+                barred = given and given.not_in_answer
+                return Problem(code, _quoted(text, barred or None), *node.span)
+            if call and self._spells_a_value(text, call):
+                return Problem(Code.AMBIGUOUS_VALUE, _quoted(text), *node.span)
+        for found in pattern("$PLACEHOLDER").finditer(text):
+            if self._is_placeholder(found[0].strip("{ }"), call):
+                return Problem(Code.AMBIGUOUS_VALUE, _placeholder(found[0]), *node.span)
+        return None
+
+    def _is_exact(self, node: Node) -> bool:
+        return getattr(node, "is_cdata", False) or self._scope.reading.reply[node.start] in "rR"
+
+    def _spells_a_value(self, text: str, call: Lact) -> bool:
+        """After the call `u`, `"u.id"` does if its tool returns an `id`. `"u.txt"` is a file."""
+        found = self._scope.find(text)
+        if found or not (self._scope.chains and pattern("$NAME$STEP++").fullmatch(text)):
+            is_value = self._is_lost(text) or text.startswith(NOTE_PREFIX)
+            return bool(found) and is_value and not isinstance(found, Lact)
+        name, path = split_name(Reference(text))
+        source = self._scope.find(name)
+        if not (path and isinstance(source, Lact) and source.parsed and source.start < call.start):
+            return False
+        tool = self._tools.get(source.parsed.function)
+        keys = tool.returns.get("properties", ()) if tool and tool.returns else ()
+        return isinstance(path[0], int) or path[0] in keys
+
+    def _is_placeholder(self, written: str, call: Lact | None) -> bool:
+        name = split_name(Reference(written))[0]
+        found = self._scope.find(name)
+        if found is None or found is call:
+            return False
+        return (
+            isinstance(found, Lact | Given) or name.startswith(NOTE_PREFIX) or self._is_lost(name)
+        )
+
+
+def _quoted(name: str, barred: Message | None = None) -> Message:
+    value, raw = (
+        "it out, in `OUT` or an `<lvar>`" if barred else f"{quote(name)} without quotes",
+        f'r"{name}"',
+    )
+    return Message(
+        f"This string could be the text {quote(name)}, or the value that has that name.",
+        f"For the value, write {value}. For the text, write {quote(raw)}.",
+        barred.hosts_code if barred else "",
+    )
+
+
+def _placeholder(written: str) -> Message:
+    return Message(
+        f"{quote(written)} looks like a placeholder, but nothing is filled into text.",
+        'Write the value itself. If you mean these very characters, write the text as `r"…"`, or '
+        "in a tag as `<![CDATA[…]]>`.",
+    )

@@ -1,18 +1,16 @@
-"""Works out which field a tag's path, a hint or a key means."""
-
-from collections.abc import Collection
+"""Follows the path in a tag, a hint or a key to the field that it means."""
 
 from ..targets.shapes import Field, Mapping, Model, Sequence, Shape, Union, is_container
-from .items import GROUP, OBJECT, Item
+from ..targets.target import Target
+from .errors import Trail
+from .values import GROUP, OBJECT, Value
 
-#: The steps from the target to a slot: each owner's class names, and the field's names.
-Trail = tuple[tuple[Collection[str], Collection[str]], ...]
 Path = tuple[str, ...]
 
 
 class Router:
-    def __init__(self, class_names: frozenset[str]) -> None:
-        self._class_names = class_names
+    def __init__(self, target: Target) -> None:
+        self._class_names, self.field_names = target.class_names, target.field_names
 
     def past_trail(self, label: Path, trail: Trail) -> Path | None:
         """The rest of a label that leads here: at `lines`, `Order.lines.qty` gives `qty`."""
@@ -28,7 +26,7 @@ class Router:
                     return label[length:]
         return None
 
-    def path_in(self, model: Model, item: Item, trail: Trail) -> Path | None:
+    def path_in(self, model: Model, item: Value, trail: Trail) -> Path | None:
         """An item's path from `model`: empty for the model itself, None if it isn't known."""
         if item.key:
             return item.key
@@ -50,7 +48,7 @@ class Router:
         unnamed = not model.names and label[0] not in self._class_names
         return label[1:] if unnamed and namespace not in model.places else None
 
-    def holders(self, model: Model, item: Item) -> list[Field]:
+    def holders(self, model: Model, item: Value) -> list[Field]:
         """The fields that lead to the class or field that an item's label starts with."""
         if not item.label:
             return []
@@ -61,17 +59,17 @@ class Router:
             if field.key.casefold() == namespace and is_container(field.shape)
         ]
 
-    def fields_for(self, model: Model, item: Item, trail: Trail) -> list[Field]:
+    def fields_for(self, model: Model, item: Value, trail: Trail) -> list[Field]:
         path = self.path_in(model, item, trail)
         if path is None:
             return self.holders(model, item)
         return [model.by_name[path[0]]] if path and path[0] in model.by_name else []
 
-    def group_fields(self, model: Model, group: Item, trail: Trail) -> list[Field] | None:
+    def group_fields(self, model: Model, group: Value, trail: Trail) -> list[Field] | None:
         """The fields that a group could fill. None if it holds the model's own fields."""
         labelled = _first_labelled(group)
         if not labelled:
-            hints = {member.hint for member in group.value}
+            hints = {member.hint for member in group.content}
             field = model.by_name.get(hints.pop()) if len(hints) == 1 else None
             return [field] if field and is_container(field.shape) else []
         distinct = {member.label: member for member in labelled}.values()
@@ -84,7 +82,7 @@ class Router:
         own = any(self.path_in(model, member, trail) is not None for member in distinct)
         return None if own else []
 
-    def key_in_mapping(self, item: Item, value: Shape, trail: Trail) -> Path:
+    def key_in_mapping(self, item: Value, value: Shape, trail: Trail) -> Path:
         if item.key or not item.label:
             return item.key or ((item.hint,) if item.hint else ())
         rest = self.past_trail(item.label, trail)
@@ -93,7 +91,7 @@ class Router:
         names_value = any(item.label[0] in model.names for model in models_in(value))
         return () if names_value else item.label[1:]
 
-    def names_part(self, shape: Shape, item: Item, trail: Trail) -> bool:
+    def names_part(self, shape: Shape, item: Value, trail: Trail) -> bool:
         """Whether an item's tag says that it is a part of `shape`, and not the whole."""
         if item.key:
             return True
@@ -109,7 +107,7 @@ class Router:
             return self._names_member_part(inner, item, trail)
         return self._names_member_part(shape, item, trail) if isinstance(shape, Union) else False
 
-    def _names_member_part(self, shape: Shape, item: Item, trail: Trail) -> bool:
+    def _names_member_part(self, shape: Shape, item: Value, trail: Trail) -> bool:
         if not isinstance(shape, Union):
             return self.names_part(shape, item, trail)
         keyed: list[Shape] = [
@@ -132,10 +130,10 @@ def models_in(shape: Shape) -> list[Model]:
     return models
 
 
-def _first_labelled(group: Item) -> list[Item]:
+def _first_labelled(group: Value) -> list[Value]:
     """The labelled members of a group, or of the first group inside it that has any."""
-    labelled = [member for member in group.value if member.label and member.form is not OBJECT]
-    for member in group.value:
+    labelled = [member for member in group.content if member.label and member.form is not OBJECT]
+    for member in group.content:
         if not labelled and member.form is GROUP:
             labelled = _first_labelled(member)
     return labelled

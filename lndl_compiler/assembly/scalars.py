@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from enum import Enum
 from typing import Any, Final
 
 from ..diagnostics import Message, quote, quote_all
@@ -10,11 +11,14 @@ from ..syntax.grammar import pattern
 from ..syntax.literals import MAX_DIGITS, LiteralError, has_leading_zero, read_number
 from ..syntax.nodes import Literal
 from ..targets.shapes import Kind, Scalar, Shape
+from .values import BODY, LITERAL, Value
 
 NO_READING: Final = object()
 #: As the body for optional text, each of these could mean itself or no value.
-NULL_TEXTS = frozenset({"null", "Null", "NULL", "None"})
+_NULL_TEXTS = frozenset({"null", "Null", "NULL", "None"})
 
+_LONGEST_DOUBT = 100
+_OPTIONAL_TEXT = Kind.TEXT | Kind.NULL
 _NUMERIC = Kind.INTEGER | Kind.FLOAT | Kind.DECIMAL
 _DATES = Kind.DATE | Kind.DATETIME
 _PASSED_ON = Kind.FORMATTED | Kind.UNTOUCHED | _DATES
@@ -35,30 +39,43 @@ _EXPECTED = {
 }
 
 
-def from_text(shape: Scalar, text: str) -> Any:
-    """The value that a body spells, or NO_READING."""
-    if text in NULL_TEXTS and doubt_in(shape, text):
-        return NO_READING
-    return _from_string(shape, text)
-
-
-def doubt_in(shape: Scalar, text: str) -> Message | None:
+def doubt_in(shape: Scalar, item: Value) -> Message | None:
     """Why a body or a number has two readings for `shape`, if it has."""
-    kinds = shape.kinds
-    if Kind.TEXT in kinds:
-        if Kind.NULL in kinds and text in NULL_TEXTS:
-            return Message(
-                f"{quote(text)} could be text, or mean that there is no value.",
-                f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',
-            )
-    elif kinds & _NUMERIC is Kind.INTEGER and pattern("$DOTTED_THOUSANDS").fullmatch(text.strip()):
-        whole = text.strip().partition(".")[0]
-        advice = "Write a whole number with no point."
-        return Message(f"{quote(text)} could be {whole} or {whole}000.", advice)
-    return None
+    if item.form is LITERAL:
+        return _dotted_thousands(shape, str(item.content.text or item.content.value))
+    if item.form is not BODY or len(item.content) > _LONGEST_DOUBT:
+        return None
+    if (text := item.content.strip()) in _NULL_TEXTS and _OPTIONAL_TEXT in shape.kinds:
+        return Message(
+            f"{quote(text)} could be text, or mean that there is no value.",
+            f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',
+        )
+    return _dotted_thousands(shape, text) if "." in text else None
 
 
-def _from_string(shape: Scalar, text: str) -> Any:
+def _dotted_thousands(shape: Scalar, text: str) -> Message | None:
+    takes_only_whole = shape.kinds & (_NUMERIC | Kind.TEXT) is Kind.INTEGER
+    if not (takes_only_whole and pattern("$DOTTED_THOUSANDS").fullmatch(text.strip())):
+        return None
+    whole = text.strip().partition(".")[0]
+    advice = "Write a whole number with no point."
+    return Message(f"{quote(text)} could be {whole} or {whole}000.", advice)
+
+
+def is_kept(literal: Any, read: Any) -> bool:
+    """Whether a literal was read as the same text, number or constant. `12.0` is kept as 12."""
+    read = read.value if isinstance(read, Enum) else read
+    if isinstance(literal, str | bool) or isinstance(read, str | bool) or None in (literal, read):
+        return type(read) is type(literal) and bool(read == literal)
+    return True
+
+
+def from_text(shape: Scalar, text: str) -> Any:
+    """The value that a body or a string spells, or NO_READING."""
+    if shape.is_plain_text:
+        return text
+    if shape.is_integer and len(text) < MAX_DIGITS and text.isascii() and text.isdigit():
+        return int(text)
     kinds = shape.kinds
     for written, member in shape.choices:
         if written == text:
@@ -88,7 +105,7 @@ def from_literal(shape: Scalar, literal: Literal) -> Any:
     """The value of a literal, which is itself wherever that is valid; or NO_READING."""
     value, written = literal.value, literal.text
     if written is None:
-        read = _from_string(shape, str(value))
+        read = from_text(shape, str(value))
     elif value is None or isinstance(value, bool):
         return _from_constant(shape, value, written)
     else:
@@ -126,7 +143,7 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
     kinds = shape.kinds
     if has_leading_zero(written):  # `00742` is a code wherever it can be one
         if Kind.TEXT in kinds or any(spelled == written for spelled, _ in shape.choices):
-            return _from_string(shape, written)
+            return from_text(shape, written)
     for spelled, member in shape.choices:
         if spelled == value and not isinstance(spelled, bool):
             return member
@@ -138,20 +155,20 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
     if number is not NO_READING:
         return number
     if Kind.UNTOUCHED in kinds and Kind.TEXT not in kinds:
-        return NO_READING if doubt_in(shape, written) else value
-    return _from_string(shape, written)
+        return NO_READING if _dotted_thousands(shape, written) else value
+    return from_text(shape, written)
 
 
-def mapping_key(shape: Shape, text: str) -> Any:
+def mapping_key(shape: Shape, text: Any) -> Any:
     """The key that `text` spells. One that doesn't fit is left for validation to refuse."""
-    key = _from_string(shape, text) if isinstance(shape, Scalar) else text
+    key = from_text(shape, text) if isinstance(shape, Scalar) and type(text) is str else text
     return text if key is NO_READING else key
 
 
 def from_result(shape: Scalar, result: Any) -> Any:
     """A tool's result as a scalar field takes it; unchanged where it has no such reading."""
     if isinstance(result, str):
-        value = _from_string(shape, result)
+        value = from_text(shape, result)
         return result if value is NO_READING or value is None else value
     if shape.kinds & ~Kind.NULL is Kind.TEXT and not shape.choices:
         if isinstance(result, bool | int | float | dict):

@@ -3,12 +3,21 @@
 from collections.abc import Callable
 from itertools import islice
 
-from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, quote
+from ..diagnostics import (
+    MAX_PER_SEVERITY,
+    Code,
+    Message,
+    Problem,
+    Report,
+    Severity,
+    has_errors,
+    quote,
+)
+from ..reading import Reading
 from ..reply.foreign import foreign_call_message, read_foreign_calls
 from ..reply.layout import Layout
 from ..syntax.grammar import pattern
-from ..syntax.nodes import OutBlock, unreadable_entry
-from ..syntax.reading import Reading
+from ..syntax.nodes import OutBlock, note_name
 from ..syntax.scanner import has_open_string
 from . import unread
 from .doubtful_calls import count_named
@@ -17,30 +26,26 @@ _CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
 _ONLY_FENCES = "[\\s`~]*+\\Z"
 
 
-def check_ending(
-    reply: str, layout: Layout, reading: Reading, report: Report, truncated: bool | str
-) -> None:
+def with_its_ending(reading: Reading, layout: Layout, truncated: bool | str) -> Reading:
     """For a reply that the host saw cut, or that ends inside a fence or reasoning."""
-    out, opener = reading.program.out_block, layout.left_open
-    cut_out = out is not None and _is_cut(reply, out, report)
+    reply, out, opener = reading.reply, reading.program.out_block, layout.left_open
+    problems, cut_out = list(reading.problems), out is not None and _is_cut(reading, out)
     mark = reply[slice(*opener)] if opener else ""
     ends_on_out = layout.out_end and pattern(_ONLY_FENCES).match(reply, layout.out_end)
     if opener and ends_on_out and not (truncated or cut_out):
         message = Message("This fence is never closed.", f"End the block with {mark[:9]}.")
-        report.warning(Code.UNCLOSED_FENCE, message, *opener)
-        return
+        unclosed = Problem(Code.UNCLOSED_FENCE, message, *opener, Severity.WARNING)
+        return reading._replace(problems=[*problems, unclosed])
     if truncated or (layout.blocks and layout.blocks[-1].end == len(reply)):
         # The construct that the cut fell in is not a fault of its own.
         whole_until = max((node.end for node in reading.declared.values()), default=0)
         if out and cut_out and out.start >= whole_until:
-            out.entries = [unreadable_entry(*out.span)]
-            report.problems = [found for found in report.problems if found.start < out.start]
+            reading = reading._replace(out_is_cut=True)
+            problems = [found for found in problems if found.start < out.start]
         else:
             whole_until = max(whole_until, out.end if out else 0)
-            broken = [p for p in report.problems if p.code in _CUT_TAG and p.start >= whole_until]
-            if broken:
-                report.problems.remove(broken[-1])
-    reading.truncated = True
+            last = [p for p in problems if p.code in _CUT_TAG and p.start >= whole_until][-1:]
+            problems = [found for found in problems if found not in last]
     if opener is None:
         cause = "The reply was cut off before the model finished"
     elif mark[0] not in "`~":
@@ -51,25 +56,29 @@ def check_ending(
         cause += f" (finish reason {quote(truncated)})"
     end = len(reply.rstrip())
     message = Message(f"{cause}.", "Write it again in full, more briefly, and close the block.")
-    report.error(Code.TRUNCATED, message, max(end - 1, 0), end)
+    cut = Problem(Code.TRUNCATED, message, max(end - 1, 0), end)
+    return reading._replace(problems=[*problems, cut])
 
 
-def _is_cut(reply: str, out: OutBlock, report: Report) -> bool:
-    unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in report.problems)
-    return unclosed or has_open_string(reply, out.start, out.end)
+def _is_cut(reading: Reading, out: OutBlock) -> bool:
+    unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in reading.problems)
+    return unclosed or has_open_string(reading.reply, out.start, out.end)
 
 
-def check_presence(reply: str, layout: Layout, reading: Reading, report: Report) -> None:
+def check_presence(reading: Reading, layout: Layout, report: Report) -> None:
     """For a reply with no OUT, or with calls in other markup."""
-    program = reading.program
-    broken = report.has_errors()
+    reply, program = reading.reply, reading.program
     has_lndl = bool(reading.declared or program.out_block or reading.broken)
     if layout.foreign:
         _report_foreign_calls(reply, layout, report.warning if has_lndl else report.error)
-    if program.out_block or reading.truncated or reading.broken:
+    if (
+        program.out_block
+        or reading.broken
+        or any(p.code is Code.TRUNCATED for p in reading.problems)
+    ):
         return
     if not has_lndl:
-        if not (broken or layout.foreign):
+        if not (has_errors(reading.problems) or layout.foreign):
             report.error(Code.NO_LNDL, _no_lndl(reply, layout), 0, 0)
         return
     for start, end in reading.prose:
@@ -78,7 +87,7 @@ def check_presence(reply: str, layout: Layout, reading: Reading, report: Report)
             message = Message(cause, "Write `OUT{field: [alias]}`.")
             report.error(Code.MISSING_OUT, message, *found.span())
             return
-    complete = program.lacts or reading.notes
+    complete = program.lacts or any(map(note_name, program.lvars))
     if complete and not layout.unfenced:
         return
     strays = unread.outs_after(layout, layout.blocks[-1].start)

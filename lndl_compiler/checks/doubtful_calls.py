@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..diagnostics import Code, Message, Problem, Severity, Span, quote
+from ..reading import Reading
 from ..reply.fences import LONGEST_PREFIX
 from ..reply.foreign import unended_calls
 from ..reply.layout import ForeignMarkup, Layout
@@ -41,16 +42,14 @@ _KNOWN_SECTIONS = {
 }
 
 
-def mark_doubtful_calls(reply: str, program: Program, prose: Prose, layout: Layout) -> None:
-    """Give each such call a problem. Like any of a call's, it counts only if the call is to run.
-
-    `prose` is the text between the constructs in the blocks.
-    """
+def doubtful_calls(reading: Reading, layout: Layout) -> dict[str, Problem]:
+    """A problem for each such call, by its alias."""
+    reply, program, prose = reading.reply, reading.program, reading.prose
     has_mark = pattern("$SIGN_OF_MARK").search
     marked = [span for span in (*prose, *layout.outside_prose()) if has_mark(reply, *span)]
     reasoning = pattern("$SPELLED_REASONING").match(reply)
     if not (prose or marked or reasoning):
-        return
+        return {}
     calls = _Calls(reply, program, prose, sorted(marked))
     doubts = dict(calls.on_their_lines())
     in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
@@ -62,14 +61,15 @@ def mark_doubtful_calls(reply: str, program: Program, prose: Prose, layout: Layo
         for index, doubt in (*calls.set_apart(layout.other_fences), *known):
             doubts[index] = doubt
             warned.discard(index)
+    problems = {}
     for index, (place, advice) in doubts.items():
         node = program.lacts[index]
         cause = f"The call {quote(node.alias)} is {place}, so it may not be meant to run."
         problem = Problem(Code.AMBIGUOUS_CALL, Message(cause, advice), *node.span)
         if index in warned:
-            problem.code, problem.severity = Code.CALL_IN_SENTENCE, Severity.WARNING
-        if node.parsed:
-            node.parsed.problems.append(problem)
+            problem = Problem(Code.CALL_IN_SENTENCE, problem.message, *node.span, Severity.WARNING)
+        problems[node.alias] = problem
+    return problems
 
 
 class _Calls:

@@ -1,14 +1,14 @@
 """What stands round a call: the sections that it is in, and the words on its line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..diagnostics import Span
 from ..reply.fences import LONGEST_PREFIX
 from ..syntax.grammar import pattern
 
-Prose = list[tuple[int, int]]
+Prose = Sequence[tuple[int, int]]
 
 _CLOSING_QUOTES: dict[str, Iterable[str]] = {
     "“": "”",

@@ -1,20 +1,25 @@
-"""Checks the LNDL that stands outside a reply's `lndl` fences, where it is not read."""
+"""Checks for calls and answers that would go unread: outside the fence, or without their tag."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, Severity, quote
+from ..normalize import normalize
+from ..reading import Reading
 from ..reply.fences import LONGEST_PREFIX
-from ..reply.layout import Construct, Layout
-from ..syntax.builder import Builder
+from ..reply.layout import Block, Construct, Layout
 from ..syntax.grammar import pattern
-from ..syntax.nodes import Declaration, Lact, OutBlock, Program
-from ..syntax.parser import parse_block
+from ..syntax.nodes import Declaration, Lact, OutBlock, Reference, walk
+from ..syntax.parser import Parsed
 from . import surroundings
 
+_CALL_LINE = "(?m)^[ \\t]*+($BARE_CALL)[ \\t\\r;,]*+$$"
+_LONGEST_EXAMPLE = 200
 
-def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: Report) -> None:
+
+def check_unfenced_calls(reading: Reading, layout: Layout, report: Report) -> None:
     """Known to be safe are a call that the fence repeats, and one that is plainly quoted."""
+    reply, program = reading.reply, reading.program
     tags = [each for each in layout.unfenced if each.kind in ("plain", "tag")]
     tags = [each for each in tags if "lact" in reply[each.start : each.end]]
     if not tags:
@@ -38,6 +43,40 @@ def warn_of_unread_calls(reply: str, layout: Layout, program: Program, report: R
             report.warning(Code.UNREAD_CALL, message, node.start, node.end)
 
 
+def check_untagged_calls(
+    reading: Reading, layout: Layout, tools: Container[str], report: Report
+) -> None:
+    """Calls to known tools, on a line of the fence or as a value that a call takes."""
+    reply, program = reading.reply, reading.program
+    # With no fence the prose is the model's own, and may show a call without meaning it.
+    prose = reading.prose if all(block.fence is not None for block in layout.blocks) else ()
+    tagged = {node.call for node in program.lacts}
+    for line in (line for span in prose for line in pattern(_CALL_LINE).finditer(reply, *span)):
+        if line[1] not in tagged and (tool := _tool_of(line[1])) in tools:
+            cause = f"This call to {quote(tool)} has no `<lact>` tag, so it does not run."
+            message = Message(cause, f"Write {_as_lact(line[1])}, or remove it.")
+            report.warning(Code.UNREAD_CALL, message, *line.span(1))
+    # `<lvar a>find(id=1)</lvar> <lact b>send(to=a)</lact>` would send to the text `find(id=1)`.
+    nodes = (node for call in program.lacts for node in walk(call)) if program.lvars else ()
+    for value in (reading.declared.get(n.name) for n in nodes if isinstance(n, Reference)):
+        if value and not isinstance(value, Lact) and pattern("$BARE_CALL").fullmatch(value.content):
+            if (tool := _tool_of(value.content)) in tools:
+                message = Message(
+                    f"This call to {quote(tool)} is in an `<lvar>`, so it is passed on as text.",
+                    f"To run it, write {_as_lact(value.content)}. For text, write it in quotes.",
+                )
+                report.warning(Code.UNREAD_CALL, message, *value.span)
+
+
+def _tool_of(call: str) -> str:
+    return call.partition("(")[0]
+
+
+def _as_lact(call: str) -> str:
+    example = call if len(call) < _LONGEST_EXAMPLE else f"{_tool_of(call)}(…)"
+    return quote(f"<lact r1>{example}</lact>", 2 * _LONGEST_EXAMPLE)
+
+
 def outs_after(layout: Layout, position: int) -> list[Construct]:
     return [each for each in layout.unfenced if each.kind == "out" and each.start > position]
 
@@ -47,12 +86,10 @@ def starts_line(reply: str, start: int) -> bool:
     return not any(map(str.isalpha, before))
 
 
-def refuse_other_answer(
-    reply: str, layout: Layout, out: OutBlock, declared: Mapping[str, Declaration], report: Report
-) -> None:
+def check_other_answers(reading: Reading, layout: Layout, report: Report) -> None:
     """An OUT after the fence may repeat the answer or mention `OUT{…}`, but not change it."""
-    strays = outs_after(layout, out.start)[-MAX_PER_SEVERITY:]
-    if not strays:
+    reply, declared, out = reading.reply, reading.declared, reading.program.out_block
+    if not (out and (strays := outs_after(layout, out.start)[-MAX_PER_SEVERITY:])):
         return
     later = [e for e in layout.unfenced if e.kind in ("plain", "tag") and e.start > out.start]
     bodies = {alias: _body(node) for alias, node in declared.items()}
@@ -62,8 +99,7 @@ def refuse_other_answer(
         parsed = _parse(reply, start, end)
         if any(found.severity is Severity.ERROR for found in parsed.problems) or not parsed.outs:
             continue
-        parsed.outs[0].declared = declared
-        other = _meaning(parsed.outs[0].fields, bodies)
+        other = _meaning(OutBlock.of(parsed.outs[0].body, declared).fields, bodies)
         if starts_line(reply, start) and pattern("[^\\w\\n]*+(?![^\\n])").match(reply, end):
             differs = bool(other) and other != fields
         else:  # in a sentence, `OUT{field: value}` is a mention, and `OUT{city: "Lyon"}` is not
@@ -76,8 +112,8 @@ def refuse_other_answer(
             report.error_unless_allowed(Code.MULTIPLE_OUT, message, start, end)
 
 
-def _parse(reply: str, start: int, end: int) -> Builder:
-    return parse_block(reply[start:end], start, 0)
+def _parse(reply: str, start: int, end: int) -> Parsed:
+    return normalize(reply, Block(start, end)).parsed()
 
 
 def _declarations(reply: str, tags: list[Construct]) -> Iterator[Declaration]:

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from ..decoding.dialects import DIALECTS, FORMS, MOST_CALLS, decoding_grammar
+from ..decoding.dialects import DIALECTS, MOST_CALLS, decoding_grammar
+from ..prompt import FORMS
 from . import options
 from .inputs import as_input_error, load_schema, load_tools
 

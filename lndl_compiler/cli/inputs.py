@@ -13,8 +13,9 @@ from typing import IO, Any, NamedTuple
 
 import click
 
-from ..compiler import MAX_CHARS, Compiler
+from ..compiler import Compiler
 from ..diagnostics import printable
+from ..passes import MAX_CHARS
 from ..syntax.grammar import pattern
 
 STDIN = "-"

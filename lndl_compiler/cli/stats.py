@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ..as_json import json_text
+from ..compiler import passes_of
 from ..diagnostics import printable
-from ..hosting import target_of
 from ..logs.expected import Comparison
 from ..logs.page import Example, Sample, example_of, write_page
 from ..logs.records import Record
@@ -108,7 +108,7 @@ def _look_at(
         value = default_group
     comparison = None
     if asked.expect and (expected := lookup(record.fields, asked.expect)) not in (None, ""):
-        comparison = Comparison(expected, record, target_of(asked.setup.compiler()))
+        comparison = Comparison(expected, record, passes_of(asked.setup.compiler()).target)
     example = example_of(record, comparison) if asked.wants_examples else None
     group = value if isinstance(value, str) else json_text(value)
     return group, summarize(record, comparison), example

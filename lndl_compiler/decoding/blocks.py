@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
-from ..assembly.as_written import VALUE_KEY
 from ..schema.document import Document
 from ..schema.keywords import Schema, choices_of, type_of
 from ..spelling import (
@@ -23,7 +22,7 @@ from ..spelling import (
 from ..syntax.literals import KEYWORDS
 from ..targets.json_schema import SchemaTarget
 from ..targets.shapes import Model, members_to_name, reachable, without_null
-from ..targets.target import Target
+from ..targets.target import VALUE_KEY, Target
 from ..targets.tools import Tool
 from .expressions import IMPOSSIBLE, Expression, choice, named, optional, sequence
 from .regexes import from_regex

@@ -8,10 +8,11 @@ from typing import Any
 
 from attrs import frozen
 
+from ..assembly.calls import Toolbox
 from ..diagnostics import printable
+from ..prompt import FORMS
 from ..syntax.grammar import grammar_text
 from ..targets.analysis import analyse
-from ..tools.checking import Toolbox
 from .blocks import answer, calls
 from .expressions import (
     LAST_CHARACTER,
@@ -181,7 +182,6 @@ def _quoted(text: str) -> str:
 
 _PRINTERS: dict[str, type[_Printer]] = {"llguidance": _Llguidance, "gbnf": _Gbnf}
 DIALECTS = ("lark", *_PRINTERS)
-FORMS = ("compact", "tags")
 MOST_CALLS = 100
 _PLAIN_ANSWER = {"properties": {"answer": {"type": "string"}}, "required": ["answer"]}
 
@@ -222,7 +222,7 @@ def decoding_grammar(
             raise ValueError(
                 "the `lark` grammar is the language's own, and takes no schema or tools"
             )
-        return DecodingGrammar(dialect, grammar_text(fast=False))
+        return DecodingGrammar(dialect, grammar_text())
     for name, bound in {"max_text": max_text, "max_items": max_items}.items():
         if bound is not None and bound < 1:
             raise ValueError(f"{name} must be at least 1")

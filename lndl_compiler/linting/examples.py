@@ -1,10 +1,10 @@
 """The problems of each `lndl` example in a passage, less those that a placeholder may explain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..compiler import Compiler
-from ..diagnostics import Code, Problem, Report
+from ..compiler import Compiler, passes_of
+from ..diagnostics import Code, Problem
 from ..reply.documents import find_examples
 from ..result import Result
 from ..syntax.grammar import pattern
@@ -36,7 +36,7 @@ class Checked(NamedTuple):
     passage: Passage
     offset: int
     reply: str
-    report: Report
+    problems: Sequence[Problem]
     result: Result[Any]
 
     def span(self, start: int, end: int) -> tuple[int, int]:
@@ -45,8 +45,9 @@ class Checked(NamedTuple):
 
 
 def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
-    report = compiler._report_on(text)
-    return Checked(whole(text), 0, text, report, compiler._compile(report))
+    passes = passes_of(compiler)
+    compiled = passes.assemble(passes.read(text), {})
+    return Checked(whole(text), 0, text, compiled.problems, compiled.result)
 
 
 def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Checked]:
@@ -56,15 +57,14 @@ def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Chec
         ):
             continue
         checked = checked_reply(reply, compiler)._replace(passage=passage, offset=offset)
-        report = checked.report
+        problems = checked.problems
         listed = pattern("$IGNORED_CODES").search(reply.partition("\n")[0])
         ignored = {*passage.excused, *(listed[0].split(",") if listed else ())}
         if passage.is_template and UNKNOWN in reply:
             if _has_loose_placeholder(reply, checked.result.program):
                 ignored |= _OF_THE_WHOLE
-            report.problems = [each for each in report.problems if not _may_be_filled(each, reply)]
-        report.problems = [each for each in report.problems if each.code not in ignored]
-        yield checked
+            problems = [each for each in problems if not _may_be_filled(each, reply)]
+        yield checked._replace(problems=[each for each in problems if each.code not in ignored])
 
 
 def _has_loose_placeholder(reply: str, program: Program) -> bool:

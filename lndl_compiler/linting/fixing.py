@@ -76,7 +76,7 @@ def _harmless(checked: Checked, compiler: Compiler[Any], codes: Container[Code])
     """The problems to repair, or none if that would change what the reply compiles to."""
     own = [
         found
-        for found in checked.report.problems
+        for found in checked.problems
         if found.fix and found.code in codes and all(_is_plain(checked, e) for e in found.fix)
     ]
     repaired = EditedText(checked.reply, edits_of(own)).text

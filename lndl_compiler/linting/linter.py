@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from ..compiler import Compiler
-from ..diagnostics import Diagnostic, Edit, Problem, placed
+from ..diagnostics import Diagnostic, Edit, Problem, first_problems, placed
 from .examples import Checked, checked_examples, checked_reply
 from .host_files import Reader, as_markdown
 
@@ -42,7 +42,7 @@ def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> lis
 
 def diagnostics_of(replies: list[Checked], text: str) -> tuple[Diagnostic, ...]:
     """An example that is in several renderings of a template is reported once."""
-    problems = (in_file(p, each) for each in replies for p in each.report.first_problems())
+    problems = (in_file(p, each) for each in replies for p in first_problems(each.problems))
     distinct = {(problem.start, problem.message): problem for problem in problems}
     return placed(sorted(distinct.values(), key=lambda problem: problem.start), text)
 

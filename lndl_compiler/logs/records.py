@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..compiler import Compiler
-from ..diagnostics import Code, Message, Report, printable
+from ..diagnostics import Code, Message, Problem, placed, printable
 from ..providers.records import (
     AmbiguousRecordError,
     BadRecordError,
@@ -108,9 +108,8 @@ def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spo
 
 
 def failed(message: Message, code: Code = Code.BAD_RECORD) -> Result[Any]:
-    report = Report()
-    report.error(code, message._replace(cause=printable(message.cause)), 0, 0)
-    return Result(False, diagnostics=report.diagnostics(""))
+    problem = Problem(code, message._replace(cause=printable(message.cause)), 0, 0)
+    return Result(False, diagnostics=placed([problem], ""))
 
 
 def is_saved_record(text: str) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
 from ..actions import ActionCall
+from ..assembly.calls import native_arguments
 from ..reply.foreign import call_text
 from ..syntax.calls import POSITIONAL
-from ..tools.foreign_calls import native_arguments
 from .finish_reasons import cut_signal, finished_reasons
 from .responses import Response, blocks_of, error_in, lookup, read_response, refusal_in, text_of
 from .table import REFUSED

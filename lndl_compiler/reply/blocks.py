@@ -4,12 +4,12 @@ The walk is a generator, so that a stream can make it wait for more text. Over a
 never yields. A subclass changes how the questions at the end are answered, and nothing else.
 """
 
-import re
 from collections.abc import Generator
 from typing import TypeVar
 
 from ..diagnostics import Span
 from ..syntax.grammar import pattern
+from ..syntax.literals import unindent
 from ..syntax.scanner import IN_BLOCK, IN_PROSE, Extent, Landmarks, Scanner, reasoning_closer
 from .fences import FenceLines
 from .layout import Block, Construct, ForeignMarkup, Layout
@@ -239,12 +239,25 @@ def _settle_fenced_foreign_calls(reply: str, layout: Layout) -> None:
     layout.foreign = foreign + markups[::-1]
 
 
-def unindent(text: str, indent: int) -> str:
-    """Read CRLF as LF, and take a fence's indent off every line but the first."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    return re.sub(rf"\n[ \t]{{1,{indent}}}", "\n", text) if indent else text
-
-
 def block_text(reply: str, block: Block) -> str:
     return unindent("\n" + reply[block.start : block.end], block.indent)[1:]
+
+
+def readable_blocks(reply: str, layout: Layout) -> list[Block]:
+    """The blocks, cut around foreign calls, since a tag in one of their arguments is only text."""
+    if not layout.foreign:
+        return layout.blocks
+    blocks = []
+    markups = sorted(layout.foreign, key=lambda markup: -markup.start)
+    for block in layout.blocks:
+        start = block.start
+        while markups and markups[-1].start < block.end:
+            markup = markups.pop()
+            if markup.start >= start:
+                blocks.append(Block(start, markup.start, block.indent))
+                start = min(markup.end, block.end)
+                # In `<tool_call># …` the mark starts no line, so it must not start a block.
+                if pattern("$INDENT$COMMENT").match(reply, start, block.end):
+                    start -= 1
+        blocks.append(Block(start, block.end, block.indent))
+    return blocks

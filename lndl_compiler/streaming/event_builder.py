@@ -1,12 +1,14 @@
 """Turns the constructs that have arrived into events and a partial value."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from attrs import evolve
-
-from ..diagnostics import Code, Diagnostic, Report, Severity
-from ..reply.blocks import find_blocks
+from ..diagnostics import Code, Diagnostic, Severity, first_problems, has_errors, placed
+from ..normalize import normalize
+from ..passes import Passes
+from ..reading import join
+from ..reply.blocks import find_blocks, readable_blocks
+from ..reply.layout import Block
 from ..result import Result
 from ..syntax.grammar import pattern
 from ..syntax.nodes import (
@@ -17,34 +19,26 @@ from ..syntax.nodes import (
     Program,
     Reference,
     RLvar,
+    Run,
     note_key,
     walk,
 )
-from ..syntax.parser import parse_block
-from ..syntax.reader import read_blocks, readable_blocks
-from ..targets.shapes import without_null
-from ..targets.target import Target
+from ..syntax.parser import Parsed
 from .allowance import Allowance
 from .events import StreamEvent
 from .open_out import OpenOut
-from .partial import PartialBuilder
-from .partial_out import PartialOut
-from .slots import NOTHING
+from .partial import Partial
 
 _MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT, Code.ROW_LENGTH)
 # The part that has come is cut off, and a section round a call may not have closed yet.
 _UNSURE = (Code.TRUNCATED, Code.AMBIGUOUS_CALL)
 _LONGEST_LEAD_IN = 300
-# A snapshot copies the open list or text. To stay linear, the next waits until enough has come.
-_MEMBERS_PER_CHARACTER = 256
-_TEXT_PER_CHARACTER = 8192
 
 
 class EventBuilder:
     def __init__(
         self,
-        target: Target,
-        allow: Collection[Code],
+        passes: Passes,
         compile_text: Callable[[str], Result[Any]],
         reply_until: Callable[[int], str],
     ) -> None:
@@ -52,52 +46,20 @@ class EventBuilder:
         self.failed = False
         # The whole reply is compiled again only so often, however many drafts it holds.
         self._compiling = Allowance(5, free=1 << 14)
-        self._shape = without_null(target.shape)
-        self._allow, self._compile, self._reply_until = allow, compile_text, reply_until
-        self._note_is_class = "Note" in target.class_names
-        self._builder = PartialBuilder(target)
+        self._allow, self._compile, self._reply_until = passes.allow, compile_text, reply_until
+        self._classes, self._partial = passes.target.class_names, Partial(passes.target)
         self._clear()
 
     def _clear(self) -> None:
         self._names: set[tuple[str, str]] = set()
-        self._has_out = self._has_reported = False
+        self._has_out = self._has_reported = self._is_following_out = False
         self._open: Declaration | None = None
         self._released: list[str] = []
-        # Tags are placed only when the partial value is asked for.
-        self._unplaced: list[Lvar | RLvar] = []
-        self._data = self._partial = self._builder.empty()
-        self._bodies: dict[str, str] = {}
-        self._out: PartialOut | None = None
-        self._next_snapshot = 0
+        self._partial.clear()
 
     def partial(self, length: int) -> Any:
         """The value in the `length` characters that have come."""
-        if length < self._next_snapshot and not self._has_out:
-            return self._partial
-        value, members, text = self._from_tags()
-        if (out := self._out) and (written := out.value()) is not NOTHING:
-            members, text = members + out.members_copied, out.text_copied
-            if not value:
-                value = written
-            elif type(written) is type(value) is dict:
-                # A field that tags have filled stays as it is, since OUT only names them again.
-                value = written | value
-                members += len(value)
-        wait = members // _MEMBERS_PER_CHARACTER + text // _TEXT_PER_CHARACTER
-        self._partial, self._next_snapshot = value, length + wait
-        return value
-
-    def _from_tags(self) -> tuple[Any, int, int]:
-        """The value, and how many members and characters were copied for it."""
-        members = 0
-        if self._unplaced:
-            self._data, members = self._builder.add(self._data, self._unplaced)
-            self._unplaced.clear()
-        if not self._released or self._has_out or not isinstance(self._open, Lvar | RLvar):
-            return self._data, members, 0
-        self._released[:] = [text := "".join(self._released)]
-        value, more = self._builder.add(self._data, [evolve(self._open, content=text)], True)
-        return value, members + more, len(text)
+        return self._partial.value(length, is_due=self._has_out)
 
     def reset(self) -> None:
         if self._has_reported:
@@ -110,10 +72,10 @@ class EventBuilder:
             self._has_reported = True
 
     def tag_opened(self, opener: str) -> Callable[[str], None] | None:
-        self._open, self._released = None, []
+        self._set_open(None)
         kind = opener[1:5]
         bracketed = opener[-1] in ">}"
-        nodes = self._parse(f"{opener}{'f()' if bracketed else ' f()'}</{kind}>", 0, 0)[0]
+        nodes = self._parse(f"{opener}{'f()' if bracketed else ' f()'}</{kind}>", 0).declarations
         if not nodes:
             return None
         self._announce(nodes[0])
@@ -122,10 +84,16 @@ class EventBuilder:
     def out_opened(self, out: OpenOut | None, indent: int) -> None:
         """None takes it back: it was prose."""
         if not self._has_out:
-            self._out = PartialOut(out, self._shape, indent, self._bodies) if out else None
+            self._partial.out_opened(out, indent)
+            self._is_following_out = out is not None
+
+    def _set_open(self, node: Declaration | None) -> None:
+        self._open, self._released = node, []
+        if not self._has_out:
+            self._partial.tag_opened(node, self._released)
 
     def _announce(self, node: Declaration) -> None:
-        self._open, self._released = node, []
+        self._set_open(node)
         path = None if isinstance(node, Lvar) else node.extra_id
         if not isinstance(node, RLvar) and node.model:
             path = f"{node.model}.{node.field}"
@@ -137,16 +105,15 @@ class EventBuilder:
             self._released.append(text)
             self.events.append(StreamEvent("text", self._open.alias, text))
 
-    def _parse(self, text: str, start: int, indent: int) -> tuple[list[Declaration], bool]:
-        """The declarations in `text`, and whether it has an error."""
-        block = parse_block(text, start, indent, note_is_class=self._note_is_class)
-        return block.declarations, any(p.severity is Severity.ERROR for p in block.problems)
+    def _parse(self, text: str, indent: int) -> Parsed:
+        return normalize(text, Block(0, len(text), indent), self._classes).parsed()
 
     def tag(self, text: str, start: int, indent: int, sure: bool) -> None:
-        nodes, broken = self._parse(text, start, indent)
-        for node in nodes:
+        parsed = self._parse(text, indent)
+        broken = has_errors(parsed.problems)
+        for node in parsed.declarations:
             broken |= self._close(node)
-        self._open = None
+        self._set_open(None)
         if broken and sure:
             self._check_syntax(start + len(text))
 
@@ -158,9 +125,7 @@ class EventBuilder:
         elif not pattern("$OUT_START$GAP\\}").match(text):  # that is prose if another follows
             self._emit(StreamEvent("out"))
             is_whole = self._compiling.take(end, end) and self._finish(end, sure)
-            if is_whole:
-                self._out = None
-            elif self._out is None:  # it came in one chunk
+            if not (is_whole or self._is_following_out):  # it came in one chunk
                 self.out_opened(words := OpenOut(), indent)
                 words.feed(text.partition("{")[2])
             self._has_out = True
@@ -176,9 +141,8 @@ class EventBuilder:
             if len(node.content) > len(released) and node.content.startswith(released):
                 self._release(node.content[len(released) :])
             self._emit(StreamEvent("close", node.alias, node.content, "lvar"))
-            if not self._has_out:
-                self._unplaced.append(node)
-                self._bodies[node.alias] = node.content
+        if not self._has_out:
+            self._partial.tag_closed(node)
         names = {("alias", node.alias), *([("note", key)] if (key := note_key(node)) else [])}
         taken = not self._names.isdisjoint(names)
         self._names |= names
@@ -189,8 +153,7 @@ class EventBuilder:
         reply = self._reply_until(end)
         result = self._compile(reply)
         if result.ok and not result.calls:
-            self._data = result.data
-            self._unplaced.clear()
+            self._partial.finish(result.data)
             return True
         if sure and result.program.out_block and not result.ok:
             if self._may_change(result.program):
@@ -206,16 +169,20 @@ class EventBuilder:
         names = [str(node.path[0]) for node in walk(program) if isinstance(node, Reference)]
         if any(("alias", name) not in self._names for name in names):
             return True
-        literals = (node for node in walk(program.out_block) if isinstance(node, Literal))
-        return any(pattern("$NAME").fullmatch(each.text or str(each.value)) for each in literals)
+        # A constant is an alias if one is declared under its name.
+        nodes = list(walk(program.out_block))
+        words = [node.text or "" for node in nodes if isinstance(node, Literal)]
+        words += [node.written for node in nodes if isinstance(node, Run)]
+        return any(map(pattern("\\b$KEYWORD\\b").search, words))
 
     def _check_syntax(self, end: int) -> None:
         if self.failed or not self._compiling.take(end, end):
             return
-        reply, report = self._reply_until(end), Report(self._allow)
+        reply = self._reply_until(end)
         blocks = readable_blocks(reply, find_blocks(reply))
-        read_blocks(reply, blocks, report, note_is_class=self._note_is_class)
-        self._fail_if_sure(reply, report.diagnostics(reply))
+        parsed = (normalize(reply, block, self._classes).parsed() for block in blocks)
+        problems = join(reply, parsed, self._allow).problems
+        self._fail_if_sure(reply, placed(first_problems(problems), reply))
 
     def _fail_if_sure(self, reply: str, diagnostics: Iterable[Diagnostic]) -> None:
         """The text before the first fence can show that the block may not be read at all."""

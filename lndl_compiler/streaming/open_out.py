@@ -1,11 +1,13 @@
-"""Cuts an `OUT` that is still being written into the grammar's words, and counts its brackets.
+"""Follows an `OUT` that is still being written, and closes what has come so that it can be parsed.
 
-It checks nothing and reports nothing: at the first thing that is no word, it stops. Lark reads
-the `OUT` once it has ended.
+It checks nothing and builds nothing: it only finds where the last whole value ends. At the first
+thing that is none of the grammar's words, it stops.
 """
 
 from functools import cache
 from re import Pattern
+
+from attrs import Factory, define
 
 from ..syntax.grammar import MAX_DEPTH, pattern
 
@@ -20,6 +22,7 @@ _AT_KEY = f"{_BETWEEN}(?:{_BRACKET}|(?:(?P<key>$KEY_TEXT)|{_HEADER}){_COLON}|{_B
 _AT_VALUE = f"{_BETWEEN}(?:{_BRACKET}|{_QUOTE}|{_BARE})"
 _MAY_END = frozenset("{}<`~")
 _LONGEST_WORD = 4000
+_CLOSERS = {"{": "}", "[": "]"}
 
 
 @cache
@@ -31,45 +34,131 @@ def _inside(quote: str) -> Pattern[str]:
     return pattern(f"((?:[^{mark}\\\\\\r]++|{escape}|\\r(?!\\Z){lone_mark})*+)({quote})?")
 
 
+@define(eq=False)
+class Bracket:
+    """A list or an object. Its text is the opener and then its parts."""
+
+    opener: str
+    #: What stands before it in the bracket that holds it: a comma, and any key.
+    lead: str = ""
+    #: It is the rows of a table, or inside one of them.
+    is_table: bool = False
+    is_in_row: bool = False
+    #: Each member that has ended, with the comma and key before it.
+    parts: "list[str | Bracket]" = Factory(list)
+    #: The data of the items that were taken out of `parts`, so that they are parsed only once.
+    settled: list[object] = Factory(list)
+    #: It is or holds a list that is long enough to have settled items.
+    is_long: bool = False
+
+
 class OpenOut:
+    #: A list settles its items once it has more than twice this many parts, and keeps this many.
+    KEPT_PARTS = 2
+
     def __init__(self) -> None:
-        #: Each word's kind and text. A string is a `quote`, any `piece`s and an `unquote`.
-        self.words: list[tuple[str, str]] = []
-        self._brackets = ["{"]
-        self._held = ""
-        self._quote = ""
-        self._is_at_key = True
+        self.root = Bracket("{")
+        self.open = [self.root]
+        #: The quote that opened the string which is being written, and its text so far.
+        self.quote, self.pieces = "", list[str]()
+        #: Goes up whenever `closed` would give another text.
+        self.version = 0
+        self._lead = self._held = self._kind = ""
         self._is_lost = False
 
     def feed(self, chunk: str) -> bool:
         """Returns whether the `OUT` may have ended."""
         if self._is_lost:
             return "}" in chunk or "`" in chunk or "~" in chunk or ">" in chunk
-        text, position, words, brackets = self._held + chunk, 0, self.words, self._brackets
-        while position < len(text) and 0 < len(brackets) <= MAX_DEPTH:
-            if self._quote:
-                found = _inside(self._quote).match(text, position)
+        text, position = self._held + chunk, 0
+        while position < len(text) and 0 < len(self.open) <= MAX_DEPTH:
+            if self.quote:
+                found = _inside(self.quote.lstrip("rR")).match(text, position)
                 assert found
                 position = found.end()
-                if found[1]:
-                    words.append(("piece", found[1]))
+                self.pieces.append(found[1])
                 if not found[2]:
                     break
-                kind, self._quote = "unquote", ""
-                words.append((kind, ""))
+                self._add(f"{self.quote}{''.join(self.pieces)}{found[2]}")
+                self.quote, self._kind = "", "string"
             else:
-                found = pattern(_AT_KEY if self._is_at_key else _AT_VALUE).match(text, position)
-                if not (found and (kind := found.lastgroup or "")):
+                is_at_key = self._kind not in ("key", "header") and self.open[-1].opener == "{"
+                found = pattern(_AT_KEY if is_at_key else _AT_VALUE).match(text, position)
+                if not (found and (kind := found.lastgroup)):
                     break
-                position, word = found.end(), found[kind]
-                words.append((kind, word))
-                if kind == "open":
-                    brackets.append(word)
-                elif kind == "close":
-                    brackets.pop()
-                elif kind == "quote":
-                    self._quote = word.lstrip("rR")
-            self._is_at_key = kind not in ("key", "header") and brackets[-1:] == ["{"]
+                self._take(
+                    kind, text[position : found.start(kind)], text[found.start(kind) : found.end()]
+                )
+                position, self._kind = found.end(), kind
         held = self._held = text[position:]
-        self._is_lost = len(held) > _LONGEST_WORD or not 0 < len(brackets) <= MAX_DEPTH
+        self._is_lost = len(held) > _LONGEST_WORD or not 0 < len(self.open) <= MAX_DEPTH
         return self._is_lost or not _MAY_END.isdisjoint(held)
+
+    def _take(self, kind: str, gap: str, word: str) -> None:
+        outer = self.open[-1]
+        self._lead += gap
+        if kind == "open":
+            is_in_row = outer.is_table or outer.is_in_row
+            self.open.append(Bracket(word, self._lead, self._kind == "header", is_in_row))
+            self._lead = ""
+        elif kind == "close":
+            self.open.pop()
+            self._lead = outer.lead
+            if self.open and (outer.is_long or outer.settled):
+                self.open[-1].is_long, self._lead = True, ""
+                self._add(outer)
+            elif self.open:
+                self._add("".join([outer.opener, *map(str, outer.parts), word]))
+        elif kind == "bare":
+            self._add(word)
+        elif kind == "quote":
+            self.quote, self.pieces = word, []
+            self.version += not (outer.is_table or outer.is_in_row)
+        else:
+            self._lead += word
+
+    def _add(self, member: "str | Bracket") -> None:
+        bracket = self.open[-1]
+        bracket.parts.append(self._lead + member if isinstance(member, str) else member)
+        self._lead = ""
+        self.version += not bracket.is_in_row  # a row shows only as it ends
+
+    def closed(self, growing: str) -> tuple[str, dict[int, Bracket]]:
+        """The `OUT` as if it ended here, with `growing` for a string that has not ended.
+
+        Also each list, by where it starts in that text, unless it has been joined into a part.
+        """
+        shown = [bracket for bracket in self.open if not bracket.is_in_row] or [self.root]
+        has_string = self.quote and len(shown) == len(self.open) and not shown[-1].is_table
+        while len(shown) > 1 and not (shown[-1].parts or has_string):
+            shown.pop()
+        pieces, lists, length = ["OUT"], {}, len("OUT")
+
+        def write(text: str) -> None:
+            nonlocal length
+            pieces.append(text)
+            length += len(text)
+
+        def begin(bracket: Bracket) -> None:
+            write(bracket.lead)
+            lists[length] = bracket
+            # A comment keeps a long list out of any run, so that the binder says where it went.
+            is_long = bracket.settled or len(bracket.parts) > 2 * self.KEPT_PARTS
+            write(bracket.opener + " #\n" * bool(is_long and bracket.opener == "["))
+            for part in bracket.parts:
+                if isinstance(part, Bracket):
+                    begin(part)
+                write(_CLOSERS[part.opener] if isinstance(part, Bracket) else part)
+
+        for bracket in shown:
+            begin(bracket)
+        pieces += [f'{self._lead}"{growing}"'] if has_string else []
+        return "".join([*pieces, *(_CLOSERS[each.opener] for each in reversed(shown))]), lists
+
+    def settle(self, bracket: Bracket, items: list[object]) -> None:
+        """Take the first parts out of a long list. `items` is its data, with one for each part."""
+        count = len(bracket.parts) - self.KEPT_PARTS
+        if count > self.KEPT_PARTS and isinstance(first := bracket.parts[count], str):
+            bracket.settled += items[:count]
+            between = pattern(_BETWEEN).match(first)
+            bracket.parts[: count + 1] = [first[between.end() if between else 0 :]]

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ..reply.blocks import unindent
 from ..syntax.grammar import pattern
+from ..syntax.literals import unindent
 
 _ENDS = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])|$LOOSE_VALUE_END"
 

@@ -1,143 +1,232 @@
-"""The value so far, built from typed tags before OUT says where they go."""
+"""The value so far: what has come is closed, and goes through the parser and the binder.
 
+Three things keep that linear. A text that is still growing is bound once, as a marker. The items
+of a long list are bound once, and then left out of the text. And all else is rationed.
+"""
+
+import os
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
-from ..assembly.binder import Binder
-from ..assembly.items import BODY, Item, Resolver
-from ..assembly.routing import Router, Trail
-from ..diagnostics import Report
-from ..syntax.nodes import Lvar, Program, RLvar, note_key
-from ..syntax.reader import Reading
-from ..targets.shapes import ANYTHING, Mapping, Model, Scalar, Sequence, Shape, Union, without_null
-from ..targets.target import Target
+from attrs import evolve
 
-_EMPTY = object()
-_Members = TypeVar("_Members", list[Any], dict[str, Any])
+from ..actions import ActionCall
+from ..assembly.answer import fill_out
+from ..assembly.bind import Binder, Settings
+from ..assembly.resolve import resolve, tagged
+from ..assembly.scope import Scope
+from ..assembly.values import BODY, GROUP, Value
+from ..normalize import normalize
+from ..reading import Reading
+from ..reply.layout import Block
+from ..syntax.grammar import pattern
+from ..syntax.literals import LiteralError, decode_escapes, unindent
+from ..syntax.nodes import Declaration, Lvar, Program, RLvar, note_name
+from ..targets.shapes import Sequence, without_null
+from ..targets.target import Hole, Target
+from .allowance import Allowance
+from .open_out import OpenOut
+
+_GROWING = f"growing {os.urandom(8).hex()}"
+_PARTIAL = Settings(validates=False, growing=_GROWING)
+_NOTHING = Hole()
+# In "C:\temp…, only the whole string shows whether \t is a tab, so it does not grow.
+_PATH_AHEAD = "$PATH_ROOT\\\\(?!\\\\)|\\\\\\\\"
+_PIECES_OF_A_ROOT = 16
+# Work is counted in the characters that Lark reads in the same time.
+_WORK_PER_CHARACTER, _FREE_WORK = 8, 1 << 19
+_WORK_PER_BINDING, _WORK_PER_TAG = 100, 8
+_ITEMS_PER_WORK, _TEXT_PER_WORK = 64, 2048
 
 
-class _NoPlaceError(Exception):
-    pass
-
-
-class _TakenError(_NoPlaceError):
-    pass
-
-
-class PartialBuilder:
-    """Copies only the way to what changed, so a value once given out never changes."""
+class Partial:
+    """A value that was once given out never changes, and shares its settled items with the next."""
 
     def __init__(self, target: Target) -> None:
-        self.target, self.router = target, Router(target.class_names)
-        self._growing = False
-        self._copies: dict[int, Any] = {}
+        self._target, self._shape = target, without_null(target.shape)
+        self._allowance = Allowance(_WORK_PER_CHARACTER, _FREE_WORK)
+        self.clear()
 
-    def empty(self) -> Any:
-        return [] if isinstance(without_null(self.target.shape), Sequence) else {}
+    def clear(self) -> None:
+        self._declared: dict[str, Declaration] = {}
+        self._tags: list[Value] = []
+        self._open: Value | None = None
+        self._out: OpenOut | None = None
+        self._indent = 0
+        self._is_whole = self._are_tags_stale = False
+        self._version = 0
+        #: The text that is growing, and how many of its pieces that has.
+        self._text, self._pieces_read = "", 0
+        self._pieces: list[str] = []
+        self._value: Any = [] if isinstance(self._shape, Sequence) else {}
+        self._of_tags: Any = _NOTHING
+        self._of_out: Any = _NOTHING
+        #: The way to the marker in each of the two.
+        self._ways: list[list[Any] | None] = [None, None]
+        self._work = 0
 
-    def add(self, data: Any, nodes: list[Lvar | RLvar], growing: bool = False) -> tuple[Any, int]:
-        """`data` with each tag that says where it goes and fits there, and the members copied."""
-        self._growing, self._copies = growing, {}
-        for node in nodes:
-            data = self._with_tag(data, node)
-        return data, sum(map(len, self._copies.values()))
+    def tag_opened(self, node: Declaration | None, pieces: list[str]) -> None:
+        """`pieces` will gain its text. None says that no tag is open any more."""
+        marked = evolve(node, content=_GROWING) if isinstance(node, Lvar | RLvar) else None
+        was_open, self._open = self._open, self._with_a_place(marked) if marked else None
+        self._are_tags_stale |= bool(was_open or self._open)
+        self._pieces, self._text, self._pieces_read = pieces, "", 0
 
-    def _own(self, members: _Members) -> _Members:
-        """A list or dict that may be changed. Each is copied once, however many tags it gains."""
-        if id(members) not in self._copies:
-            members = members.copy()
-            self._copies[id(members)] = members
-        return members
+    def tag_closed(self, node: Declaration) -> None:
+        self.tag_opened(None, [])
+        self._declared.update((name, node) for name in (node.alias, note_name(node)) if name)
+        if isinstance(node, Lvar | RLvar) and (value := self._with_a_place(node)):
+            self._tags.append(value)
+            self._are_tags_stale = True
 
-    def _with_tag(self, data: Any, node: Lvar | RLvar) -> Any:
-        if note_key(node):
-            return data
-        if isinstance(node, Lvar):
-            item = Item(BODY, node.content, node, (node.model, *node.field.split(".")))
-        else:
-            item = Item(BODY, node.content, node, (), node.extra_id or node.alias)
-        shape = without_null(self.target.shape)
-        if not self.router.names_part(shape, item, ()):
-            return data
-        try:
-            return self._placed(shape, data, item, ())
-        except (_NoPlaceError, RecursionError):
-            return data
+    def out_opened(self, out: OpenOut | None, indent: int) -> None:
+        self._out, self._indent, self._version = out, indent, -1
+        self._of_out, self._ways[1] = _NOTHING, None
 
-    def _placed(self, shape: Shape, old: Any, item: Item, trail: Trail) -> Any:
-        inner = without_null(shape)
-        is_part = self.router.names_part(inner, item, trail)
-        if isinstance(inner, Sequence):
-            return self._in_list(inner, old if type(old) is list else [], item, trail, is_part)
-        if not is_part and not (isinstance(inner, Mapping) and not trail):
-            if old is not _EMPTY:
-                raise _TakenError
-            return self._value(shape, item, trail)
-        members = old if type(old) is dict else {}
-        if isinstance(inner, Union):
-            inner = _member(inner, item)
-            if any(key not in inner.by_name for key in members):
-                raise _TakenError
-        if isinstance(inner, Model):
-            key, shape, item, trail = self._field(inner, item, trail)
-        elif isinstance(inner, Mapping) and (
-            path := self.router.key_in_mapping(item, inner.value, trail)
-        ):
-            path = (".".join(path),) if isinstance(inner.value, Scalar) else path
-            key, shape, item = path[0], inner.value, item.under(path[1:])
-            trail = (*trail, ((), path[:1]))
-        else:
-            raise _NoPlaceError
-        value = self._placed(shape, members.get(key, _EMPTY), item, trail)
-        members = self._own(members)
-        members[key] = value
-        return members
+    def finish(self, data: Any) -> None:
+        self._value, self._is_whole = data, True
 
-    def _field(self, model: Model, item: Item, trail: Trail) -> tuple[str, Shape, Item, Trail]:
-        fields = self.router.fields_for(model, item, trail)
-        if len(fields) != 1:
-            raise _NoPlaceError
-        field, path = fields[0], self.router.path_in(model, item, trail)
-        below = item if path is None else item.under(path[1:])
-        return field.key, field.shape, below, (*trail, (model.names, (field.key, *field.names)))
+    def value(self, length: int, is_due: bool) -> Any:
+        """`length` characters have come. If it `is_due`, the work is done whatever it costs."""
+        if self._is_whole:
+            return self._value
+        out = self._out
+        is_out_stale = self._version != (out.version if out else 0)
+        pieces = out.pieces if out and out.quote else self._pieces
+        has_grown = any(self._ways) and self._pieces_read < len(pieces)
+        if not (self._are_tags_stale or is_out_stale or has_grown):
+            return self._value
+        work = self._work if is_out_stale else len(self._text) // _TEXT_PER_WORK
+        work += (_WORK_PER_BINDING + _WORK_PER_TAG * len(self._tags)) * self._are_tags_stale
+        if not (self._allowance.take(work + self._copied(), length) or is_due):
+            return self._value
+        with suppress(RecursionError):
+            if self._are_tags_stale:
+                self._bind_tags()
+            if is_out_stale:
+                self._bind_out(out)
+        self._value = self._joined(self._grown(out))
+        return self._value
 
-    def _in_list(
-        self, shape: Sequence, old: list[Any], item: Item, trail: Trail, is_part: bool
-    ) -> list[Any]:
-        inner = shape.prefix[len(old)] if len(old) < len(shape.prefix) else shape.item
-        if inner is None:
-            raise _TakenError
-        if is_part and old:
-            with suppress(_TakenError):
-                return self._put(old, len(old) - 1, self._placed(inner, old[-1], item, trail))
-        if not (is_part or old) and item.value.startswith("["):
-            return list(self._value(shape, item, trail))
-        return self._put(old, len(old), self._placed(inner, _EMPTY, item, trail))
+    def _copied(self) -> int:
+        brackets = self._out.open if self._out else ()
+        return sum(len(each.settled) for each in brackets) // _ITEMS_PER_WORK
 
-    def _put(self, old: list[Any], index: int, value: Any) -> list[Any]:
-        items = self._own(old)
-        items[index:] = [value]
-        return items
-
-    def _value(self, shape: Shape, item: Item, trail: Trail) -> Any:
-        if not item.key and (
-            shape is ANYTHING or (isinstance(shape, Scalar) and shape.is_plain_text)
-        ):
-            return item.value
-        if self._growing:  # half a number, a choice or a date would be another value
-            raise _NoPlaceError
-        report = Report()
-        binder = Binder(
-            self.target, Resolver(Reading(Program(end=len(item.value))), report, {}, {})
+    def _joined(self, text: str) -> Any:
+        of_tags, of_out = (
+            _with_text(data, way, text)
+            for data, way in zip((self._of_tags, self._of_out), self._ways, strict=True)
         )
-        value = binder.fill(shape, [item], trail)
-        if report.has_errors():
-            raise _NoPlaceError
-        return value
+        if type(of_tags) is type(of_out) is dict:
+            return of_out | of_tags  # OUT only names again what tags have filled
+        shown = [each for each in (of_tags, of_out) if each is not _NOTHING]
+        return shown[0] if shown else [] if isinstance(self._shape, Sequence) else {}
+
+    def _binder(self, reading: Reading) -> Binder:
+        return Binder(self._target, Scope(reading, {}), _PARTIAL)
+
+    def _with_a_place(self, node: Lvar | RLvar) -> Value | None:
+        """A tag shows before OUT if its path, its hint or its alias says where it goes."""
+        value = tagged(BODY, node.content, node)
+        value = value if value.label else value._replace(hint=value.hint or node.alias)
+        router = self._binder(Reading("", Program(), {})).router
+        return value if not note_name(node) and router.names_part(self._shape, value, ()) else None
+
+    def _bind_tags(self) -> None:
+        self._are_tags_stale = False
+        tags, data = [*self._tags, *filter(None, [self._open])], _NOTHING
+        if tags:
+            binder = self._binder(Reading("", Program(), {}))
+            data = binder.fill(self._shape, [Value(GROUP, tags, tags[0].node)], ())
+        self._of_tags = _shown(data) or _NOTHING
+        self._ways[0] = _way_to_marker(self._of_tags, set()) if self._open else None
+
+    def _bind_out(self, out: OpenOut | None) -> None:
+        self._version = out.version if out else 0
+        if out is None:
+            return
+        text, brackets = out.closed(_GROWING)
+        self._work, self._text, self._pieces_read = _WORK_PER_BINDING + len(text), "", 0
+        parsed = normalize(
+            text, Block(0, len(text), self._indent), self._target.class_names
+        ).parsed()
+        reading = Reading(text, Program([], [], parsed.outs[0]), self._declared)
+        binder, tree = self._binder(reading), resolve(Scope(reading, {})).out
+        assert tree
+        data = fill_out(binder, tree)[0]
+        settled: set[int] = set()
+        lists = {}
+        for key, origin in binder.places.origins.items():
+            if type(origin.container) is list and not origin.is_positional:
+                if bracket := brackets.get(origin.node.start):
+                    lists[key] = bracket, origin.behind
+
+        def spliced(items: list[Any], shown: list[Any]) -> list[Any]:
+            if id(items) not in lists:
+                return shown
+            bracket, behind = lists[id(items)]
+            settled.add(id(whole := bracket.settled + shown))
+            is_one_each = all(type(each) is tuple or len(each) == 1 for each in behind)
+            if is_one_each and len(shown) >= len(bracket.parts):
+                out.settle(bracket, shown)
+            return whole
+
+        if (shown := _shown(data, spliced)) or self._of_out is _NOTHING:
+            self._of_out = shown or _NOTHING
+        self._ways[1] = _way_to_marker(self._of_out, settled) if out.quote else None
+
+    def _grown(self, out: OpenOut | None) -> str:
+        """The text that is still growing, if any."""
+        if not any(self._ways):
+            return ""
+        is_string = out and out.quote and self._ways[1]
+        pieces = out.pieces if out and is_string else self._pieces
+        text, self._pieces_read = "".join(pieces[self._pieces_read :]), len(pieces)
+        if out and is_string:
+            text = unindent(text, self._indent)
+            if out.quote[0] not in "rR":
+                if pattern(_PATH_AHEAD).match("".join(pieces[:_PIECES_OF_A_ROOT])):
+                    return self._text
+                with suppress(LiteralError):
+                    text = decode_escapes(text) if "\\" in text else text
+        self._text += text
+        return self._text
 
 
-def _member(union: Union, item: Item) -> Model:
-    for option in union.options:
-        if isinstance(option.shape, Model) and item.label and item.label[0] in option.shape.names:
-            return option.shape
-    raise _NoPlaceError
+def _shown(data: Any, spliced: Any = None) -> Any:
+    """Without what has no value yet. A list stops there, since its next item is not that item."""
+    if type(data) is dict:
+        members = ((key, _shown(member, spliced)) for key, member in data.items())
+        shown = {key: member for key, member in members if member is not _NOTHING}
+        return shown if shown or not data else _NOTHING
+    if type(data) is list:
+        items = list(_until_nothing(_shown(item, spliced) for item in data))
+        items = spliced(data, items) if spliced else items
+        return items if items or not data else _NOTHING
+    return _NOTHING if isinstance(data, Hole | ActionCall) else data
+
+
+def _until_nothing(items: Iterator[Any]) -> Iterator[Any]:
+    return iter(lambda: next(items, _NOTHING), _NOTHING)
+
+
+def _way_to_marker(data: Any, long_lists: set[int]) -> list[Any] | None:
+    """Its keys and indexes, after a first step that stands for the whole."""
+    if isinstance(data, dict | list):
+        last = range(len(data))[-1:] if id(data) in long_lists else range(len(data))
+        for step in reversed(data if isinstance(data, dict) else last):
+            if way := _way_to_marker(data[step], long_lists):
+                return [None, step, *way[1:]]
+    return [None] if type(data) is str and data == _GROWING else None
+
+
+def _with_text(data: Any, way: list[Any] | None, text: str) -> Any:
+    """A copy with `text` for the marker, or without the marker if there is no text yet."""
+    if way is None or len(way) == 1:
+        return data if way is None else text or _NOTHING
+    changed = data.copy()
+    changed[way[1]] = _with_text(data[way[1]], way[1:], text)
+    if changed[way[1]] is _NOTHING:
+        del changed[way[1]]
+    return changed or _NOTHING

@@ -4,15 +4,13 @@ from collections.abc import (
     AsyncIterable,
     AsyncIterator,
     Callable,
-    Collection,
     Iterable,
     Iterator,
 )
 from typing import Any, Generic, TypeVar
 
-from ..diagnostics import Code
+from ..passes import Passes
 from ..result import Result
-from ..targets.target import Target
 from .allowance import Allowance
 from .endings import LAST_OF_CLOSER
 from .event_builder import EventBuilder
@@ -38,17 +36,15 @@ class Stream(Generic[T]):
     def __init__(
         self,
         compile_text: Callable[[str, bool | str], Result[T]],
-        target: Target,
-        allow: Collection[Code],
-        max_chars: int,
-        starts_in_reasoning: bool,
+        passes: Passes,
+        starts_in_reasoning: bool = False,
     ) -> None:
-        self._compile, self._max_chars = compile_text, max_chars
+        self._compile, self._max_chars = compile_text, passes.max_chars
         self._chunks: list[str] = []
         self._length = 0
         self._closed = False
         self._builder = EventBuilder(
-            target, allow, lambda text: compile_text(text, False), lambda end: self._reply()[:end]
+            passes, lambda text: compile_text(text, False), lambda end: self._reply()[:end]
         )
         self._starts_in_reasoning = starts_in_reasoning
         self._follower: Follower | None = None

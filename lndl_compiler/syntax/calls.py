@@ -1,16 +1,17 @@
 """Parses the body of a `<lact>`."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from lark import Token, Tree, UnexpectedInput
 
-from ..diagnostics import Code, Severity
+from ..diagnostics import Code, has_errors
 from . import messages
 from .grammar import TooDeepError, lark_parser, pattern
 from .literals import KEYWORDS, LiteralError, has_leading_zero, is_name
-from .nodes import Argument, Call, Entry, Group, Literal, Object, Value, walk
-from .trees import expected_terminals, failure_position, span_of
+from .nodes import Call, Entry, Expression, Literal, Object, Reference, Run, walk
+from .runs import decode_arguments
+from .source import expected_terminals, failure_position, span_of
 from .values import Key, ValueBuilder
 
 #: Argument names that gain a trailing underscore, so that Python functions can take them.
@@ -22,8 +23,23 @@ POSITIONAL = "_pos_"
 
 def parse_call(text: str, offset: int = 0, indent: int = 0) -> Call:
     """Parse `text`, which starts at `offset` in the reply. What is wrong is in `problems`."""
-    builder = _CallBuilder(text, offset, indent)
-    call = Call("", [], builder.problems, offset, offset + len(text))
+    data = decode_arguments(text) if pattern("$LITERAL_CALL").fullmatch(text) else None
+    if data is None or not RESERVED_ARGUMENTS.isdisjoint(data):
+        return _by_the_rules(text, offset, indent)
+    span = offset, offset + len(text)
+    run = Run(data, text, partial(_open_arguments, text, offset), *span)
+    return Call(text[: text.index("(")], run, [], *span)
+
+
+def _open_arguments(text: str, offset: int) -> Object:
+    arguments = _by_the_rules(text, offset, 0).arguments
+    assert type(arguments) is Object
+    return arguments
+
+
+def _by_the_rules(text: str, offset: int, indent: int) -> Call:
+    builder, span = _CallBuilder(text, offset, indent), (offset, offset + len(text))
+    call = Call("", Object([], *span), builder.problems, *span)
     try:
         builder.fill(call, lark_parser().parse(text, start="call"))
     except UnexpectedInput as failure:
@@ -35,32 +51,20 @@ def parse_call(text: str, offset: int = 0, indent: int = 0) -> Call:
     return call
 
 
-def parse_literal(text: str, number: Callable[[str], Any]) -> Any:
-    """The value of one literal in a call's syntax, with `number` reading the numbers in it."""
-    builder = _CallBuilder(text, 0, 0)
+def parse_literal(text: str) -> Expression:
+    """One value in a call's syntax, which must name nothing."""
+    builder = _CallBuilder(text)
     try:
         entry = Entry((), builder.value(lark_parser().parse(text, start="operand")))
     except (UnexpectedInput, TooDeepError):
         raise LiteralError(messages.NOT_A_LITERAL) from None
     builder.refuse_two_readings([entry], 0, len(text))
-    if any(found.severity is Severity.ERROR for found in builder.problems):
+    if has_errors(builder.problems) or any(type(node) is Reference for node in walk(entry)):
         raise LiteralError(messages.NOT_A_LITERAL)
-    return _literal_value(entry.value, number)
-
-
-def _literal_value(node: Value, number: Callable[[str], Any]) -> Any:
-    if isinstance(node, Group):
-        items = [_literal_value(item, number) for item in node.items]
-        return tuple(items) if node.is_tuple else items
-    if isinstance(node, Object):
-        return {entry.key[0]: _literal_value(entry.value, number) for entry in node.entries}
-    if not isinstance(node, Literal):
-        raise LiteralError(messages.NOT_A_LITERAL)
-    return number(node.text) if node.text and type(node.value) in (int, float) else node.value
+    return entry.value
 
 
 class _CallBuilder(ValueBuilder):
-    __slots__ = ()
     mistake_code = duplicate_code = Code.INVALID_CALL
 
     def fill(self, call: Call, tree: Tree[Token]) -> None:
@@ -73,7 +77,7 @@ class _CallBuilder(ValueBuilder):
             return
         self.refuse_two_readings(entries, 0, len(self.text))
         self._refuse_leading_zeros(entries)
-        call.arguments = self._named(entries)
+        call.arguments = Object(self._named(entries), *call.span)
 
     def bare_key(self, kind: str, written: str, start: int) -> Key:
         """As in Python, `{1: a}` and `{True: a}` have keys that are not text."""
@@ -102,8 +106,8 @@ class _CallBuilder(ValueBuilder):
             self.mistake(messages.bad_argument_name(written), start, start + len(written))
         return (written,)
 
-    def _named(self, entries: list[Entry]) -> list[Argument]:
-        arguments: list[Argument] = []
+    def _named(self, entries: list[Entry]) -> list[Entry]:
+        arguments: list[Entry] = []
         names, after_name = set(), False
         for index, entry in enumerate(entries):
             start, end = entry.start - self.offset, entry.end - self.offset
@@ -117,7 +121,7 @@ class _CallBuilder(ValueBuilder):
             if name in names:
                 self.mistake(messages.duplicate_argument(written), start, end)
             names.add(name)
-            arguments.append(Argument(name, entry.value, entry.start, entry.end))
+            arguments.append(Entry((name,), entry.value, entry.start, entry.end))
         return arguments
 
     def _refuse_leading_zeros(self, entries: list[Entry]) -> None:

@@ -27,7 +27,7 @@ _CLOSERS = {
     "TABLE_OPEN": "PAREN_CLOSE",
     "COLUMNS_OPEN": "PAREN_CLOSE",
 }
-_LEVELS_INSIDE = {"NAMES": 1, "ROWS": 2}
+_RUNS = frozenset({"NAMES", "ROWS", "LITERALS"})
 _CLOSING = frozenset(_CLOSERS.values())
 
 
@@ -50,9 +50,11 @@ class _Nesting(PostLex):
                 opened.append(token)
             elif kind in _CLOSING:
                 opened.pop()
-            elif len(opened) + _LEVELS_INSIDE.get(kind, 0) > MAX_DEPTH + 1:
-                inner = token.index("[", 1) if len(opened) == MAX_DEPTH else 0
-                raise TooDeepError((token.start_pos or 0) + inner)
+            elif len(opened) >= MAX_DEPTH and kind in _RUNS:  # a run has up to two levels
+                depth = len(opened)
+                for mark in pattern("$RUN_STRING|([\\[{])|([\\]}])").finditer(token):
+                    if (depth := depth + bool(mark[1]) - bool(mark[2])) > MAX_DEPTH + 1:
+                        raise TooDeepError((token.start_pos or 0) + mark.start())
             yield token
         if token and opened and opened[0].type == "OUT_OPEN":
             missing = ["MISTAKE"] if token.type in ("KEY", "_COLON") else []
@@ -60,15 +62,14 @@ class _Nesting(PostLex):
                 yield Token(kind, "", token.end_pos, end_pos=token.end_pos)
 
 
-def grammar_text(fast: bool = True) -> str:
-    """The grammar's files as one, lndl.lark first. Without `fast`, fast.lark is left out."""
+def grammar_text() -> str:
+    """The grammar's files as one, lndl.lark first."""
     package = Path(__file__).parent.parent
     folder = package / "grammar"
     if not folder.is_dir():  # a checkout keeps it beside the package, a wheel inside
         folder = package.parent / "grammar"
     files = sorted(folder.glob("*.lark"), key=lambda file: (file.stem != "lndl", file.stem))
-    wanted = (file for file in files if fast or file.stem != "fast")
-    return "\n\n".join(file.read_text(encoding="utf-8") for file in wanted)
+    return "\n\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _portable(regex: str) -> str:
@@ -92,7 +93,7 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
     Lark(
         grammar,
         parser="lalr",
-        start=["program", "out", "table", "call", "operand"],
+        start=["program", "out", "table", "call", "operand", "plain"],
         postlex=_Nesting(),
         maybe_placeholders=False,
         edit_terminals=_make_portable,
@@ -126,12 +127,6 @@ def _built() -> tuple[bytes, dict[str, str]]:
 @cache
 def lark_parser() -> Lark:
     return Lark.load(io.BytesIO(_built()[0]))
-
-
-@cache
-def plain_parser() -> Lark:
-    """The parser without fast.lark's tokens: slower, and what they are checked against."""
-    return Lark.load(io.BytesIO(_build(grammar_text(fast=False))[0]))
 
 
 @cache

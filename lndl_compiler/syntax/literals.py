@@ -46,6 +46,19 @@ def is_name(path: str, digit_first: bool = False) -> bool:
     return ("_" * digit_first + path.replace("-", "_").replace(".", "_")).isidentifier()
 
 
+def unindent(text: str, indent: int) -> str:
+    """Read CRLF as LF, and take a fence's indent off every line but the first."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    return re.sub(rf"\n[ \t]{{1,{indent}}}", "\n", text) if indent else text
+
+
+def may_split_a_number(text: str) -> bool:
+    """False if `split_number` can find nothing in any list in `text`."""
+    signs = ",\\s|\\s,|\\n|,0[0-9]{2}|,[0-9]{3}\\.[0-9]{2}(?![0-9])"
+    return bool(pattern(",[0-9]{3}").search(text) and pattern(signs).search(text))
+
+
 def split_number(written: list[tuple[int, int]], text: str) -> tuple[int, int] | None:
     """The span of neighbours in a list that read just as well as one number, like `1,249.50`.
 

@@ -33,13 +33,6 @@ def leading_zero(written: str) -> Message:
     return Message(f"{quote(written)} starts with a zero.", "Put it in quotes, or drop the zero.")
 
 
-def quoted_name(name: str) -> Message:
-    return Message(
-        f"This string could be the text {quote(name)}, or the value that has that name.",
-        f"For the value, write {quote(name)} without quotes. For the text, rename the value.",
-    )
-
-
 def duplicate_key(key: str) -> Message:
     advice = "Give it once, with all its values in one list."
     return Message(f"The key {quote(key)} is given twice.", advice)

@@ -1,7 +1,7 @@
 """The AST. Every node knows its span in the original reply; spans don't count in comparisons."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import attrs
 from attrs import Factory, define
@@ -73,7 +73,7 @@ class Mistake(Node):
 class Group(Node):
     """`[a, b]`, the rows of a table or, in a call, a tuple."""
 
-    items: "list[Value]"
+    items: "list[Expression]"
     start: int = _offset()
     end: int = _offset()
     is_tuple: bool = False
@@ -87,7 +87,7 @@ class Entry(Node):
     """
 
     key: tuple[Any, ...]
-    value: "Value"
+    value: "Expression"
     start: int = _offset()
     end: int = _offset()
     #: The entry is a cell of a table, and its span is that of its column.
@@ -106,17 +106,29 @@ class Object(Node):
     end: int = _offset()
 
 
-Value = Reference | Literal | Group | Object | Mistake
-
-
 @define
-class Argument(Node):
-    """A positional argument is named `_pos_0`, `_pos_1` and so on."""
+class Run(Node):
+    """Plain literals, read as one token: some items of a list, or all of an OUT or of a call."""
 
-    name: str
-    node: Value
+    #: A list of the items, or a dict of the entries. A fraction keeps its digits.
+    data: Any
+    written: str
+    #: Gives them as nodes, which takes far longer.
+    opener: Callable[[], Group | Object] = attrs.field(eq=False, repr=False)
     start: int = _offset()
     end: int = _offset()
+
+
+Expression = Reference | Literal | Group | Object | Run | Mistake
+
+
+def opened(items: list[Expression]) -> list[Expression]:
+    """A list's items, with a node for each one in a run."""
+    nodes: list[Expression] = []
+    for item in items:
+        group = item.opener() if type(item) is Run else None
+        nodes += group.items if type(group) is Group else [item]
+    return nodes
 
 
 @define
@@ -124,7 +136,8 @@ class Call(Node):
     """The body of a `<lact>`. Its `problems` count only if the call is to run."""
 
     function: str
-    arguments: list[Argument]
+    #: By name. A positional argument is named `_pos_0`, `_pos_1` and so on.
+    arguments: Object | Run
     problems: list[Problem]
     start: int = _offset()
     end: int = _offset()
@@ -141,6 +154,7 @@ class Lvar(Node):
     start: int = _offset()
     end: int = _offset()
     exact: str = _exact_body()
+    is_cdata: bool = attrs.field(default=False, eq=False, repr=False)
 
 
 @define
@@ -153,6 +167,7 @@ class RLvar(Node):
     start: int = _offset()
     end: int = _offset()
     exact: str = _exact_body()
+    is_cdata: bool = attrs.field(default=False, eq=False, repr=False)
 
 
 @define
@@ -176,6 +191,11 @@ def note_key(node: Declaration) -> str | None:
     return None if isinstance(node, RLvar) or node.model != NOTE else node.field
 
 
+def note_name(node: Declaration) -> str | None:
+    """`note.key`, for a note."""
+    return None if isinstance(node, RLvar) or node.model != NOTE else f"{NOTE}.{node.field}"
+
+
 def shortcut_key(node: Declaration) -> str:
     """The key that a bare alias in OUT stands for when there is no target to consult."""
     if isinstance(node, Lvar):
@@ -184,47 +204,36 @@ def shortcut_key(node: Declaration) -> str:
     return place or node.extra_id or node.alias
 
 
-class LiteralData(Protocol):
-    """An OUT made only of literals, which can be had as plain data or as nodes."""
-
-    def decode(self, parse_float: Callable[[str], Any]) -> dict[str, Any]: ...
-    def entries(self) -> list[Entry]: ...
-
-
 class OutBlock(Node):
-    """`OUT{…}`. `entries` tells references from strings; `fields` is a plain view of them."""
+    """`OUT{…}`. `body` tells references from strings; `fields` is a plain view of it."""
 
-    __slots__ = ("_entries", "_literals", "data", "declared", "end", "start")
+    __slots__ = ("body", "declared", "end", "start")
 
     def __init__(self, fields: Mapping[str, Any] | None = None) -> None:
-        self._entries: list[Entry] | None = [
-            Entry((key,), _from_plain(value)) for key, value in (fields or {}).items()
-        ]
-        self._literals: LiteralData | None = None
-        #: The plain data of an OUT that the parser found to be only JSON-like literals and tables.
-        #: Its `entries` are then built when they are first asked for, which takes far longer.
-        self.data: dict[str, Any] | None = None
+        pairs = fields.items() if fields else ()
+        self.body: Object | Run = Object([Entry((key,), _from_plain(each)) for key, each in pairs])
         self.declared: Mapping[str, Declaration] = {}
         self.start = self.end = 0
 
+    @classmethod
+    def of(cls, body: Object | Run, declared: Mapping[str, Declaration] = {}) -> "OutBlock":
+        out = cls.__new__(cls)
+        out.body, out.declared, out.start, out.end = body, declared, body.start, body.end
+        return out
+
     @property
-    def entries(self) -> list[Entry]:
-        if self._entries is None:
-            self._entries = self._literals.entries() if self._literals else []
-        return self._entries
+    def is_empty(self) -> bool:
+        return not (self.body.data if isinstance(self.body, Run) else self.body.entries)
 
-    @entries.setter
-    def entries(self, entries: list[Entry]) -> None:
-        self._entries, self._literals, self.data = entries, None, None
-
-    def data_with(self, parse_float: Callable[[str], Any]) -> dict[str, Any] | None:
-        """`data` afresh, with `parse_float` reading the text of each number that has a point."""
-        return self._literals.decode(parse_float) if self._literals else None
+    def as_object(self) -> Object:
+        body = self.body.opener() if isinstance(self.body, Run) else self.body
+        assert type(body) is Object
+        return body
 
     @property
     def fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = {}
-        for entry in self.entries:
+        for entry in self.as_object().entries:
             plain = _to_plain(entry.value)
             if entry.key:
                 bare = isinstance(entry.value, Reference)
@@ -234,7 +243,7 @@ class OutBlock(Node):
                 fields[key] = [*earlier, plain] if isinstance(earlier, list) else [earlier, plain]
         return fields
 
-    def _shortcut(self, value: Value) -> str | None:
+    def _shortcut(self, value: Expression) -> str | None:
         for node in walk(value):
             if isinstance(node, Reference):
                 declared = self.declared.get(node.name)
@@ -252,13 +261,7 @@ class OutBlock(Node):
         return f"OutBlock(fields={self.fields!r})"
 
 
-def literal_out(literals: LiteralData, data: dict[str, Any]) -> OutBlock:
-    out = OutBlock()
-    out._entries, out._literals, out.data = None, literals, data
-    return out
-
-
-def _from_plain(value: Any, in_list: bool = False) -> Value:
+def _from_plain(value: Any, in_list: bool = False) -> Expression:
     if isinstance(value, list):
         return Group([_from_plain(item, True) for item in value])
     if isinstance(value, dict):
@@ -268,9 +271,9 @@ def _from_plain(value: Any, in_list: bool = False) -> Value:
     return Literal(value, str(value))
 
 
-def _to_plain(node: Value) -> Any:
+def _to_plain(node: Expression) -> Any:
     if isinstance(node, Group):
-        return [_to_plain(item) for item in node.items]
+        return [_to_plain(item) for item in opened(node.items)]
     if isinstance(node, Object):
         return {".".join(entry.key): _to_plain(entry.value) for entry in node.entries}
     if isinstance(node, Reference):
@@ -288,23 +291,23 @@ class Program(Node):
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """`node` and every node below it."""
+    """`node` and every node below it. A run is not opened."""
     yield node
     children: list[Any] = []
     if isinstance(node, Program):
         children = [*node.lvars, *node.lacts, node.out_block]
-    elif isinstance(node, OutBlock | Object):
+    elif isinstance(node, OutBlock):
+        children = [node.body]
+    elif isinstance(node, Object):
         children = node.entries
     elif isinstance(node, Group):
         children = node.items
     elif isinstance(node, Entry):
         children = [node.value]
-    elif isinstance(node, Argument):
-        children = [node.node]
     elif isinstance(node, Lact):
         children = [node.parsed]
     elif isinstance(node, Call):
-        children = node.arguments
+        children = [node.arguments]
     for child in children:
         if child is not None:
             yield from walk(child)

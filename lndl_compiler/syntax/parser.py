@@ -1,146 +1,311 @@
-"""Parses one block. Only when that fails does it look for repairs, and then for each error."""
+"""Parses one block into its declarations and OUTs. If that fails, it looks for each error."""
 
-from lark import Lark, UnexpectedInput
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
 
-from ..diagnostics import Code, Edit, Problem, Severity
-from ..normalize import EditedText, edits_of, find_repairs
+from attrs import evolve
+from lark import TextSlice, Token, UnexpectedInput
+
+from ..diagnostics import Code, Message, Problem, Severity, has_errors, quote
 from . import messages
-from .builder import Builder
-from .declarations import declaration
+from .calls import parse_call
 from .grammar import TooDeepError, lark_parser, pattern
-from .nodes import Call, Node, unreadable_entry, walk
+from .literals import is_name, unindent
+from .nodes import (
+    Call,
+    Declaration,
+    Group,
+    Lact,
+    Lvar,
+    Node,
+    Object,
+    OutBlock,
+    RLvar,
+    Run,
+    unreadable_entry,
+    walk,
+)
+from .runs import decode_run
 from .scanner import Out, Scanner, Tag
-from .trees import expected_terminals, failure_position
+from .source import expected_terminals, failure_position, span_of
+from .values import ValueBuilder, read_header
+
+#: Gives a span of the parsed text as a span of the reply.
+Place = Callable[[int, int], tuple[int, int]]
+
+_TAG = (
+    "(?:<lvar($HEADER)($PLAIN_TEXT|$LVAR_BODY)($LVAR_CLOSE)"
+    "|<lact($HEADER)($PLAIN_CALL|$LACT_BODY)($LACT_CLOSE))$TRAILING_SPACE"
+)
+_INDENTS = re.compile(r"\n([ \t]*+)(?=\S)")
 
 
-def parse_block(
-    text: str,
-    offset: int,
-    indent: int,
-    repair: bool = True,
-    note_is_class: bool = False,
-    parser: Lark | None = None,
-) -> Builder:
-    """Parse `text`, which starts at `offset` in the reply."""
-    parser = parser or lark_parser()
-    block = _parse_cleanly(parser, text, offset, indent)
-    # `Note.` is the one slip that parses.
-    if block and not (repair and "Note." in text and not note_is_class):
-        return block
-    repairs = find_repairs(text, note_is_class) if repair else []
-    if not repairs:
-        return block or _parse_in_pieces(parser, text, offset, indent)
-    edited = EditedText(text, edits_of(repairs))
-    mended = parser, edited.text, 0, indent
-    block = _parse_cleanly(*mended) or _parse_in_pieces(*mended)
-    _move_to_reply(block, edited, offset)
-    for found in repairs:
-        found.start, found.end = found.start + offset, found.end + offset
-        found.fix = tuple(Edit(a + offset, b + offset, new) for a, b, new in found.fix or ())
-    block.problems += repairs
-    return block
+class Parsed(NamedTuple):
+    declarations: list[Declaration]
+    outs: list[OutBlock]
+    #: The text between them, as spans of the reply.
+    prose: list[tuple[int, int]]
+    #: The words in the headers of tags that could not be read.
+    broken_aliases: set[str]
+    problems: list[Problem]
 
 
-def _parse_cleanly(parser: Lark, text: str, offset: int, indent: int) -> Builder | None:
-    block = Builder(text, offset, indent)
+def parse(text: str, offset: int = 0, indent: int = 0, place: Place | None = None) -> Parsed:
+    """`text` starts at `offset` in the reply. If it was edited, `place` leads back to the reply."""
+    block = _Block(text, offset, indent)
     try:
-        block.program(parser.parse(text.rstrip(), start="program"))
+        block.add_program()
+        is_clean = not (block.problems and has_errors(block.problems))
     except (UnexpectedInput, TooDeepError):
-        return None
-    _report_stranded_entries(block)
-    if block.problems and any(found.severity is Severity.ERROR for found in block.problems):
-        return None
-    return block
+        is_clean = False
+    if not is_clean:
+        block = _Block(text, offset, indent)
+        block.add_pieces()
+    if place:
+        for node in (*block.declarations, *block.outs):
+            _move(node, place)
+        block.prose = [place(*span) for span in block.prose]
+        block.problems = _moved(block.problems, place)
+    return Parsed(block.declarations, block.outs, block.prose, block.broken, block.problems)
 
 
-def _parse_in_pieces(parser: Lark, text: str, offset: int, indent: int) -> Builder:
-    """Parse each construct alone, so that one error hides no other."""
-    block = Builder(text, offset, indent)
-    position = left_open = 0
-    for construct in Scanner(text).constructs():
-        if isinstance(construct, Tag):
-            start, end = construct.start, construct.end
-            left_open += not construct.closed
-            _add_tag(block, construct)
-        elif isinstance(construct, Out):
-            start, end = construct.start, construct.end
-            _add_out(parser, block, construct)
+class _Block(ValueBuilder):
+    def __init__(self, text: str, offset: int = 0, indent: int = 0) -> None:
+        super().__init__(text, offset, indent)
+        self.declarations: list[Declaration] = []
+        self.outs: list[OutBlock] = []
+        self.prose: list[tuple[int, int]] = []
+        self.broken: set[str] = set()
+
+    def add_program(self) -> None:
+        text = self.text.rstrip()
+        # A start of Lark costs as much as five tags, and most blocks open with these two tokens.
+        position = self._add_tags(0)
+        if pattern("$LITERAL_OUT").fullmatch(text, position):
+            self._add_literal_out(text[position:], position)
+        elif position < len(text):
+            child: Any
+            rest: Any = TextSlice(text, position, len(text))
+            for child in lark_parser().parse(rest, start="program").children:
+                if type(child) is not Token:
+                    self.outs.append(self.out(child))
+                elif child.type == "TAGS":
+                    self._add_tags(span_of(child)[0])
+                elif child.type == "PROSE":
+                    start, end = span_of(child)
+                    self.prose.append((self.offset + start, self.offset + end))
+                else:
+                    self._add_literal_out(child.value, span_of(child)[0])
+
+    def _add_tags(self, position: int) -> int:
+        """Returns where they end."""
+        match = pattern(_TAG).match
+        while tag := match(self.text, position):
+            body = tag.lastindex or 0
+            self._declare(position, tag[body - 2], tag[body - 1], tag.end(body))
+            position = tag.end()
+        return position
+
+    def out(self, tree: Any) -> OutBlock:
+        opener, *children, closer = tree.children
+        start, end = opener.start_pos, closer.end_pos
+        if not closer:
+            self.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, start, start + len("OUT{"))
+        entries = self.entries(children)
+        self.refuse_two_readings(entries, start, end)
+        return OutBlock.of(Object(entries, self.offset + start, self.offset + end))
+
+    def _add_literal_out(self, written: str, start: int) -> None:
+        first = self.offset + start
+        if (data := decode_run(written[len("OUT") :], read_header)) is None:
+            self._add_out(written, start)
         else:
-            kind, start, end = construct
-            if kind == "comment":
-                block.report(Code.SYNTAX, messages.OPEN_COMMENT, start, end)
-            elif left_open:
-                left_open -= 1  # the closer of a tag that was cut off at a tag inside it
+            opener = partial(_open_out, written, first)
+            self.outs.append(OutBlock.of(Run(data, written, opener, first, first + len(written))))
+
+    def add_pieces(self) -> None:
+        """Parse each construct alone, so that one error hides no other."""
+        text, offset = self.text, self.offset
+        position = left_open = 0
+        for construct in Scanner(text).constructs():
+            if isinstance(construct, Tag):
+                start, end = construct.start, construct.end
+                left_open += not construct.closed
+                self._add_tag(construct)
+            elif isinstance(construct, Out):
+                start, end = construct.start, construct.end
+                self._add_out(text[start:end].rstrip(), start)
             else:
-                message = messages.stray_closer(text[start:end])
-                block.report(Code.STRAY_CLOSING_TAG, message, start, end)
-        block.prose.append((offset + position, offset + start))
-        position = end
-    block.prose.append((offset + position, offset + len(text)))
-    _report_stranded_entries(block)
-    return block
+                kind, start, end = construct
+                if kind == "comment":
+                    self.report(Code.SYNTAX, messages.OPEN_COMMENT, start, end)
+                elif left_open:
+                    left_open -= 1  # the closer of a tag that was cut off at a tag inside it
+                else:
+                    message = messages.stray_closer(text[start:end])
+                    self.report(Code.STRAY_CLOSING_TAG, message, start, end)
+            self.prose.append((offset + position, offset + start))
+            position = end
+        self.prose.append((offset + position, offset + len(text)))
 
+    def _add_out(self, written: str, start: int) -> None:
+        piece = _Block(written, self.offset + start, self.indent)
+        span = piece.offset, piece.offset + len(written)
+        out = OutBlock.of(Object([unreadable_entry(*span)], *span))
+        try:
+            out = piece.out(lark_parser().parse(written, start="out"))
+        except TooDeepError as failure:
+            piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
+        except UnexpectedInput as failure:
+            position = failure_position(failure, written)
+            message = messages.bad_out(written, position, expected_terminals(failure))
+            piece.report(Code.SYNTAX, message, position, min(position + 1, len(written)))
+        self.outs.append(out)
+        self.problems += piece.problems
 
-def _report_stranded_entries(block: Builder) -> None:
-    """In `OUT{a: 1}, b: 2}` the brace came too early, and `b` would be lost as prose."""
-    if not (block.outs and block.prose):
-        return
-    prose = dict(block.prose)
-    for out in block.outs:
-        start, end = out.end - block.offset, prose.get(out.end, out.end) - block.offset
-        found = start < end and pattern("$STRANDED").match(block.text, start, end)
-        if found and out.entries:
-            written = found[0].lstrip()
-            start = found.end() - len(written)
-            block.report(Code.SYNTAX, messages.stranded(written), start, found.end())
-            out.entries = [*out.entries, unreadable_entry(*out.span)]
-
-
-def _add_tag(block: Builder, tag: Tag) -> None:
-    text = block.text
-    opener = pattern(f"<{tag.kind}$HEADER").fullmatch(text, tag.start, tag.body_start)
-    if opener and pattern("$LVAR_CLOSE|$LACT_CLOSE").fullmatch(text, tag.body_end, tag.end):
-        block.declarations.append(declaration(block, tag.start, tag.end))
-        return
-    if not tag.closed and pattern("$HEADER").fullmatch(
-        text[tag.name_end : tag.body_start].replace("}", ">")
-    ):
-        block.report(Code.UNCLOSED_TAG, messages.unclosed_tag(text, tag), tag.start, tag.body_start)
-    else:
-        block.report(Code.SYNTAX, messages.bad_tag(text, tag), tag.start, tag.body_start)
-    header_end = tag.body_start if tag.body_start > tag.name_end else tag.end
-    header = text[tag.name_end : min(header_end, tag.name_end + 200)]
-    block.broken_aliases.update(pattern("$SEGMENT").findall(header), [""])
-
-
-def _add_out(parser: Lark, block: Builder, out: Out) -> None:
-    written = block.text[out.start : out.end].rstrip()
-    piece = Builder(written, block.offset + out.start, block.indent)
-    try:
-        piece.out(parser.parse(written, start="out"))
-    except TooDeepError as failure:
-        piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
-    except UnexpectedInput as failure:
-        position = failure_position(failure, written)
-        message = messages.bad_out(written, position, expected_terminals(failure))
-        piece.report(Code.SYNTAX, message, position, min(position + 1, len(written)))
-    if not piece.outs:
-        piece.add_out(
-            [unreadable_entry(piece.offset, piece.offset + len(written))], 0, len(written)
+    def _add_tag(self, tag: Tag) -> None:
+        text, header = self.text, self.text[tag.name_end : tag.body_start]
+        opener = pattern(f"<{tag.kind}$HEADER").fullmatch(text, tag.start, tag.body_start)
+        if opener and pattern("$LVAR_CLOSE|$LACT_CLOSE").fullmatch(text, tag.body_end, tag.end):
+            self._declare(tag.start, header, text[tag.body_start : tag.body_end], tag.end)
+            return
+        if not tag.closed and pattern("$HEADER").fullmatch(header.replace("}", ">")):
+            code, message = Code.UNCLOSED_TAG, messages.unclosed_tag(text, tag)
+        else:
+            code, message = Code.SYNTAX, messages.bad_tag(text, tag)
+        self.report(code, message, tag.start, tag.body_start)
+        self.broken.update(
+            pattern("$SEGMENT").findall((header or text[tag.name_end : tag.end])[:200])
         )
-    block.outs += piece.outs
-    block.problems += piece.problems
+        self.broken.add("")
+
+    def _declare(self, start: int, header: str, body: str, end: int) -> None:
+        """`header` is all of ` Line.qty q>`."""
+        body_start = start + len("<lvar") + len(header)
+        words = header[:-1].split()
+        if not header.isascii() and not all(map(is_name, words)):
+            cause = f"{quote(' '.join(words))} is not a name."
+            message = Message(cause, "Use letters, digits, `_` and `-`.")
+            self.report(Code.SYNTAX, message, start, body_start)
+        model, dot, field = words[0].partition(".")
+        alias = words[-1].rpartition(".")[2]
+        hint = model if len(words) > 1 and not dot else None
+        cdata = _cdata(body) if "<" in body else None
+        if cdata:
+            body, body_start = body[cdata[0] : cdata[1]], body_start + cdata[0]
+        span = self.offset + start, self.offset + end
+        if self.text[start + 2] == "a":
+            call = body.strip()
+            parsed = parse_call(call, self.offset + body_start + body.find(call[:1]), self.indent)
+            call, owner = unindent(call, self.indent), model if dot else None
+            self.declarations.append(Lact(owner, field or None, alias, call, hint, *span, parsed))
+            return
+        if not cdata and "<" in body:
+            self._warn_of_tag(body, body_start)
+        if "\n" in body:
+            content, exact = self._lines(body, bool(cdata))
+        else:
+            content, exact = body if cdata else body.strip(), body
+        if dot:
+            self.declarations.append(Lvar(model, field, alias, content, *span, exact, bool(cdata)))
+        else:
+            self.declarations.append(RLvar(alias, content, hint, *span, exact, bool(cdata)))
+
+    def _lines(self, body: str, is_cdata: bool) -> tuple[str, str]:
+        """A body of several lines as OUT gets it, and as an argument does."""
+        lines = unindent(body, self.indent)
+        content = lines if is_cdata else _dedent(lines).strip()
+        # Where the lines around a body end in LF, a CRLF in it belongs to its text.
+        if "\r\n" in body and not self.uses_crlf:
+            lines = "\r".join(unindent(part, self.indent) for part in body.split("\r"))
+        return content, lines if is_cdata else _without_layout(lines)
+
+    def _warn_of_tag(self, body: str, start: int) -> None:
+        if found := pattern("$TAG_START").search(body):
+            message = Message(
+                "This tag is inside a value, so it is read as text.",
+                "Close the value before it, or write the value as `<![CDATA[…]]>`.",
+            )
+            span = start + found.start(), start + found.end()
+            self.report(Code.TAG_IN_VALUE, message, *span, Severity.WARNING)
 
 
-def _move_to_reply(block: Builder, edited: EditedText, offset: int) -> None:
-    def in_reply(start: int, end: int) -> tuple[int, int]:
-        start, end = edited.original_span(start, end)
-        return start + offset, end + offset
+def _open_out(written: str, offset: int) -> Group | Object:
+    return _Block(written, offset, 0).out(lark_parser().parse(written, start="out")).as_object()
 
-    placed: list[Node | Problem] = [*block.problems]
-    for top in (*block.declarations, *block.outs):
-        for node in walk(top):
-            placed += [node, *node.problems] if isinstance(node, Call) else [node]
-    for each in placed:
-        each.start, each.end = in_reply(each.start, each.end)
-    block.prose = [in_reply(*span) for span in block.prose]
+
+def _cdata(body: str) -> tuple[int, int] | None:
+    """The span of the content, when one CDATA section is the whole body."""
+    opened = pattern("$CDATA_OPEN").match(body)
+    closed = opened and pattern("$CDATA_CLOSE\\s*+\\Z").search(body, opened.end())
+    if not (opened and closed):
+        return None
+    first_end = body.index(closed[0].rstrip(), opened.end())
+    return None if opened[0].lstrip() in body[first_end:] else (opened.end(), closed.start())
+
+
+def _without_layout(body: str) -> str:
+    r"""`\nhello\n` is `hello`, but `\none\ntwo\n` is `one\ntwo\n`, and `hello\n` stays."""
+    opening = next((mark for mark in ("\n", "\r\n") if body.startswith(mark)), None)
+    if opening is None:
+        return body
+    lines = body[len(opening) :]
+    return lines.removesuffix(opening) if lines.count("\n") == 1 else lines
+
+
+def _dedent(body: str) -> str:
+    """Take off the common indent of a body that starts on its own line."""
+    if body[: body.index("\n")].strip():
+        return body
+    indents = {found[1] for found in _INDENTS.finditer(body)}
+    least, most = min(indents, default=""), max(indents, default="")
+    shared = next((index for index, char in enumerate(least) if char != most[index]), len(least))
+    return body.replace("\n" + least[:shared], "\n") if shared else body
+
+
+def _move(top: Node, place: Place) -> None:
+    """For nodes that have just been built from an edited text."""
+    node: Any
+    for node in walk(top):
+        node.start, node.end = place(node.start, node.end)
+        if isinstance(node, Call):
+            node.problems = _moved(node.problems, place)
+        elif isinstance(node, Run):
+            node.opener = partial(_open_and_move, node.opener, place)
+
+
+def _moved(problems: list[Problem], place: Place) -> list[Problem]:
+    spans = (place(problem.start, problem.end) for problem in problems)
+    return [
+        evolve(p, start=start, end=end) for p, (start, end) in zip(problems, spans, strict=True)
+    ]
+
+
+def _open_and_move(opener: Callable[[], Group | Object], place: Place) -> Group | Object:
+    _move(node := opener(), place)
+    return node
+
+
+def readable_tokens(text: str, rule: str = "program") -> Iterator[tuple[str, str]]:
+    """Each token's terminal and text, up to the first thing that can't be read.
+
+    A tag is one token, and so is a table's header.
+    """
+    header = ""
+    with suppress(UnexpectedInput, TooDeepError):
+        for token in lark_parser().parse_interactive(text, rule).iter_parse():
+            if token.type == "LITERAL_OUT":
+                yield from readable_tokens(token.value, "out")
+            elif token.type == "TAGS":
+                tags = pattern("(?P<LVAR>$LVAR)|(?P<LACT>$LACT)").finditer(token)
+                yield from ((tag.lastgroup or "", tag[0]) for tag in tags)
+            elif token.type == "_COLON":
+                yield "KEY", header + token.value
+                header = ""
+            elif header or token.type == "TABLE_OPEN":
+                header += token.value
+            elif token.value:
+                yield token.type.lstrip("_"), token.value

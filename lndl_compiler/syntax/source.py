@@ -1,25 +1,26 @@
-"""The text that nodes are built from."""
+"""The text that nodes are built from, and positions in Lark's trees and failures."""
+
+from functools import cached_property
+from typing import Any
+
+from lark import Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from ..diagnostics import Code, Message, Problem, Severity
+from .grammar import pattern
 from .nodes import Node
 
 
 class Source:
     """A block's text, which starts at `offset` in the reply, and the problems found in it."""
 
-    __slots__ = ("_uses_crlf", "indent", "offset", "problems", "text")
-
-    def __init__(self, text: str, offset: int, indent: int) -> None:
+    def __init__(self, text: str, offset: int = 0, indent: int = 0) -> None:
         self.text, self.offset, self.indent = text, offset, indent
         self.problems: list[Problem] = []
-        self._uses_crlf: bool | None = None
 
-    @property
+    @cached_property
     def uses_crlf(self) -> bool:
         """Whether every line ends in CRLF, as it does once a file has been saved on Windows."""
-        if self._uses_crlf is None:
-            self._uses_crlf = self.text.count("\r\n") == self.text.count("\n")
-        return self._uses_crlf
+        return self.text.count("\r\n") == self.text.count("\n")
 
     def report(
         self,
@@ -34,3 +35,28 @@ class Source:
 
     def report_at(self, code: Code, message: Message, node: Node) -> None:
         self.problems.append(Problem(code, message, node.start, node.end))
+
+
+def span_of(node: Any) -> tuple[int, int]:
+    first = last = node
+    while isinstance(first, Tree):
+        first = first.children[0]
+    while isinstance(last, Tree):
+        last = last.children[-1]
+    return first.start_pos, last.end_pos
+
+
+def failure_position(failure: UnexpectedInput, text: str) -> int:
+    """Where the first thing that can't be read starts."""
+    # Lark's end token borrows the position of the token before it.
+    if isinstance(failure, UnexpectedToken) and failure.token.type == "$END":
+        return len(text)
+    gap = pattern("$GAP").match(text, failure.pos_in_stream or 0)
+    return gap.end() if gap else len(text)
+
+
+def expected_terminals(failure: UnexpectedInput) -> set[str]:
+    """What could have been read there."""
+    if isinstance(failure, UnexpectedCharacters):
+        return failure.allowed
+    return failure.expected if isinstance(failure, UnexpectedToken) else set()

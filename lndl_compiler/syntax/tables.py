@@ -1,13 +1,14 @@
 """Turns the rows of a table into objects: `items(n):[[2]]` is `items:[{n:2}]`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from attrs import define
 
 from ..diagnostics import Code, Message, quote
 from .grammar import pattern
-from .nodes import Entry, Group, Literal, Mistake, Node, Object, Value
+from .nodes import Entry, Expression, Group, Literal, Mistake, Node, Object, Run, opened
 from .source import Source
 
 _SHOWN_COLUMNS = 12
@@ -32,7 +33,7 @@ class Column(Node):
         return ".".join(map(str, self.key))
 
 
-def rows_as_objects(source: Source, header: Column, value: Value) -> Value:
+def rows_as_objects(source: Source, header: Column, value: Expression) -> Expression:
     """What is wrong is reported to `source`, and a Mistake stands in its place."""
     columns = header.columns
     if columns is None or type(value) is Mistake or _is_null(value):
@@ -41,13 +42,38 @@ def rows_as_objects(source: Source, header: Column, value: Value) -> Value:
         return _refuse(source, _not_rows(header, columns), value)
     if not all(column.key for column in columns):
         return Mistake(*value.span)
-    rows = list(value.items)
-    if rows and type(rows[0]) is Group:
-        cells = [cell.value if type(cell) is Literal else None for cell in rows[0].items]
-        if repeats_header([column.name for column in columns], cells):
-            source.report_at(Code.AMBIGUOUS_VALUE, _HEADER_AS_ROW, rows[0])
-            rows[0] = Mistake(*rows[0].span)
-    return Group([_row(source, header, columns, row) for row in rows], *value.span)
+    rows: list[Expression] = []
+    for item in value.items:
+        if type(item) is Run and (data := plain_rows(header, item.data)) is not None:
+            opener = partial(_open_rows, item.opener, header)
+            rows.append(Run(data, item.written, opener, *item.span))
+        else:
+            for row in opened([item]):
+                rows.append(_row(source, header, columns, row, is_first=not rows))
+    return Group(rows, *value.span)
+
+
+def plain_rows(header: Column, rows: Any) -> list[dict[str, Any]] | None:
+    """As `rows_as_objects`, for the data of a run. None if there may be anything to report."""
+    columns = header.columns or []
+    names = [column.key[0] for column in columns if len(column.key) == 1]
+    if type(rows) is not list or set(map(type, rows)) - {list} or len(names) < len(columns):
+        return None
+    if set(map(len, rows)) - {len(names)} or (rows and repeats_header(names, rows[0])):
+        return None
+    objects = [dict(zip(names, row, strict=True)) for row in rows]
+    for name, column in zip(names, columns, strict=True):
+        for each in objects if column.columns else ():
+            if (inner := plain_rows(column, each[name])) is None:
+                return None
+            each[name] = inner
+    return objects
+
+
+def _open_rows(opener: Callable[[], Group | Object], header: Column) -> Group:
+    rows = rows_as_objects(Source(""), header, opener())
+    assert type(rows) is Group
+    return rows
 
 
 def repeats_header(names: Sequence[str], cells: Sequence[Any]) -> bool:
@@ -58,15 +84,22 @@ def repeats_header(names: Sequence[str], cells: Sequence[Any]) -> bool:
     )
 
 
-def _row(source: Source, header: Column, columns: list[Column], row: Value) -> Value:
+def _row(
+    source: Source, header: Column, columns: list[Column], row: Expression, is_first: bool
+) -> Expression:
     if type(row) is Mistake or (type(row) is Object and _spells_out(row, columns)):
         return row
     if type(row) is not Group:
         return _refuse(source, _not_rows(header, columns), row)
+    row = Group(opened(row.items), *row.span)
     if len(row.items) != len(columns):
         if any(type(cell) is Mistake for cell in row.items):
             return Mistake(*row.span)  # the comma in unquoted text is no second error
         return _refuse(source, _wrong_length(source, header, columns, row), row)
+    written = [cell.value if type(cell) is Literal else None for cell in row.items]
+    if is_first and repeats_header([column.name for column in columns], written):
+        source.report_at(Code.AMBIGUOUS_VALUE, _HEADER_AS_ROW, row)
+        return Mistake(*row.span)
     cells = [
         Entry(column.key, rows_as_objects(source, column, cell), *column.span, is_cell=True)
         for column, cell in zip(columns, row.items, strict=True)
@@ -74,15 +107,15 @@ def _row(source: Source, header: Column, columns: list[Column], row: Value) -> V
     return Object(cells, *row.span)
 
 
-def _is_null(value: Value) -> bool:
+def _is_null(value: Expression) -> bool:
     return type(value) is Literal and value.value is None
 
 
 def _is_flat(rows: Group) -> bool:
     """`["Ann", 30]`, where `[["Ann", 30]]` belongs, is one error and not one for each cell."""
-    return bool(rows.items) and not any(
-        isinstance(row, Group | Object | Mistake) for row in rows.items
-    )
+    items = [each for row in rows.items for each in (row.data if type(row) is Run else [row])]
+    nested = (Group, Object, Mistake, list, dict)
+    return bool(items) and not any(isinstance(item, nested) for item in items)
 
 
 def _spells_out(row: Object, columns: list[Column]) -> bool:
@@ -94,7 +127,7 @@ def _spells_out(row: Object, columns: list[Column]) -> bool:
     )
 
 
-def _refuse(source: Source, message: Message, node: Value) -> Mistake:
+def _refuse(source: Source, message: Message, node: Expression) -> Mistake:
     source.report_at(Code.ROW_LENGTH, message, node)
     return Mistake(*node.span)
 

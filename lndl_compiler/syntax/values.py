@@ -1,25 +1,40 @@
-"""Builds the nodes of a value from Lark's tree: what OUT and a call's arguments have in common."""
+"""Builds the nodes of values from Lark's tree: what OUT and a call's arguments have in common."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 from typing import Any
 
-from lark import Tree
+from lark import Token, Tree, UnexpectedInput
 
 from ..diagnostics import Code, Message, Severity
-from ..reply.blocks import unindent
 from . import messages
-from .grammar import pattern
+from .grammar import TooDeepError, lark_parser, pattern
 from .literals import (
     KEYWORDS,
     LiteralError,
     is_name,
+    may_split_a_number,
     read_number,
     read_string,
     refusal_under_key,
     split_number,
+    unindent,
 )
-from .nodes import Entry, Group, Literal, Mistake, Node, Object, Reference, Value, walk
-from .source import Source
+from .nodes import (
+    Entry,
+    Expression,
+    Group,
+    Literal,
+    Mistake,
+    Node,
+    Object,
+    Reference,
+    Run,
+    opened,
+    walk,
+)
+from .runs import decode_run
+from .source import Source, span_of
 from .tables import Column, rows_as_objects
 
 Key = tuple[Any, ...]
@@ -28,29 +43,61 @@ Key = tuple[Any, ...]
 class ValueBuilder(Source):
     """Lark's positions count from the start of `text`, and a node's from the start of the reply."""
 
-    __slots__ = ()
     mistake_code = Code.SYNTAX
     duplicate_code = Code.DUPLICATE_KEY
 
-    def value(self, node: Any) -> Value:
+    def value(self, node: Any, is_table: bool = False) -> Expression:
         if type(node) is not Tree:
+            if node.type in ("NAMES", "ROWS"):
+                return self._aliases(node.start_pos, node.end_pos, node.type == "ROWS")
             return self.scalar(node.type, node.value, node.start_pos)
         children: list[Any] = node.children
         start, end = self.offset + children[0].start_pos, self.offset + children[-1].end_pos
         if node.data == "object":
             return Object(self.entries(children[1:-1]), start, end)
-        items = [self.value(child) for child in children[1:-1]]
+        items: list[Expression] = []
+        for child in children[1:-1]:
+            if type(child) is Token and child.type == "LITERALS":
+                items += self._run(child.value, span_of(child)[0], is_table)
+            else:
+                items.append(self.value(child))
         if node.data == "parenthesized":
             items[0].start, items[0].end = start, end
             return items[0]
         return Group(items, start, end, node.data == "tuple")
+
+    def _aliases(self, start: int, end: int, has_rows: bool) -> Group:
+        items: list[Expression]
+        if has_rows:
+            rows = pattern("$NAMES").finditer(self.text, start + 1, end)
+            items = [self._aliases(*row.span(), False) for row in rows]
+        else:
+            names = pattern("$NAME").finditer(self.text, start, end)
+            items = [self._word(name[0], name.start()) for name in names]
+        return Group(items, self.offset + start, self.offset + end)
+
+    def _run(self, written: str, start: int, is_table: bool) -> list[Expression]:
+        """One node for the items in a LITERALS token, unless they need a closer look."""
+        listed, first = f"[{written}]", self.offset + start
+        if (data := decode_run(listed, read_header, is_table)) is None:
+            piece = type(self)(listed, first - 1, self.indent)
+            items = piece.plain_items()
+            self.problems += piece.problems
+            return items
+        opener = partial(_open_items, type(self), listed, first - 1)
+        return [Run(data, written, opener, first, first + len(written))]
+
+    def plain_items(self) -> list[Expression]:
+        group = self.value(lark_parser().parse(self.text, start="plain"))
+        assert type(group) is Group
+        return group.items
 
     def entries(self, children: list[Any]) -> list[Entry]:
         entries: list[Entry] = []
         keys: set[Key] = set()
         for child in children:
             if type(child) is not Tree or child.data not in ("pair", "table"):
-                self.add_unkeyed(entries, child)
+                self._add_unkeyed(entries, child)
             elif child.children[-1] != "":  # an OUT left open may end on a key
                 entry = self.keyed_entry(child)
                 if not self._is_new(entry.key, keys, entry, messages.duplicate_key):
@@ -58,13 +105,36 @@ class ValueBuilder(Source):
                 entries.append(entry)
         return entries
 
-    def add_unkeyed(self, entries: list[Entry], child: Any) -> None:
-        value = self.value(child)
+    def _add_unkeyed(self, entries: list[Entry], child: Any) -> None:
+        if entries and self._continues_mistake(entries[-1], child):
+            return
+        value: Expression
+        if type(child) is Token and child.type == "MISTAKE":
+            written, start = child.rstrip(), span_of(child)[0]
+            value = self.mistake(messages.bad_entry(written), start, start + len(written))
+        else:
+            value = self.value(child)
         entries.append(Entry((), value, value.start, value.end))
+
+    def _continues_mistake(self, previous: Entry, child: Any) -> bool:
+        """`a: 1,249.50` and `a: Hello, you` are one error each, not one for each part."""
+        start, end = span_of(child)
+        value_start, value_end = (at - self.offset for at in previous.value.span)
+        if type(child) is Tree or child[0] == "[" or "\n" in self.text[value_end:start]:
+            return False
+        if isinstance(previous.value, Mistake):
+            previous.value.end = previous.end = self.offset + end
+            return True
+        if child[0].isdigit() and self.text[start - 2].isdigit() and start - value_end == 1:
+            digits = pattern("[^\\s}]*[0-9]").match(self.text, value_start, value_start + 100)
+            message = messages.thousands(digits[0] if digits else child)
+            previous.value = self.mistake(message, value_start, end)
+            return True
+        return False
 
     def keyed_entry(self, tree: Any) -> Entry:
         """A `pair` or a `table`."""
-        head, value = tree.children[0], self.value(tree.children[-1])
+        head, value = tree.children[0], self.value(tree.children[-1], tree.data == "table")
         if tree.data == "table":
             header = self.column(head)
             key, start, value = header.key, header.start, rows_as_objects(self, header, value)
@@ -110,7 +180,7 @@ class ValueBuilder(Source):
     def bare_key(self, kind: str, written: str, start: int) -> Key:
         return tuple(written.split(".")) if kind == "WORD" else (written,)
 
-    def scalar(self, kind: str, written: str, start: int) -> Value:
+    def scalar(self, kind: str, written: str, start: int) -> Expression:
         written = written.rstrip()
         end = start + len(written)
         first, last = self.offset + start, self.offset + end
@@ -124,12 +194,17 @@ class ValueBuilder(Source):
                 return Literal(value, None, first, last)
         except LiteralError as failure:
             return self.mistake(failure.message, start, end)
-        if kind != "MISTAKE":
-            if written.lower() in KEYWORDS:
-                return Literal(KEYWORDS[written.lower()], written, first, last)
-            if is_name(written.partition("[")[0]):
-                return Reference(written, first, last)
-        return self.mistake(messages.bad_value(written), start, end)
+        if kind == "MISTAKE":
+            return self.mistake(messages.bad_value(written), start, end)
+        return self._word(written, start)
+
+    def _word(self, written: str, start: int) -> Expression:
+        first = self.offset + start
+        if (folded := written.lower()) in KEYWORDS:
+            return Literal(KEYWORDS[folded], written, first, first + len(written))
+        if written.isascii() or is_name(written.partition("[")[0]):
+            return Reference(written, first, first + len(written))
+        return self.mistake(messages.bad_value(written), start, start + len(written))
 
     def mistake(self, message: Message, start: int, end: int) -> Mistake:
         self.report(self.mistake_code, message, start, end)
@@ -141,10 +216,18 @@ class ValueBuilder(Source):
             return
         for entry in entries:
             for node in walk(entry):
-                if type(node) is Group and (mistake := self.split_number_in(node.items)):
+                if type(node) is Group and (mistake := self._split_number_among(node)):
                     node.items = [mistake]
                 elif type(node) is Entry and node.key:
                     node.value = self._unless_a_path(str(node.key[-1]), node.value)
+
+    def _split_number_among(self, group: Group) -> Mistake | None:
+        """A run's own numbers are in no doubt, but they may be beside the group's other items."""
+        runs = [item for item in group.items if type(item) is Run]
+        has_numbers = any(type(each) is int for run in runs for each in run.data)
+        if has_numbers and may_split_a_number(self._written(group)):
+            return self.split_number_in(opened(group.items))
+        return self.split_number_in(group.items)
 
     def split_number_in(self, nodes: Iterable[Node]) -> Mistake | None:
         """Refuses neighbours that may be one number, as in `[1,249.50]`."""
@@ -153,11 +236,29 @@ class ValueBuilder(Source):
             return self.mistake(messages.thousands(self.text[span[0] : span[1]]), *span)
         return None
 
-    def _unless_a_path(self, key: str, value: Value) -> Value:
+    def _unless_a_path(self, key: str, value: Expression) -> Expression:
         if type(value) is Group:
             value.items = [self._unless_a_path(key, item) for item in value.items]
         elif type(value) is Literal and value.text is None:
-            start, end = value.start - self.offset, value.end - self.offset
-            if message := refusal_under_key(key, self.text[start:end]):
-                return self.mistake(message, start, end)
+            if message := refusal_under_key(key, self._written(value)):
+                return self.mistake(message, value.start - self.offset, value.end - self.offset)
         return value
+
+    def _written(self, node: Node) -> str:
+        return self.text[node.start - self.offset : node.end - self.offset]
+
+
+def _open_items(builder: type[ValueBuilder], listed: str, offset: int) -> Group:
+    return Group(builder(listed, offset).plain_items(), offset + 1, offset + len(listed) - 1)
+
+
+@lru_cache(maxsize=256)
+def read_header(text: str) -> Column | None:
+    """A table's key and columns, such as `items(name,count)`; None if anything is wrong."""
+    builder = ValueBuilder(text)
+    try:
+        tree: Any = lark_parser().parse(f"{text}:[]", start="table")
+    except (UnexpectedInput, TooDeepError):
+        return None
+    header = builder.column(tree.children[0])
+    return None if builder.problems else header

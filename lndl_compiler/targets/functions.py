@@ -47,7 +47,6 @@ class PydanticRules:
         self.types = _TypesOnly().generate(taken)
         #: `types` with the formats, which say that a tag's text is a date and not prose.
         self.formats = _WithoutPatterns().generate(taken)
-        self.has_decimals = has_decimals(self._schema)
 
     def check(self, arguments: Mapping[str, Any]) -> list[Failure]:
         try:

@@ -17,7 +17,7 @@ from .target import Choice, Failure, Target
 
 # What a validator raises on data that it didn't foresee, such as `5.strip()` or `RATES["XYZ"]`.
 _CAUSED_BY_DATA = (TypeError, AttributeError, LookupError, ArithmeticError, RecursionError)
-_MIXED_UP = "A validator changed and dropped members of a union, so their names were lost"
+_MIXED_UP = "A validator changed members of a union, so their names were lost"
 
 
 class PythonTarget(Target):

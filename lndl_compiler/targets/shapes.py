@@ -30,6 +30,18 @@ class _Shape:
     #: A validator of the user's may change the data before it is checked against this shape.
     preprocessed: bool = attribute(default=False, kw_only=True)
 
+    @cached_property
+    def kept_types(self) -> frozenset[type]:
+        """The types of the JSON scalars that it takes just as they are."""
+        scalar = self.scalar if isinstance(self, Union) else self
+        if not isinstance(scalar, Scalar):
+            return frozenset({str, int, float, bool, type(None)} if self is ANYTHING else ())
+        kinds = scalar.kinds & (Kind.NULL if scalar.choices else ~Kind.NONE)
+        takes_floats = Kind.FLOAT in kinds and Kind.DECIMAL not in kinds
+        takes = {str: Kind.TEXT in kinds, bool: Kind.BOOLEAN in kinds, float: takes_floats}
+        takes |= {int: Kind.INTEGER in kinds or takes_floats, type(None): Kind.NULL in kinds}
+        return frozenset(kind for kind in takes if takes[kind])
+
 
 @define(eq=False, repr=False)
 class Anything(_Shape):
@@ -92,6 +104,10 @@ class Model(_Shape):
     def by_name(self) -> dict[str, Field]:
         named = {name: field for field in self.fields for name in field.names}
         return named | {field.key: field for field in self.fields}
+
+    @cached_property
+    def kept_by_key(self) -> dict[str, frozenset[type]]:
+        return {field.key: field.shape.kept_types for field in self.fields}
 
     @cached_property
     def by_letters(self) -> dict[str, Field | None]:
@@ -162,6 +178,11 @@ def letters(name: str) -> str:
 def takes_null(shape: Shape) -> bool:
     scalar = shape.scalar if isinstance(shape, Union) else shape
     return shape is ANYTHING or (isinstance(scalar, Scalar) and Kind.NULL in scalar.kinds)
+
+
+def takes_text(shape: Shape) -> bool:
+    scalar = shape.scalar if isinstance(shape, Union) else shape
+    return shape is ANYTHING or (isinstance(scalar, Scalar) and Kind.TEXT in scalar.kinds)
 
 
 def is_container(shape: Shape) -> bool:

@@ -29,7 +29,8 @@ class Choices:
         #: Those that may arrive as copies, each with its data as it was bound.
         self._awaited = {choice: copy(choice.data) for choice in choices if choice.preprocessed}
         self._copies: list[Any] = []  # held, so that their ids are not reused
-        self._went_by_order = False
+        self._members = {choice.option.shape for choice in self._awaited if choice.option}
+        self._are_changed = False
 
     def find(self, data: Any, members: dict[Shape, int]) -> Choice | None:
         choice = self.by_id.get(id(data)) or self._original_of(data, members)
@@ -38,24 +39,19 @@ class Choices:
         return choice
 
     def _original_of(self, data: Any, members: dict[Shape, int]) -> Choice | None:
-        """The first awaited choice with equal data or, once data has changed, the next in order."""
-        awaited = (
-            (choice, bound)
-            for choice, bound in self._awaited.items()
-            if choice.option and choice.option.shape in members and type(bound) is type(data)
-        )
-        first, bound = next(awaited, (None, None))
-        if first and bound != data and not self._went_by_order:
-            equal = next((choice for choice, other in awaited if other == data), None)
-            first, self._went_by_order = equal or first, not equal
-        if first:
-            self._copies.append(data)
-            self.by_id[id(data)] = first
-        return first
+        """The first awaited choice with equal data. Where all are of one member, any will do."""
+        is_one_member = len(self._members & members.keys()) == 1
+        for choice, bound in () if self._are_changed else self._awaited.items():
+            if choice.option and choice.option.shape in members and type(bound) is type(data):
+                if is_one_member or bound == data:
+                    self._copies.append(data)
+                    return self.by_id.setdefault(id(data), choice)
+        self._are_changed |= not self._members.isdisjoint(members)
+        return None
 
     def are_mixed_up(self) -> bool:
-        """Whether a validator both changed and dropped named members, so order can't be trusted."""
-        return self._went_by_order and any(choice.by_name for choice in self._awaited)
+        """Whether a validator changed members that only their names tell apart."""
+        return self._are_changed and any(choice.by_name for choice in self._awaited)
 
 
 _CHOICES: ContextVar[Choices] = ContextVar("choices")

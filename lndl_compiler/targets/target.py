@@ -6,10 +6,12 @@ from typing import Any, Final, NamedTuple
 
 from attrs import define, frozen
 
-from ..assembly.plain_readers import Reader, reader_for
-from .shapes import ANYTHING, Mapping, Model, Option, Scalar, Shape, Union, reachable
+from .shapes import ANYTHING, Mapping, Model, Option, Shape, reachable
 
 NOT_VALIDATED: Final = object()
+#: The key that `dumps` and the guidance give to a value that is not an object. It gains a `_`
+#: where an object that the target also takes has such a field.
+VALUE_KEY = "value"
 
 
 class Failure(NamedTuple):
@@ -80,15 +82,6 @@ class Target:
     def field_names(self) -> frozenset[str]:
         names = frozenset(name for model in self._models() for name in model.by_name)
         return names - self.class_names
-
-    @cached_property
-    def keeps_digits(self) -> bool:
-        scalars = (s.scalar if isinstance(s, Union) else s for s in reachable(self.shape))
-        return any(isinstance(s, Scalar) and s.keeps_digits for s in scalars)
-
-    @cached_property
-    def read_plain(self) -> Reader:
-        return reader_for(self.shape, self.keeps_digits)
 
     def _models(self) -> list[Model]:
         return [shape for shape in reachable(self.shape) if isinstance(shape, Model)]

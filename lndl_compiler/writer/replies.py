@@ -10,9 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..actions import ActionCall
-from ..compiler import Compiler
+from ..compiler import Compiler, passes_of
 from ..diagnostics import CALL_DOUBTS, Severity, printable
-from ..hosting import target_of
 from ..result import Result
 from ..spelling import fenced, jsonable
 from ..targets.shapes import ANYTHING, Sequence, reachable
@@ -51,7 +50,7 @@ class Writer:
 
     def __init__(self, target: Any, *, compact: bool = False) -> None:
         self._compiler: Compiler[Any] = Compiler(target)
-        self._target = target_of(self._compiler)
+        self._target = passes_of(self._compiler).target
         self._form = CompactForm if compact else TagForm
         self._untyped = isinstance(target, dict) or ANYTHING in reachable(self._target.shape)
 

@@ -4,28 +4,20 @@ What a round leaves behind is kept in its message's metadata, so it lasts as the
 """
 
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from lndl_compiler import ActionCall, Failed, Retry, Success
-from lndl_compiler.internal import (
-    REPLY_REFUSED,
-    ExactFloat,
-    carried_arguments,
-    is_rounded,
-    note_text,
-    quote,
-    replace_exact,
-)
+from lndl_compiler.internal import exact_numbers, note_text, quote, round_report
 
 from ..contract_cache import contract_for
 from ..policy import Policy
 from ..prompting.sending import joined, sendable
 from ..rounds import batch, memory
+from ..rounds.conversation import batch_text
 from ..rounds.engine import Engine
-from ..rounds.messages import batch_text
-from ..rounds.state import Slot, State
+from ..rounds.state import BatchCall, State
 from ..values import Reply, RunCalls, ToolError
 
 KEY = "lndl"
@@ -68,15 +60,15 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
 def with_plain_floats(arguments: dict[str, Any]) -> Any:
     """For a client whose JSON has only a float's digits. A number that needs more is refused."""
 
-    def plain(number: ExactFloat) -> float:
-        if is_rounded(number.digits):
+    def plain(number: exact_numbers.ExactFloat) -> float:
+        if exact_numbers.is_rounded(number.digits):
             raise ToolError(
                 f"The call did not run: {quote(number.digits)} would be rounded on its way to the "
                 "tool. Put it in quotes if the tool takes text there, or write fewer digits."
             )
         return float(number)
 
-    return replace_exact(arguments, plain)
+    return exact_numbers.replace_exact(arguments, plain)
 
 
 def policy_from(settings: Mapping[str, Any]) -> Policy:
@@ -103,11 +95,13 @@ class Rounds:
         if isinstance(step, RunCalls):
             calls = {f"call_{uuid.uuid4().hex}": call for call in step.calls}
             engine.stop("")  # the framework runs the calls, and `report` shows their results
-        notes = memory.recall(state.kept).notes
+        notes = memory.notes_in(state)
         played = Played(
             version=_VERSION,
             reply=reply.text or "",
-            error=sendable(f"{REPLY_REFUSED}\n{step.error}") if isinstance(step, Retry) else None,
+            error=sendable(f"{round_report.REPLY_REFUSED}\n{step.error}")
+            if isinstance(step, Retry)
+            else None,
             aliases={identity: call.name for identity, call in calls.items()},
             notes={key: str(note) for key, note in notes.items()},
             notices=state.rounds[-1].notices,
@@ -116,18 +110,14 @@ class Rounds:
         )
         return Verdict(played, calls, step.output if isinstance(step, Success) else None)
 
-    def arguments(self, call: ActionCall, decimal: Callable[[ExactFloat], Any]) -> Any:
-        """`decimal` gives the framework's form of a number whose parameter may be a `Decimal`."""
-        return carried_arguments(self._contract.compiler, call, decimal)
-
     def report(self, played: Played, results: Iterable[tuple[str, str, Status, str]]) -> str:
         """The message that shows a round's results, each given as (id, tool, status, text)."""
-        slots = []
+        calls = []
         for identity, tool, status, text in results:
             alias = played["aliases"][identity]
-            slots.append(Slot(alias=alias, function=tool, written="", status=status))
-            batch.show(slots[-1], text, self._contract.policy)
-        return joined([batch_text(slots), *played["notices"]])
+            calls.append(BatchCall(alias=alias, function=tool, written="", status=status))
+            batch.show(calls[-1], text, self._contract.policy)
+        return joined([batch_text(calls), *played["notices"]])
 
 
 def _state_after(earlier: list[Played]) -> State:

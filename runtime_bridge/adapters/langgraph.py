@@ -7,14 +7,7 @@ from itertools import groupby, takewhile
 from typing import Any, NotRequired
 
 from lndl_compiler import ActionCall, LNDLError
-from lndl_compiler.internal import (
-    ExactFloat,
-    ReplyReader,
-    has_decimals,
-    is_rounded,
-    json_text,
-    replace_exact,
-)
+from lndl_compiler.internal import ReplyReader, as_json, exact_numbers, has_decimals
 
 from ..prompting.sending import in_history
 from ..values import Reply
@@ -65,11 +58,11 @@ def model_node(
     def arguments(call: ActionCall) -> Any:
         """A message's arguments must be plain JSON, in which only text keeps every digit."""
 
-        def decimal(number: ExactFloat) -> str | float:
-            is_text = call.function in exact or is_rounded(number.digits)
+        def decimal(number: exact_numbers.ExactFloat) -> str | float:
+            is_text = call.function in exact or exact_numbers.is_rounded(number.digits)
             return number.digits if is_text else float(number)
 
-        return rounds.arguments(call, decimal)
+        return exact_numbers.replace_exact(call.arguments, decimal)
 
     def update(messages: list[BaseMessage], response: AIMessage) -> dict[str, Any]:
         history = [played_in(each.response_metadata) for each in messages]
@@ -87,7 +80,7 @@ def model_node(
             response_metadata={**response.response_metadata, KEY: played},
             usage_metadata=response.usage_metadata,
         )
-        return {"messages": [message], "output": replace_exact(value, _as_stored)}
+        return {"messages": [message], "output": exact_numbers.replace_exact(value, _as_stored)}
 
     def step(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
         messages = state["messages"]
@@ -108,9 +101,9 @@ def route(state: LndlState) -> str:
     return "tools" if played["aliases"] else "model" if played["error"] else END
 
 
-def _as_stored(number: ExactFloat) -> float | Decimal:
+def _as_stored(number: exact_numbers.ExactFloat) -> float | Decimal:
     """A checkpoint can't hold a subclass of float."""
-    return Decimal(number.digits) if is_rounded(number.digits) else float(number)
+    return Decimal(number.digits) if exact_numbers.is_rounded(number.digits) else float(number)
 
 
 def _takes_decimals(tool: Any) -> bool:
@@ -181,7 +174,7 @@ def _block_text(block: str | dict[str, Any]) -> str:
     if kind in ("text", "text-plain", "file") and isinstance(block.get("text"), str):
         return str(block["text"])
     if kind not in _BINARY_BLOCKS:
-        return json_text(block.get("json", block))
+        return as_json.json_text(block.get("json", block))
     holders = (block, block.get("file"), block.get("extras"))
     names = [each.get("filename") for each in holders if isinstance(each, dict)]
     said = filter(None, [kind, *names, block.get("title"), block.get("mime_type")])

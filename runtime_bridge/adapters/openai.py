@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.internal import NativeCall, exact_json
+from lndl_compiler.internal import NativeCall, exact_numbers
 
 from ..values import Reply
 from . import needs
@@ -86,7 +86,7 @@ class OpenAIResponses(SdkChat):
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:
     """An entry for a message's `tool_calls`. Its id is the alias, unless `call_id` is given."""
     native = NativeCall.of(call, call_id)
-    function = {"name": native.function, "arguments": exact_json(native.arguments)}
+    function = {"name": native.function, "arguments": exact_numbers.exact_json(native.arguments)}
     return {"id": native.id, "type": "function", "function": function}
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from lndl_compiler.internal import ExactFloat, ReplyReader, is_rounded
+from lndl_compiler.internal import ReplyReader, exact_numbers
 
 from ..prompting.sending import NO_TEXT, in_history
 from ..values import Reply
@@ -98,7 +98,7 @@ class LndlModel(WrapperModel):
             self._answer = {(run.run_id, played["reply"]): value}
         parts = _other_parts(response)
         parts += [
-            m.ToolCallPart(c.function, rounds.arguments(c, _decimal), identity)
+            m.ToolCallPart(c.function, exact_numbers.replace_exact(c.arguments, _decimal), identity)
             for identity, c in calls.items()
         ]
         if not calls:  # beside calls, a streamed run would take any text for the answer
@@ -123,9 +123,9 @@ class LndlModel(WrapperModel):
         )
 
 
-def _decimal(number: ExactFloat) -> float | Decimal:
+def _decimal(number: exact_numbers.ExactFloat) -> float | Decimal:
     """A stored history would round a float, and keeps a `Decimal` as text."""
-    return Decimal(number.digits) if is_rounded(number.digits) else number
+    return Decimal(number.digits) if exact_numbers.is_rounded(number.digits) else number
 
 
 def _reply(response: m.ModelResponse, reader: ReplyReader) -> Reply:

@@ -8,7 +8,7 @@ from lndl_compiler.cli import options
 from lndl_compiler.cli.inputs import as_input_error, load_schema, load_tools
 from lndl_compiler.cli.main import Commands
 from lndl_compiler.cli.outputs import write_exactly
-from lndl_compiler.internal import FORMS
+from lndl_compiler.internal import prompt as teaching
 
 from ..policy import DEFAULT, NAMES, Policy
 from ..rounds.turn import Turn
@@ -24,7 +24,9 @@ def main() -> None:
 @options.schema
 @options.tools
 @click.option("--policy", type=click.Choice(NAMES), default=DEFAULT, show_default=True)
-@click.option("--form", type=click.Choice(FORMS), default=FORMS[0], show_default=True)
+@click.option(
+    "--form", type=click.Choice(teaching.FORMS), default=teaching.FORMS[0], show_default=True
+)
 @click.option("--chains", is_flag=True, help="Teach how a call takes another call's result.")
 def prompt(schema: str | None, tools: str | None, policy: str, form: str, chains: bool) -> None:
     """Print the system prompt for a target and its tools."""

@@ -11,7 +11,7 @@ import click
 
 from lndl_compiler.cli.inputs import InputError, as_input_error, load_tools, read_text, relative_to
 from lndl_compiler.cli.outputs import progress_bar
-from lndl_compiler.internal import json_text, printable
+from lndl_compiler.internal import as_json, printable
 
 from ..trial.analysis import Json, analyse_trial
 from ..trial.formats import Profile, Reading, Row, T, Tasks, read_as
@@ -96,7 +96,9 @@ def report(rows: str, readings: str | None, baseline: str | None, style: str) ->
     with as_input_error():
         read = read_lines(Reading, readings) if readings else []
         figures = analyse_trial(read_lines(Row, rows), read, baseline)
-    print(json_text(figures, indent=2) if style == "json" else "\n\n".join(_sections(figures)))
+    print(
+        as_json.json_text(figures, indent=2) if style == "json" else "\n\n".join(_sections(figures))
+    )
 
 
 def _sections(figures: Json) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lndl_compiler.internal import Outline, Tool, prompt, target_of
+from lndl_compiler.internal import Outline, Tool, prompt
 
 from ..contract import Contract
 from ..policy import Policy, is_batched
@@ -36,7 +36,7 @@ class _ShownTool(NamedTuple):
 def write_guidance(contract: Contract) -> str:
     policy, compact = contract.policy, contract.policy.form == "compact"
     answer = Outline.in_form(policy.form, contract.schema)
-    out = answer.out(target_of(contract.compiler), in_fence=not contract.tools)
+    out = answer.out(contract.passes.target, in_fence=not contract.tools)
     remarks = answer.remarks()
     title = "" if answer.name in (None, "Answer") else f" ({answer.name})"
     tools = [_show_tool(tool, policy) for tool in contract.tools.values()]

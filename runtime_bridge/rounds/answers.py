@@ -2,21 +2,22 @@
 
 from typing import Any
 
-from lndl_compiler import ActionCall, Success
-from lndl_compiler.internal import (
-    NO_READING,
-    Target,
-    answer_in_call,
-    compile_or_raise,
-    quote_all,
-    target_of,
-)
+from lndl_compiler import ActionCall, Code, Success
+from lndl_compiler.internal import Compiled, Passes, Reading, quote_all
 
 from ..contract import Contract
-from .memory import batch_results, recall
-from .rebuilt import changed_by_restore, digest, no_longer_held
+from .memory import Known, batch_results, no_longer_held
+from .results import digest, values_within
 from .state import State
 from .verdicts import HostFailure, Refused, errors_in
+
+
+def reading_of(contract: Contract, state: State) -> Reading:
+    """The latest reply, which is parsed again only after a restore."""
+    played = state.rounds[-1]
+    reading: Reading = played.reading or contract.passes.read(played.reply)
+    played.reading = reading
+    return reading
 
 
 def find_answer(
@@ -25,11 +26,10 @@ def find_answer(
     """The answer, the reason why it is not taken, or None if the round offered none."""
     if state.rounds[-1].has_out:
         return _answer_in_out(contract, state, context, approximate)
-    for slot in state.batch:
-        if slot.result and slot.function in contract.policy.terminal_tools:
-            if slot.result.is_exact or approximate:
-                target = target_of(contract.compiler)
-                if found := supplied_answer(target, slot.call, slot.result.value, context):
+    for call in state.batch:
+        if call.result and call.function in contract.policy.terminal_tools:
+            if call.result.is_exact or approximate:
+                if found := supplied_answer(contract.passes, call.call, call.result.value, context):
                     return found
     if len(state.rounds) == contract.policy.round_budget:
         return Refused("no-answer", "The last round's calls supplied no answer.")
@@ -39,36 +39,48 @@ def find_answer(
 def _answer_in_out(
     contract: Contract, state: State, context: Any, approximate: bool
 ) -> Success | Refused | HostFailure:
-    if lacking := [slot.alias for slot in state.batch if not slot.result]:
+    if lacking := [call.alias for call in state.batch if not call.result]:
         return Refused(
             "no-result",
             f"`OUT` needs the result of {quote_all(lacking)}, and there is none. "
             "Make another call, or write the value yourself.",
         )
-    recalled = recall(state.kept)
-    try:
-        reply = state.rounds[-1].reply
-        result = compile_or_raise(contract.compiler, reply, *recalled, context=context)
-    except Exception as failure:
-        return HostFailure(failure)
-    if not approximate and (refused := changed_by_restore(state, result)):
+    known = Known(state, contract.policy, are_earlier=False)
+    compiled = contract.passes.assemble(reading_of(contract, state), known, context)
+    if compiled.host_failure:
+        return HostFailure(compiled.host_failure)
+    if not approximate and (refused := changed_by_restore(state, compiled)):
         return refused
-    if errors := errors_in(result):
-        return Refused.of(errors)
-    if result.calls:
-        return no_longer_held([call.name for call in result.calls])
-    return Success(result.value)
+    if errors := errors_in(compiled.result):
+        return Refused.of(errors, compiled)
+    if calls := compiled.result.calls:
+        return Refused("no-result", str(no_longer_held(calls[0].name)))
+    return Success(compiled.result.value)
+
+
+def changed_by_restore(state: State, compiled: Compiled) -> Refused | None:
+    """A restore leaves only an object's data, so the answer must make the same object of it.
+
+    A `User` bound to a field of that type does. A `Reject` that becomes an `Approve` does not.
+    """
+    result, named = compiled.result, sorted(compiled.resolved.given_in_out)
+    lost = [name for name in named if not state.kept[name].is_exact]
+    # Any other error is the model's to mend. Which member of a union it was, nobody knows.
+    if not lost or result.calls or any(e.code != Code.AMBIGUOUS_VALUE for e in errors_in(result)):
+        return None
+    rebuilt = set(map(digest, values_within(result.value)))
+    changed = [name for name in lost if state.kept[name].fingerprint not in rebuilt]
+    return Refused("no-result", str(no_longer_held(changed[0]))) if changed else None
 
 
 def supplied_answer(
-    target: Target, call: ActionCall, result: Any, context: Any = None
+    passes: Passes, call: ActionCall, result: Any, context: Any = None
 ) -> Success | HostFailure | None:
     """The answer in a terminal call: its result if that fits the target, or else its arguments."""
     try:
-        value = answer_in_call(target, call, result, context)
+        return next(map(Success, passes.answer_in_call(call, result, context)), None)
     except Exception as failure:
         return HostFailure(failure)
-    return None if value is NO_READING else Success(value)
 
 
 def answer_digest(state: State, answer: Success) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 from ..policy import Policy
 from ..values import ToolError
 from .results import Remarked, as_text, drained, failure_text, store
-from .state import Slot
+from .state import BatchCall
 
 LOG = logging.getLogger("runtime_bridge")
 INTERRUPTED = (
@@ -22,45 +22,51 @@ _WENT_WRONG = {
 }
 
 
-def runnable(batch: list[Slot], policy: Policy) -> list[Slot]:
-    waiting = [slot for slot in batch if slot.status == "waiting"]
+def runnable(batch: list[BatchCall], policy: Policy) -> list[BatchCall]:
+    waiting = [batched for batched in batch if batched.status == "waiting"]
     if policy.sequential:
         waiting = waiting[:1]
     # A terminal call goes last and alone.
-    waiting = [slot for slot in waiting if slot.function not in policy.terminal_tools] or waiting
-    return [slot for slot in waiting if not slot.is_unprepared]
+    waiting = [
+        batched for batched in waiting if batched.function not in policy.terminal_tools
+    ] or waiting
+    return [batched for batched in waiting if not batched.is_unprepared]
 
 
-def skip_the_blocked(batch: list[Slot], policy: Policy) -> None:
+def skip_the_blocked(batch: list[BatchCall], policy: Policy) -> None:
     """Mark the waiting calls that an earlier one rules out."""
     blocker = ""
     went_wrong: dict[str, str] = {}
-    for slot in batch:
-        is_terminal = slot.function in policy.terminal_tools
-        if slot.status == "waiting" and blocker:
-            withhold(slot, blocker, policy)
-        elif slot.status == "waiting" and (lacking := [n for n in slot.needs if n in went_wrong]):
+    for batched in batch:
+        is_terminal = batched.function in policy.terminal_tools
+        if batched.status == "waiting" and blocker:
+            withhold(batched, blocker, policy)
+        elif batched.status == "waiting" and (
+            lacking := [n for n in batched.needs if n in went_wrong]
+        ):
             reason = f"It takes the result of `{lacking[0]}`, which {went_wrong[lacking[0]]}."
-            withhold(slot, reason, policy)
-        elif slot.status == "waiting" and is_terminal and went_wrong:
+            withhold(batched, reason, policy)
+        elif batched.status == "waiting" and is_terminal and went_wrong:
             # Its answer was written in the belief that the calls before it would work.
-            withhold(slot, f"`{next(iter(went_wrong))}` before it did not succeed.", policy)
-        if slot.status in _WENT_WRONG:
-            went_wrong[slot.alias] = _WENT_WRONG[slot.status]
+            withhold(batched, f"`{next(iter(went_wrong))}` before it did not succeed.", policy)
+        if batched.status in _WENT_WRONG:
+            went_wrong[batched.alias] = _WENT_WRONG[batched.status]
         if is_terminal:
-            blocker = blocker or f"It comes after `{slot.function}`, which ends a round."
-        elif slot.status in ("denied", "interrupted") and policy.sequential:
-            blocker = blocker or f"It comes after `{slot.alias}`, which {went_wrong[slot.alias]}."
+            blocker = blocker or f"It comes after `{batched.function}`, which ends a round."
+        elif batched.status in ("denied", "interrupted") and policy.sequential:
+            blocker = (
+                blocker or f"It comes after `{batched.alias}`, which {went_wrong[batched.alias]}."
+            )
 
 
-def withhold(slot: Slot, reason: str, policy: Policy, *, denied: bool = False) -> None:
-    slot.status = "denied" if denied else "skipped"
-    show(slot, reason, policy)
+def withhold(batched: BatchCall, reason: str, policy: Policy, *, denied: bool = False) -> None:
+    batched.status = "denied" if denied else "skipped"
+    show(batched, reason, policy)
 
 
-def interrupt(slot: Slot, policy: Policy) -> None:
-    slot.status = "interrupted"
-    show(slot, INTERRUPTED, policy)
+def interrupt(batched: BatchCall, policy: Policy) -> None:
+    batched.status = "interrupted"
+    show(batched, INTERRUPTED, policy)
 
 
 def is_exit(result: Any) -> bool:
@@ -68,20 +74,34 @@ def is_exit(result: Any) -> bool:
     return isinstance(result, BaseException) and not isinstance(result, Exception | CancelledError)
 
 
-def record(slot: Slot, result: Any, policy: Policy) -> None:
+def record(batched: BatchCall, result: Any, policy: Policy) -> None:
     result = drained(result)
     if isinstance(result, BaseException):
-        slot.status = "failed"
-        show(slot, failure_text(result), policy)
+        batched.status = "failed"
+        show(batched, failure_text(result), policy)
         level = logging.INFO if isinstance(result, ToolError) else logging.WARNING
-        LOG.log(level, "The call %s of %s failed.", slot.id, slot.function, exc_info=result)
+        LOG.log(level, "The call %s of %s failed.", batched.id, batched.function, exc_info=result)
     else:
         value, *remarks = (
             (result.value, result.remark) if isinstance(result, Remarked) else [result]
         )
-        slot.status, slot.result = "ok", store(value)
-        show(slot, "\n".join([as_text(value), *remarks]), policy)
+        batched.status, batched.result = "ok", store(value)
+        show(batched, "\n".join([as_text(value), *remarks]), policy)
 
 
-def show(slot: Slot, text: str, policy: Policy) -> None:
-    slot.shown, slot.length = text[: policy.max_result_chars], len(text)
+def show(batched: BatchCall, text: str, policy: Policy) -> None:
+    batched.shown, batched.length = text[: policy.max_result_chars], len(text)
+
+
+def in_order_of_need(calls: list[BatchCall]) -> list[BatchCall]:
+    """As written, but each after the calls that it needs: `a(x=c) b() c()` gives c, a, b."""
+    by_alias = {batched.alias: batched for batched in calls}
+    ordered: dict[str, BatchCall] = {}
+    stack = calls[::-1]
+    while stack:
+        if unplaced := [by_alias[name] for name in stack[-1].needs if name not in ordered]:
+            stack += unplaced[::-1]
+        else:
+            batched = stack.pop()
+            ordered.setdefault(batched.alias, batched)
+    return list(ordered.values())

@@ -1,17 +1,17 @@
-"""The conversation that a host brings to a turn, and the one that it takes away."""
+"""The messages of a turn: the host's own, those of its rounds, and the next turn's history."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from lndl_compiler.internal import read_report
+from lndl_compiler.internal import round_report
 
 from ..contract import Contract
+from ..policy import Policy
 from ..prompting.sending import in_history, joined
 from .batch import INTERRUPTED
-from .messages import LAST_ROUND, batch_text
 from .results import is_json
-from .state import Content, Slot, State
+from .state import BatchCall, Content, State
 
 Message = dict[str, Any]
 Instruction = str | Sequence[Any]
@@ -69,11 +69,13 @@ def outcome_messages(state: State) -> list[Message]:
     return messages
 
 
-def _as_it_was_left(slot: Slot) -> Slot:
-    if slot.status != "waiting":
-        return slot
-    status, shown = ("interrupted", INTERRUPTED) if slot.begun else ("skipped", "The turn ended.")
-    return slot.model_copy(update={"status": status, "shown": shown})
+def _as_it_was_left(batched: BatchCall) -> BatchCall:
+    if batched.status != "waiting":
+        return batched
+    status, shown = (
+        ("interrupted", INTERRUPTED) if batched.begun else ("skipped", "The turn ended.")
+    )
+    return batched.model_copy(update={"status": status, "shown": shown})
 
 
 def _transcript(state: State) -> list[Message]:
@@ -87,7 +89,7 @@ def _transcript(state: State) -> list[Message]:
 def _is_results(message: Message) -> bool:
     content = message.get("content")
     is_text = message.get("role") == "user" and isinstance(content, str)
-    return is_text and bool(read_report(str(content)).results)
+    return is_text and bool(round_report.read_report(str(content)).results)
 
 
 def _content(instruction: Instruction) -> Content:
@@ -126,3 +128,32 @@ def _system_text(message: Message) -> str:
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("a system message in `history` holds only text")
     return "\n\n".join(map(str, texts))
+
+
+LAST_ROUND = "This is the last round: answer now, with `OUT`."
+
+
+def later_instruction(policy: Policy, state: State) -> tuple[str, str]:
+    """The instruction after the round just played, with and without its repair error."""
+    played, number = state.rounds[-1], len(state.rounds) + 1
+    report = [batch_text(state.batch)] if state.batch else []
+    report += played.notices
+    closing = f"Round {number} of {policy.round_budget}."
+    if number == policy.round_budget:
+        closing += f" {LAST_ROUND}"
+    elif state.calls_run == policy.max_total_calls:
+        closing += " No calls are left: answer now, with `OUT`."
+    if played.error is None:
+        text = joined([*report, closing])
+        return text, text
+    refusal = round_report.ANSWER_REFUSED if state.batch else round_report.REPLY_REFUSED
+    return (
+        joined([*report, f"{refusal}\n{played.error}", closing]),
+        joined([*report, refusal, closing]),
+    )
+
+
+def batch_text(batch: list[BatchCall]) -> str:
+    return round_report.results_text(
+        [round_report.ShownResult(s.alias, s.function, s.status, s.shown, s.length) for s in batch]
+    )

@@ -21,12 +21,12 @@ from ..contract import Contract
 from ..policy import is_batched
 from ..spend import Meter
 from ..values import AbortTurn, Reply, RunCalls, Step
-from . import batch, memory, waves
-from .answers import answer_digest, find_answer, rebuild_answer
-from .messages import later_instruction
-from .reply_verdicts import judge
+from . import batch, memory
+from .answers import answer_digest, find_answer, reading_of, rebuild_answer
+from .conversation import later_instruction
+from .judge import judge
 from .results import describe, failure_text
-from .state import Phase, Round, Slot, State
+from .state import BatchCall, Phase, Round, State
 from .verdicts import Accepted, HostFailure, Refused
 
 _NEXT_CALL = {
@@ -73,7 +73,7 @@ class Engine:
         if self.state.phase not in phases:
             raise RuntimeError(f"the turn was called out of order: {_NEXT_CALL[self.state.phase]}")
 
-    def pending(self) -> list[Slot]:
+    def pending(self) -> list[BatchCall]:
         return batch.runnable(self.state.batch, self.contract.policy)
 
     def ask(self) -> None:
@@ -105,35 +105,37 @@ class Engine:
 
     def begin(self, aliases: Iterable[str], begun: bool = True) -> bool:
         """Mark calls as running, or as not. False if all are read-only, and so need no mark."""
-        marked = [s for s in self._slots(aliases) if not self.contract.is_read_only(s.function)]
-        for slot in marked:
-            slot.begun = begun
+        marked = [s for s in self._calls(aliases) if not self.contract.is_read_only(s.function)]
+        for batched in marked:
+            batched.begun = begun
         return bool(marked)
 
     def give_up_begun(self) -> None:
         """Whoever ran these calls is gone, and nobody knows how far they got."""
-        lost = [slot for slot in self.state.batch if slot.begun and slot.status == "waiting"]
-        for slot in lost:
-            batch.interrupt(slot, self.contract.policy)
+        lost = [
+            batched for batched in self.state.batch if batched.begun and batched.status == "waiting"
+        ]
+        for batched in lost:
+            batch.interrupt(batched, self.contract.policy)
             self.state.rounds[-1].calls_run += 1
-            self.state.rounds[-1].interrupted.append(slot)
+            self.state.rounds[-1].interrupted.append(batched)
             message = "The call %s of %s was interrupted, and may or may not have taken effect."
-            batch.LOG.warning(message, slot.id, slot.function)
+            batch.LOG.warning(message, batched.id, batched.function)
         if lost:
-            self.interrupted += [slot.call for slot in lost]
+            self.interrupted += [batched.call for batched in lost]
             self._advance()
 
     def take_results(self, results: Mapping[str, Any]) -> Step:
         """An `AbortTurn` or an exit is raised once the others are in. Its call stays pending."""
         stop = None
-        for slot in self._slots(results):
+        for batched in self._calls(results):
             self.meter.add_calls(len(self.state.rounds), 1)
-            if isinstance(result := results[slot.alias], AbortTurn):
-                stop, slot.begun = stop or result, False
+            if isinstance(result := results[batched.alias], AbortTurn):
+                stop, batched.begun = stop or result, False
             elif batch.is_exit(result):
                 stop = result
             else:
-                batch.record(slot, result, self.contract.policy)
+                batch.record(batched, result, self.contract.policy)
                 self.state.rounds[-1].calls_run += 1
         step = self._advance()
         if stop:
@@ -141,14 +143,14 @@ class Engine:
         return step
 
     def deny(self, alias: str, reason: str) -> Step:
-        batch.withhold(self._slots([alias])[0], reason, self.contract.policy, denied=True)
+        batch.withhold(self._calls([alias])[0], reason, self.contract.policy, denied=True)
         return self._advance()
 
     def stop(self, reason: str) -> Step:
         self.expect("results")
-        for slot in self.state.batch:
-            if slot.status == "waiting":
-                batch.withhold(slot, reason, self.contract.policy)
+        for batched in self.state.batch:
+            if batched.status == "waiting":
+                batch.withhold(batched, reason, self.contract.policy)
         return self._advance()
 
     def failure_message(self) -> str:
@@ -160,17 +162,18 @@ class Engine:
             return f"The model refused: {printable(error)}"
         return f"No answer in {len(rounds)} round(s). The last error: {error}"
 
-    def _slots(self, aliases: Iterable[str]) -> list[Slot]:
+    def _calls(self, aliases: Iterable[str]) -> list[BatchCall]:
         self.expect("results")
-        slots = {slot.alias: slot for slot in self.pending()}
+        calls = {batched.alias: batched for batched in self.pending()}
         for alias in aliases:
-            if alias not in slots:
-                raise RuntimeError(f"{alias!r} is not pending; the turn awaits {quote_all(slots)}")
-        return [slots[alias] for alias in aliases]
+            if alias not in calls:
+                raise RuntimeError(f"{alias!r} is not pending; the turn awaits {quote_all(calls)}")
+        return [calls[alias] for alias in aliases]
 
     def _commit(self, accepted: Accepted) -> Step:
         state, played = self.state, self.state.rounds[-1]
-        memory.forget(state, accepted.declared)
+        played.reading = accepted.reading
+        memory.forget(state, accepted.reading.declared)
         memory.keep_notes(state, accepted.notes)
         played.has_out, played.notices = accepted.has_out, accepted.notices
         played.notes, played.repairs = list(accepted.notes), accepted.repairs
@@ -181,16 +184,37 @@ class Engine:
 
     def _advance(self) -> Step:
         state, policy = self.state, self.contract.policy
-        waves.prepare_next(self.contract, state)
-        if slots := self.pending():
-            return RunCalls(tuple(slot.call for slot in slots))
-        state.called += [name for slot in state.batch for name in slot.names]
+        self._prepare_wave()
+        if calls := self.pending():
+            return RunCalls(tuple(batched.call for batched in calls))
+        state.called += [name for batched in state.batch for name in batched.names]
         if policy.chains or not is_batched(policy):
             results = memory.batch_results(state)
             state.kept |= results
             notes = [name for name in results if name.startswith(memory.NOTE_PREFIX)]
             state.rounds[-1].notes += [name.removeprefix(memory.NOTE_PREFIX) for name in notes]
         return self._close(find_answer(self.contract, state, self.context))
+
+    def _prepare_wave(self) -> None:
+        """Rule out the calls that can't run. Once a wave is over, give the next its arguments."""
+        state, contract, policy = self.state, self.contract, self.contract.policy
+        while True:
+            batch.skip_the_blocked(state.batch, policy)
+            done = {batched.alias for batched in state.batch if batched.status == "ok"}
+            wave = [s for s in state.batch if s.is_unprepared and done.issuperset(s.needs)]
+            if not wave or self.pending():
+                return
+            reading, known = (
+                reading_of(contract, state),
+                memory.Known(state, policy, are_earlier=False),
+            )
+            for batched in wave:
+                if isinstance(
+                    call := contract.passes.next_call(reading, known, batched.alias), str
+                ):
+                    batch.withhold(batched, call, policy)
+                else:
+                    batched.prepare(call)
 
     def _close(self, verdict: Success | Refused | HostFailure | None) -> Step:
         state, played, policy = self.state, self.state.rounds[-1], self.contract.policy
@@ -216,7 +240,7 @@ class Engine:
         if dropped := memory.trim(state, policy.max_kept_chars):
             played.notices.append(f"No longer kept, for lack of room: {quote_all(dropped)}.")
         state.instruction, state.instruction_later = later_instruction(policy, state)
-        state.batch, state.phase = [], "instruction"
+        state.batch, state.phase, played.reading = [], "instruction", None
         notes = tuple(played.notes)
         return Retry(verdict.error, notes) if verdict else Continue(notes)
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from lndl_compiler import ActionCall, Success
-from lndl_compiler.internal import analyse
+from lndl_compiler.internal import Passes
 
 from ..policy import DEFAULT, Policy, as_policy, is_batched
 from ..values import Answer
 from . import batch
 from .answers import supplied_answer
-from .state import Slot
+from .state import BatchCall
 
 
 def turn_floor(
@@ -33,20 +33,20 @@ def turn_floor(
     policy, recorded = as_policy(policy), list(recorded)
     if len(recorded) > policy.max_total_calls:
         raise ValueError(f"{len(recorded)} calls pass the cap of {policy.max_total_calls}")
-    analysed = analyse(Answer if target is None else target)
+    passes = Passes(Answer if target is None else target)
     rounds, stopped = 0, True
-    current: list[Slot] = []
+    current: list[BatchCall] = []
     for call, result in recorded:
-        slot = Slot.of(call)
-        batch.skip_the_blocked([*current, slot], policy)
-        if stopped or slot.status == "skipped" or len(current) == policy.max_calls_per_round:
+        batched = BatchCall.of(call)
+        batch.skip_the_blocked([*current, batched], policy)
+        if stopped or batched.status == "skipped" or len(current) == policy.max_calls_per_round:
             rounds, current = rounds + 1, []
-        batch.record(slot, result, policy)
-        current.append(slot)
-        if slot.status == "ok" and call.function in policy.terminal_tools:
-            if isinstance(supplied_answer(analysed, call, result), Success):
+        batch.record(batched, result, policy)
+        current.append(batched)
+        if batched.status == "ok" and call.function in policy.terminal_tools:
+            if isinstance(supplied_answer(passes, call, result), Success):
                 return rounds
         stopped = bool(guard and guard(call, result))
     # Under `inline`, the last batch's own OUT can be the answer.
-    answers = not is_batched(policy) and current and all(slot.result for slot in current)
+    answers = not is_batched(policy) and current and all(batched.result for batched in current)
     return rounds if answers else rounds + 1

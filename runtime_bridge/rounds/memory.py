@@ -1,36 +1,79 @@
-"""The notes and results that last from round to round."""
+"""The notes and results that last from round to round, and where a reply may name each."""
 
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
+from lndl_compiler.internal import Given, Message, quote
+
+from ..policy import Policy, is_batched
 from .results import store
 from .state import State, Stored
 
 NOTE_PREFIX = "note."
+#: Where the model writes a value of its own, in each form.
+_OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "in an `<lvar>`"}
 
 
-class Recalled(NamedTuple):
-    """As `Compiler.compile` takes them."""
+class Known(Mapping[str, Given]):
+    """By alias or `note.key`. A value is read from its JSON only if a reply names it.
 
-    results: dict[str, Any]
-    notes: dict[str, Any]
+    For a reply that is yet to be judged they are all earlier. For one that was taken, the names
+    that it declared again have been forgotten, and its own calls' results are among them.
+    """
+
+    def __init__(self, state: State, policy: Policy, *, are_earlier: bool) -> None:
+        self._policy, self._are_earlier = policy, are_earlier
+        results = batch_results(state)
+        self._kept, self._called = state.kept | results, {*state.called, *results}
+        self._read: dict[str, Given] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._kept, **dict.fromkeys(sorted(self._called))})
+
+    def __len__(self) -> int:
+        return len(self._kept.keys() | self._called)
+
+    def __getitem__(self, name: str) -> Given:
+        if name not in self._read:
+            self._read[name] = self._given(name)
+        return self._read[name]
+
+    def _given(self, name: str) -> Given:
+        if name not in self._called:
+            return Given(self._kept[name].value, self._are_earlier)
+        stored, in_answer, in_argument = self._kept.get(name), None, None
+        if not (stored and stored.has_data):
+            in_answer = in_argument = no_longer_held(name) if stored else _not_held(name)
+        if is_batched(self._policy):
+            in_answer = Message(
+                f"`OUT` names the result of {quote(name)}, and a result can't be the answer.",
+                f"Read the result, and write the answer yourself {_OWN_VALUE[self._policy.form]}.",
+                "bound-result",
+            )
+        if not self._policy.chains:
+            cause = f"An argument names {quote(name)}, but a call can't take a result."
+            in_argument = Message(cause, "Write the value itself.", "no-result")
+        value = stored.value if stored and not (in_answer and in_argument) else None
+        return Given(value, self._are_earlier, in_answer, in_argument)
 
 
-def recall(kept: Mapping[str, Stored], without: Collection[str] = ()) -> Recalled:
-    """An object that a restore has lost is given as its JSON data."""
-    recalled = Recalled({}, {})
-    for name, stored in kept.items():
-        if name in without or not stored.has_data:
-            continue
-        if name.startswith(NOTE_PREFIX):
-            recalled.notes[name.removeprefix(NOTE_PREFIX)] = stored.value
-        else:
-            recalled.results[name] = stored.value
-    return recalled
+def _not_held(name: str) -> Message:
+    cause = f"The reply names {quote(name)}, but no result is held under that name."
+    return Message(cause, "Make the call again, or write the value yourself.", "no-result")
+
+
+def no_longer_held(name: str) -> Message:
+    cause = f"The result of {quote(name)} is no longer held, though the call ran."
+    return Message(cause, "Write the value yourself.", "no-result")
+
+
+def notes_in(state: State) -> dict[str, Any]:
+    notes = (name for name in state.kept if name.startswith(NOTE_PREFIX))
+    return {name.removeprefix(NOTE_PREFIX): state.kept[name].value for name in notes}
 
 
 def batch_results(state: State) -> dict[str, Stored]:
-    return {name: slot.result for slot in state.batch if slot.result for name in slot.names}
+    return {name: call.result for call in state.batch if call.result for name in call.names}
 
 
 def keep_notes(state: State, notes: dict[str, str]) -> None:

@@ -2,22 +2,23 @@
 
 from typing import Any
 
-from lndl_compiler import Diagnostic
-from lndl_compiler.internal import preview_stream
+from lndl_compiler import Diagnostic, Result, Stream
 
 from ..contract import Contract
-from ..policy import is_batched
-from .reply_scope import for_an_answer
-from .reply_verdicts import LEFT_TO_THE_POLICY
+from .judge import LEFT_TO_THE_POLICY
+from .memory import Known
 from .state import State
 
 
 class Preview:
     def __init__(self, contract: Contract, state: State) -> None:
-        self._stream = preview_stream(contract.compiler, *for_an_answer(state, contract.policy))
-        # The stream gives a redeclared alias its old result, so it may find fault with a good OUT.
-        self._may_misjudge_out = bool(state.called) and not is_batched(contract.policy)
-        self._has_out = False
+        passes, known = contract.passes, Known(state, contract.policy, are_earlier=True)
+
+        def compile_text(text: str, truncated: bool | str) -> Result[Any]:
+            # The user's validators are left for the finished reply, so that they run once.
+            return passes.assemble(passes.read(text, truncated), known, validates=False).result
+
+        self._stream = Stream(compile_text, passes)
         # The error may be in reasoning that the template opened, and then it will come again.
         is_last = len(state.rounds) + 1 == contract.policy.round_budget
         self._may_abandon = not (is_last or any(played.abandoned for played in state.rounds))
@@ -31,7 +32,7 @@ class Preview:
     def feed(self, text: str) -> None:
         for event in self._stream.feed(text):
             if event.kind in ("out", "reset"):
-                self._has_out, self.error = event.kind == "out", None
+                self.error = None
             elif event.diagnostic and event.diagnostic.code not in LEFT_TO_THE_POLICY:
-                if self._may_abandon and not (self._has_out and self._may_misjudge_out):
+                if self._may_abandon:
                     self.error = event.diagnostic

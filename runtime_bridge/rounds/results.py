@@ -1,5 +1,6 @@
 """A tool's result: what the model is shown of it, and what a saved turn holds of it."""
 
+import hashlib
 import json
 import math
 import os
@@ -21,19 +22,18 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from pydantic import Secret, SecretBytes, SecretStr
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
-from lndl_compiler.internal import ExactFloat, as_fields, exact_json, passed
+from lndl_compiler.internal import as_fields, exact_numbers, passed
 
 from ..values import ToolError
-from .rebuilt import fingerprint
 from .state import Stored
 
 #: A generator that goes past either is a failed call, since it may never end.
 MOST_ITEMS = 1_000_000
 MOST_CHARS = 50_000_000
-_JSON_SCALARS = (str, int, float, ExactFloat, bool, type(None))
+_JSON_SCALARS = (str, int, float, exact_numbers.ExactFloat, bool, type(None))
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 _BYTES = (bytes, bytearray, memoryview)
 _LISTS = (list, tuple, deque, Set, ValuesView)
@@ -105,7 +105,7 @@ def as_text(value: Any) -> str:
         if type(value) is int:
             return str(value)
         data = _shown(value)
-        return data if isinstance(data, str) else exact_json(data, _encode)
+        return data if isinstance(data, str) else exact_numbers.exact_json(data, _encode)
     return _type_name(value)
 
 
@@ -214,9 +214,9 @@ def failure_text(failure: BaseException) -> str:
 def store(value: Any) -> Stored:
     with suppress(Exception):
         if is_json(value):
-            return Stored(encoded=exact_json(value, _encode))
+            return Stored(encoded=exact_numbers.exact_json(value, _encode))
         # As a chained call would get it, so that a restore changes no argument.
-        data, mark = exact_json(passed(value, ())), fingerprint(value)
+        data, mark = exact_numbers.exact_json(passed(value, ())), _fingerprint(value)
         return Stored(encoded=data, approximate=True, fingerprint=mark, original=value)
     return Stored(encoded=None, original=value)
 
@@ -226,3 +226,29 @@ def is_json(value: Any) -> bool:
     if type(value) is dict:
         return all(type(key) is str and is_json(member) for key, member in value.items())
     return all(map(is_json, value)) if type(value) is list else type(value) in _JSON_SCALARS
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()
+
+
+def _fingerprint(value: Any) -> str | None:
+    """None if a model in it has state that its data leaves out."""
+    for each in values_within(value):
+        if isinstance(each, BaseModel):
+            fields = type(each).model_fields.values()
+            if each.__pydantic_private__ or any(field.exclude for field in fields):
+                return None
+    return digest(value)
+
+
+def values_within(value: Any) -> Iterator[Any]:
+    """`value` and everything that it holds."""
+    pending, seen = [value], {}
+    while pending:
+        if id(each := pending.pop()) not in seen:
+            seen[id(each)] = each  # held, so that its id is not reused
+            yield each
+            parts = dict(each) if isinstance(each, BaseModel) else as_fields(each)
+            if isinstance(parts, Mapping | list | tuple | Set):
+                pending += parts.values() if isinstance(parts, Mapping) else parts

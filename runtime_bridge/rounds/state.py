@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from lndl_compiler import ActionCall
-from lndl_compiler.internal import exact_json, from_exact_json, note_text
+from lndl_compiler.internal import exact_numbers, note_text
 
 Phase = Literal["instruction", "reply", "results", "ended"]
 Ending = Literal["success", "continue", "retry", "exhausted", "failed"]
@@ -46,11 +46,11 @@ class Stored(Record):
     def value(self) -> Any:
         if self.original is not None or self.encoded is None:
             return self.original
-        value = from_exact_json(self.encoded)
+        value = exact_numbers.from_exact_json(self.encoded)
         return value if self.body is None else note_text(value, self.body)
 
 
-class Slot(Record):
+class BatchCall(Record):
     """One call of the current round, and what became of it."""
 
     id: str = Field(default_factory=lambda: f"call_{uuid.uuid4().hex}")
@@ -74,13 +74,13 @@ class Slot(Record):
     result: Stored | None = None
 
     @classmethod
-    def of(cls, call: ActionCall) -> "Slot":
-        slot = cls(alias=call.name, function=call.function, written=call.raw_call)
-        slot.prepare(call)
-        return slot
+    def of(cls, call: ActionCall) -> "BatchCall":
+        batched = cls(alias=call.name, function=call.function, written=call.raw_call)
+        batched.prepare(call)
+        return batched
 
     def prepare(self, call: ActionCall) -> None:
-        self.arguments = exact_json(call.arguments)
+        self.arguments = exact_numbers.exact_json(call.arguments)
 
     @property
     def is_unprepared(self) -> bool:
@@ -88,7 +88,7 @@ class Slot(Record):
 
     @property
     def call(self) -> ActionCall:
-        arguments = from_exact_json(self.arguments or "{}")
+        arguments = exact_numbers.from_exact_json(self.arguments or "{}")
         return ActionCall(self.alias, self.function, arguments, self.written, self.id)
 
     @property
@@ -114,7 +114,7 @@ class Round(Record):
     #: The reply's stream was closed at an error, before its end.
     abandoned: bool = False
     #: The calls that began and never gave a result.
-    interrupted: list[Slot] = Field(default_factory=list)
+    interrupted: list[BatchCall] = Field(default_factory=list)
     #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
     reading: Any = Field(default=None, exclude=True)
 
@@ -128,7 +128,7 @@ class State(Record):
     #: The messages before this turn. None if the host gave nothing but a text instruction.
     history: list[dict[str, Any]] | None = None
     rounds: list[Round] = Field(default_factory=list)
-    batch: list[Slot] = Field(default_factory=list)
+    batch: list[BatchCall] = Field(default_factory=list)
     #: What a later reply can name, by alias or `note.key`, oldest first.
     kept: dict[str, Stored] = Field(default_factory=dict)
     #: The aliases and `note.key`s of earlier calls.

@@ -6,21 +6,21 @@ from typing import Any
 from attrs import frozen
 
 from lndl_compiler import Diagnostic, Result, Severity
+from lndl_compiler.internal import Compiled, Reading
 
-from .state import Slot
+from .state import BatchCall
 
 _MOST_ERRORS = 16
 
 
 @frozen
 class Accepted:
-    batch: list[Slot]
+    reading: Reading
+    batch: list[BatchCall]
     has_out: bool
     #: The answer, if there is an OUT and no call is waiting.
     value: Any
     notes: dict[str, str]
-    #: The aliases and `note.key`s that the reply declares, whose old values it ends.
-    declared: set[str]
     notices: list[str]
     repairs: list[str]
 
@@ -33,9 +33,10 @@ class Refused:
     error: str
 
     @classmethod
-    def of(cls, diagnostics: list[Diagnostic]) -> "Refused":
+    def of(cls, diagnostics: list[Diagnostic], compiled: Compiled | None = None) -> "Refused":
         lines = (f"Line {found.line}: {found.message}" for found in diagnostics)
-        return cls(diagnostics[0].code.value, listed(lines))
+        ours = (problem.message.hosts_code for problem in compiled.problems) if compiled else ()
+        return cls(next(filter(None, ours), diagnostics[0].code.value), listed(lines))
 
 
 @frozen

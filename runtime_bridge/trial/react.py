@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from lndl_compiler import ActionCall
-from lndl_compiler.internal import exact_json, foreign_calls, is_overflow
+from lndl_compiler.internal import exact_numbers, is_overflow
 
 from ..contract import Contract
 from ..prompting.sending import in_history, sendable
 from ..rounds import batch
-from ..rounds.state import Slot
+from ..rounds.state import BatchCall
 from ..running.workers import Raised, Workers
 from ..spend import Meter
 from ..values import AbortTurn, Reply, ToolError
@@ -62,7 +62,7 @@ def react(
 
 def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str, Any]]:
     """The reply as a message that holds its calls, then a message for each result."""
-    found = foreign_calls(contract.compiler, "", reply.tool_calls, ())
+    found = contract.passes.foreign_calls("", reply.tool_calls)
     with closing(Workers()) as workers:
         running = {
             index: workers.start(partial(contract.invoke, each.call))
@@ -84,11 +84,13 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
         result = result.error if isinstance(result, Raised) else result
         if isinstance(result, AbortTurn) or batch.is_exit(result):
             raise result
-        slot, identity = Slot.of(call), f"call_{meter.requests}_{index}"
-        batch.record(slot, result, contract.policy)
-        function = {"name": sendable(name), "arguments": exact_json(call.arguments)}
+        batched, identity = BatchCall.of(call), f"call_{meter.requests}_{index}"
+        batch.record(batched, result, contract.policy)
+        function = {"name": sendable(name), "arguments": exact_numbers.exact_json(call.arguments)}
         calls.append({"id": identity, "type": "function", "function": function})
-        text = sendable(slot.shown) + (" (cut here)" if slot.length > len(slot.shown) else "")
+        text = sendable(batched.shown) + (
+            " (cut here)" if batched.length > len(batched.shown) else ""
+        )
         results.append({"role": "tool", "tool_call_id": identity, "content": text})
     prose = sendable(reply.text or "").strip()
     return [{"role": "assistant", "content": prose or None, "tool_calls": calls}, *results]

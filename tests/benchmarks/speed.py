@@ -1,6 +1,6 @@
 """Times reply to validated value: tags beside lionagi, and literals beside pydantic's JSON.
 
-    python -m tests.benchmarks.speed [tags | literals]
+    python -m tests.benchmarks.speed [tags | literals | alias]
 
 Every timed reply is different, and the contenders take turns within each repeat.
 """
@@ -188,10 +188,30 @@ def measure_literals(write, target):
 def print_literals():
     print("| 20 rows of 5 fields | Target | This compiler | pydantic JSON | Ratio | Goal |")
     print("|---|---|--:|--:|--:|--:|")
-    for form, write, goal in (("A table", as_table, 20), ("Objects", as_objects, 30)):
+    for form, write, goal in (("A table", as_table, 10), ("Objects", as_objects, 10)):
         for kind, target in (("Model", Stock), ("JSON Schema", Stock.model_json_schema())):
             ours, native, ratio = measure_literals(write, target)
             print(f"| {form} | {kind} | {ours:,.0f} | {native:,.0f} | {ratio:.1f}× | {goal}× |")
+
+
+def print_alias():
+    print("| 300 rows of 5 fields | Target | No alias | One alias | Ratio | Goal |")
+    print("|---|---|--:|--:|--:|--:|")
+    for form, write in (("A table", as_table), ("Objects", as_objects)):
+        for kind, target in (("Model", Stock), ("JSON Schema", Stock.model_json_schema())):
+            rng, compiler, times = random.Random(0), Compiler(target), []
+            for _ in range(REPEATS):
+                rows = [row for _ in range(15) for row in products(rng)]
+                rows[150]["name"] = "in a tag"
+                plain = f"OUT{{{write(rows)}}}"
+                aliased = "<lvar n>in a tag</lvar>\n" + plain.replace('"in a tag"', "n")
+                assert compiler.compile(plain).value == compiler.compile(aliased).value is not None
+                none, one = (
+                    microseconds(compiler.compile, [fenced(r)] * 3) for r in (plain, aliased)
+                )
+                times.append((none, one, one / none))
+            none, one, ratio = map(statistics.median, zip(*times, strict=True))
+            print(f"| {form} | {kind} | {none:,.0f} | {one:,.0f} | {ratio:.1f}× | 2× |")
 
 
 def print_tags():
@@ -206,7 +226,7 @@ def print_tags():
         print(f"| {' | '.join(cells)} |")
 
 
-TABLES = {"tags": print_tags, "literals": print_literals}
+TABLES = {"tags": print_tags, "literals": print_literals, "alias": print_alias}
 
 
 def main(names):

@@ -404,7 +404,7 @@ def test_what_has_no_grammar_is_refused(options, message):
 
 def test_the_command():
     own = CliRunner().invoke(main, ["grammar", "--dialect", "lark"]).stdout
-    assert Lark(own, parser="lalr", start="program").parse("OUT{a: 1}").children[0].data == "out"
+    assert Lark(own, parser="lalr", start="program").parse("OUT{a: b}").children[0].data == "out"
     arguments = ["grammar", "--dialect=gbnf", "--schema=examples.invoice.schema:Invoice"]
     printed = CliRunner().invoke(main, [*arguments, "--max-text=80"]).stdout
     assert printed == decoding_grammar(Invoice, dialect="gbnf", max_text=80).text

@@ -11,12 +11,12 @@ from lndl_compiler.reply.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
 from runtime_bridge import Policy, Turn
 from runtime_bridge.rpc import serve
+from tests.assembly.test_assembly import Add, Shipment, Tree
 from tests.bridge.chained_turns import chained_turn
-from tests.compiler.fast_tokens import check_fast_tokens
-from tests.compiler.test_assembly import Add, Shipment, Tree
-from tests.compiler.test_foreign_markup import FORMS
+from tests.compiler.runs import check_runs
 from tests.conformance import targets
 from tests.fuzz.embedded import fix_embedded
+from tests.reply.test_foreign_markup import FORMS
 from tests.streaming.agreement import check_stream
 
 MODELS = [
@@ -47,7 +47,7 @@ def compiler_for(text):
 
 
 def compile_reply(text):
-    check_fast_tokens(text)
+    check_runs(Compiler(), text)
     for compiler in (COMPILERS[0], compiler_for(text)):
         result = compiler.compile(text, results={"b": [1]}, notes={"f1": "x"})
         assert result.ok or (result.value is None and not result.calls)

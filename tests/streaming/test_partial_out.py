@@ -71,14 +71,14 @@ def test_a_row_appears_as_it_ends(target):
 @pytest.mark.parametrize(
     ("target", "reply", "seen"),
     [
-        (Order, '<lvar a>z</lvar>OUT{tags:["x",a,"y z"],', [{"tags": ["x"]}]),
-        (Order, '<lvar ab>z</lvar>OUT{tags:["ab"],', []),
+        (Order, '<lvar a>z</lvar>OUT{tags:["x",a,b,"y"],', [{"tags": ["x"]}, {"tags": ["x", "z"]}]),
+        (dict[str, list[int]], "OUT{example.com:[1],", [{"example.com": [1]}]),
         (Order, 'OUT{items(name,price):[["a",1,249.50],["b",2]', []),
         (dict[str, int], "OUT{a.b:1,", [{"a.b": 1}]),
         (
             list[Cat | Dog],
             'OUT{pets:[{kind:"dog",tag:"12"}',
-            [[{"kind": "dog"}], [{"kind": "dog", "tag": "12"}]],
+            [[{"kind": "dog"}], *([{"kind": "dog", "tag": tag}] for tag in ("1", "12"))],
         ),
         (None, r'OUT{p:"C:\temp\new"', [{"p": "C"}, {"p": "C:"}, {"p": r"C:\temp\new"}]),
     ],

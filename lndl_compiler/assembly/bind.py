@@ -1,0 +1,520 @@
+"""The binder: fills a shape with a tree's values. OUT, arguments and partial values all use it.
+
+Throughout, `items` are the values that have reached one place, and `trail` is the way there.
+"""
+
+from collections.abc import Collection, Set
+from collections.abc import Mapping as AnyMapping
+from copy import copy
+from decimal import Decimal
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ..actions import ActionCall
+from ..diagnostics import Code, Message, Report
+from ..exact_numbers import as_literal
+from ..syntax.grammar import pattern
+from ..syntax.literals import LiteralError, has_leading_zero
+from ..syntax.messages import leading_zero
+from ..syntax.nodes import Node
+from ..targets.shapes import (
+    ANYTHING,
+    Kind,
+    Mapping,
+    Model,
+    Option,
+    Scalar,
+    Sequence,
+    Shape,
+    Union,
+    is_container,
+    members_to_name,
+    takes_text,
+    without_null,
+)
+from ..targets.target import Hole, Target
+from . import bodies, grouping, unions
+from .errors import BindingErrors, Trail
+from .placement import FieldSorter, sort_keys
+from .routing import Router
+from .runs import NotPlainError, plain_data
+from .scalars import NO_READING, choice, doubt_in, from_literal, from_result, from_text, is_kept
+from .scope import Scope
+from .validate import Origin, Places
+from .values import (
+    BODY,
+    BROKEN,
+    CALL,
+    GROUP,
+    LITERAL,
+    OBJECT,
+    RESULT,
+    RUN,
+    WORD,
+    Pending,
+    Value,
+    sole,
+)
+
+# One body named many times could otherwise cost its size for each mention.
+_DECODING_PER_CHARACTER = 16
+_FREE_DECODING = 1 << 20
+_WORDS_FOR_NOTHING = frozenset({"", "-", "n/a", "none", "null", "unknown"})
+_ANY_MAPPING = Mapping(ANYTHING, ANYTHING)
+_ANY_LIST = Sequence(ANYTHING)
+
+
+class Settings(NamedTuple):
+    #: The data is validated next. If not, what doesn't fit is left as it is, for someone else.
+    validates: bool = True
+    #: A literal or a result stays of its own kind: `"5"` is no integer, and `[a]` is only a list.
+    is_argument: bool = False
+    #: The reply is still being written. The text `growing` stands for a text that has not ended.
+    growing: str | None = None
+
+
+class Binder:
+    def __init__(
+        self,
+        target: Target,
+        scope: Scope,
+        settings: Settings,
+        allow: Collection[Code] = (),
+        calls: AnyMapping[str, ActionCall | None] = {},
+        context: Any = None,
+    ) -> None:
+        self.target, self.settings, self._calls = target, settings, calls
+        self.errors = BindingErrors(scope, Report(allow), settings.is_argument)
+        self.router = Router(target)
+        self.places = Places(target, context)
+        #: The calls whose results the data waits for.
+        self.reached: dict[str, ActionCall] = {}
+        #: How many values were not valid as written, like `"5"` for a number or `5` for a list.
+        self.coerced = 0
+        #: How many bodies were read as something other than text.
+        self.converted = 0
+        self._attempts: dict[Any, unions.Attempt] = {}
+        #: The containers that are being built round a value written without one. A recursive
+        #: type could wrap it for ever: `5` for `Tree = list[Tree]`.
+        self._wrapping: set[Any] = set()
+        self._decoding_left = [len(scope.reading.reply) * _DECODING_PER_CHARACTER + _FREE_DECODING]
+
+    def fill(self, shape: Shape, items: list[Value], trail: Trail) -> Any:
+        """The data that `items` give for `shape`."""
+        if self.settings.is_argument and len(items) == 1 and not items[0].key:
+            shape = _of_its_kind(shape, items[0])
+            if items[0].form is BODY and not takes_text(shape):
+                items = [items[0]._replace(content=items[0].content.strip())]
+        if type(shape) is Scalar:
+            return self._scalar(shape, items, trail)
+        if type(shape) is Model:
+            return self._model(shape, items, trail)
+        if type(shape) is Sequence:
+            return self._list(shape, items, trail)
+        if type(shape) is Mapping:
+            return self._mapping(shape, items, trail)
+        if type(shape) is Union:
+            return self._union(shape, items, trail)
+        return self._anything(items, trail)
+
+    def _fill_at(self, step: Any, shape: Shape, items: list[Value], trail: Trail) -> Any:
+        self.errors.path.append(step)
+        data = self.fill(shape, items, trail)
+        self.errors.path.pop()
+        return data
+
+    def plain(self, shape: Shape, data: Any) -> Any:
+        """What a run's data gives for `shape`, or NO_READING if the run has to be opened."""
+        try:
+            return plain_data(shape, data, self._read_scalar, self._untyped)
+        except NotPlainError:
+            return NO_READING
+
+    # ---- Scalars
+
+    def _scalar(self, shape: Scalar, items: list[Value], trail: Trail) -> Any:
+        while len(items) == 1 and items[0].form is GROUP and items[0].content and not items[0].key:
+            items = items[0].members
+        for item in items:
+            if item.key:
+                self.errors.unknown_field(None, item.key[0], item, trail)
+                return Hole()
+        if len(items) > 1:
+            self.errors.surplus(items, "one", trail)
+            return Hole()
+        if (value := self._read_scalar(shape, item := items[0])) is not NO_READING:
+            return value
+        is_left = not self.settings.validates and item.form in (BODY, LITERAL)
+        if is_left and not (self.settings.growing or doubt_in(shape, item)):
+            return item.content if item.form is BODY else self._untyped(item)
+        self.errors.not_a_scalar(shape, item, trail)
+        return Hole()
+
+    def _read_scalar(self, shape: Scalar, item: Value) -> Any:
+        form, content = item.form, item.content
+        if growing := self.settings.growing:  # half a choice or a date would be another value
+            if not shape.is_plain_text and growing == getattr(content, "value", content):
+                return NO_READING
+        if form is BODY:
+            value = NO_READING if doubt_in(shape, item) else from_text(shape, content)
+            self.converted += type(value) is not str
+            return value
+        if form is LITERAL:
+            value = from_literal(shape, content)
+            if value is NO_READING or is_kept(content.value, value):
+                return value
+            if self.settings.is_argument:
+                return NO_READING
+            is_member = isinstance(value, Enum | Decimal)
+            self.coerced += not is_member and isinstance(value, str) != isinstance(
+                content.value, str
+            )
+            return value
+        if form is WORD:
+            return choice(shape, content)
+        if form is RESULT:
+            return from_result(shape, content)
+        if form is CALL:
+            return self._pending(item)
+        return None if form is GROUP and not content and Kind.NULL in shape.kinds else NO_READING
+
+    def _untyped(self, item: Value) -> Any:
+        """A literal's own value. Only a Python type says that a float's digits are enough."""
+        literal = item.content
+        if has_leading_zero(literal.text or ""):
+            self.errors.add(Code.AMBIGUOUS_VALUE, leading_zero(literal.text), item.node)
+        return (
+            literal.value if self.target.runs_user_code else as_literal(literal.value, literal.text)
+        )
+
+    def _pending(self, item: Value) -> Any:
+        if self.settings.is_argument:
+            return item.content
+        call = self._calls.get(item.content.name) if type(item.content) is Pending else item.content
+        if call is None:
+            return Hole()
+        self.reached[call.name] = call
+        return call
+
+    # ---- What stands for all of a container
+
+    def _whole(self, shape: Shape, items: list[Value], trail: Trail) -> Value | None:
+        """The one value that stands for all of a container, with any JSON in it decoded."""
+        item = sole(items)
+        if self.settings.is_argument and items[0].form is GROUP:
+            return None
+        if item is None or item.form is GROUP or self.router.names_part(shape, item, trail):
+            return None
+        holds_text = isinstance(shape, Sequence) and isinstance(shape.item, Scalar)
+        if item.form is LITERAL and item is items[0] and not shape.preprocessed:
+            return self._string_for_container(item, holds_text)
+        if item.form is not BODY:
+            return item
+        return item if holds_text and item.content[:1] == "{" else self._decoded(item) or item
+
+    def _string_for_container(self, item: Value, holds_text: bool) -> Value:
+        """`'["a"]'` is a list that was encoded twice, and `"N/A"` may be no item at all."""
+        text = item.content.value
+        if type(text) is not str or (holds_text and text[:1] == "{"):
+            return item
+        if text.strip().casefold() in _WORDS_FOR_NOTHING:
+            return self.errors.nothing_or_content(item)
+        is_data = text in ("[]", "{}") or pattern("$OPENS_DATA").match(text)
+        self.coerced += bool(is_data)
+        return (is_data and self._decoded(Value(BODY, text, item.node))) or item
+
+    def _decoded(self, item: Value) -> Value | None:
+        """The list or object that a body spells, if it spells one."""
+        self._decoding_left[0] -= len(item.content)
+        if self._decoding_left[0] < 0:
+            message = Message("This value is used too many times.", "Write each item once.")
+            return self.errors.refuse(Code.TOO_LARGE, message, item)
+        try:
+            decoded = bodies.decode(item)
+        except LiteralError as failure:
+            return self.errors.refuse(Code.INVALID_VALUE, failure.message, item)
+        if decoded and item.hint in self.target.class_names:
+            return decoded._replace(hint=item.hint)
+        return decoded
+
+    def _finished(self, shape: Shape, whole: Value | None, items: list[Value]) -> Any:
+        """The data of a `whole` that needs no more binding, or NO_READING."""
+        if whole is None or whole.form is BROKEN:
+            return Hole() if whole else NO_READING
+        if whole.form is CALL:
+            return self._pending(whole)
+        is_bare = whole is items[0]  # and not in brackets
+        if whole.is_null:  # for a list, `[null]` is an item
+            return None if is_bare or not isinstance(shape, Sequence) else NO_READING
+        if whole.form is LITERAL:  # the user's validator may be there to turn "a, b" into a list
+            return whole.content.value if is_bare and shape.preprocessed else NO_READING
+        if whole.form is not RESULT:
+            return NO_READING
+        result = whole.content
+        if isinstance(shape, Sequence):
+            fits = isinstance(result, list | tuple | Set)
+        else:
+            marks = ("_fields", "__pydantic_validator__", "__dataclass_fields__")
+            fits = isinstance(result, AnyMapping) or any(hasattr(result, mark) for mark in marks)
+        return result if fits or result is None else NO_READING
+
+    def _spread(self, shape: Model | Mapping, items: list[Value], trail: Trail) -> list[Value]:
+        """What is inside the groups, objects and JSON bodies that fill a model or a mapping."""
+        members: list[Value] = []
+        for item in items:
+            opens = not item.key and (item.form is GROUP or item.form is OBJECT)
+            for member in item.members if opens else [item]:
+                inner = None
+                if member.label and member.form is BODY and bodies.may_be_data(member.content):
+                    is_part = self.router.names_part(shape, member, trail)
+                    inner = None if is_part else self._decoded(member)
+                members += inner.content if inner and inner.form is OBJECT else [inner or member]
+        return members
+
+    def _wraps_for_ever(self, wrapped: Any, items: list[Value], wanted: str, trail: Trail) -> bool:
+        if wrapped in self._wrapping:
+            self.errors.not_a_container(items[0], wanted, trail)
+            return True
+        self._wrapping.add(wrapped)
+        return False
+
+    # ---- Models
+
+    def _model(self, shape: Model, items: list[Value], trail: Trail) -> Any:
+        whole = self._whole(shape, items, trail)
+        if (value := self._finished(shape, whole, items)) is not NO_READING:
+            return value
+        given = [whole] if whole and whole.form is OBJECT else items
+        may_be_named = (whole or items[0].key) and not (shape.extra or self.settings.is_argument)
+        named = may_be_named and unions.without_name([shape], given)
+        if named and named[1][0].form is OBJECT:
+            self.coerced += 1  # so that a dict beside it in a union keeps the key
+            return self._model(shape, named[1], trail)
+        members = [whole] if whole and whole.form is GROUP else self._spread(shape, given, trail)
+        wrapped = shape, items[0].identity, len(items)
+        if self._wraps_for_ever(wrapped, items, "an object", trail):
+            return Hole()
+        self.coerced += given[0].form is not OBJECT and not any(m.label or m.key for m in members)
+        sorter = FieldSorter(self.router, self.errors, shape, trail)
+        sorter.sort(members)
+        data = self.fields(sorter, items[0].node)
+        self._wrapping.remove(wrapped)
+        return data
+
+    def fields(self, sorter: FieldSorter, node: Node) -> dict[str, Any]:
+        model, data, is_answer = sorter.model, {}, not self.settings.is_argument
+        for key, items in sorter.by_field.items():
+            field = model.by_name.get(key)
+            shape = field.shape if field else model.extra or ANYTHING
+            value = NO_READING
+            if type(shape) is Scalar and len(items) == 1 and is_answer and not items[0].key:
+                value = self._read_scalar(shape, items[0])  # only an error needs the trail
+            if value is NO_READING:
+                step = model.names, (key, *field.names) if field else (key,)
+                value = self._fill_at(key, shape, items, (*sorter.trail, step))
+            data[key] = value
+        self.places.origins[id(data)] = Origin(
+            data, sorter.by_field, node, sorter.incomplete, model
+        )
+        return data
+
+    # ---- Lists
+
+    def _list(self, shape: Sequence, items: list[Value], trail: Trail) -> Any:
+        if shape is _ANY_LIST:
+            return self._items(shape, [[each] for each in items[0].content], items[0].node, trail)
+        inner, members = without_null(shape.item or ANYTHING), None
+        whole = self._whole(shape, items, trail)
+        if (
+            whole
+            and whole.form is RESULT
+            and type(whole.content) is list
+            and members_to_name(inner)
+        ):
+            # Left to pydantic, each dict in it would become the first member that fits.
+            members = [Value(RESULT, each, whole.node, (), whole.hint) for each in whole.content]
+        elif (value := self._finished(shape, whole, items)) is not NO_READING:
+            return value
+        elif whole:
+            self.coerced += whole is items[0] and whole.form in (LITERAL, OBJECT)
+            members = whole.members if whole.form is GROUP else self._listed_in(whole, inner)
+        if members is None:
+            members = grouping.members_of(items, shape)
+        wrapped = shape, items[0].identity, len(items)
+        if self._wraps_for_ever(wrapped, items, "a list", trail):
+            return Hole()
+        if self.settings.is_argument:
+            parts = [[member] for member in members]
+        else:
+            parts = grouping.items_of(self.router, self.errors, shape, members, items[0], trail)
+        data = self._items(shape, parts, items[0].node, trail)
+        self._wrapping.remove(wrapped)
+        return data
+
+    def _items(self, shape: Sequence, parts: list[list[Value]], node: Node, trail: Trail) -> Any:
+        """Each of `parts` holds the values that make one item, or a run of several."""
+        data: list[Any] = []
+        behind: list[Any] = []
+        pending, room = parts[::-1], len(shape.prefix)
+        while pending:
+            part = pending.pop()
+            if part[0].form is RUN:
+                if (plain := self.plain(shape, part[0].content.data)) is NO_READING:
+                    pending += [[member] for member in reversed(part[0].members)]
+                else:
+                    data += plain
+                    behind += [(part[0], index) for index in range(len(plain))]
+            elif inner := shape.prefix[len(data)] if len(data) < room else shape.item:
+                # In a list of no type, `[[a]]` keeps both its pairs of brackets.
+                is_nested = shape is _ANY_LIST and part[0].form is GROUP
+                data.append(self._fill_at(len(data), shape if is_nested else inner, part, trail))
+                behind.append(part)
+            else:
+                rest = [member for each in (part, *reversed(pending)) for member in each]
+                self.errors.surplus(rest, str(room), trail)
+                break
+        self.places.origins[id(data)] = Origin(data, behind, node, is_positional=bool(room))
+        return tuple(data) if getattr(node, "is_tuple", False) else data
+
+    def _listed_in(self, item: Value, inner: Shape) -> list[Value]:
+        """The members in a list's only value: a body may be `[a, b]`, or have one a line."""
+        if item.form is not BODY or not item.content:
+            return [] if item.form is BODY else [item]
+        if is_container(inner):
+            return [item]
+        try:
+            members = bodies.bracketed(item)
+        except LiteralError as failure:
+            return [self.errors.refuse(Code.INVALID_VALUE, failure.message, item)]
+        if members is None and (members := bodies.lines(item)) and len(members) > 1:
+            self.errors.split_lines(item, len(members))
+        return [self.errors.one_item_or_lines(item)] if members is None else members
+
+    # ---- Dicts, and places that take anything
+
+    def _mapping(self, shape: Mapping, items: list[Value], trail: Trail) -> Any:
+        whole = self._whole(shape, items, trail)
+        if (value := self._finished(shape, whole, items)) is not NO_READING:
+            return value
+        if len(items) == 1 and self.errors.rows_for_mapping(items[0]):
+            return Hole()
+        if whole and whole.form is OBJECT:
+            items = [whole]
+        elif whole and (whole.label or (trail and whole.hint in trail[-1][1])):
+            items = [
+                whole.under(())
+            ]  # `<lvar rates r>` names the mapping `rates`, and no key in it
+        members = self._spread(shape, items, trail)
+        is_untyped_field = bool(trail) and shape.value is ANYTHING and shape is not _ANY_MAPPING
+        by_key, incomplete = sort_keys(
+            self.router, self.errors, shape, members, trail, is_untyped_field
+        )
+        data = {
+            key: self._fill_at(key, shape.value, values, (*trail, ((), (str(key),))))
+            for key, values in by_key.items()
+        }
+        self.places.origins[id(data)] = Origin(data, by_key, items[0].node, incomplete)
+        return data
+
+    def _anything(self, items: list[Value], trail: Trail) -> Any:
+        if any(item.key for item in items):
+            return self._mapping(_ANY_MAPPING, items, trail)
+        # `[a]` gives the text of the alias `a`, while `[1]` and `[a, b]` are lists.
+        item = None if self.settings.is_argument else sole(items)
+        if item is None or (item is not items[0] and item.form in (GROUP, OBJECT, LITERAL)):
+            item = items[0] if len(items) == 1 else Value(GROUP, items, items[0].node)
+        if item.form is GROUP:
+            return self._list(_ANY_LIST, [item], trail)
+        if item.form is OBJECT:
+            return self._mapping(_ANY_MAPPING, [item.under(())], trail)
+        if item.form is LITERAL:
+            return self._untyped(item)
+        if item.form is CALL:
+            return self._pending(item)
+        self.errors.discard(item)
+        return Hole() if item.form in (WORD, BROKEN) else item.content
+
+    # ---- Unions
+
+    def _union(self, shape: Union, items: list[Value], trail: Trail) -> Any:
+        item, container = sole(items), without_null(shape)
+        if self.settings.is_argument and items[0].form is GROUP:
+            item = None
+        is_whole = (
+            item and item.form is not GROUP and not self.router.names_part(shape, item, trail)
+        )
+        if item and is_whole:
+            if (value := self._single(shape, item, items, trail)) is not NO_READING:
+                return value
+        elif isinstance(container, Model) and len(items) == 1 and items[0].form is GROUP:
+            if not items[0].content and any(field.required for field in container.fields):
+                return None  # `[]` for an optional model
+        if container is not shape:
+            return self.fill(container, items, trail)
+        named = unions.named_by_tags(shape.models, items)
+        if item and is_whole and item.form is BODY:
+            items = [self._decoded(item) or item]
+        if not (offered := unions.offers(shape, named, items, self.errors)):
+            return Hole()
+        attempts = [self._attempt(option, given, trail) for option, given in offered.items()]
+        validates = self.settings.validates
+        may_try = validates or not (self.target.runs_user_code or self.settings.growing)
+        best, data = unions.choose(shape, attempts, self.places, self.errors, may_try, validates)
+        self.coerced += best.coerced
+        self.converted += best.converted
+        return data
+
+    def _single(self, shape: Union, item: Value, items: list[Value], trail: Trail) -> Any:
+        """The data of a call, a result or a scalar that is all of the union, or NO_READING."""
+        is_plain_union = without_null(shape) is shape
+        if item.form is CALL:
+            return self._pending(item)
+        if item.hint and is_plain_union and unions.named_by_tags(shape.models, [item]):
+            return NO_READING
+        if item.form is RESULT:
+            # A dict could be any of the members that look alike, so it has to be matched to one.
+            in_doubt = isinstance(item.content, dict) and members_to_name(shape)
+            return item.content if is_plain_union and not in_doubt else NO_READING
+        if item.form not in (BODY, LITERAL, WORD) or not shape.scalar:
+            return NO_READING
+        if item is not items[0] and item.form is LITERAL and unions.takes_list_of(shape, item):
+            return NO_READING
+        if item.form is BODY and doubt_in(shape.scalar, item):
+            return self._scalar(shape.scalar, [item], trail)
+        return self._read_scalar(shape.scalar, item)
+
+    def _attempt(self, option: Option, items: list[Value], trail: Trail) -> unions.Attempt:
+        # Remembered, or a recursive union would try every combination of members.
+        identity = (option, *(item.identity for item in items))
+        if identity not in self._attempts:
+            trial = copy(self)
+            trial.errors, trial.coerced, trial.converted = self.errors.apart(), 0, 0
+            data = trial.fill(option.shape, items, trail)
+            if isinstance(data, dict) and id(data) not in self.places.origins:
+                data = dict(data)  # one result may be named for two members
+            self._attempts[identity] = unions.Attempt(
+                option, items, data, trial.errors.problems, trial.coerced, trial.converted
+            )
+        return self._attempts[identity]
+
+
+def _of_its_kind(shape: Shape, item: Value) -> Shape:
+    """The part of `shape` that an argument can fill as it is written. A body can fill any.
+
+    If there is none, the value stays as it is, and the tool's schema says what is wrong.
+    """
+    if item.form is BODY or item.form is BROKEN or shape is ANYTHING:
+        return shape
+    if item.form is LITERAL or item.form is WORD:
+        scalar = shape.scalar if isinstance(shape, Union) else shape
+        return scalar if isinstance(scalar, Scalar) else ANYTHING
+    kinds: tuple[type, ...] = (Sequence,) if item.form is GROUP else ()
+    if item.form is OBJECT:
+        has_names = all(isinstance(member.key[0], str) for member in item.content)
+        kinds = (Mapping, Model) if has_names else (Mapping,)
+    options = shape.options if isinstance(shape, Union) else [Option(shape)]
+    # An object that names no properties is a place for any.
+    fitting = [
+        o for o in options if isinstance(o.shape, kinds) and getattr(o.shape, "fields", True)
+    ]
+    return Union(fitting) if len(fitting) > 1 else fitting[0].shape if fitting else ANYTHING

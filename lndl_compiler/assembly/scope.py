@@ -1,0 +1,100 @@
+"""The names that a reply can use, and where each came from."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ..diagnostics import Message, Report, quote
+from ..reading import Reading
+from ..syntax.messages import near_tag
+from ..syntax.nodes import NOTE, Declaration, Lact, Reference
+
+NOTE_PREFIX = f"{NOTE}."
+
+
+class NoteText(str):
+    """A note's text, which also remembers the `exact` body that an argument gets."""
+
+    exact: str
+
+
+def note_text(content: str, exact: str) -> str:
+    if content == exact:
+        return content
+    text = NoteText(content)
+    text.exact = exact
+    return text
+
+
+class Given(NamedTuple):
+    """A result or a note that the host holds."""
+
+    value: Any
+    #: From an earlier round. A call that this reply declares under its name is a new call.
+    is_earlier: bool
+    #: Why OUT can't name it, and why an argument can't.
+    not_in_answer: Message | None = None
+    not_in_argument: Message | None = None
+
+
+def given_by(
+    results: Mapping[str, Any] | None, notes: Mapping[str, Any] | None, are_earlier: bool = False
+) -> dict[str, Given]:
+    """By alias or `note.key`, from what `Compiler.compile` takes."""
+    given = {alias: Given(each, are_earlier) for alias, each in results.items()} if results else {}
+    for key, note in notes.items() if notes else ():
+        given[f"{NOTE_PREFIX}{key}"] = Given(note, True)
+    return given
+
+
+class Scope(NamedTuple):
+    reading: Reading
+    given: Mapping[str, Given]
+    #: An argument may name a result.
+    chains: bool = False
+
+    def find(self, name: str) -> Declaration | Given | None:
+        return self.reading.declared.get(name) or self.given.get(name)
+
+    def result_of(self, call: Lact) -> Given | None:
+        """The result of a call of this reply, if it has run."""
+        given = self.given.get(call.alias)
+        return None if given is None or given.is_earlier else given
+
+    def is_broken(self, name: str) -> bool:
+        broken = self.reading.broken
+        return bool(broken) and (name in broken or name.split(".", 1)[-1] in broken)
+
+    def undeclared(
+        self, name: str, is_argument: bool, report: Report, otherwise: str = ""
+    ) -> Message:
+        """Why a word has no value. `otherwise` says what to write where quotes wouldn't do."""
+        given = self.given.get(name)
+        if barred := given and (given.not_in_argument if is_argument else given.not_in_answer):
+            return barred
+        if report.may_search() and (near := near_tag(self.reading.reply, name)):
+            return near
+        if nearest := report.nearest(name, self._usable(is_argument)):
+            advice = f"Did you mean {quote(nearest)}?"
+        else:
+            otherwise = otherwise or "put it in quotes if the word itself is the text"
+            tag = quote(f"<lvar {name}>…</lvar>")
+            advice = f"Declare it in this reply, as {tag}, or {otherwise}."
+        return Message(f"{quote(name)} is not a declared alias.", advice)
+
+    def _usable(self, is_argument: bool) -> Iterable[str]:
+        for name, node in self.reading.declared.items():
+            if self.chains or not (is_argument and type(node) is Lact):
+                yield name
+        yield from self.notes()
+
+    def notes(self) -> Iterable[str]:
+        named = (name for names in (self.reading.declared, self.given) for name in names)
+        return (name for name in named if name.startswith(NOTE_PREFIX))
+
+
+def split_name(reference: Reference) -> tuple[str, tuple[str | int, ...]]:
+    """`rows[0].id` is `rows` and (0, "id"); `note.user.id` is `note.user` and ("id",)."""
+    head, *path = reference.path
+    if head == NOTE and path and isinstance(path[0], str):
+        return f"{NOTE_PREFIX}{path[0]}", tuple(path[1:])
+    return str(head), tuple(path)

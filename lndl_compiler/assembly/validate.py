@@ -1,0 +1,156 @@
+"""Validates bound data, and places each failure at the text that it came from."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..actions import ActionCall
+from ..diagnostics import Code, Message, Path, Problem, path_text, printable, quote
+from ..syntax.nodes import Entry, Node
+from ..targets.shapes import Model
+from ..targets.target import Choice, Failure, Hole, Target
+from .values import BODY, GROUP, OBJECT, RUN, Pending, Value, sole
+
+
+class Origin(NamedTuple):
+    """Where a list or dict came from. Holding `container` keeps its id from being reused."""
+
+    container: Any
+    #: For each key or index, the values behind it, or a run and the place in it.
+    behind: Any
+    node: Node
+    #: Some of its values were lost to errors, so a missing field is no new error.
+    incomplete: bool = False
+    model: Model | None = None
+    #: It is a tuple, in which each place has a type of its own.
+    is_positional: bool = False
+
+
+class Places:
+    """What the binder knows of each list and dict that it made, by its id."""
+
+    def __init__(self, target: Target, context: Any) -> None:
+        self.target, self.context = target, context
+        self.origins: dict[int, Origin] = {}
+        self.choices: dict[int, Choice] = {}
+        #: What a validator raised, through no fault of the data, as a union's member was tried.
+        self.host_failure: Exception | None = None
+
+
+class Validated(NamedTuple):
+    #: A Hole if it failed.
+    value: Any
+    problems: Sequence[Problem] = ()
+    host_failure: Exception | None = None
+
+
+def validate(
+    places: Places, data: Any, items: list[Value], path: Path = (), schema: Any = None
+) -> Validated:
+    """Against the target, or the `schema` of one member of a union. A pending call is trusted."""
+    choices = list(_choices_in(places, data, schema is None)) if places.choices else ()
+    value, failures = places.target.validate_in(places.context, data, schema, choices)
+    if not failures:
+        return Validated(value)
+    placer, host_failure = _Placer(places), None
+    problems: dict[Any, Problem] = {}
+    for failure in failures:
+        if problem := placer.place(failure, data, items, path):
+            problems.setdefault(problem.path, problem)
+            host_failure = failure.host_failure or host_failure
+    return Validated(Hole(), list(problems.values()), host_failure)
+
+
+def _choices_in(places: Places, data: Any, with_own: bool = True) -> Iterator[Choice]:
+    """The choices of union members in `data`, in the order that validation meets them."""
+    choice, origin = places.choices.get(id(data)), places.origins.get(id(data))
+    if choice and with_own:
+        yield choice
+    if origin:
+        members = data
+        if isinstance(data, dict):
+            fields = origin.model.fields if origin.model else ()
+            members = ({field.key: None for field in fields} | data).values()
+        for member in members:
+            yield from _choices_in(places, member)
+
+
+class _Placer:
+    def __init__(self, places: Places) -> None:
+        self._origins, self._choices = places.origins, places.choices
+        #: A run is opened once, however many failures it holds.
+        self._members: dict[int, list[Value]] = {}
+
+    def place(self, failure: Failure, data: Any, items: list[Value], path: Path) -> Problem | None:
+        """None if the failure only follows from a pending call, or from an earlier error."""
+        node = items[0].node
+        for step in failure.path[:-1] if failure.missing else failure.path:
+            if self._is_unknown(data):
+                return None
+            is_index = isinstance(data, list) and isinstance(step, int) and 0 <= step < len(data)
+            if is_index or (isinstance(data, dict) and step in data):  # or it names a validator
+                data, items, path = data[step], self._behind(data, items, step), (*path, step)
+                node = (sole(items) or items[0]).node if items else node
+        origin = self._origins.get(id(data))
+        span = origin.node.span if origin and items and items[0].form is GROUP else node.span
+        if failure.missing:
+            if self._is_unknown(data) or (origin and origin.incomplete):
+                return None
+            key = failure.path[-1]
+            cause = f"The required field {quote(path_text((*path, key)))} has no value."
+            message = Message(cause, "Add it to `OUT`.")
+            if columns := _columns(items, key):
+                cause = f"The table has no column for the required field {quote(str(key))}."
+                message, span = (
+                    Message(cause, "Add the column, with a cell in each row."),
+                    columns.span,
+                )
+            return Problem(Code.MISSING_FIELD, message, *span, path=(*path, key))
+        if self._holds_unknown(data):
+            return None
+        only = sole(items)
+        written = f" {quote(only.content)}" if only and only.form is BODY else ""
+        subject = f"The value{written} for {quote(path_text(path))}" if path else "The answer"
+        message = Message(f"{subject} is not valid.", f"{printable(failure.message).rstrip('.')}.")
+        return Problem(Code.INVALID_VALUE, message, *span, path=path)
+
+    def _behind(self, data: Any, items: list[Value], step: Any) -> list[Value]:
+        """The values behind a key or an index. There are none if a validator added it."""
+        if origin := self._origins.get(id(data)):
+            try:
+                found = origin.behind[step]
+            except LookupError:
+                return []
+            return found if type(found) is list else [self._opened(found[0])[found[1]]]
+        # Data that has no origin came from a run, and has its form.
+        if len(items) != 1 or items[0].form not in (RUN, GROUP, OBJECT):
+            return []
+        members = self._opened(items[0])
+        if isinstance(data, dict):
+            return [each.under(()) for each in members if each.key == (str(step),)]
+        if len(members) == 1 and members[0].key:  # a list that is OUT's only entry
+            members = self._opened(members[0])
+        return members[step : step + 1]
+
+    def _opened(self, item: Value) -> list[Value]:
+        if id(item.content) not in self._members:
+            self._members[id(item.content)] = item.members
+        return self._members[id(item.content)]
+
+    def _is_unknown(self, value: Any) -> bool:
+        """Whether a value is yet to come, or has had its error."""
+        choice = self._choices.get(id(value))
+        return isinstance(choice.value if choice else value, Hole | ActionCall | Pending)
+
+    def _holds_unknown(self, value: Any) -> bool:
+        origin = self._origins.get(id(value))
+        if origin is None or self._is_unknown(value):
+            return self._is_unknown(value)
+        members = value.values() if isinstance(value, dict) else value
+        return origin.incomplete or any(map(self._holds_unknown, members))
+
+
+def _columns(row: list[Value], key: Any) -> Entry | None:
+    """The first column of the table that `row` is from, if it is a row and lacks that column."""
+    cells = row[0].content if len(row) == 1 and row[0].form is OBJECT else []
+    lacks_it = cells and cells[0].is_cell and all(cell.key[:1] != (key,) for cell in cells)
+    return cells[0].entry if lacks_it else None

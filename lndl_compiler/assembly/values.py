@@ -1,0 +1,152 @@
+"""The tree that OUT, a call's arguments and JSON in a body all become, once names are looked up."""
+
+import json
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, Final, NamedTuple
+
+from attrs import frozen
+
+from ..syntax.nodes import (
+    Declaration,
+    Entry,
+    Expression,
+    Group,
+    Literal,
+    Node,
+    Object,
+    Reference,
+    Run,
+)
+
+# A value's form says what its content is. Plain strings, since enum members are slow to look up.
+BODY: Final = "body"  # a declaration's text
+LITERAL: Final = "literal"  # a Literal node
+WORD: Final = "word"  # a bare word that is no name
+CALL: Final = "call"  # a Pending, or an ActionCall that an earlier note holds
+RESULT: Final = "result"  # whatever a tool returned
+GROUP: Final = "group"  # a list of values
+OBJECT: Final = "object"  # a list of values, each with a key
+RUN: Final = "run"  # a Run node: several of a group's members, or a whole OUT or call
+BROKEN: Final = "broken"  # nothing: an error has been reported for it
+
+
+@frozen
+class Pending:
+    """Stands for the result of a call that has not run."""
+
+    name: str
+
+
+class Value(NamedTuple):
+    form: str
+    content: Any
+    #: The declaration or literal that errors about the value point at.
+    node: Node
+    #: The path in its tag, such as `("Line", "qty")`.
+    label: tuple[str, ...] = ()
+    hint: str | None = None
+    #: The path that is left to follow from the place that the value has reached.
+    key: tuple[Any, ...] = ()
+    #: Where the key was written, when that is not `node`.
+    entry: Entry | None = None
+
+    def under(self, key: tuple[str, ...]) -> "Value":
+        """One step further along its key or, if it has none, along its tag, which is dropped."""
+        if self.key:
+            return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
+        return Value(self.form, self.content, self.node, (), None, key)
+
+    def keyed(self, key: tuple[str, ...], entry: Entry | None = None) -> "Value":
+        return Value(self.form, self.content, self.node, self.label, self.hint, key, entry)
+
+    @property
+    def members(self) -> "list[Value]":
+        """What a group, an object or a run holds. Opening a run is slow, and `content` doesn't."""
+        members = tree(self.content.opener()).content if self.form is RUN else self.content
+        opened: list[Value] = []
+        for member in members:
+            opened += member.members if member.form is RUN else (member,)
+        return opened
+
+    @property
+    def alias(self) -> str | None:
+        return self.node.alias if isinstance(self.node, Declaration) else None
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two copies of a value that have the same key and tag left."""
+        return id(self.node), id(self.content), self.key, self.label, self.hint
+
+    @property
+    def names(self) -> list[str]:
+        """Its hint and its alias, either of which may say what field it is for."""
+        node = self.node
+        alias = node.name if self.form is RESULT and type(node) is Reference else self.alias
+        return [name for name in (self.hint, alias) if name]
+
+    @property
+    def is_null(self) -> bool:
+        return self.form is LITERAL and self.content.value is None
+
+    @property
+    def is_cell(self) -> bool:
+        return self.entry is not None and self.entry.is_cell
+
+    @property
+    def is_null_cell(self) -> bool:
+        return self.is_null and self.is_cell
+
+    def leaves(self) -> "Iterator[Value]":
+        if self.form is GROUP or self.form is OBJECT:
+            for member in self.content:
+                yield from member.leaves()
+        else:
+            yield self
+
+
+def sole(items: list[Value]) -> Value | None:
+    """The only value, looking through one pair of brackets."""
+    if len(items) == 1 and items[0].form is GROUP and not items[0].key:
+        items = items[0].content
+    is_one = len(items) == 1 and not items[0].key and items[0].form is not RUN
+    return items[0] if is_one else None
+
+
+def _as_written(node: Reference | Literal | Run) -> list[Value]:
+    return [Value(RUN if type(node) is Run else LITERAL, node, node)]
+
+
+def tree(
+    node: Expression, leaf: Callable[[Reference | Literal | Run], list[Value]] = _as_written
+) -> Value:
+    """`leaf` gives what a name, a literal or a run stands for, which may be nothing at all."""
+    if type(node) is Group:
+        members = []
+        for item in node.items:
+            is_leaf = isinstance(item, _LEAVES)
+            members += leaf(item) if is_leaf else [tree(item, leaf)]  # type: ignore[arg-type]
+        return Value(GROUP, members, node)
+    if type(node) is Object:
+        return Value(OBJECT, [tree(e.value, leaf).keyed(e.key, e) for e in node.entries], node)
+    if isinstance(node, _LEAVES):
+        return (leaf(node) or [Value(GROUP, [], node)])[0]
+    return Value(BROKEN, None, node)
+
+
+_LEAVES = (Reference, Literal, Run)
+
+
+def from_data(data: Any, place: Node) -> Value:
+    """JSON data as a tree, all of which stands at `place`. A number may be given as a Literal."""
+    if isinstance(data, dict):
+        members = [from_data(each, place).keyed((str(key),)) for key, each in data.items()]
+        return Value(OBJECT, members, place)
+    if isinstance(data, list | tuple):
+        return Value(GROUP, [from_data(each, place) for each in data], place)
+    return Value(LITERAL, data if isinstance(data, Literal) else literal_of(data), place)
+
+
+def literal_of(scalar: Any) -> Literal:
+    if isinstance(scalar, float):
+        return Literal(float(scalar), repr(scalar))
+    return Literal(scalar, None if isinstance(scalar, str) else json.dumps(scalar))

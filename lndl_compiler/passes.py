@@ -1,0 +1,193 @@
+"""The passes that a reply goes through, set up for one target and its tools.
+
+`Compiler.compile` runs them in order. A host that plays rounds reads a reply once, and resolves it
+again as results come.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .actions import ActionCall
+from .assembly.answer import answer_in_call, fill_out
+from .assembly.bind import Binder, Settings
+from .assembly.calls import Foreign, Toolbox
+from .assembly.quoted_names import quoted_names
+from .assembly.resolve import Resolved, resolve, resolve_call, unused_declarations
+from .assembly.scalars import NO_READING
+from .assembly.scope import NOTE_PREFIX, Given, Scope, note_text
+from .assembly.validate import Places, validate
+from .checks import check
+from .diagnostics import Code, Message, Problem, first_problems, has_errors, placed
+from .normalize import bare_json, normalize
+from .reading import Reading, join
+from .reply.blocks import find_blocks, readable_blocks
+from .result import Result
+from .syntax.nodes import Lact, Program
+from .targets import shapes
+from .targets.analysis import analyse
+from .targets.target import NOT_VALIDATED
+
+MAX_CHARS = 16 * 1024 * 1024
+_VALIDATES, _LEAVES_AS_WRITTEN = Settings(), Settings(validates=False)
+
+
+class Bound(NamedTuple):
+    resolved: Resolved
+    #: With an `ActionCall` in the place of each result that is still to come.
+    data: Any
+    #: The calls that can run now.
+    calls: list[ActionCall]
+    #: Every call that is to run, ready or not, or None for one that has an error.
+    made: Mapping[str, ActionCall | None]
+    problems: Sequence[Problem]
+    #: None if there is nothing left to validate.
+    places: Places | None = None
+    value: Any = None
+
+
+class Compiled(NamedTuple):
+    result: Result[Any]
+    resolved: Resolved
+    #: All of them, where the result has only the first hundred of each severity.
+    problems: Sequence[Problem]
+    #: What a validator raised for a reason of its own, such as a database that is down.
+    host_failure: Exception | None = None
+
+    @property
+    def reading(self) -> Reading:
+        return self.resolved.scope.reading
+
+
+class Passes:
+    def __init__(
+        self,
+        target: Any = None,
+        tools: Iterable[Any] | None = None,
+        allow: Collection[Code] = (),
+        max_chars: int = MAX_CHARS,
+        chains: bool = False,
+    ) -> None:
+        self.target, self.toolbox = analyse(target), Toolbox(tools)
+        self.allow, self.max_chars, self.chains = allow, max_chars, chains
+
+    def read(self, reply: str | None, truncated: bool | str = False) -> Reading:
+        """Find the blocks, normalize each, parse it, and check the whole."""
+        if not isinstance(reply := "" if reply is None else reply, str):
+            raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
+        if len(reply) > self.max_chars:
+            cause = f"The reply is over {self.max_chars:,} characters long."
+            too_large = Problem(Code.TOO_LARGE, Message(cause, "Write a shorter one."), 0, 0)
+            return Reading("", Program(), {}, [too_large])
+        layout = find_blocks(reply)
+        if Code.BARE_JSON in self.allow and not truncated:
+            if json := bare_json(reply, layout.blocks, self._may_be_answer):
+                return join(reply, [json.parsed()], self.allow, json.repairs)
+        classes = self.target.class_names
+        blocks = [normalize(reply, block, classes) for block in readable_blocks(reply, layout)]
+        parsed = [block.parsed() for block in blocks]
+        reading = join(reply, parsed, self.allow, [r for block in blocks for r in block.repairs])
+        return check(reading, layout, truncated, self.allow, self.toolbox.tools)
+
+    def _may_be_answer(self, data: Any) -> bool:
+        """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
+        if not isinstance(data, dict):
+            shape = shapes.without_null(self.target.shape)
+            return not isinstance(shape, shapes.Model | shapes.Mapping)
+        is_call = data.keys() & {"arguments", "parameters"}
+        return not (is_call and str(data.get("name")) in self.toolbox.tools)
+
+    def resolve(self, reading: Reading, given: Mapping[str, Given]) -> Resolved:
+        """Look up each name, in the reply or among those that the host has `given`."""
+        resolved = resolve(Scope(reading, given, self.chains), self.allow)
+        if doubts := quoted_names(resolved, self.toolbox.tools):
+            return resolved._replace(problems=[*resolved.problems, *doubts])
+        return resolved
+
+    def bind(self, resolved: Resolved, context: Any = None, validates: bool = True) -> Bound:
+        """Fill each tool's parameters with its call's arguments, and the target with OUT."""
+        scope, out, calls = resolved.scope, resolved.out, resolved.calls
+        made, problems = self.toolbox.bind(calls.values(), scope) if calls else ({}, [])
+        to_run: Collection[str] = calls
+        bound = Bound(resolved, {}, [], made, problems)
+        if out:
+            settings = _VALIDATES if validates else _LEAVES_AS_WRITTEN
+            binder = Binder(self.target, scope, settings, self.allow, made, context)
+            try:
+                data, value = fill_out(binder, out)
+            except RecursionError:
+                data, value = {}, binder.errors.too_deep(out.node)
+            # A note from an earlier round may hold a call that is still to run.
+            earlier = [call for name, call in binder.reached.items() if name not in calls]
+            places = binder.places if validates and value is NOT_VALIDATED else None
+            problems, value = problems + binder.errors.problems, value if validates else None
+            bound = Bound(resolved, data, earlier, made, problems, places, value)
+            to_run = resolved.with_needs(binder.reached)
+        for node in scope.reading.program.lacts:
+            if node.alias in to_run and not calls[node.alias].is_waiting:
+                if (call := made[node.alias]) and calls[node.alias].node is node:
+                    bound.calls.append(call)
+        return bound
+
+    def validate(self, bound: Bound) -> Compiled:
+        """Have the target judge the data, and gather what every pass has found."""
+        resolved, value, failure = bound.resolved, bound.value, None
+        reading = resolved.scope.reading
+        problems = [*reading.problems, *resolved.problems, *bound.problems]
+        if bound.places and resolved.out:
+            value, failures, failure = validate(bound.places, bound.data, [resolved.out])
+            problems += failures
+            failure = failure or bound.places.host_failure
+        is_ok = not (problems and has_errors(problems))
+        if is_ok:  # an error is the likelier reason why a declaration was not reached
+            problems += unused_declarations(resolved)
+        diagnostics = placed(first_problems(problems), reading.reply) if problems else ()
+        calls = bound.calls if is_ok else []
+        value = value if is_ok and not calls else None
+        result = Result(
+            is_ok, value, bound.data, calls, _notes(bound), reading.program, diagnostics
+        )
+        return Compiled(result, resolved, problems, failure)
+
+    def assemble(
+        self,
+        reading: Reading,
+        given: Mapping[str, Given],
+        context: Any = None,
+        validates: bool = True,
+    ) -> Compiled:
+        return self.validate(self.bind(self.resolve(reading, given), context, validates))
+
+    def next_call(
+        self, reading: Reading, given: Mapping[str, Given], alias: str
+    ) -> ActionCall | str:
+        """One call of a chain, once the calls that it needs have run; or else why it can't run."""
+        node, scope = reading.declared[alias], Scope(reading, given, self.chains)
+        assert isinstance(node, Lact)
+        made, problems = self.toolbox.bind([resolve_call(scope, node)], scope)
+        return made[alias] or " ".join(str(p.message) for p in problems if has_errors([p]))
+
+    def foreign_calls(
+        self, reply: str, native: Iterable[tuple[str, Any]], taken: Collection[str] = ()
+    ) -> list[Foreign]:
+        """The calls in a provider's own form, each under an alias that is not in `taken`."""
+        return self.toolbox.foreign_calls(Scope(Reading(reply, Program(), {}), {}), native, taken)
+
+    def answer_in_call(self, call: ActionCall, result: Any, context: Any = None) -> list[Any]:
+        """The answer that a call which ends a turn supplies, if it supplies one."""
+        value = answer_in_call(self.target, call, result, context)
+        return [] if value is NO_READING else [value]
+
+
+def _notes(bound: Bound) -> dict[str, Any]:
+    scope, notes = bound.resolved.scope, dict[str, Any]()
+    program, declared = scope.reading.program, scope.reading.declared
+    has_notes = len(declared) != len(program.lvars) + len(program.lacts) or scope.reading.problems
+    for name, node in declared.items() if has_notes else ():
+        if (key := name.removeprefix(NOTE_PREFIX)) == name:
+            continue
+        if not isinstance(node, Lact):
+            notes[key] = note_text(node.content, node.exact)
+        elif node.alias in bound.resolved.used:
+            result = scope.result_of(node)
+            notes[key] = result.value if result else bound.made.get(node.alias)
+    return notes

@@ -1,1 +1,0 @@
-"""The stages that `Compiler` runs, one at a time, under the names that lionagi gives them."""

@@ -1,1 +1,0 @@
-"""Tool definitions, and the checking of calls against them."""

@@ -1,0 +1,186 @@
+"""Decides what a reply amounts to under a policy. Nothing here changes the turn."""
+
+import json
+from itertools import dropwhile
+from typing import Any
+
+from lndl_compiler import ActionCall, Code, Diagnostic, Severity
+from lndl_compiler.internal import Compiled, Foreign, is_echo, quote, quote_all
+
+from ..contract import Contract
+from ..policy import is_batched
+from ..values import Reply
+from .answers import changed_by_restore
+from .batch import in_order_of_need
+from .memory import NOTE_PREFIX, Known
+from .state import BatchCall, State
+from .verdicts import Accepted, HostFailure, Refused, errors_in, listed
+
+#: What a reply with these errors means is for the policy to say.
+LEFT_TO_THE_POLICY = (Code.NO_LNDL, Code.FOREIGN_CALL)
+_CALL_DOUBTS = (Code.CALL_IN_SENTENCE, Code.UNREAD_CALL, Code.SUSPICIOUS_ESCAPE)
+_BLOCK = "A block opens with a line ```lndl and closes with a line ```."
+
+
+def judge(
+    contract: Contract, state: State, reply: Reply, context: Any
+) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
+    """The verdict, and what the compiler found short of errors."""
+    reading = contract.passes.read(reply.text, reply.cut_reason or reply.truncated)
+    known = Known(state, contract.policy, are_earlier=True)
+    compiled = contract.passes.assemble(reading, known, context)
+    if compiled.host_failure:
+        return HostFailure(compiled.host_failure), ()
+    if is_echo(reading.reply, reading.program, contract.guidance):
+        advice = "Write the real value in place of each placeholder and type."
+        return Refused("echo", f"This only repeats the instructions. {advice}"), ()
+    found = compiled.result.diagnostics
+    warnings = tuple(each for each in found if each.severity is not Severity.ERROR)
+    return _verdict(contract, state, reply, compiled), warnings
+
+
+def _verdict(
+    contract: Contract, state: State, reply: Reply, compiled: Compiled
+) -> Accepted | Refused:
+    result = compiled.result
+    for found in errors_in(result):
+        if found.code in (Code.TRUNCATED, Code.TOO_LARGE):
+            return Refused(found.code.value, found.message)
+    foreign = []
+    if reply.tool_calls or any(found.code is Code.FOREIGN_CALL for found in result.diagnostics):
+        taken = {*compiled.reading.declared, *state.called}
+        foreign = contract.passes.foreign_calls(reply.text or "", reply.tool_calls, taken)
+        # A call written both ways is one call.
+        own = set(map(_identity, result.calls))
+        foreign = [each for each in foreign if not (each.call and _identity(each.call) in own)]
+    verdict = (
+        _refusal(contract, state, compiled)
+        or _doubt(contract, compiled, bool(foreign))
+        or _plan(contract, state, compiled, foreign)
+    )
+    if isinstance(verdict, Refused) and foreign and verdict.cause != Code.FOREIGN_CALL:
+        return Refused(verdict.cause, f"{verdict.error}\n{_unrun_text(foreign)}")
+    return verdict
+
+
+def _identity(call: ActionCall) -> str:
+    return json.dumps([call.function, sorted(call.arguments.items())])
+
+
+def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | None:
+    """What is wrong with the reply's own LNDL."""
+    program = compiled.result.program
+    if is_batched(contract.policy) and program.lacts and program.out_block:
+        if not contract.tools:
+            return Refused(Code.UNKNOWN_TOOL.value, "There are no tools. Answer with no `<lact>`.")
+        return Refused(
+            "call-and-answer",
+            "A round either calls or answers, and this one has both `<lact>` and `OUT`. "
+            "Write the calls with no `OUT`, and answer once you have read their results.",
+        )
+    errors = [each for each in errors_in(compiled.result) if each.code not in LEFT_TO_THE_POLICY]
+    return changed_by_restore(state, compiled) or (Refused.of(errors, compiled) if errors else None)
+
+
+def _doubt(contract: Contract, compiled: Compiled, has_foreign: bool) -> Refused | None:
+    """A warning that leaves a call in doubt. In a plain answer only an unread call does."""
+    doubts = [found for found in compiled.result.diagnostics if found.code in _CALL_DOUBTS]
+    if not (compiled.result.calls or has_foreign):
+        doubts = [found for found in doubts if contract.tools and found.code is Code.UNREAD_CALL]
+    return Refused.of(doubts) if doubts else None
+
+
+def _plan(
+    contract: Contract, state: State, compiled: Compiled, foreign: list[Foreign]
+) -> Accepted | Refused:
+    """The calls of a valid reply as a batch, if the policy's rules and bounds allow them."""
+    policy, result = contract.policy, compiled.result
+    has_out = result.program.out_block is not None
+    runs_foreign = policy.foreign_calls == "run" and not has_out
+    adopted = [each for each in foreign if runs_foreign and not each.quoted]
+    unrun = [each for each in foreign if not runs_foreign or each.quoted]
+    if any(each.call is None for each in adopted):
+        return Refused(Code.FOREIGN_CALL.value, _unrun_text(foreign))
+    if problems := [problem for each in adopted for problem in each.problems]:
+        return Refused(problems[0].code.value, "A call is not valid.")
+    batch = _batch(compiled, adopted)
+    ends = any(batched.function in policy.terminal_tools for batched in batch)
+    # With a step missing, neither an ordered batch nor an answer is what the model meant.
+    needs_every_call = (policy.sequential and batch) or (is_batched(policy) and has_out) or ends
+    if unrun and (needs_every_call or not (batch or has_out)):
+        return Refused(Code.FOREIGN_CALL.value, _unrun_text(foreign))
+    if refused := _past_bounds(contract, state, len(batch), has_out or ends):
+        return refused
+    if refused := _after_the_end(batch, policy.terminal_tools):
+        return refused
+    notices = [_unrun_text(unrun)] if unrun else []
+    for call in filter(None, (each.call for each in adopted)):
+        notices.append(f"Your call {quote(call.raw_call, 200)} has the alias `{call.name}`.")
+    planned = {batched.alias for batched in batch}
+    if unreached := [node.alias for node in result.program.lacts if node.alias not in planned]:
+        notices.append(f"`OUT` did not name {quote_all(unreached)}, so that did not run.")
+    notes = {key: note for key, note in result.notes.items() if isinstance(note, str)}
+    repairs = {found.code.value for found in result.diagnostics if found.severity is Severity.INFO}
+    return Accepted(compiled.reading, batch, has_out, result.value, notes, notices, sorted(repairs))
+
+
+def _unrun_text(foreign: list[Foreign]) -> str:
+    return listed(
+        " ".join([each.message, *(str(problem.message) for problem in each.problems)])
+        for each in foreign
+    )
+
+
+def _batch(compiled: Compiled, adopted: list[Foreign]) -> list[BatchCall]:
+    """The calls to run, in the order in which they were written."""
+    ready = {call.name: call for call in compiled.result.calls}
+    placed = [(each.start, BatchCall.of(each.call)) for each in adopted if each.call]
+    declared = compiled.reading.declared.items()
+    notes = {node.alias: name for name, node in declared if name.startswith(NOTE_PREFIX)}
+    for alias, call in compiled.resolved.calls.items() if compiled.result.ok else ():
+        node, function = call.node, call.parsed.function
+        batched = BatchCall(
+            alias=alias, function=function, written=node.call, note=notes.get(alias)
+        )
+        if alias in ready:
+            batched.prepare(ready[alias])
+        else:
+            batched.needs = list(call.needs)
+        placed.append((node.start, batched))
+    return in_order_of_need([batched for _, batched in sorted(placed, key=lambda pair: pair[0])])
+
+
+def _after_the_end(batch: list[BatchCall], terminal_tools: tuple[str, ...]) -> Refused | None:
+    """A terminal call's answer may speak of the calls after it, which would never run."""
+    ending = list(dropwhile(lambda batched: batched.function not in terminal_tools, batch))
+    if late := [batched.alias for batched in ending if batched.written != ending[0].written]:
+        return Refused(
+            "call-after-terminal",
+            f"`{ending[0].function}` ends a round, so {quote_all(late)} would not run. "
+            "Call it once, as the last call.",
+        )
+    return None
+
+
+def _past_bounds(contract: Contract, state: State, calls: int, may_answer: bool) -> Refused | None:
+    policy = contract.policy
+    if is_batched(policy) and not (calls or may_answer):
+        choices = "`<lact>` calls, or the answer with `OUT`," if contract.tools else "the answer"
+        error = f"This reply has no call and no `OUT`. Write {choices} in an `lndl` block. {_BLOCK}"
+        if contract.tools:
+            error += " A call written any other way, such as an `<invoke>` tag, does not run."
+        return Refused("no-call-or-answer", error)
+    if calls > policy.max_calls_per_round:
+        return Refused(
+            "too-many-calls",
+            f"A round may make at most {policy.max_calls_per_round} call(s), and this one has "
+            f"{calls}. Split the work over several rounds.",
+        )
+    if calls > (left := policy.max_total_calls - state.calls_run):
+        advice = f"Make at most {left}, or answer." if left else "Answer from what you have."
+        error = f"Only {left} of the {policy.max_total_calls} call(s) allowed are left. {advice}"
+        return Refused("call-cap", error)
+    if len(state.rounds) + 1 == policy.round_budget and not may_answer:
+        unread = " Its calls did not run, since no round could read their results." if calls else ""
+        return Refused("no-answer", f"The last round has no `OUT`.{unread}")
+    return None
