@@ -91,8 +91,17 @@ LENIENT_CODES = frozenset(
 )
 
 
-#: The warnings that leave a call in doubt. The bridge runs no call of a round that has one.
-CALL_DOUBTS = frozenset({Code.CALL_IN_SENTENCE, Code.UNREAD_CALL, Code.SUSPICIOUS_ESCAPE})
+#: A pass reads on past these, as the stages do, and so reports them as warnings. In a verdict
+#: they are errors, since the value or call beside them may be wrong.
+DOUBTS = frozenset(
+    {
+        Code.CALL_IN_SENTENCE,
+        Code.UNREAD_CALL,
+        Code.SUSPICIOUS_ESCAPE,
+        Code.TAG_IN_VALUE,
+        Code.LABEL_CONFLICT,
+    }
+)
 
 
 class Message(NamedTuple):

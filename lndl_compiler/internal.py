@@ -11,6 +11,7 @@ from .providers.finish_reasons import as_cut, is_overflow
 from .providers.replies import NativeCall, ReplyReader
 from .reading import Reading
 from .targets.functions import has_decimals
+from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
 from .writer.outline import Outline, is_echo
 
@@ -22,6 +23,7 @@ __all__ = [
     "NativeCall",
     "Outline",
     "Passes",
+    "Prepared",
     "Reading",
     "ReplyReader",
     "Tool",

@@ -7,6 +7,8 @@ again as results come.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from .actions import ActionCall
 from .assembly.answer import answer_in_call, fill_out
 from .assembly.bind import Binder, Settings
@@ -15,9 +17,18 @@ from .assembly.quoted_names import quoted_names
 from .assembly.resolve import Resolved, resolve, resolve_call, unused_declarations
 from .assembly.scalars import NO_READING
 from .assembly.scope import NOTE_PREFIX, Given, Scope, note_text
-from .assembly.validate import Places, validate
+from .assembly.validate import Places, excused, validate
 from .checks import check
-from .diagnostics import Code, Message, Problem, first_problems, has_errors, placed
+from .diagnostics import (
+    DOUBTS,
+    Code,
+    Message,
+    Problem,
+    Severity,
+    first_problems,
+    has_errors,
+    placed,
+)
 from .normalize import bare_json, normalize
 from .reading import Reading, join
 from .reply.blocks import find_blocks, readable_blocks
@@ -90,11 +101,24 @@ class Passes:
 
     def _may_be_answer(self, data: Any) -> bool:
         """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
+        shape = self.target.shape
+        members = [each.shape for each in shape.options] if type(shape) is shapes.Union else [shape]
+        if isinstance(data, list):
+            return any(isinstance(each, shapes.Sequence | shapes.Anything) for each in members)
         if not isinstance(data, dict):
-            shape = shapes.without_null(self.target.shape)
-            return not isinstance(shape, shapes.Model | shapes.Mapping)
-        is_call = data.keys() & {"arguments", "parameters"}
-        return not (is_call and str(data.get("name")) in self.toolbox.tools)
+            return not all(each and shapes.is_container(each) for each in members) or bool(
+                getattr(shape, "scalar", None)
+            )
+        if (
+            data.keys() & {"arguments", "parameters"}
+            and str(data.get("name")) in self.toolbox.tools
+        ):
+            return False
+        # Beside text or a list, an object that no member knows would be read as OUT's only entry.
+        is_all_objects = not shapes.takes_text(shape) and all(
+            type(m) is shapes.Model for m in members
+        )
+        return is_all_objects or any(_knows_a_key(each, data) for each in members)
 
     def resolve(self, reading: Reading, given: Mapping[str, Given]) -> Resolved:
         """Look up each name, in the reply or among those that the host has `given`."""
@@ -135,8 +159,9 @@ class Passes:
         problems = [*reading.problems, *resolved.problems, *bound.problems]
         if bound.places and resolved.out:
             value, failures, failure = validate(bound.places, bound.data, [resolved.out])
-            problems += failures
+            problems = excused(problems, failures) + list(failures)
             failure = failure or bound.places.host_failure
+        problems = [evolve(p, severity=Severity.ERROR) if p.code in DOUBTS else p for p in problems]
         is_ok = not (problems and has_errors(problems))
         if is_ok:  # an error is the likelier reason why a declaration was not reached
             problems += unused_declarations(resolved)
@@ -176,6 +201,12 @@ class Passes:
         """The answer that a call which ends a turn supplies, if it supplies one."""
         value = answer_in_call(self.target, call, result, context)
         return [] if value is NO_READING else [value]
+
+
+def _knows_a_key(shape: shapes.Shape, data: dict[str, Any]) -> bool:
+    if isinstance(shape, shapes.Model):
+        return bool(shape.extra) or any(key in shape.by_name or key in shape.names for key in data)
+    return isinstance(shape, shapes.Mapping | shapes.Anything)
 
 
 def _notes(bound: Bound) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     out_lacks_entries: bool = False
     #: The reply was cut inside OUT.
     out_is_cut: bool = False
-    #: By a call's alias, why it may not be meant. That counts only if the call is to run.
+    #: By alias, why a declaration may not be meant. That counts only if it is used.
     doubts: Mapping[str, Problem] = {}
 
 

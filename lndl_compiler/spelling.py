@@ -68,12 +68,13 @@ def argument_name(name: str) -> str:
 
 def body_text(text: str) -> str | None:
     """The body of a tag that OUT names, which loses the white space around it."""
-    return _body(text, is_kept=text == text.strip())
+    return _body(text, is_kept=text == text.strip() and not pattern("$FILLER").fullmatch(text))
 
 
 def argument_body(text: str) -> str | None:
     """The body of a tag that is an argument, which loses only a line break at its start."""
-    return _body(text, is_kept=not text.lstrip(" \t").startswith("\n"))
+    is_doubted = text.lstrip(" \t").startswith("\n") or pattern("$FENCED_BODY").fullmatch(text)
+    return _body(text, is_kept=not is_doubted)
 
 
 def _body(text: str, is_kept: bool) -> str | None:
@@ -101,6 +102,8 @@ def literal_text(value: Any, key: str = "") -> str:
     if isinstance(plain, int) and not isinstance(plain, bool):
         read_number(str(plain))  # raises past the limit on digits
     written = json.dumps(plain, ensure_ascii=False)
+    if pattern('"$FILLER"').fullmatch(written):
+        return f"r{written}"
     if "\\" not in written or (isinstance(plain, str) and reads_plainly(written, key)):
         return written
     return pattern("$ESCAPE").sub(lambda found: _BY_NUMBER.get(found[0], found[0]), written)

@@ -5,6 +5,7 @@ They are lenient where `Compiler` needs `allow=`, and they don't validate.
 
 import warnings
 from collections.abc import Container, Iterator, Mapping
+from copy import deepcopy
 from enum import Enum, auto
 from typing import Any
 
@@ -22,7 +23,19 @@ from .passes import Passes
 from .reading import join, reading_of
 from .reply.blocks import block_text, find_blocks
 from .reply.layout import Block
-from .syntax.nodes import Lact, Lvar, OutBlock, Program, RLvar, note_key
+from .syntax.nodes import (
+    Group,
+    Lact,
+    Literal,
+    Lvar,
+    OutBlock,
+    Program,
+    Reference,
+    RLvar,
+    note_key,
+    opened,
+    walk,
+)
 from .syntax.parser import parse, readable_tokens
 from .targets.analysis import analyse
 from .targets.shapes import Model, Scalar
@@ -171,7 +184,8 @@ def assemble(
     if program.out_block is None:
         return {}
     passes = Passes(target, allow=LENIENT_CODES)
-    resolved = passes.resolve(reading_of(program), given_by(action_results, scratchpad))
+    reading = reading_of(_with_quoted_aliases(program))
+    resolved = passes.resolve(reading, given_by(action_results, scratchpad))
     bound = passes.bind(resolved, validates=False)
     _raise_errors([*resolved.problems, *bound.problems])
     data: dict[str, Any] = bound.data
@@ -179,6 +193,25 @@ def assemble(
         if missing := [f.key for f in shape.fields if f.required and f.key not in data]:
             raise MissingFieldError(f"`OUT` has no value for {quote_all(missing)}.")
     return data
+
+
+def _with_quoted_aliases(program: Program) -> Program:
+    """lionagi reads `["c"]` as `[c]`, and so do the stages where nothing else names `c`."""
+    assert program.out_block
+    declared = reading_of(program).declared.keys()
+    unused = declared - {node.name for node in walk(program) if type(node) is Reference}
+    if not unused:
+        return program
+    body = deepcopy(program.out_block.as_object())
+    for node in walk(body):
+        if type(node) is Group:
+            node.items = [
+                Reference(str(item.value), *item.span)
+                if type(item) is Literal and item.value in unused and not item.is_exact
+                else item
+                for item in opened(node.items)
+            ]
+    return evolve(program, out_block=OutBlock.of(body))
 
 
 def assemble_spec_value(

@@ -8,7 +8,7 @@ from attrs import evolve
 from pydantic import PydanticUserError
 
 from lndl_compiler import ActionCall, Code
-from lndl_compiler.internal import Passes, read_tools
+from lndl_compiler.internal import Passes, Prepared, read_tools
 
 from .policy import Policy, as_policy
 from .values import Answer
@@ -52,11 +52,11 @@ class Contract:
     def is_read_only(self, function: str) -> bool:
         return function in self.policy.read_only_tools or self.tools[function].read_only
 
-    def invoke(self, call: ActionCall) -> Any:
-        """Run a tool that was given as a function."""
-        invoke = self.tools[call.function].invoke
-        assert invoke is not None
-        return invoke(call.arguments)
+    def prepared(self, call: ActionCall) -> Prepared:
+        """For a tool that was given as a function. This runs its validators."""
+        tool = self.tools[call.function]
+        assert tool.caller
+        return tool.caller(tool.given, call.arguments)
 
     def definitions(self) -> list[dict[str, Any]]:
         return [

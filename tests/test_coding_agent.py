@@ -84,13 +84,14 @@ def test_a_file_of_mixed_endings_is_matched_as_the_model_read_it(folder):
 @pytest.mark.parametrize(
     ("old", "new", "edited"),
     [
-        ("a\nb\n", "x\n", "x\nc\n"),
-        ("a\n", "x\ny\n", "x\ny\nb\nc\n"),
+        ("a\n", "x\n", "x\nb\nc\n"),
+        ("a\nb\n", "x\n", "a\nb\nc\n"),  # refused: it would join `x` and `c`
+        ("a\n", "x\ny\n", "a\nb\nc\n"),
         ("a\nb\n", "x\ny\n", "x\ny\nc\n"),
         ("a\nb\n", "", "c\n"),
     ],
 )
-def test_whole_lines_in_tags_replace_whole_lines(folder, old, new, edited):
+def test_whole_lines_in_tags_replace_whole_lines_or_nothing(folder, old, new, edited):
     folder.write_file("a.txt", "a\nb\nc\n")
     tags = f"<lvar old>\n{old}</lvar>", f"<lvar new>\n{new}</lvar>"
     chat = Script(block(*tags, '<lact e>edit_file("a.txt", old, new)</lact>'), ANSWER)

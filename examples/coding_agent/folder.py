@@ -31,12 +31,6 @@ class Folder:
             raise ToolError(f"`old` is not in {path}. Read the file, and copy the text exactly.")
         if shown.find(old) != shown.rfind(old):
             raise ToolError(f"`old` is in {path} more than once. Add the lines round it.")
-        # A tag of several lines keeps its last line break, and a tag of one line does not. So two
-        # lines changed into one would be joined to the next, and one into two would gain a blank.
-        if old.endswith("\n") and new and not new.endswith("\n"):
-            new += "\n"
-        elif not old.endswith("\n") and f"{old}\n" in shown:
-            new = new.removesuffix("\n")
         either_ending = "\r?\n".join(map(re.escape, old.split("\n")))
         before, after = re.split(either_ending, text, maxsplit=1)
         self._save(path, before + _with_endings_of(text, new) + after)

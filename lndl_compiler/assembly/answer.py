@@ -205,7 +205,7 @@ def answer_in_call(target: Target, call: ActionCall, result: Any, context: Any =
             if not all(key in shape.by_name for key in candidate):
                 continue
         value, failures = target.validate_in(context, candidate)
-        if not failures:
+        if all(failure.is_excused for failure in failures):
             return value
         if failures[0].host_failure:
             raise failures[0].host_failure

@@ -6,6 +6,7 @@ Shapes only approximate a schema (`not`, `if`, a missing `type`), so the schema 
 from typing import Any, NamedTuple
 
 from ..exact_numbers import as_literal
+from ..syntax.grammar import pattern
 from ..syntax.literals import has_leading_zero
 from ..targets.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
 from ..targets.target import VALUE_KEY
@@ -66,6 +67,8 @@ def _data(binder: Binder, item: Value) -> Any:
     if item.form is OBJECT and all(len(member.key) == 1 for member in item.content):
         return {member.key[0]: _data(binder, member) for member in item.content}
     if item.form is not LITERAL or has_leading_zero(item.content.text or ""):
+        raise NotPlainError
+    if pattern("$FILLER").fullmatch(str(item.content.value)):
         raise NotPlainError
     return as_literal(item.content.value, item.content.text)
 

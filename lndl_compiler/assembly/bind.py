@@ -35,8 +35,8 @@ from ..targets.shapes import (
 from ..targets.target import Hole, Target
 from . import bodies, grouping, unions
 from .errors import BindingErrors, Trail
-from .placement import FieldSorter, sort_keys
-from .routing import Router
+from .placement import FieldSorter, field_named, sort_keys
+from .routing import Router, models_in
 from .runs import NotPlainError, plain_data
 from .scalars import NO_READING, choice, doubt_in, from_literal, from_result, from_text, is_kept
 from .scope import Scope
@@ -316,7 +316,22 @@ class Binder:
         self.places.origins[id(data)] = Origin(
             data, sorter.by_field, node, sorter.incomplete, model
         )
+        self._refuse_filler(data, sorter.by_field, node)
         return data
+
+    def _refuse_filler(
+        self, data: dict[Any, Any], behind: dict[Any, list[Value]], node: Node
+    ) -> None:
+        """`["...","..."]` and `["---","---"]` only stand for a row."""
+        for key, items in behind.items():
+            leaf = next(items[0].leaves(), None) if type(data[key]) is not int else None
+            text = getattr(leaf.content, "value", leaf.content) if leaf else None
+            if not (leaf and type(text) is str and pattern("$FILLER").fullmatch(text)):
+                return
+            if leaf.is_exact or isinstance(data[key], dict | list):
+                return
+        if behind and (self.errors.path or not self.settings.is_argument):
+            self.errors.filler(node)
 
     # ---- Lists
 
@@ -378,6 +393,10 @@ class Binder:
 
     def _listed_in(self, item: Value, inner: Shape) -> list[Value]:
         """The members in a list's only value: a body may be `[a, b]`, or have one a line."""
+        text = item.content.value if item.form is LITERAL else item.content
+        if type(text) is str and "\n" in text and not (item.is_exact or takes_text(inner)):
+            if (models := models_in(inner)) and not any(field_named(m, item) for m in models):
+                return [self.errors.lines_for_objects(item)]
         if item.form is not BODY or not item.content:
             return [] if item.form is BODY else [item]
         if is_container(inner):
@@ -414,6 +433,7 @@ class Binder:
             for key, values in by_key.items()
         }
         self.places.origins[id(data)] = Origin(data, by_key, items[0].node, incomplete)
+        self._refuse_filler(data, by_key, items[0].node)
         return data
 
     def _anything(self, items: list[Value], trail: Trail) -> Any:

@@ -75,7 +75,13 @@ def lines(item: Value) -> list[Value] | None:
         if len(bullets) < len(texts) or len({bullet[0][0] for bullet in bullets}) > 1:
             return None  # a heading, an item that runs on, or a diff
         texts = [bullet.string[bullet.end() :] for bullet in bullets]
-    elif len(texts) > 1 and not all(map(pattern("$ITEM_NUMBER").match, texts)):
+    elif len(texts) > 1:
+        if numbers := list(filter(None, map(pattern("$ITEM_NUMBER").match, texts))):
+            if [each[0].rstrip()[:-1] for each in numbers] != [
+                str(n + 1) for n in range(len(texts))
+            ]:
+                return None  # "1. FC Köln" may be numbered, or a name
+            return [Value(BODY, each.string[each.end() :].lstrip(), item.node) for each in numbers]
         if len(texts) < len(written) or texts[0].endswith((":", "{")):
             return None  # paragraphs, a heading, or code
     return [Value(BODY, text, item.node) for text in texts]

@@ -1,6 +1,6 @@
 """Binds a call's arguments to its tool's parameters, and checks them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ from ..reply.foreign import (
     read_foreign_calls,
 )
 from ..syntax.calls import POSITIONAL, RESERVED_ARGUMENTS
+from ..syntax.grammar import pattern
 from ..syntax.nodes import Mistake, Node
 from ..targets.analysis import analyse
 from ..targets.shapes import Mapping, Model, reachable
@@ -40,6 +41,15 @@ from .scope import Scope
 from .values import BODY, OBJECT, RUN, Pending, Value, from_data
 
 _ARGUMENT = Settings(validates=False, is_argument=True)
+_FENCE_IN_BODY = Message(
+    "This value is one code fence, whose marks the tool would get too.",
+    "Remove the fence. If it is meant, write the value as `<![CDATA[…]]>`.",
+)
+_UNLIKE_ENDINGS = Message(
+    "This value of one line would lose its last line break, while another of the call keeps it.",
+    "Start its text straight after the opening tag. For no line break, write `<lvar a>…</lvar>`. "
+    "For one, put `</lvar>` on the next line.",
+)
 
 
 class Foreign(NamedTuple):
@@ -80,6 +90,8 @@ class Toolbox:
             made[node.alias] = None
             if given:
                 arguments = self._arguments(parsed.function, given, untyped, scope, report)
+                if given.form is not RUN:
+                    _check_bodies(given, arguments, report)
                 if len(report.problems) == before or not has_errors(report.problems[before:]):
                     made[node.alias] = ActionCall(node.alias, parsed.function, arguments, node.call)
         return made, report.problems
@@ -141,6 +153,26 @@ def _filled(binder: Binder, given: Value, report: Report) -> Any:
         data = binder.errors.too_deep(given.node)
     report.problems += binder.errors.problems[before:]
     return data
+
+
+def _check_bodies(given: Value, arguments: Any, report: Report) -> None:
+    """A body that a tool gets as text is exact, so its layout must not be in doubt."""
+    texts = set(_strings(arguments))
+    bodies = [leaf for leaf in given.leaves() if leaf.form is BODY and leaf.content in texts]
+    for body in bodies:
+        if not body.is_exact and pattern("$FENCED_BODY").fullmatch(body.content):
+            report.error(Code.AMBIGUOUS_VALUE, _FENCE_IN_BODY, *body.node.span)
+    endings = {getattr(body.node, "lost_last_break", None): body.node for body in bodies}
+    if True in endings and False in endings:
+        report.error(Code.AMBIGUOUS_VALUE, _UNLIKE_ENDINGS, *endings[True].span)
+
+
+def _strings(data: Any) -> Iterator[str]:
+    if isinstance(data, dict | list | tuple):
+        for member in data.values() if isinstance(data, dict) else data:
+            yield from _strings(member)
+    elif isinstance(data, str):
+        yield data
 
 
 def native_arguments(given: Any) -> dict[str, Any]:

@@ -110,6 +110,20 @@ class BindingErrors:
         )
         return self.refuse(Code.AMBIGUOUS_VALUE, message, item)
 
+    def lines_for_objects(self, item: Value) -> Value:
+        message = Message(
+            "These lines would fill one field of one object, where a list of objects belongs.",
+            "Write a table, as in `key(a,b):[[…],[…]]`, or for one object `[{field: alias}]`.",
+        )
+        return self.refuse(Code.AMBIGUOUS_VALUE, message, item)
+
+    def filler(self, node: Node) -> None:
+        message = Message(
+            "Every value here is an ellipsis or a rule, so it may only stand for data.",
+            'Write the real values, or remove it. For these very characters, write `r"..."`.',
+        )
+        self.add(Code.AMBIGUOUS_VALUE, message, node)
+
     def rows_for_mapping(self, item: Value) -> bool:
         """`[{a: 1}, {b: 2}]` is one dict in parts. A table is not, nor `[{key: "a", value: 1}]`."""
         rows = item.members if item.form is GROUP and not item.key else []

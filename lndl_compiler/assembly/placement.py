@@ -90,7 +90,7 @@ class FieldSorter:
         self.by_field.setdefault(field.key if field else path[0], []).append(item.under(path[1:]))
 
     def _check_labels(self, field: Field, item: Value, members: list[Value]) -> None:
-        """Warn of `origin: b` where the tag of `b` says `Route.dest`. The key wins."""
+        """Report `origin: b` where the tag of `b` says `Route.dest`."""
         shape = without_null(field.shape)
         if is_container(shape.item or shape if isinstance(shape, Sequence) else shape):
             return  # there the tags lead on to the fields inside

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 
 from ..diagnostics import Code, Message, Problem, quote
 from ..syntax.grammar import pattern
-from ..syntax.nodes import Lact, Node, Reference, note_name
+from ..syntax.nodes import Lact, Reference, note_name
 from ..targets.tools import Tool
 from .resolve import Resolved
 from .scope import NOTE_PREFIX, Given, split_name
@@ -61,7 +61,7 @@ class _Names:
 
     def doubt(self, leaf: Value, is_alone: bool, call: Lact | None) -> Problem | None:
         node, text = leaf.node, leaf.content if leaf.form is BODY else leaf.content.value
-        if isinstance(node, Reference) or self._is_exact(node):  # an earlier note was checked then
+        if isinstance(node, Reference) or leaf.is_exact:  # an earlier note was checked then
             return None
         if leaf.form is LITERAL:
             given = None if text in self._scope.reading.declared else self._scope.given.get(text)
@@ -76,9 +76,6 @@ class _Names:
             if self._is_placeholder(found[0].strip("{ }"), call):
                 return Problem(Code.AMBIGUOUS_VALUE, _placeholder(found[0]), *node.span)
         return None
-
-    def _is_exact(self, node: Node) -> bool:
-        return getattr(node, "is_cdata", False) or self._scope.reading.reply[node.start] in "rR"
 
     def _spells_a_value(self, text: str, call: Lact) -> bool:
         """After the call `u`, `"u.id"` does if its tool returns an `id`. `"u.txt"` is a file."""

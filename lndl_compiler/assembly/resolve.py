@@ -96,6 +96,10 @@ def resolve(scope: Scope, allow: Collection[Code] = ()) -> Resolved:
             seen.update(named.calls)
         if not scope.result_of(node):
             calls[node.alias] = call
+    if doubts := scope.reading.doubts:
+        report.problems += [
+            doubts[n.alias] for n in program.lvars if n.alias in doubts and n.alias in used
+        ]
     if scope.chains:
         _refuse_cycle(calls, report)
     return Resolved(scope, out, calls, used, names.given, report.problems)
@@ -196,12 +200,16 @@ class _Names:
         if found is None and self.is_argument:
             name, path = split_name(node)
             found = scope.find(name)
-        if type(found) is Given:
+        if isinstance(found, Given):
             return [self._given(node, name, found, path)]
         if found is not None:
-            self.used.add(found.alias)  # type: ignore[union-attr]
+            self.used.add(found.alias)
         if scope.reading.broken and scope.is_broken(name):
-            return [Value(BROKEN, None, found or node)]  # type: ignore[arg-type]
+            return [Value(BROKEN, None, found or node)]
+        if found is not None and node.start < found.start and self._is_shadowed(name, found):
+            cause = f"{quote(name)} is used here, and only then declared again."
+            advice = "Give the new one another name, or declare it before it is used."
+            return [self._refused(node, Message(cause, advice), Code.AMBIGUOUS_VALUE)]
         if type(found) is Lact:
             return [self._call(node, found, path)]
         if isinstance(found, _VALUES):
@@ -211,6 +219,12 @@ class _Names:
         if name.startswith(NOTE_PREFIX) and not self.is_argument:
             return self._missing_note(node)
         return [Value(WORD, node.name, node)]
+
+    def _is_shadowed(self, name: str, declared: object) -> bool:
+        """Whether an earlier round gave the name another value."""
+        given = self.scope.given.get(name)
+        is_same = given and isinstance(declared, _VALUES) and str(given.value) == declared.content
+        return given is not None and given.is_earlier and not is_same
 
     def _call(self, node: Reference, call: Lact, path: tuple[str | int, ...]) -> Value:
         if self.is_argument and not self.scope.chains:

@@ -3,13 +3,14 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 import attrs
 
 from ..diagnostics import quote, quote_all
-from ..exact_numbers import ExactFloat, exact_number
+from ..exact_numbers import ExactFloat, exact_number, from_exact_json
 
 _MOST_LEVELS = 100
 #: How the rows and arrays of numpy, SQLAlchemy, pyarrow and polars give their data.
@@ -25,6 +26,9 @@ def passed(result: Any, path: tuple[str | int, ...]) -> Any:
     >>> passed({"rows": [{"id": 7}]}, ("rows", 0, "id"))
     7
     """
+    if path and isinstance(result, str):
+        with suppress(ValueError, RecursionError):  # most MCP tools give their JSON as text
+            result = from_exact_json(result)
     try:
         for step in path:
             result = _member(_opened(result), step)

@@ -37,19 +37,30 @@ _EXPECTED = {
     Kind.FORMATTED: "text in the field's format",
     Kind.NULL: "`null`",
 }
+ZEROS = Message("`000` may be the end of a number such as 1,000.", "Write `0`, or `1000`.")
 
 
 def doubt_in(shape: Scalar, item: Value) -> Message | None:
     """Why a body or a number has two readings for `shape`, if it has."""
     if item.form is LITERAL:
-        return _dotted_thousands(shape, str(item.content.text or item.content.value))
+        return _part_of_thousands(shape, str(item.content.text or item.content.value))
     if item.form is not BODY or len(item.content) > _LONGEST_DOUBT:
         return None
-    if (text := item.content.strip()) in _NULL_TEXTS and _OPTIONAL_TEXT in shape.kinds:
+    if (
+        (text := item.content.strip()) in _NULL_TEXTS
+        and _OPTIONAL_TEXT in shape.kinds
+        and not item.is_exact
+    ):
         return Message(
             f"{quote(text)} could be text, or mean that there is no value.",
             f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',
         )
+    return _part_of_thousands(shape, text)
+
+
+def _part_of_thousands(shape: Scalar, text: str) -> Message | None:
+    if text == "000" and shape.kinds & _NUMERIC and Kind.TEXT not in shape.kinds:
+        return ZEROS
     return _dotted_thousands(shape, text) if "." in text else None
 
 
@@ -141,6 +152,8 @@ def _from_constant(shape: Scalar, value: bool | None, written: str) -> Any:
 
 def _from_number(shape: Scalar, value: Any, written: str) -> Any:
     kinds = shape.kinds
+    if _part_of_thousands(shape, written) is ZEROS:
+        return NO_READING
     if has_leading_zero(written):  # `00742` is a code wherever it can be one
         if Kind.TEXT in kinds or any(spelled == written for spelled, _ in shape.choices):
             return from_text(shape, written)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..actions import ActionCall
-from ..diagnostics import Code, Message, Path, Problem, path_text, printable, quote
+from ..actions import ActionCall, collect_actions
+from ..diagnostics import Code, Message, Path, Problem, Severity, path_text, printable, quote
 from ..syntax.nodes import Entry, Node
 from ..targets.shapes import Model
 from ..targets.target import Choice, Failure, Hole, Target
@@ -57,7 +57,18 @@ def validate(
         if problem := placer.place(failure, data, items, path):
             problems.setdefault(problem.path, problem)
             host_failure = failure.host_failure or host_failure
-    return Validated(Hole(), list(problems.values()), host_failure)
+    is_valid = all(failure.is_excused for failure in failures)
+    return Validated(value if is_valid else Hole(), list(problems.values()), host_failure)
+
+
+def excused(problems: list[Problem], failures: Sequence[Problem]) -> list[Problem]:
+    """The binder's problems, less those inside a value that the target has let go."""
+    let_go = {each.path for each in failures if each.severity is Severity.WARNING}
+
+    def is_excused(path: Path) -> bool:
+        return any(path[: length + 1] in let_go for length in range(len(path)))
+
+    return [p for p in problems if not (p.code is Code.INVALID_VALUE and is_excused(p.path or ()))]
 
 
 def _choices_in(places: Places, data: Any, with_own: bool = True) -> Iterator[Choice]:
@@ -92,6 +103,14 @@ class _Placer:
                 node = (sole(items) or items[0]).node if items else node
         origin = self._origins.get(id(data))
         span = origin.node.span if origin and items and items[0].form is GROUP else node.span
+        if failure.is_excused:
+            if any(collect_actions(data)):
+                return None
+            cause = (
+                f"{quote(path_text(path)) if path else 'A value'} is not valid, and was left out."
+            )
+            message = Message(cause, f"{printable(failure.message).rstrip('.')}.")
+            return Problem(Code.INVALID_VALUE, message, *span, Severity.WARNING, path=path)
         if failure.missing:
             if self._is_unknown(data) or (origin and origin.incomplete):
                 return None

@@ -89,6 +89,12 @@ class Value(NamedTuple):
         return self.form is LITERAL and self.content.value is None
 
     @property
+    def is_exact(self) -> bool:
+        """A raw string, CDATA or a result, whose content is in no doubt."""
+        written = self.content if self.form is LITERAL else self.node
+        return self.form is RESULT or getattr(written, "is_exact", False)
+
+    @property
     def is_cell(self) -> bool:
         return self.entry is not None and self.entry.is_cell
 

@@ -7,6 +7,7 @@ from ..reading import Reading
 from ..reply.layout import Layout
 from .completeness import check_presence, with_its_ending
 from .doubtful_calls import doubtful_calls
+from .own_words import not_own_words
 from .unread import check_other_answers, check_unfenced_calls, check_untagged_calls
 
 
@@ -19,8 +20,10 @@ def check(
 ) -> Reading:
     """The same program, with what the checks find."""
     program, report = reading.program, Report(allow)
-    if program.lacts and (reading.prose or layout.outside):
-        if doubts := doubtful_calls(reading, layout):
+    if reading.prose or layout.outside:
+        doubts = not_own_words(reading, layout)
+        report.problems += [doubts.pop("")] if "" in doubts else []
+        if doubts := doubts | (doubtful_calls(reading, layout) if program.lacts else {}):
             reading = reading._replace(doubts=doubts)
     if truncated or layout.left_open:
         reading = with_its_ending(reading, layout, truncated)

@@ -53,7 +53,7 @@ def doubtful_calls(reading: Reading, layout: Layout) -> dict[str, Problem]:
     calls = _Calls(reply, program, prose, sorted(marked))
     doubts = dict(calls.on_their_lines())
     in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
-    # If all the calls stand in sentences, that is their one setting, and only a warning.
+    # If all the calls stand in sentences, that is their one setting, which has its own code.
     warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
     if marked or reasoning or layout.other_fences or layout.foreign:
         # A later doubt replaces an earlier one, so the most telling come last.

@@ -46,6 +46,8 @@ class Walker:
             if not kind:
                 self._keep(position)
                 return
+            if kind == "reasoning" and (yield from self.may_be_mention(start, position)):
+                kind = "maybe_reasoning"
             if kind == "fence":
                 position = yield from self._fence(start, position)
             elif kind == "reasoning":
@@ -203,6 +205,10 @@ class Walker:
         end = self.scanner.end_of(template, start)
         return None if end is None else Span(start, end)
 
+    def may_be_mention(self, start: int, end: int) -> Waiting[bool]:
+        yield from ()
+        return is_between_words(self.scanner.text, start - self.base, end - self.base)
+
     def opening(self, start: int, end: int) -> Waiting[tuple[str, int, int]]:
         yield from ()
         kind, content_start, indent = self.lines().opening(start - self.base, end - self.base)
@@ -211,6 +217,12 @@ class Walker:
     def inner_fence(self, marker: str, start: int, end: int) -> Waiting[str]:
         yield from ()
         return self.lines().inner(marker, start - self.base, end - self.base)
+
+
+def is_between_words(text: str, start: int, end: int) -> bool:
+    """As in "it wraps its reasoning in a <think> tag"."""
+    before = pattern("$WORD_BEFORE").search(text, max(start - 10, 0), start)
+    return bool(before and pattern("$WORD_AFTER").match(text, end))
 
 
 def find_blocks(reply: str) -> Layout:

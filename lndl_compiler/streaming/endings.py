@@ -10,6 +10,8 @@ from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
 #: Enough after a fence to tell a label from the end of a block.
 AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
+#: Enough after a marker to tell whether a word follows it.
+AFTER_MARKER = "[^\\n]*+\\n|[^\\n]{13}"
 #: What a construct, a marker or a fence may end with. `[/THINK]` is one, and `[1,2]` is none.
 LAST_OF_CLOSER = re.compile(r'[>}▷`~\]](?<![\d", ]\])')
 

@@ -31,7 +31,7 @@ from .partial import Partial
 
 _MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT, Code.ROW_LENGTH)
 # The part that has come is cut off, and a section round a call may not have closed yet.
-_UNSURE = (Code.TRUNCATED, Code.AMBIGUOUS_CALL)
+_UNSURE = (Code.TRUNCATED, Code.AMBIGUOUS_CALL, Code.UNREAD_CALL)
 _LONGEST_LEAD_IN = 300
 
 

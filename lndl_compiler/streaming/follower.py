@@ -135,6 +135,10 @@ class Follower(Walker):
             position = max(position, base + len(scanner.text.rstrip()) - _LONGEST_MARK)
             self._add((yield), position)
 
+    def may_be_mention(self, start: int, end: int) -> Waiting[bool]:
+        yield from self._wait_until(lambda: self._matches(endings.AFTER_MARKER, end), start)
+        return (yield from super().may_be_mention(start, end))
+
     def opening(self, start: int, end: int) -> Waiting[tuple[str, int, int]]:
         def is_ready() -> bool:
             return endings.opening_is_settled(self.lines(), start - self.base, end - self.base)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..syntax.grammar import pattern
-from ..syntax.literals import unindent
+from ..syntax.literals import indent_in, unindent
 
 _ENDS = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])|$LOOSE_VALUE_END"
 
@@ -40,6 +40,7 @@ class OpenValue:
     def _cleaned(self, piece: str) -> str:
         """A piece holds whole runs of white space, so it can be cleaned alone."""
         if "\n" in piece:
+            self._indent = indent_in(piece, self._indent)
             piece = unindent(piece, self._indent)
         if self._margin is None:
             # The common indent isn't known until the end; the first line's stands in for it.

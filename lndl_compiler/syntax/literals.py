@@ -53,23 +53,30 @@ def unindent(text: str, indent: int) -> str:
     return re.sub(rf"\n[ \t]{{1,{indent}}}", "\n", text) if indent else text
 
 
+def indent_in(body: str, indent: int) -> int:
+    """A fence's indent if each line of text has it, the last line included. Or else 0."""
+    return 0 if indent and re.search(rf"\n(?![ \t]{{{indent}}})[ \t]*+(?:\S|\Z)", body) else indent
+
+
 def may_split_a_number(text: str) -> bool:
     """False if `split_number` can find nothing in any list in `text`."""
     signs = ",\\s|\\s,|\\n|,0[0-9]{2}|,[0-9]{3}\\.[0-9]{2}(?![0-9])"
     return bool(pattern(",[0-9]{3}").search(text) and pattern(signs).search(text))
 
 
-def split_number(written: list[tuple[int, int]], text: str) -> tuple[int, int] | None:
+def split_number(
+    written: list[tuple[int, int]], text: str, takes_cents: bool = False
+) -> tuple[int, int] | None:
     """The span of neighbours in a list that read just as well as one number, like `1,249.50`.
 
     `[100,200,300]` is three numbers. It is in doubt where the writer spaces other commas, where a
-    part starts with a zero, or where the only comma is followed by cents.
+    part starts with a zero, or where the only comma is followed by cents, unless it `takes_cents`.
     """
     pairs = list(pairwise(written))
     spaced = any(right[0] - left[1] > 1 for left, right in pairs)
     for (start, comma), (after, end) in pairs:
         if after - comma == 1 and (found := pattern("$THOUSANDS").fullmatch(text, start, end)):
-            cents = len(pairs) == 1 and found[0][-3] == "."
+            cents = not takes_cents and len(pairs) == 1 and found[0][-3] == "."
             if spaced or cents or text[after] == "0":
                 return start, end
     return None
@@ -81,7 +88,7 @@ _HALF_A_PAIR = Message("This string holds half of a surrogate pair.", "Write the
 
 
 def read_string(written: str) -> tuple[str, Message | None]:
-    r"""The value, and a warning if a backslash is in doubt. Raises where it has two readings.
+    r"""The value, and a message if a backslash is in doubt. Raises where it has two readings.
 
     >>> read_string(r'"one\ntwo"')
     ('one\ntwo', None)
@@ -96,7 +103,7 @@ def read_string(written: str) -> tuple[str, Message | None]:
     if path := _spoiled_path(content):
         if path != content or not _is_surely_a_path(path):
             raise LiteralError(_path_or_escapes(path))
-        cause = f"Read {quote(path)} as a Windows path, with its backslashes as written."
+        cause = f"{quote(path)} looks like a Windows path, but its backslashes make escapes."
         return content, Message(cause, _WRITE_BACKSLASHES)
     return decode_escapes(content), _doubtful_escape(content)
 
@@ -177,7 +184,9 @@ def _doubtful_escape(content: str) -> Message | None:
     escape = pattern("$ESCAPE").findall(found[0])[0]
     by_number = f"\\u{ord(decode_escapes(escape)):04x}"
     advice = f"{_WRITE_BACKSLASHES} For that character, write `{by_number}`."
-    return Message(f"{quote(escape)} was read as a control character.", advice)
+    return Message(
+        f"{quote(escape)} makes a control character, but may be meant as a backslash.", advice
+    )
 
 
 def decode_escapes(content: str) -> str:

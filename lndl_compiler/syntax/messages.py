@@ -233,3 +233,12 @@ def near_tag(reply: str, alias: str) -> Message | None:
                 f"Write {tag}, spelled just so, with plain angle brackets.",
             )
     return None
+
+
+TEXT_AFTER_CDATA = Message(
+    "Text follows this body's CDATA section, so its marks could be content.",
+    "Put the whole body in one `<![CDATA[…]]>`, in which `]]>` needs no escape.",
+)
+ITEMS_LEFT_OUT = Message(
+    "This comment says that items were left out.", "Write every item, and remove the comment."
+)

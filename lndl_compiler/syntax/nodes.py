@@ -16,6 +16,10 @@ def _offset() -> Any:
     return attrs.field(default=0, eq=False, repr=False)
 
 
+def _flag(default: bool | None = False) -> Any:
+    return attrs.field(default=default, eq=False, repr=False)
+
+
 def _exact_body() -> Any:
     """The body as an argument gets it: unlike `content`, with its indent and last line break."""
     content = Factory(lambda node: node.content, takes_self=True)
@@ -59,6 +63,8 @@ class Literal(Node):
     text: str | None = None
     start: int = _offset()
     end: int = _offset()
+    #: A raw string, so no doubt about its content applies.
+    is_exact: bool = _flag()
 
 
 @define
@@ -91,7 +97,7 @@ class Entry(Node):
     start: int = _offset()
     end: int = _offset()
     #: The entry is a cell of a table, and its span is that of its column.
-    is_cell: bool = attrs.field(default=False, eq=False, repr=False)
+    is_cell: bool = _flag()
 
 
 def unreadable_entry(start: int, end: int) -> Entry:
@@ -154,7 +160,10 @@ class Lvar(Node):
     start: int = _offset()
     end: int = _offset()
     exact: str = _exact_body()
-    is_cdata: bool = attrs.field(default=False, eq=False, repr=False)
+    #: The body is CDATA, so no doubt about its content applies.
+    is_exact: bool = _flag()
+    #: For a body on lines of its own: whether `exact` lacks the line break before the closer.
+    lost_last_break: bool | None = _flag(None)
 
 
 @define
@@ -167,7 +176,8 @@ class RLvar(Node):
     start: int = _offset()
     end: int = _offset()
     exact: str = _exact_body()
-    is_cdata: bool = attrs.field(default=False, eq=False, repr=False)
+    is_exact: bool = _flag()
+    lost_last_break: bool | None = _flag(None)
 
 
 @define

@@ -13,7 +13,7 @@ from ..diagnostics import Code, Message, Problem, Severity, has_errors, quote
 from . import messages
 from .calls import parse_call
 from .grammar import TooDeepError, lark_parser, pattern
-from .literals import is_name, unindent
+from .literals import indent_in, is_name, unindent
 from .nodes import (
     Call,
     Declaration,
@@ -115,7 +115,7 @@ class _Block(ValueBuilder):
         if not closer:
             self.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, start, start + len("OUT{"))
         entries = self.entries(children)
-        self.refuse_two_readings(entries, start, end)
+        self.refuse_two_readings(entries, start, end, opener.value.index("{") + start)
         return OutBlock.of(Object(entries, self.offset + start, self.offset + end))
 
     def _add_literal_out(self, written: str, start: int) -> None:
@@ -196,37 +196,40 @@ class _Block(ValueBuilder):
         cdata = _cdata(body) if "<" in body else None
         if cdata:
             body, body_start = body[cdata[0] : cdata[1]], body_start + cdata[0]
+        elif "<" in body and pattern("$CDATA_OPEN").match(body):
+            self.report(Code.AMBIGUOUS_VALUE, messages.TEXT_AFTER_CDATA, start, body_start)
         span = self.offset + start, self.offset + end
         if self.text[start + 2] == "a":
             call = body.strip()
             parsed = parse_call(call, self.offset + body_start + body.find(call[:1]), self.indent)
-            call, owner = unindent(call, self.indent), model if dot else None
+            call, owner = unindent(call, indent_in(call, self.indent)), model if dot else None
             self.declarations.append(Lact(owner, field or None, alias, call, hint, *span, parsed))
             return
         if not cdata and "<" in body:
             self._warn_of_tag(body, body_start)
         if "\n" in body:
-            content, exact = self._lines(body, bool(cdata))
+            content, exact, lost = self._lines(body, bool(cdata))
         else:
-            content, exact = body if cdata else body.strip(), body
-        if dot:
-            self.declarations.append(Lvar(model, field, alias, content, *span, exact, bool(cdata)))
-        else:
-            self.declarations.append(RLvar(alias, content, hint, *span, exact, bool(cdata)))
+            content, exact, lost = body if cdata else body.strip(), body, None
+        rest = *span, exact, bool(cdata), lost
+        self.declarations.append(
+            Lvar(model, field, alias, content, *rest) if dot else RLvar(alias, content, hint, *rest)
+        )
 
-    def _lines(self, body: str, is_cdata: bool) -> tuple[str, str]:
+    def _lines(self, body: str, is_cdata: bool) -> tuple[str, str, bool | None]:
         """A body of several lines as OUT gets it, and as an argument does."""
-        lines = unindent(body, self.indent)
+        indent = indent_in(body, self.indent)
+        lines = unindent(body, indent)
         content = lines if is_cdata else _dedent(lines).strip()
         # Where the lines around a body end in LF, a CRLF in it belongs to its text.
         if "\r\n" in body and not self.uses_crlf:
-            lines = "\r".join(unindent(part, self.indent) for part in body.split("\r"))
-        return content, lines if is_cdata else _without_layout(lines)
+            lines = "\r".join(unindent(part, indent) for part in body.split("\r"))
+        return (content, lines, None) if is_cdata else (content, *_without_layout(lines))
 
     def _warn_of_tag(self, body: str, start: int) -> None:
         if found := pattern("$TAG_START").search(body):
             message = Message(
-                "This tag is inside a value, so it is read as text.",
+                "This tag is inside a value, so it could be text, or follow a forgotten closer.",
                 "Close the value before it, or write the value as `<![CDATA[…]]>`.",
             )
             span = start + found.start(), start + found.end()
@@ -247,13 +250,16 @@ def _cdata(body: str) -> tuple[int, int] | None:
     return None if opened[0].lstrip() in body[first_end:] else (opened.end(), closed.start())
 
 
-def _without_layout(body: str) -> str:
-    r"""`\nhello\n` is `hello`, but `\none\ntwo\n` is `one\ntwo\n`, and `hello\n` stays."""
-    opening = next((mark for mark in ("\n", "\r\n") if body.startswith(mark)), None)
-    if opening is None:
-        return body
+def _without_layout(body: str) -> tuple[str, bool | None]:
+    r"""`\nhello\n` is `hello`, but `\none\ntwo\n` is `one\ntwo\n`, and `hello\n` stays.
+
+    For a body on lines of its own, also whether it lost its last line break.
+    """
+    opening = next((mark for mark in ("\n", "\r\n") if body.startswith(mark)), "")
     lines = body[len(opening) :]
-    return lines.removesuffix(opening) if lines.count("\n") == 1 else lines
+    if not (opening and lines.endswith(opening)):
+        return lines, None
+    return (lines.removesuffix(opening), True) if lines.count("\n") == 1 else (lines, False)
 
 
 def _dedent(body: str) -> str:

@@ -20,6 +20,7 @@ ReadHeader = Callable[[str], Column | None]
 # Matches take turns: all up to a bare key, then that key with any columns.
 _DATA_OR_KEY = '(?:[^"A-Za-z_]++|$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
 _TRAILING_COMMA = ",\\s*+[\\]}]"
+_SPACED_CELL = "(?<!\\]),\\s|,\\s++[^\\[\\]]|\\s,"
 _NUMBERS, _CONTAINERS = (int, float), frozenset({list, dict})
 
 
@@ -32,8 +33,12 @@ def decode_run(written: str, read_header: ReadHeader, is_table: bool = False) ->
     text = '"'.join(pattern(_DATA_OR_KEY).findall(written))
     if pattern(_TRAILING_COMMA).search(text):
         text = "".join(pattern(f'$RUN_STRING|[^",]++|(?!{_TRAILING_COMMA}),').findall(text))
-    data = _decoded(text, read_header if ')":' in text else None)
+    has_tables = ')":' in text
+    data = _decoded(text, read_header if has_tables else None)
     if data is not None and may_split_a_number(written):
+        if has_tables or is_table:
+            if pattern(_SPACED_CELL).search(pattern("$RUN_STRING").sub('""', written)):
+                return None
         cells = chain.from_iterable(row if type(row) is list else [row] for row in data)
         if _has_neighbouring_numbers(list(cells) if is_table else [data]):
             return None
@@ -49,6 +54,8 @@ def decode_arguments(written: str) -> dict[str, Any] | None:
 
 
 def _decoded(text: str, read_header: ReadHeader | None) -> Any:
+    if pattern('"$FILLER"').search(text):
+        return None
     if "\\" in text:
         # The key that a string stands under isn't known here, so it is taken to be `path`.
         strings = pattern("$RUN_STRING").findall(text)

@@ -1,17 +1,22 @@
 """The text that nodes are built from, and positions in Lark's trees and failures."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from lark import Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from ..diagnostics import Code, Message, Problem, Severity
+from . import messages
 from .grammar import pattern
-from .nodes import Node
+from .literals import split_number
+from .nodes import Mistake, Node
 
 
 class Source:
     """A block's text, which starts at `offset` in the reply, and the problems found in it."""
+
+    mistake_code = Code.SYNTAX
 
     def __init__(self, text: str, offset: int = 0, indent: int = 0) -> None:
         self.text, self.offset, self.indent = text, offset, indent
@@ -35,6 +40,17 @@ class Source:
 
     def report_at(self, code: Code, message: Message, node: Node) -> None:
         self.problems.append(Problem(code, message, node.start, node.end))
+
+    def mistake(self, message: Message, start: int, end: int) -> Mistake:
+        self.report(self.mistake_code, message, start, end)
+        return Mistake(self.offset + start, self.offset + end)
+
+    def split_number_in(self, nodes: Iterable[Node], takes_cents: bool = False) -> Mistake | None:
+        """Refuses neighbours that may be one number, as in `[1,249.50]`."""
+        spans = [(node.start - self.offset, node.end - self.offset) for node in nodes]
+        if span := split_number(spans, self.text, takes_cents):
+            return self.mistake(messages.thousands(self.text[span[0] : span[1]]), *span)
+        return None
 
 
 def span_of(node: Any) -> tuple[int, int]:

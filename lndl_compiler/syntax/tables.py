@@ -49,7 +49,7 @@ def rows_as_objects(source: Source, header: Column, value: Expression) -> Expres
             rows.append(Run(data, item.written, opener, *item.span))
         else:
             for row in opened([item]):
-                rows.append(_row(source, header, columns, row, is_first=not rows))
+                rows.append(_row(source, header, columns, row))
     return Group(rows, *value.span)
 
 
@@ -59,7 +59,10 @@ def plain_rows(header: Column, rows: Any) -> list[dict[str, Any]] | None:
     names = [column.key[0] for column in columns if len(column.key) == 1]
     if type(rows) is not list or set(map(type, rows)) - {list} or len(names) < len(columns):
         return None
-    if set(map(len, rows)) - {len(names)} or (rows and repeats_header(names, rows[0])):
+    if set(map(len, rows)) - {len(names)}:
+        return None
+    first = names[0].casefold()
+    if any(repeats_header(names, r) for r in rows if str(r[0]).casefold() == first):
         return None
     objects = [dict(zip(names, row, strict=True)) for row in rows]
     for name, column in zip(names, columns, strict=True):
@@ -77,16 +80,14 @@ def _open_rows(opener: Callable[[], Group | Object], header: Column) -> Group:
 
 
 def repeats_header(names: Sequence[str], cells: Sequence[Any]) -> bool:
-    """Whether a first row only spells the columns again, as `["Name","Age"]` does `(name,age)`."""
+    """Whether a row only spells the columns again, as `["Name","Age"]` does `(name,age)`."""
     return len(names) == len(cells) and all(
         type(cell) is str and cell.casefold() == name.casefold()
         for name, cell in zip(names, cells, strict=True)
     )
 
 
-def _row(
-    source: Source, header: Column, columns: list[Column], row: Expression, is_first: bool
-) -> Expression:
+def _row(source: Source, header: Column, columns: list[Column], row: Expression) -> Expression:
     if type(row) is Mistake or (type(row) is Object and _spells_out(row, columns)):
         return row
     if type(row) is not Group:
@@ -96,8 +97,10 @@ def _row(
         if any(type(cell) is Mistake for cell in row.items):
             return Mistake(*row.span)  # the comma in unquoted text is no second error
         return _refuse(source, _wrong_length(source, header, columns, row), row)
-    written = [cell.value if type(cell) is Literal else None for cell in row.items]
-    if is_first and repeats_header([column.name for column in columns], written):
+    if source.text and (mistake := source.split_number_in(row.items, takes_cents=True)):
+        return mistake
+    written = [c.value if type(c) is Literal and not c.is_exact else None for c in row.items]
+    if repeats_header([column.name for column in columns], written):
         source.report_at(Code.AMBIGUOUS_VALUE, _HEADER_AS_ROW, row)
         return Mistake(*row.span)
     cells = [

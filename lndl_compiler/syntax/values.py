@@ -1,7 +1,8 @@
 """Builds the nodes of values from Lark's tree: what OUT and a call's arguments have in common."""
 
-from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+import json
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from lark import Token, Tree, UnexpectedInput
@@ -12,12 +13,12 @@ from .grammar import TooDeepError, lark_parser, pattern
 from .literals import (
     KEYWORDS,
     LiteralError,
+    indent_in,
     is_name,
     may_split_a_number,
     read_number,
     read_string,
     refusal_under_key,
-    split_number,
     unindent,
 )
 from .nodes import (
@@ -43,7 +44,6 @@ Key = tuple[Any, ...]
 class ValueBuilder(Source):
     """Lark's positions count from the start of `text`, and a node's from the start of the reply."""
 
-    mistake_code = Code.SYNTAX
     duplicate_code = Code.DUPLICATE_KEY
 
     def value(self, node: Any, is_table: bool = False) -> Expression:
@@ -55,6 +55,8 @@ class ValueBuilder(Source):
         start, end = self.offset + children[0].start_pos, self.offset + children[-1].end_pos
         if node.data == "object":
             return Object(self.entries(children[1:-1]), start, end)
+        if self._has_comments:
+            self._refuse_omission(children)
         items: list[Expression] = []
         for child in children[1:-1]:
             if type(child) is Token and child.type == "LITERALS":
@@ -65,6 +67,19 @@ class ValueBuilder(Source):
             items[0].start, items[0].end = start, end
             return items[0]
         return Group(items, start, end, node.data == "tuple")
+
+    @cached_property
+    def _has_comments(self) -> bool:
+        return "#" in self.text or "//" in self.text
+
+    def _refuse_omission(self, children: list[Any]) -> None:
+        """Comments stand between a list's items, or in the white space that its brackets take."""
+        edges = [edge for child in children[1:-1] for edge in span_of(child)]
+        edges = [children[0].start_pos, *edges, children[-1].end_pos]
+        for start, end in zip(edges[::2], edges[1::2], strict=True):
+            for comment in pattern("$COMMENT").finditer(self.text, start, end):
+                if pattern("$OMISSION").search(comment[0]):
+                    self.report(Code.AMBIGUOUS_VALUE, messages.ITEMS_LEFT_OUT, *comment.span())
 
     def _aliases(self, start: int, end: int, has_rows: bool) -> Group:
         items: list[Expression]
@@ -188,10 +203,10 @@ class ValueBuilder(Source):
             if kind == "NUMBER":
                 return Literal(read_number(written), written, first, last)
             if kind == "STRING":
-                value, warning = read_string(unindent(written, self.indent))
+                value, warning = read_string(unindent(written, indent_in(written, self.indent)))
                 if warning:
                     self.report(Code.SUSPICIOUS_ESCAPE, warning, start, end, Severity.WARNING)
-                return Literal(value, None, first, last)
+                return Literal(value, None, first, last, written[0] in "rR")
         except LiteralError as failure:
             return self.mistake(failure.message, start, end)
         if kind == "MISTAKE":
@@ -206,35 +221,30 @@ class ValueBuilder(Source):
             return Reference(written, first, first + len(written))
         return self.mistake(messages.bad_value(written), start, start + len(written))
 
-    def mistake(self, message: Message, start: int, end: int) -> Mistake:
-        self.report(self.mistake_code, message, start, end)
-        return Mistake(self.offset + start, self.offset + end)
+    def refuse_two_readings(
+        self, entries: list[Entry], start: int, end: int, brace: int | None = None
+    ) -> None:
+        """Check the entries of `text[start:end]`, once its tables' rows have become objects.
 
-    def refuse_two_readings(self, entries: list[Entry], start: int, end: int) -> None:
-        """Check the entries of `text[start:end]`, once its tables' rows have become objects."""
+        An OUT gives the place of its `brace`. If it is valid JSON, `[20,149.99]` is two numbers.
+        """
         if not pattern(",[0-9]{3}|\\\\").search(self.text, start, end):
             return
+        is_json = brace is not None and _is_json(self.text[brace:end])
         for entry in entries:
             for node in walk(entry):
-                if type(node) is Group and (mistake := self._split_number_among(node)):
+                if type(node) is Group and (mistake := self._split_number_among(node, is_json)):
                     node.items = [mistake]
                 elif type(node) is Entry and node.key:
                     node.value = self._unless_a_path(str(node.key[-1]), node.value)
 
-    def _split_number_among(self, group: Group) -> Mistake | None:
+    def _split_number_among(self, group: Group, is_json: bool) -> Mistake | None:
         """A run's own numbers are in no doubt, but they may be beside the group's other items."""
         runs = [item for item in group.items if type(item) is Run]
         has_numbers = any(type(each) is int for run in runs for each in run.data)
         if has_numbers and may_split_a_number(self._written(group)):
-            return self.split_number_in(opened(group.items))
-        return self.split_number_in(group.items)
-
-    def split_number_in(self, nodes: Iterable[Node]) -> Mistake | None:
-        """Refuses neighbours that may be one number, as in `[1,249.50]`."""
-        spans = [(node.start - self.offset, node.end - self.offset) for node in nodes]
-        if span := split_number(spans, self.text):
-            return self.mistake(messages.thousands(self.text[span[0] : span[1]]), *span)
-        return None
+            return self.split_number_in(opened(group.items), is_json)
+        return self.split_number_in(group.items, is_json)
 
     def _unless_a_path(self, key: str, value: Expression) -> Expression:
         if type(value) is Group:
@@ -246,6 +256,14 @@ class ValueBuilder(Source):
 
     def _written(self, node: Node) -> str:
         return self.text[node.start - self.offset : node.end - self.offset]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _open_items(builder: type[ValueBuilder], listed: str, offset: int) -> Group:

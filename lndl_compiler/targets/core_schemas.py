@@ -196,6 +196,17 @@ def rewritten(node: Any, change: Callable[[Any, Any], Any]) -> Any:
     return change(node, copy) | reference
 
 
+def schemas_in(schema: Any) -> list[Any]:
+    found = []
+
+    def note(node: Any, copy: Any) -> Any:
+        found.append(node)
+        return copy
+
+    rewritten(schema, note)
+    return found
+
+
 def validator_of(schema: Any, definitions: list[Any] | None = None) -> SchemaValidator:
     whole = core_schema.definitions_schema(schema, definitions) if definitions else schema
     # Otherwise each model would use its class's own validator, which has none of the changes.

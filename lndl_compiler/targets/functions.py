@@ -15,10 +15,10 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from ..syntax.grammar import pattern
-from .core_schemas import rewritten, validator_of
+from .core_schemas import rewritten, schemas_in, validator_of
 from .named_members import UNNAMED, NamedMembers
 from .python_types import portable
-from .target import Failure
+from .target import Failure, Prepared
 
 _USERS_HOOKS = ("post_init", "custom_init", "generic_origin")
 
@@ -77,18 +77,7 @@ class PydanticRules:
 
 
 def has_decimals(core_schema: Any) -> bool:
-    return "decimal" in _kinds_in(core_schema)
-
-
-def _kinds_in(schema: Any) -> set[str]:
-    kinds = set()
-
-    def note(node: Any, copy: Any) -> Any:
-        kinds.add(node["type"])
-        return copy
-
-    rewritten(schema, note)
-    return kinds
+    return any(each["type"] == "decimal" for each in schemas_in(core_schema))
 
 
 def _path(location: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -146,7 +135,7 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         "name": name,
         "description": inspect.getdoc(inner) or "",
         "parameters": schema,
-        "caller": partial(_call, rules, named, bound),
+        "caller": partial(_prepared, rules, named, bound),
         "returns": _returns(signature.return_annotation),
         "rules": rules,
         "bound": bound,
@@ -181,22 +170,23 @@ def _returns(annotation: Any) -> dict[str, Any] | None:
         return None
 
 
-def _call(
+def _prepared(
     rules: PydanticRules,
     named: list[_Parameter],
     bound: frozenset[str],
     function: Callable[..., Any],
     arguments: Mapping[str, Any],
-) -> Any:
+) -> Prepared:
     if taken := bound & set(arguments):
         raise TypeError(f"there is no parameter {min(taken)!r}")
     checked = rules.validate(arguments)
     values = {p.name: getattr(checked, f"p{index}") for index, p in enumerate(named)}
-    positional = [values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY]
+    positional = {p.name: values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY}
     # The function's own defaults are used as they are, not as pydantic's copies of them.
     given = {
         p.name: values[p.name]
         for p in named
         if p.name in values and (p.name in arguments or isinstance(p.default, FieldInfo))
     }
-    return function(*positional, **given, **(checked.model_extra or {}))
+    given |= checked.model_extra or {}
+    return Prepared(positional | given, partial(function, *positional.values(), **given))

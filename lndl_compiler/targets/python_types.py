@@ -10,7 +10,8 @@ from typing import Annotated, Any, NotRequired, Required, get_args, get_origin
 import typing_extensions
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from .core_schemas import ShapeReader
+from .core_schemas import ShapeReader, schemas_in
+from .leniency import excused_in, is_lenient
 from .shapes import simplified
 from .steering import Steering, following
 from .target import Choice, Failure, Target
@@ -40,7 +41,8 @@ class PythonTarget(Target):
         return self._adapter.json_schema(**options)
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
-        return self.validate_in(None, data, schema)
+        value, failures = self.validate_in(None, data, schema)
+        return value, [failure for failure in failures if not failure.is_excused]
 
     def validate_in(
         self, context: Any, data: Any, schema: Any = None, choices: Sequence[Choice] = ()
@@ -48,14 +50,18 @@ class PythonTarget(Target):
         # pydantic would follow every way round a cycle before it gave up.
         if self._reader.is_recursive and _holds_itself(data):
             return None, [Failure((), "A result in it holds itself")]
-        if schema is None and not choices:
+        if schema is None and not choices and not self._is_lenient:
             return self._run(self._adapter.validator, context, data)
         validator = self._steering.validator(schema or self._adapter.core_schema)
-        with following(choices) as followed:
+        with following(choices) as followed, excused_in(data) as excused:
             value, failures = self._run(validator, context, data)
         if followed.are_mixed_up() and not failures:
             return None, [Failure((), _MIXED_UP)]
-        return value, failures
+        return value, failures + excused if schema is None else failures
+
+    @cached_property
+    def _is_lenient(self) -> bool:
+        return any(map(is_lenient, schemas_in(self._adapter.core_schema)))
 
     def _run(self, validator: Any, context: Any, data: Any) -> tuple[Any, list[Failure]]:
         try:

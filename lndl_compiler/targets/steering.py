@@ -14,6 +14,7 @@ from typing import Any
 from pydantic_core import SchemaValidator, core_schema
 
 from .core_schemas import ShapeReader, choices_of, rewritten, validator_of
+from .leniency import is_lenient, watched
 from .shapes import Shape
 from .target import NOT_VALIDATED, Choice, Hole
 
@@ -88,7 +89,7 @@ class Steering:
             return _discriminated(copied, members, choices_of(original))
         if kind == "generator" or (kind == "model" and original.get("custom_init")):
             return core_schema.with_info_before_validator_function(self._instances, copied)
-        return copied
+        return watched(copied) if is_lenient(original) else copied
 
     def _instances(self, data: Any, info: Any, is_top: bool = True) -> Any:
         """A model's own `__init__` and a lazy `Iterable` can't be steered, and get instances."""

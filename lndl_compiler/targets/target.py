@@ -1,6 +1,6 @@
 """What the assembler needs from a target: its shape, and a way to validate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Final, NamedTuple
 
@@ -22,6 +22,16 @@ class Failure(NamedTuple):
     missing: bool = False
     #: What a validator raised through no fault of the data, as when its database is down.
     host_failure: Exception | None = None
+    #: The target let this value go, as `OnErrorOmit` asks, and has a value without it.
+    is_excused: bool = False
+
+
+class Prepared(NamedTuple):
+    """A call to a function whose validators have run."""
+
+    #: As the function will get them.
+    arguments: dict[str, Any]
+    run: Callable[[], Any]
 
 
 @frozen

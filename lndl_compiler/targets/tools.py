@@ -1,7 +1,6 @@
 """One form for a tool, whether it is a Python function or a provider's definition."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from attrs import frozen
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 
 from ..schema.dialects import normalized
 from ..syntax.grammar import pattern
+from .target import Prepared
 
 if TYPE_CHECKING:
     from .functions import PydanticRules
@@ -41,19 +41,14 @@ class Tool:
     given: Any
     #: A JSON Schema of the result, if the tool says what it returns.
     returns: dict[str, Any] | None = None
-    #: For a function: calls it with checked arguments. It holds no reference to the function.
-    caller: Callable[[Any, Mapping[str, Any]], Any] | None = None
+    #: For a function: validates a call's arguments. It holds no reference to the function.
+    caller: Callable[[Any, Mapping[str, Any]], Prepared] | None = None
     #: For a function: pydantic's rules, which replace those of `parameters`.
     rules: "PydanticRules | None" = None
     #: The arguments that `functools.partial` has bound, which are the host's alone.
     bound: frozenset[str] = frozenset()
     #: Its definition has MCP's `readOnlyHint`.
     read_only: bool = False
-
-    @property
-    def invoke(self) -> Callable[[Mapping[str, Any]], Any] | None:
-        """Runs a Python function on checked arguments; returns an awaitable if it does."""
-        return partial(self.caller, self.given) if self.caller else None
 
 
 def read_tools(definitions: Iterable[Any] | Mapping[str, Any]) -> dict[str, Tool]:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..actions import ActionCall
 from ..compiler import Compiler, passes_of
-from ..diagnostics import CALL_DOUBTS, Severity, printable
+from ..diagnostics import Severity, printable
 from ..result import Result
 from ..spelling import fenced, jsonable
 from ..targets.shapes import ANYTHING, Sequence, reachable
@@ -101,7 +101,7 @@ def _calling_round(calls: list[ActionCall], compact: bool) -> str:
         read = [(call.function, call.arguments) for call in result.calls]
         # The compact form has no tuples, so it must give back exactly what went in.
         is_same = same(given, read, True) if literals_only else given == read
-        if is_same and not any(found.code in CALL_DOUBTS for found in result.diagnostics):
+        if is_same:
             return reply
     raise _not_read_back("the calls", result)
 

@@ -18,7 +18,6 @@ from .verdicts import Accepted, HostFailure, Refused, errors_in, listed
 
 #: What a reply with these errors means is for the policy to say.
 LEFT_TO_THE_POLICY = (Code.NO_LNDL, Code.FOREIGN_CALL)
-_CALL_DOUBTS = (Code.CALL_IN_SENTENCE, Code.UNREAD_CALL, Code.SUSPICIOUS_ESCAPE)
 _BLOCK = "A block opens with a line ```lndl and closes with a line ```."
 
 
@@ -53,11 +52,7 @@ def _verdict(
         # A call written both ways is one call.
         own = set(map(_identity, result.calls))
         foreign = [each for each in foreign if not (each.call and _identity(each.call) in own)]
-    verdict = (
-        _refusal(contract, state, compiled)
-        or _doubt(contract, compiled, bool(foreign))
-        or _plan(contract, state, compiled, foreign)
-    )
+    verdict = _refusal(contract, state, compiled) or _plan(contract, state, compiled, foreign)
     if isinstance(verdict, Refused) and foreign and verdict.cause != Code.FOREIGN_CALL:
         return Refused(verdict.cause, f"{verdict.error}\n{_unrun_text(foreign)}")
     return verdict
@@ -80,14 +75,6 @@ def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | 
         )
     errors = [each for each in errors_in(compiled.result) if each.code not in LEFT_TO_THE_POLICY]
     return changed_by_restore(state, compiled) or (Refused.of(errors, compiled) if errors else None)
-
-
-def _doubt(contract: Contract, compiled: Compiled, has_foreign: bool) -> Refused | None:
-    """A warning that leaves a call in doubt. In a plain answer only an unread call does."""
-    doubts = [found for found in compiled.result.diagnostics if found.code in _CALL_DOUBTS]
-    if not (compiled.result.calls or has_foreign):
-        doubts = [found for found in doubts if contract.tools and found.code is Code.UNREAD_CALL]
-    return Refused.of(doubts) if doubts else None
 
 
 def _plan(

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from lndl_compiler import ActionCall, Diagnostic, Retry
 
@@ -76,6 +76,8 @@ class Driver:
     _round: int = field(init=False)
     #: Each call, and when it began.
     _running: dict[Future[Any], tuple[ActionCall, float]] = field(init=False, factory=dict)
+    #: By alias: the call with the values that its tool will get, and what runs it.
+    _ready: dict[str, tuple[ActionCall, Callable[[], Any]]] = field(init=False, factory=dict)
     #: The latest checkpoint, and whether it is written and has every result.
     _saving: Future[Any] | None = field(init=False, default=None)
     _is_saved: bool = field(init=False, default=True)
@@ -83,7 +85,7 @@ class Driver:
 
     def __attrs_post_init__(self) -> None:
         tools = self.turn._contract.tools
-        defined = [name for name, tool in tools.items() if tool.invoke is None]
+        defined = [name for name, tool in tools.items() if tool.caller is None]
         if defined and self.host.execute is None:
             raise ValueError(f"the tool {defined[0]!r} is only a definition; pass `execute`")
         if tools and not defined and self.host.execute is not None:
@@ -236,7 +238,9 @@ class Driver:
     def _run_calls(self) -> Waits:
         turn, deny, allowed = self.turn, self.host.deny, []
         for call in turn.pending:
-            if verdict := deny is not None and (yield from self._call(deny, call)):
+            self._ready.pop(call.name, None)
+            seen = (yield from self._call(self._prepare, call)) if deny or self.host.guard else None
+            if verdict := deny is not None and seen and (yield from self._call(deny, seen)):
                 step = turn.deny(call.name, *_reason(verdict))
                 yield from self._save()
                 yield from self._emit_repair(step)
@@ -260,10 +264,26 @@ class Driver:
         while self._running:
             yield from self._next_result()
 
+    def _prepare(self, call: ActionCall) -> ActionCall | None:
+        """The call as a hook is to see it. None if a validator refused it, so that it will fail."""
+        contract, execute = self.turn._contract, self.host.execute
+        if execute and not contract.tools[call.function].caller:
+            self._ready[call.name] = call, partial(execute, call)
+            return call
+        try:
+            with _as_current(call):
+                arguments, run = contract.prepared(call)
+        except Exception as failure:
+            self._ready[call.name] = call, partial(_raise, failure)
+            return None
+        self._ready[call.name] = evolve(call, arguments=arguments), run
+        return self._ready[call.name][0]
+
     def _invoke(self, call: ActionCall) -> Any:
-        invoke, execute = self.turn._contract.tools[call.function].invoke, self.host.execute
+        if call.name not in self._ready:
+            self._prepare(call)
         with _as_current(call):
-            result = execute(call) if execute and not invoke else self.turn._contract.invoke(call)
+            result = self._ready[call.name][1]()
             if isinstance(result, AsyncIterator | Awaitable):
                 return self._settled(call, result)
             return drained(result, self._has_ended)
@@ -289,7 +309,7 @@ class Driver:
         error = describe(result) if isinstance(result, BaseException) else None
         yield from self._emit("result", started, call=call, result=result, error=error)
         yield from self._emit_repair(step)
-        yield from self._guard(call, result)
+        yield from self._guard(self._ready.pop(call.name, (call,))[0], result)
 
     def _record(self, future: Future[Any]) -> tuple[Any, Step]:
         (call, _), result = self._running.pop(future), _result_of(future)
@@ -304,6 +324,10 @@ class Driver:
             step = self.turn.stop(*_reason(verdict))
             yield from self._save()
             yield from self._emit_repair(step)
+
+
+def _raise(failure: Exception) -> None:
+    raise failure
 
 
 def _result_of(future: Future[Any]) -> Any:

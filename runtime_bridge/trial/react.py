@@ -65,7 +65,7 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
     found = contract.passes.foreign_calls("", reply.tool_calls)
     with closing(Workers()) as workers:
         running = {
-            index: workers.start(partial(contract.invoke, each.call))
+            index: workers.start(partial(lambda call: contract.prepared(call).run(), each.call))
             for index, each in enumerate(found)
             if each.call and not each.problems
         }

@@ -35,7 +35,7 @@ class Arm:
         name = DEFAULT if profile.loop == "react" else profile.loop
         settings = profile.model_dump(include={"round_budget", "form", "chains"})
         self._contract = Contract(None, tools, Policy.named(name, **settings))
-        if not self._contract.tools or not all(t.invoke for t in self._contract.tools.values()):
+        if not self._contract.tools or not all(t.caller for t in self._contract.tools.values()):
             raise ValueError(f"the {profile.loop} loop needs tools, as Python functions")
         # Never left to the SDK, which would send OPENAI_API_KEY to whatever the endpoint is.
         client = OpenAI(base_url=profile.endpoint, api_key=key or "none", timeout=profile.timeout)

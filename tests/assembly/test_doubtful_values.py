@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from lndl_compiler import ActionCall, Compiler, collect_actions, loads, replace_actions
 from tests.assembly.test_assembly import Shipment, Tree, tags
@@ -99,9 +99,9 @@ def test_an_earlier_results_alias_names_its_field():
         (Tree, "Tree.name a=A", "name: a, children: [[a]]", 0),
     ],
 )  # fmt: skip
-def test_a_label_that_contradicts_its_key_is_a_warning(target, declared, entries, conflicts):
+def test_a_label_that_contradicts_its_key_is_refused(target, declared, entries, conflicts):
     result = Compiler(target).compile(f"{tags(declared)}OUT{{{entries}}}")
-    assert (result.ok, codes(result, "warning")) == (True, ["label-conflict"] * conflicts)
+    assert (result.ok, codes(result)) == (not conflicts, ["label-conflict"] * conflicts)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_null_bodies_dotted_thousands_and_leading_zeros(annotation, declared, wr
         ("- a\n\n- b", ["a", "b"]),
         ("- a", ["a"]),
         ("-1\n-2", ["-1", "-2"]),
-        ("1. a\n\n2. b", ["1. a", "2. b"]),
+        ("1. a\n\n2. b", ["a", "b"]),
         *[
             (body, AMBIGUOUS)
             for body in (
@@ -345,3 +345,11 @@ def test_entries_after_the_brace_are_not_lost(rest):
 )
 def test_the_advice_names_the_slip(reply, said):
     assert said in Compiler(Topic).compile(reply).diagnostics[0].message
+
+
+@pytest.mark.parametrize("bad", ['["ink","many"]', '["ink",1.5]'])
+def test_a_row_that_the_target_lets_go_is_left_out_with_a_warning(bad):
+    reply = f'OUT{{value(name,unitCount):[["pen",2],{bad},["pad",3]]}}'
+    result = Compiler(list[OnErrorOmit[Stock]]).compile(reply)
+    assert [row.name for row in result.value] == ["pen", "pad"]
+    assert codes(result, "warning") == ["invalid-value"]

@@ -27,8 +27,8 @@ def test_no_call_of_a_round_in_doubt_runs(policy, reply, cause, advice):
     assert (turn.pending, turn.spend.repair_causes) == ((), (cause,))
 
 
-def test_with_no_tools_a_call_in_the_prose_costs_no_request():
-    assert isinstance(say(start(tools=()), f"{TAP}\n{ANSWER}"), Success)
+def test_an_answer_beside_an_unread_call_is_not_taken_even_with_no_tools():
+    assert "does not run" in say(start(tools=()), f"{TAP}\n{ANSWER}").error
 
 
 @pytest.mark.parametrize("policy", ["lndl-calls", "inline"])

@@ -66,7 +66,8 @@ def test_reasoning_is_skipped(opener, closer):
     assert read(f"{fenced(CAT)}\n{opener}{RM}{closer}\n{fenced(LS)}") == ("cb", [], [])
     assert read(f"{RM} No.{closer}\n{LS}") == ("b", [], [])
     assert read(f"{opener}OUT{{n: 5}}{closer}It is 7.") == ("", ["no-lndl"], [])
-    assert read(fenced(f"{opener}\n{RM}\n{closer}\n{LS}")) == ("", ["ambiguous-call"], [])
+    calls, errors, _ = read(fenced(f"{opener}\n{RM}\n{closer}\n{LS}"))
+    assert (calls, set(errors)) == ("", {"ambiguous-call"})
     text = f"{opener}x{closer}".strip()
     assert PLAIN.compile(f"<lvar v>{text}</lvar>OUT{{v}}").value == {"v": text}
 
@@ -85,7 +86,6 @@ def test_a_reply_that_ends_in_reasoning_was_cut(opener):
         f"See [reasoning](https://example.org).\n{fenced(LS)}",
         f"{fenced(LS)}<|end|>",
         f"<|think|>{RM}<|end|>{LS}",
-        f"The [THINK] marker is not mine, nor is the <thought> tag.\n{LS}",
         f"Let me <thought>\n{RM}\n</thought>\n{LS}",
         f"{fenced(RM)}\n[BEGIN FINAL RESPONSE]\n{fenced(LS)}\n[END FINAL RESPONSE]",
         f"Here is my thought process: look.\nHere is my response:\n{LS}",
@@ -108,10 +108,7 @@ def test_markers_in_part_and_their_look_alikes(reply):
         "[PLAN]\n{}\n[/PLAN]",
         "[BEGIN NOTES]\n{}\n[END NOTES]",
         "--- BEGIN DRAFT ---\n{}\n--- END DRAFT ---",
-        "<|begin_of_plan|>\n{}\n<|end_of_plan|>",
-        "<|plan_start|>\n{}\n<|plan_end|>",
         "<|plan>\n{}\n<plan|>",
-        "<｜begin▁of▁plan｜>\n{}\n<｜end▁of▁plan｜>",
         "{{note}}\n{}\n{{/note}}",
         "\\begin{{draft}}\n{}\n\\end{{draft}}",
         "<ifm|plan>\n{}\n</ ifm|plan>",
@@ -136,6 +133,12 @@ def test_a_section_holds_all_the_calls_or_none(aside):
     "reply",
     [
         f"{RM}\n</plan>\n{LS}",
+        f"<|begin_of_plan|>\nLook first.\n<|end_of_plan|>\n{LS}",
+        f"<｜begin▁of▁plan｜>\n{LS}\n<｜end▁of▁plan｜>",
+        f"The <thought> tag is not mine.\n{LS}",
+        f"<my_reasons>\n{LS}\n</my_reasons>",
+        f"Shall I?\n\n**User:** Yes.\n{fenced(RM)}",
+        f"{fenced(RM)}\nShall I go ahead? (yes/no)",
         f"<response><draft>{RM}</draft>{LS}</response>",
         f"<draft>{RM} OUT{{x: [a]}}</draft>\n{LS}",
         f"For example:\n```text\n{RM}\n```\nNow:\n{LS}",
@@ -193,7 +196,7 @@ def test_a_call_that_may_have_been_set_aside_is_refused(reply):
 
 
 @pytest.mark.parametrize(
-    ("reply", "warning"),
+    ("reply", "code"),
     [
         (f"I could run {LS} if you like.", "call-in-sentence"),
         (f"I won't run {LS}.", "call-in-sentence"),
@@ -213,8 +216,8 @@ def test_a_call_that_may_have_been_set_aside_is_refused(reply):
         (f'{fenced(LS)}\n{{lact c}}cat(path="<a>"){{/lact}}', "unread-call"),
     ],
 )
-def test_a_call_in_doubt_gets_a_warning(reply, warning):
-    assert read(reply) == ("b", [], [warning])
+def test_a_call_in_doubt_is_refused(reply, code):
+    assert read(reply) == ("", [code], [])
 
 
 @pytest.mark.parametrize(

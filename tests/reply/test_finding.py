@@ -33,7 +33,7 @@ LS = [("ls", {})]
         (f"> ```lndl\n> {DELETE}\n> ```\n{LIST}", LS),
         (f"<!--\n{fenced(DELETE)}\n-->\n{fenced(LIST)}", LS),
         (f"````markdown\n{fenced(DELETE)}\n````", Refused("no-lndl")),
-        (f"{DELETE}\n{fenced(LIST)}", LS),
+        (f"{DELETE}\n{fenced(LIST)}", Refused("unread-call")),
         (f"```python\nx = '<lvar a>'\n```\n{fenced(GOOD)}", X),
         (f"<THINKING>{DELETE}</THINKING>{LIST}", LS),
         (f"<reasoning>a</think>{DELETE}</reasoning>{LIST}", LS),

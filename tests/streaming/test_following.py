@@ -57,7 +57,8 @@ def test_what_is_open_hides_a_block_only_if_it_closes(opener, closer, sizes):
     if closer:
         reply = f"{opener}\n{TWICE}\n{closer}\n{BLOCK}"
         events, result = check_stream(Compiler(), reply, sizes)
-        assert (result.ok, closed(events)) == (True, "ab")
+        is_unread_call = opener.startswith("<lact")
+        assert (result.ok, closed(events)) == (not is_unread_call, "ab")
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,14 @@ from tests.compiler.checks import codes
 
 @pytest.fixture(params=['OUT{%s:"%s"}', "OUT{%s: '%s'}", '<lact a>f(%s="%s")</lact>'])
 def read(request):
-    """Gives the string's value, which is None if it is refused, and the warnings."""
+    """Gives the string's value, which is None if it is refused, and any doubt."""
 
     def read(content, key="x"):
         result = Compiler().compile(request.param % (key, content))
         values = result.calls[0].arguments if result.calls else result.value
-        return values[key] if result.ok else None, codes(result, "warning")
+        return values[key] if result.ok else None, [
+            code for code in codes(result) if code != "syntax"
+        ]
 
     return read
 
@@ -28,9 +30,9 @@ def read(request):
         *(r"C:\temp", r"x:\tools"),
     ],
 )
-def test_a_sure_path_is_taken_as_written(read, path):
-    assert read(path) == (path, ["suspicious-escape"])
-    assert read(path, "path")[0] == path
+def test_a_sure_path_is_refused_until_its_backslashes_are_doubled(read, path):
+    assert read(path)[0] is read(path, "path")[0] is None
+    assert read(path.replace("\\", "\\\\")) == (path, [])
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,7 @@ def test_a_sure_path_is_taken_as_written(read, path):
     ],
 )
 def test_a_likely_path_is_refused(read, content):
-    assert read(content) == (None, [])
+    assert read(content)[0] is None
 
 
 @pytest.mark.parametrize("key", ["path", "out_dir", "fileName", "cwd"])
@@ -81,18 +83,18 @@ def test_ordinary_escapes_are_decoded_in_silence(read, content):
         (r"a\U0001f600", "a😀"),
     ],
 )
-def test_other_backslashes_with_one_reading_get_no_warning(read, content, value):
+def test_other_backslashes_with_one_reading_are_taken(read, content, value):
     assert read(content) == (value, [])
 
 
 @pytest.mark.parametrize(
     "content", [r"\bfoo\b", r"\1", r"\frac{a}{b}", r"$\theta$", r"a \right)", r"\sum \top"]
 )
-def test_a_doubtful_escape_gets_a_warning(read, content):
-    assert read(content)[1] == ["suspicious-escape"]
+def test_a_doubtful_escape_is_refused(read, content):
+    assert read(content) == (None, ["suspicious-escape"])
 
 
-def test_the_warning_says_how_to_write_either_meaning(read):
-    (warning,) = Compiler().compile(r'<lact a>f(x="\f")</lact>').diagnostics
-    assert r"`\\`" in warning.advice and r"`\u000c`" in warning.advice
+def test_the_error_says_how_to_write_either_meaning(read):
+    (error,) = Compiler().compile(r'<lact a>f(x="\f")</lact>').diagnostics
+    assert r"`\\`" in error.advice and r"`\u000c`" in error.advice
     assert read(r"\u000c") == ("\f", [])

@@ -19,7 +19,6 @@ from tests.compiler.checks import Refused, check, codes, fenced
         ("a\u2028b\x0cc", "a\u2028b\x0cc"),
         ("\n<![CDATA[ \n<lvar b>x</lvar> ]]>\n", " \n<lvar b>x</lvar> "),
         ("<![CDATA[a[b[0]]>1]]>", "a[b[0]]>1"),
-        ("<![CDATA[a]]> and <![CDATA[b]]>", "<![CDATA[a]]> and <![CDATA[b]]>"),
         ("<lvars> and <lactose>", "<lvars> and <lactose>"),
         ("a </lact> {/lvar} OUT {b = “c”} Note.d", "a </lact> {/lvar} OUT {b = “c”} Note.d"),
     ],
@@ -218,17 +217,28 @@ def test_positions_point_into_the_reply_through_fences_crlf_and_repairs():
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("<lvar a>see <lact b> here</lvar>OUT{a}", "tag-in-value"),
         ("<lact class>f()</lact>", "reserved-alias"),
         ("<lvar none>1</lvar>OUT{x: [none]}", "reserved-alias"),
-        ("OUT{x: 'C:\\files'}", "suspicious-escape"),
-        ("<lact a>sub(to='\\1')</lact>", "suspicious-escape"),
         ("<lvar a>1</lvar><lact b>f()</lact>", "unused-declaration"),
     ],
 )
 def test_warnings(text, warning):
     result = Compiler().compile(fenced(text))
     assert (result.ok, codes(result, "warning")) == (True, [warning])
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("<lvar a>see <lact b> here</lvar>OUT{a}", "tag-in-value"),
+        ("<lvar a><![CDATA[a]]> and <![CDATA[b]]></lvar>OUT{a}", "ambiguous-value"),
+        ("OUT{x: 'C:\\files'}", "suspicious-escape"),
+        ("<lact a>sub(to='\\1')</lact>", "suspicious-escape"),
+    ],
+)
+def test_a_doubt_is_an_error(text, code):
+    result = Compiler().compile(fenced(text))
+    assert (result.value, result.calls, codes(result)) == (None, [], [code])
 
 
 def test_messages_speak_in_the_writers_terms_and_are_safe_to_print():

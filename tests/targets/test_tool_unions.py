@@ -7,6 +7,7 @@ from pydantic import BaseModel, field_validator
 
 from lndl_compiler import Compiler
 from lndl_compiler.internal import read_tools
+from tests.targets.test_tools import invoke
 
 validated = []
 
@@ -63,7 +64,7 @@ def test_the_member_is_the_one_that_is_named_or_shown_by_its_data(written, expec
     validated.clear()
     (call,) = COMPILER.compile(f"<lact d>decide({written})</lact>", {"r": LATE}).calls
     assert validated == []
-    assert read_tools([decide])["decide"].invoke(call.arguments) == expected
+    assert invoke(read_tools([decide])["decide"], call.arguments) == expected
     assert len(validated) <= 1
 
 
@@ -94,4 +95,4 @@ def test_lists_of_members_that_look_alike_are_named_too():
     assert not compiler.compile('<lact f>file([{reason:"late"}])</lact>').ok
     for written, expected in [('{Reject:[{reason:"late"}]}', [LATE]), ("[]", [])]:
         (call,) = compiler.compile(f"<lact f>file({written})</lact>").calls
-        assert read_tools([file])["file"].invoke(call.arguments) == expected
+        assert invoke(read_tools([file])["file"], call.arguments) == expected

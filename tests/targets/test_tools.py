@@ -98,8 +98,12 @@ def test_a_function_gets_its_own_types():
         return day, _seat, schema, rest
 
     (call,) = Compiler(tools=[book]).compile("<lact a>book('2026-01-31', x=1)</lact>").calls
-    invoke = read_tools([book])["book"].invoke
-    assert invoke(call.arguments) == (date(2026, 1, 31), "a", 3, {"x": 1})
+    assert invoke(read_tools([book])["book"], call.arguments) == (
+        date(2026, 1, 31),
+        "a",
+        3,
+        {"x": 1},
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,7 +129,7 @@ def test_bad_definitions_are_refused_at_once(tools):
 def called(function, written):
     (call,) = Compiler(tools=[function]).compile(f"<lact a>{written}</lact>").calls
     (tool,) = read_tools([function]).values()
-    return tool.invoke(from_exact_json(exact_json(call.arguments)))
+    return invoke(tool, from_exact_json(exact_json(call.arguments)))
 
 
 def codes(tools, written):
@@ -150,7 +154,7 @@ def test_a_bound_argument_is_the_hosts(tool):
     assert called(tool, "query('x')") == ("db", "x", "mine")
     assert codes([tool], "query('x', tenant='yours')") == ["unknown-argument"]
     with pytest.raises(TypeError, match="tenant"):
-        described.invoke({"text": "x", "tenant": "yours"})
+        invoke(described, {"text": "x", "tenant": "yours"})
 
 
 @pytest.mark.parametrize("digits", ["12345678901234567.89", "19.90", "0.1", "7"])
@@ -194,3 +198,7 @@ def test_a_tool_says_what_it_returns():
     tools = read_tools([count, connect, {"name": "f", "outputSchema": {"type": "object"}}])
     listed = {"type": "array", "items": {"type": "integer"}}
     assert [tool.returns for tool in tools.values()] == [listed, None, {"type": "object"}]
+
+
+def invoke(tool, arguments):
+    return tool.caller(tool.given, arguments).run()

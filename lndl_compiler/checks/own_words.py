@@ -1,0 +1,86 @@
+"""Finds what is not the model's own, final word: it is in reasoning, or awaits the user's reply."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..diagnostics import Code, Message, Problem, quote
+from ..reading import Reading
+from ..reply.blocks import is_between_words
+from ..reply.layout import Layout
+from ..syntax.grammar import pattern
+from ..syntax.nodes import Declaration, Lact, OutBlock
+from .surroundings import Prose, marks_in, paired_sections
+
+_AFTER_REASONING = "Write it again after all reasoning, with no such marker before it."
+_MARKERS = "$SPECIAL_TOKEN|$THINKING_MARK"
+
+
+class _Stretch(NamedTuple):
+    start: int
+    end: int
+    place: str
+    advice: str
+    holds_only_calls: bool
+
+
+def not_own_words(reading: Reading, layout: Layout) -> dict[str, Problem]:
+    """A problem for each declaration in doubt by its alias, and for OUT under an empty one."""
+    reply, program = reading.reply, reading.program
+    # In another fence, a marker or a `user:` is XML, YAML or a log.
+    fences = layout.other_fences
+    prose = sorted(
+        (start, end)
+        for start, end in [*reading.prose, *layout.outside_prose()]
+        if not ((index := bisect_right(fences, (start + 1,))) and start < fences[index - 1].end)
+    )
+    stretches = list(_marked(reply, prose))
+    if program.lacts:
+        stretches += _awaiting_the_user(reading, prose)
+    if not stretches:
+        return {}
+    nodes: list[Declaration | OutBlock] = [*program.lvars, *program.lacts]
+    nodes += filter(None, [program.out_block])
+    problems = {}
+    for is_call in (True, False):
+        # Of those that start before a node, only the one that reaches furthest matters.
+        furthest: list[_Stretch] = []
+        for each in sorted(s for s in stretches if is_call or not s.holds_only_calls):
+            furthest += [each] if not furthest or each.end > furthest[-1].end else []
+        for node in (node for node in nodes if isinstance(node, Lact) is is_call):
+            index = bisect_right(furthest, node.start, key=lambda each: each.start)
+            if index and node.start < (held := furthest[index - 1]).end:
+                alias = getattr(node, "alias", "")
+                cause = f"{quote(alias or 'OUT')} is {held.place}, so it may not be meant."
+                code = Code.AMBIGUOUS_CALL if is_call else Code.AMBIGUOUS_VALUE
+                problems[alias] = Problem(code, Message(cause, held.advice), *node.span)
+    return problems
+
+
+def _marked(reply: str, prose: Prose) -> Iterator[_Stretch]:
+    if not (marks := list(marks_in(_MARKERS, reply, prose))):
+        return
+    paired = set()
+    for start, end, _, opener in paired_sections(reply, prose):
+        if pattern("$THINKING_MARK").fullmatch(opener):
+            paired |= {start, end}
+            yield _Stretch(start, end, f"inside {quote(opener)}", _AFTER_REASONING, False)
+    for mark in marks:
+        is_settled = mark.start() in paired or mark.end() in paired
+        if not (is_settled or pattern("$ANSWER_TOKEN|</.*").fullmatch(mark[0])):
+            place, is_mention = f"after {quote(mark[0])}", is_between_words(reply, *mark.span())
+            yield _Stretch(mark.start(), len(reply), place, _AFTER_REASONING, is_mention)
+
+
+def _awaiting_the_user(reading: Reading, prose: Prose) -> Iterator[_Stretch]:
+    reply = reading.reply
+    if turn := next(marks_in("$USER_TURN", reply, prose), None):
+        advice = "Write only your own turn, and wait for the user's."
+        yield _Stretch(turn.start(), len(reply), "after a user's turn", advice, True)
+    program = reading.program
+    last = max(node.end for node in (program.lacts[-1], program.out_block) if node)
+    last = max([last, *(node.end for node in program.lvars[-1:])])
+    words = [(start, end) for start, end in prose if start >= last and reply[start:end].strip()]
+    if words and pattern("$CLOSING_QUESTION").search(reply, *words[-1]):
+        advice = "To ask first, write the question with no call. To run it, leave the question out."
+        yield _Stretch(0, len(reply), "followed by a question", advice, True)
