@@ -7,20 +7,28 @@ from .assembly.scope import Given, note_text
 from .diagnostics import Message, printable, quote, quote_all
 from .logs.lines import bounded_lines
 from .passes import Compiled, Passes
+from .prose import ANSWER_KEY, prose_key
 from .providers.finish_reasons import as_cut, is_overflow
 from .providers.replies import NativeCall, ReplyReader
 from .reading import Reading
+from .spelling import key_text
+from .streaming.open_prose import OpenProse
 from .targets.functions import has_decimals
 from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
+from .writer.compact_form import DataForm
 from .writer.outline import Outline, is_echo
+from .writer.signatures import signatures
 
 __all__ = [
+    "ANSWER_KEY",
     "Compiled",
+    "DataForm",
     "Foreign",
     "Given",
     "Message",
     "NativeCall",
+    "OpenProse",
     "Outline",
     "Passes",
     "Prepared",
@@ -35,12 +43,15 @@ __all__ = [
     "has_decimals",
     "is_echo",
     "is_overflow",
+    "key_text",
     "note_text",
     "passed",
     "printable",
     "prompt",
+    "prose_key",
     "quote",
     "quote_all",
     "read_tools",
     "round_report",
+    "signatures",
 ]

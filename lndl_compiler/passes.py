@@ -5,6 +5,7 @@ again as results come.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -30,6 +31,7 @@ from .diagnostics import (
     placed,
 )
 from .normalize import bare_json, normalize
+from .prose import as_answer
 from .reading import Reading, join
 from .reply.blocks import find_blocks, readable_blocks
 from .result import Result
@@ -81,8 +83,13 @@ class Passes:
         self.target, self.toolbox = analyse(target), Toolbox(tools)
         self.allow, self.max_chars, self.chains = allow, max_chars, chains
 
-    def read(self, reply: str | None, truncated: bool | str = False) -> Reading:
-        """Find the blocks, normalize each, parse it, and check the whole."""
+    def read(
+        self, reply: str | None, truncated: bool | str = False, prose_key: str | None = None
+    ) -> Reading:
+        """Find the blocks, normalize each, parse it, and check the whole.
+
+        With a `prose_key`, a reply that has no LNDL is the text of that entry of OUT.
+        """
         if not isinstance(reply := "" if reply is None else reply, str):
             raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
         if len(reply) > self.max_chars:
@@ -91,15 +98,18 @@ class Passes:
             return Reading("", Program(), {}, [too_large])
         layout = find_blocks(reply)
         if Code.BARE_JSON in self.allow and not truncated:
-            if json := bare_json(reply, layout.blocks, self._may_be_answer):
+            fits = partial(self._may_be_answer, may_be_prose=bool(prose_key))
+            if json := bare_json(reply, layout.blocks, fits):
                 return join(reply, [json.parsed()], self.allow, json.repairs)
         classes = self.target.class_names
         blocks = [normalize(reply, block, classes) for block in readable_blocks(reply, layout)]
         parsed = [block.parsed() for block in blocks]
         reading = join(reply, parsed, self.allow, [r for block in blocks for r in block.repairs])
-        return check(reading, layout, truncated, self.allow, self.toolbox.tools)
+        tools = self.toolbox.tools
+        reading = check(reading, layout, truncated, self.allow, tools)
+        return as_answer(reading, layout, prose_key, tools) if prose_key else reading
 
-    def _may_be_answer(self, data: Any) -> bool:
+    def _may_be_answer(self, data: Any, may_be_prose: bool) -> bool:
         """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
         shape = self.target.shape
         members = [each.shape for each in shape.options] if type(shape) is shapes.Union else [shape]
@@ -115,7 +125,7 @@ class Passes:
         ):
             return False
         # Beside text or a list, an object that no member knows would be read as OUT's only entry.
-        is_all_objects = not shapes.takes_text(shape) and all(
+        is_all_objects = not (may_be_prose or shapes.takes_text(shape)) and all(
             type(m) is shapes.Model for m in members
         )
         return is_all_objects or any(_knows_a_key(each, data) for each in members)

@@ -2,6 +2,8 @@
 
 #: The forms in which LNDL is taught and written.
 FORMS = ("compact", "tags")
+#: The bridge's policies, which teach it in different ways.
+POLICIES = ("agent", "inline", "lndl", "lndl-calls")
 
 OPENING = "Reply in LNDL, inside one ```lndl fence."
 CALLS = '- `<lact r1>tool(name="text",n=1)</lact>` calls a tool. Give each call its own alias.'
@@ -11,6 +13,8 @@ COMPACT_OUT = (
     "- `OUT{...}` gives the answer. Values are as in JSON, with no spaces between them. "
     "Keys need no quotes."
 )
+PROSE_ANSWER = "A reply with no call is your answer."
+PLAIN_TEXT = "Answer in plain text."
 TABLES = "- Write a list of objects as a table, naming the fields once: `{}:[[...],[...]]`."
 TEXT_IN_TAG = (
     "- Text with line breaks, quotes or backslashes can go first, as it is, in "

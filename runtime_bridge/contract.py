@@ -8,10 +8,16 @@ from attrs import evolve
 from pydantic import PydanticUserError
 
 from lndl_compiler import ActionCall, Code
-from lndl_compiler.internal import Passes, Prepared, read_tools
+from lndl_compiler.internal import Passes, Prepared, prose_key, read_tools, round_report
 
-from .policy import Policy, as_policy
+from .policy import Policy, as_policy, is_agent, is_ordered
 from .values import Answer
+
+_PAGING = {
+    "properties": {"result": {"type": "string"}, "part": {"type": "integer", "minimum": 1}},
+    "required": ["result", "part"],
+    "additionalProperties": False,
+}
 
 
 class Contract:
@@ -27,7 +33,15 @@ class Contract:
             if unknown := [name for name in names if name not in self.tools]:
                 raise ValueError(f"the {kind} tool {unknown[0]!r} is not one of the tools")
         allow = frozenset({Code.BARE_JSON})
-        self.passes = Passes(self.target, self.tools.values(), allow, chains=self.policy.chains)
+        #: The name of our own tool for more of a long result, which the guidance doesn't teach.
+        self.paging_tool = round_report.PAGING_TOOL if is_ordered(self.policy) else ""
+        while self.paging_tool in self.tools:
+            self.paging_tool += "_"
+        own = [{"name": self.paging_tool, "parameters": _PAGING}] if self.paging_tool else []
+        callable_tools = [*self.tools.values(), *own]
+        self.passes = Passes(self.target, callable_tools, allow, chains=self.policy.chains)
+        #: The key of OUT that a reply in prose fills, if prose is an answer.
+        self.prose_key = prose_key(self.passes.target) if is_agent(self.policy) else None
         try:
             self.schema = self.passes.target.json_schema() or {}
         except PydanticUserError as failure:
@@ -50,7 +64,8 @@ class Contract:
         return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
 
     def is_read_only(self, function: str) -> bool:
-        return function in self.policy.read_only_tools or self.tools[function].read_only
+        is_listed = function in (*self.policy.read_only_tools, self.paging_tool)
+        return is_listed or self.tools[function].read_only
 
     def prepared(self, call: ActionCall) -> Prepared:
         """For a tool that was given as a function. This runs its validators."""

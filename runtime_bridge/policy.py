@@ -9,13 +9,14 @@ from attrs import frozen
 
 from lndl_compiler.internal import prompt
 
-DEFAULT = "lndl-calls"
+DEFAULT = "agent"
 _NAMED: dict[str, dict[str, Any]] = {
+    "agent": {"round_budget": 50, "max_calls_per_round": 16, "max_repairs": 3},
     "inline": {"round_budget": 3, "max_calls_per_round": 100},
     "lndl": {"round_budget": 11, "max_calls_per_round": 16},
     "lndl-calls": {"round_budget": 11, "max_calls_per_round": 16},
 }
-NAMES = tuple(_NAMED)
+NAMES = prompt.POLICIES
 _COUNTS = (
     "round_budget",
     "max_calls_per_round",
@@ -47,9 +48,11 @@ class Policy:
     round_budget: int
     max_calls_per_round: int
     max_total_calls: int = 100
-    #: How much of one result the model is shown.
+    #: The turn ends when more rounds than this in a row are repairs.
+    max_repairs: int | None = None
+    #: How much of one result the model is shown at a time.
     max_result_chars: int = 20_000
-    #: The size of the notes and results that a later `OUT` can name. The oldest go first.
+    #: The size of the notes and results that a later reply can name. The oldest go first.
     max_kept_chars: int = 1_000_000
     #: Seconds for the whole of `run` or `arun`.
     timeout: float | None = None
@@ -59,7 +62,7 @@ class Policy:
     sequential: bool = False
     #: Tools that end their batch, and end the turn if they supply the answer.
     terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
-    #: Tools that change nothing, so that a call which was interrupted can run again.
+    #: Tools that change nothing, so that their calls can overlap, or run again.
     read_only_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
     #: The form that guidance teaches: "compact", or "tags", which lionagi reads too.
     form: str = "compact"
@@ -68,7 +71,7 @@ class Policy:
 
     @classmethod
     def named(cls, /, name: str = DEFAULT, **overrides: Any) -> "Policy":
-        """`inline`, `lndl` or `lndl-calls`. A bad name or setting is a `ValueError`.
+        """`agent`, `inline`, `lndl` or `lndl-calls`. A bad name or setting is a `ValueError`.
 
         >>> Policy.named("lndl", round_budget=5).max_calls_per_round
         16
@@ -85,6 +88,8 @@ class Policy:
         for key in _COUNTS:
             if type(count := getattr(self, key)) is not int or count < 1:
                 raise ValueError(f"{key} must be a whole number of at least 1, not {count!r}")
+        if not ((repairs := self.max_repairs) is None or (type(repairs) is int and repairs >= 0)):
+            raise ValueError(f"max_repairs must be a whole number or None, not {repairs!r}")
         timeout = self.timeout
         if timeout is not None and not (type(timeout) in (int, float) and 0 < timeout < math.inf):
             raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
@@ -97,6 +102,12 @@ class Policy:
                 raise ValueError(f"{key} must be true or false, not {flag!r}")
 
 
+class FrameworkPolicy(Policy):
+    """Under a framework, which runs all of a reply's calls at once and holds their results."""
+
+    __slots__ = ()
+
+
 def as_policy(given: Policy | str) -> Policy:
     return given if isinstance(given, Policy) else Policy.named(given)
 
@@ -104,3 +115,13 @@ def as_policy(given: Policy | str) -> Policy:
 def is_batched(policy: Policy) -> bool:
     """Whether a round either calls or answers, and the answer is the model's own text."""
     return policy.name != "inline"
+
+
+def is_agent(policy: Policy) -> bool:
+    """Whether prose is an answer, and tools are shown as signatures."""
+    return policy.name == "agent"
+
+
+def is_ordered(policy: Policy) -> bool:
+    """Whether calls run in the order written, and a long result can be paged."""
+    return is_agent(policy) and not isinstance(policy, FrameworkPolicy)

@@ -79,8 +79,10 @@ def _start(
     policy: str | Json = DEFAULT,
     system: str | None = None,
     history: list[Json] | None = None,
+    kept: Json | None = None,
 ) -> Json:
-    return _step(_new_turn(instruction, schema, tools, policy, system=system, history=history))
+    earlier = {"system": system, "history": history, "kept": kept}
+    return _step(_new_turn(instruction, schema, tools, policy, **earlier))
 
 
 @_checked
@@ -110,6 +112,20 @@ def _begin(turn: str) -> Json:
 
 
 @_checked
+def _hold(turn: str, calls: list[str]) -> Json:
+    restored = Turn.restore(turn)
+    restored.hold(*calls)
+    return _step(restored)
+
+
+@_checked
+def _approve(turn: str, name: str, arguments: Json | None = None) -> Json:
+    restored = Turn.restore(turn)
+    restored.approve(name, arguments)
+    return _step(restored)
+
+
+@_checked
 def _results(
     turn: str,
     results: Json | None = None,
@@ -124,7 +140,7 @@ def _results(
     restored.receive_results(results | {alias: ToolError(text) for alias, text in errors.items()})
     for alias, reason in denied.items():
         restored.deny(alias, reason)
-    if stop is not None and restored.state == "results":
+    if stop is not None and restored.pending:
         restored.stop(stop)
     return _step(restored)
 
@@ -132,14 +148,15 @@ def _results(
 def _step(turn: Turn[Any]) -> Json:
     """What the host is to do next."""
     step: Json
-    if turn.state == "results":
-        step = {"next": "run", "calls": [attrs.asdict(call) for call in turn.pending]}
+    if turn.pending:
+        calls = [attrs.asdict(call) for call in turn.pending]
+        step = {"next": "approve" if turn.state == "approval" else "run", "calls": calls}
     elif turn.state == "ended":
         try:
             outcome = turn.outcome()
             step = {"next": "end", "value": as_json.value_json(outcome.value), "error": None}
             if turn._is_conversation:
-                step["messages"] = outcome.messages
+                step |= {"messages": outcome.messages, "kept": outcome.kept}
         except TurnError as failure:
             step = {"next": "end", "value": None, "error": str(failure)}
     else:
@@ -162,6 +179,8 @@ METHODS: dict[str, Callable[..., Json]] = {
     "turn.resume": _resume,
     "turn.reply": _reply,
     "turn.begin": _begin,
+    "turn.hold": _hold,
+    "turn.approve": _approve,
     "turn.results": _results,
 }
 

@@ -88,6 +88,8 @@ class Outcome(Generic[T_co]):
     trace: LndlTrace
     #: The history and this turn's rounds, with no system message: the next turn's `history`.
     messages: list[dict[str, Any]] = attrs.field(factory=list, repr=False, eq=False)
+    #: The results that the next turn can name and page, as JSON data: its `kept`.
+    kept: dict[str, Any] = attrs.field(factory=dict, repr=False, eq=False)
 
 
 class ToolError(Exception):
@@ -101,10 +103,10 @@ class AbortTurn(Exception):
 class TurnError(LNDLError):
     """A turn that ended with no answer.
 
-    `reason` is "exhausted", "refusal", "timeout", or "host": `chat`, a hook or a validator's own
-    code failed, a tool raised `AbortTurn`, or the model's context is full, and `__cause__` says
-    which. After "timeout" and "host", `Turn.restore(error.saved)` can go on. `messages` is as
-    `Outcome.messages`, and shows what became of each call.
+    `reason` is "exhausted", "refusal", "timeout", "approval" (a call waits for it), or "host":
+    `chat`, a hook or a validator's own code failed, a tool raised `AbortTurn`, or the model's
+    context is full, and `__cause__` says which. After the last three, `Turn.restore(error.saved)`
+    can go on. `messages` and `kept` are as an `Outcome`'s, and show what became of each call.
     """
 
     def __init__(
@@ -116,8 +118,9 @@ class TurnError(LNDLError):
         trace: LndlTrace,
         saved: str,
         messages: list[dict[str, Any]],
+        kept: dict[str, Any],
     ) -> None:
         super().__init__(message)
         self.reason, self.spend, self.trace, self.saved = reason, spend, trace, saved
-        self.messages = messages
+        self.messages, self.kept = messages, kept
         self.last_error = next((error for _, error in reversed(trace.errors())), None)

@@ -1,7 +1,9 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,7 @@ def output(*command, **variables):
     ("command", "expected"),
     [
         ("bridge/ask.py", "2 request(s), 2 tool call(s)"),
+        ("bridge/sandbox.py", "Archiving [400, 800, 1200, 1600, 2000]"),
         ("invoice/live.py", "171.30"),
         ("logs/dask_job.py logs/small_model.jsonl", '{"failed": 13, "ok": 11}'),
         *(
@@ -39,7 +42,7 @@ def test_offline_examples(command, expected):
 def test_sdk_examples(provider, sdk):
     provider.script = ['<lact n>stock(item="lamp")</lact>', 'OUT{answer: "7 lamps."}']
     assert "7 lamps." in output(sys.executable, f"adapters/with_{sdk}.py", provider.url, "small")
-    assert "\n7\n" in provider.requests[1]["messages"][-1]["content"]
+    assert ">7<" in provider.requests[1]["messages"][-1]["content"]
 
 
 def test_the_readmes_extraction(provider):
@@ -67,3 +70,27 @@ def test_a_conversation_with_an_image_a_tool_and_a_streamed_answer(provider, tmp
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js; .ci/run requires it")
 def test_the_node_client_drives_a_turn():
     assert output("node", "node/turn.mjs").endswith('success\n{"port":8421,"workers":4}\n')
+
+
+def test_a_support_conversation_with_a_refund_that_is_approved_later(provider, tmp_path):
+    def desk(*command, replies):
+        provider.script = list(replies)
+        settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
+        return output(sys.executable, "support/desk.py", tmp_path, *command, **settings)
+
+    def refunds():
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as db:
+            return db.execute("select * from refunds").fetchall()
+
+    def told():
+        return provider.requests[-1]["messages"][-1]["content"]
+
+    assert desk("say", "Hello!", replies=["Hello! How can I help?"]) == "Hello! How can I help?\n"
+    desk("say", "How many orders have I?", replies=["<lact r1>orders()</lact>", "2,000."])
+    paging = '<lact r1_2>next_part(result="r1",part=2)</lact>'
+    assert "of 2000" in told() and paging in told() and "lamp" not in told()
+    replies = [paging, "<lact r2>refund(order=1900,amount=30)</lact>"]
+    assert "To approve" in desk("say", "Refund my lamp.", replies=replies)
+    assert '[1900,"lamp",30]' in told() and refunds() == []
+    assert desk("approve", replies=["It is on its way."]) == "It is on its way.\n"
+    assert "Refunded 30" in told() and refunds() == [(1900, 30)]

@@ -13,8 +13,8 @@ from runtime_bridge.adapters.mcp import executor, list_tools
 def chat(messages):
     if len(messages) == 2:
         return '<lact n>stock(item="lamp")</lact>'
-    count = messages[-1]["content"].split("\n")[2]
-    return f'OUT{{answer: "{count} lamps."}}'
+    count = messages[-1]["content"].removeprefix("<result n>").removesuffix("</result>")
+    return f"{count} lamps."
 
 
 async def main():

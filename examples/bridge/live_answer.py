@@ -14,8 +14,8 @@ from runtime_bridge import run
 
 REPLIES = iter(
     [
-        '```lndl\n<lact s>stock(item="lamp")</lact>\n```',
-        '```lndl\nOUT{answer:"Seven lamps are in stock, so the order for five can ship."}\n```',
+        '<lact r1>stock(item="lamp")</lact>',
+        "Seven lamps are in stock, so the order for five can ship.",
     ]
 )
 

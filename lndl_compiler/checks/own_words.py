@@ -27,13 +27,7 @@ class _Stretch(NamedTuple):
 def not_own_words(reading: Reading, layout: Layout) -> dict[str, Problem]:
     """A problem for each declaration in doubt by its alias, and for OUT under an empty one."""
     reply, program = reading.reply, reading.program
-    # In another fence, a marker or a `user:` is XML, YAML or a log.
-    fences = layout.other_fences
-    prose = sorted(
-        (start, end)
-        for start, end in [*reading.prose, *layout.outside_prose()]
-        if not ((index := bisect_right(fences, (start + 1,))) and start < fences[index - 1].end)
-    )
+    prose = outside_other_fences([*reading.prose, *layout.outside_prose()], layout)
     stretches = list(_marked(reply, prose))
     if program.lacts:
         stretches += _awaiting_the_user(reading, prose)
@@ -55,6 +49,16 @@ def not_own_words(reading: Reading, layout: Layout) -> dict[str, Problem]:
                 code = Code.AMBIGUOUS_CALL if is_call else Code.AMBIGUOUS_VALUE
                 problems[alias] = Problem(code, Message(cause, held.advice), *node.span)
     return problems
+
+
+def outside_other_fences(prose: Prose, layout: Layout) -> Prose:
+    """In another fence, a marker or a `user:` is XML, YAML or a log."""
+    fences = layout.other_fences
+    return sorted(
+        (start, end)
+        for start, end in prose
+        if not ((index := bisect_right(fences, (start + 1,))) and start < fences[index - 1].end)
+    )
 
 
 def _marked(reply: str, prose: Prose) -> Iterator[_Stretch]:

@@ -13,7 +13,6 @@ from ..syntax.nodes import Declaration, Lact, OutBlock, Reference, walk
 from ..syntax.parser import Parsed
 from . import surroundings
 
-_CALL_LINE = "(?m)^[ \\t]*+($BARE_CALL)[ \\t\\r;,]*+$$"
 _LONGEST_EXAMPLE = 200
 
 
@@ -46,16 +45,17 @@ def check_unfenced_calls(reading: Reading, layout: Layout, report: Report) -> No
 def check_untagged_calls(
     reading: Reading, layout: Layout, tools: Container[str], report: Report
 ) -> None:
-    """Calls to known tools, on a line of the fence or as a value that a call takes."""
+    """Calls to known tools, on a line among the tags or as a value that a call takes."""
     reply, program = reading.reply, reading.program
-    # With no fence the prose is the model's own, and may show a call without meaning it.
-    prose = reading.prose if all(block.fence is not None for block in layout.blocks) else ()
+    # Round an answer with no fence, the prose may show a call without meaning it.
+    is_fenced = all(block.fence is not None for block in layout.blocks)
+    prose = reading.prose if is_fenced or (program.lacts and not program.out_block) else ()
     tagged = {node.call for node in program.lacts}
-    for line in (line for span in prose for line in pattern(_CALL_LINE).finditer(reply, *span)):
-        if line[1] not in tagged and (tool := _tool_of(line[1])) in tools:
+    for tool, (start, end) in call_lines(reply, prose, tools):
+        if (call := reply[start:end].rstrip("`*;,. \t\r")) not in tagged:
             cause = f"This call to {quote(tool)} has no `<lact>` tag, so it does not run."
-            message = Message(cause, f"Write {_as_lact(line[1])}, or remove it.")
-            report.warning(Code.UNREAD_CALL, message, *line.span(1))
+            message = Message(cause, f"Write {_as_lact(call)}, or remove it.")
+            report.warning(Code.UNREAD_CALL, message, start, start + len(call))
     # `<lvar a>find(id=1)</lvar> <lact b>send(to=a)</lact>` would send to the text `find(id=1)`.
     nodes = (node for call in program.lacts for node in walk(call)) if program.lvars else ()
     for value in (reading.declared.get(n.name) for n in nodes if isinstance(n, Reference)):
@@ -68,12 +68,24 @@ def check_untagged_calls(
                 report.warning(Code.UNREAD_CALL, message, *value.span)
 
 
+def call_lines(
+    reply: str, prose: surroundings.Prose, tools: Container[str]
+) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The tool and the place of each line that is only a call."""
+    search = pattern("$CALL_LEAD(?P<call>(?P<tool>$TOOL_NAME)$CALL_REST)").finditer
+    for line in (line for span in prose for line in search(reply, *span)):
+        if line["tool"] in tools:
+            yield line["tool"], line.span("call")
+
+
 def _tool_of(call: str) -> str:
     return call.partition("(")[0]
 
 
 def _as_lact(call: str) -> str:
-    example = call if len(call) < _LONGEST_EXAMPLE else f"{_tool_of(call)}(…)"
+    example = (
+        call if len(call) < _LONGEST_EXAMPLE and call.endswith(")") else f"{_tool_of(call)}(…)"
+    )
     return quote(f"<lact r1>{example}</lact>", 2 * _LONGEST_EXAMPLE)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..decoding.dialects import DIALECTS, MOST_CALLS, decoding_grammar
-from ..prompt import FORMS
+from ..prompt import FORMS, POLICIES
 from . import options
 from .inputs import as_input_error, load_schema, load_tools
 
@@ -26,6 +26,7 @@ from .inputs import as_input_error, load_schema, load_tools
     help="Literals and tables in OUT, or a tag for each value.",
 )
 @click.option("--chains", is_flag=True, help="Let an argument be an earlier call's result.")
+@click.option("--policy", type=click.Choice(POLICIES), help="The bridge's, if it reads the reply.")
 def grammar(schema: str | None, tools: str | None, **settings: Any) -> None:
     """Print LNDL's own grammar, or one that holds a model to a schema and tools."""
     with as_input_error():

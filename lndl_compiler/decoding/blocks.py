@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
+from ..round_report import PAGING_TOOL
 from ..schema.document import Document
 from ..schema.keywords import Schema, choices_of, type_of
 from ..spelling import (
@@ -156,6 +157,13 @@ class _Tags:
 _CALLS_WITH_ALIASES = 8
 _MOST_CALL_COPIES = 15
 _PATH = named("path", from_regex(r"^(?:\.[A-Za-z_]\w{0,39}|\[(?:0|[1-9]\d{0,3})\]){0,6}$"))
+
+_NUMBER = named("part", from_regex(r"^[1-9]\d{0,3}$"))
+#: The call that the bridge offers for more of a long result.
+NEXT_PART = sequence(
+    *("<lact r", _NUMBER, "_", _NUMBER, f'>{PAGING_TOOL}(result="r', _NUMBER, '",part=', _NUMBER),
+    ")</lact>",
+)
 
 
 def calls(tools: list[Tool], style: Style, most: int, chains: bool) -> Expression:

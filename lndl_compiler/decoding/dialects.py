@@ -10,11 +10,13 @@ from attrs import frozen
 
 from ..assembly.calls import Toolbox
 from ..diagnostics import printable
-from ..prompt import FORMS
+from ..prompt import FORMS, POLICIES
+from ..prose import prose_key
 from ..syntax.grammar import grammar_text
 from ..targets.analysis import analyse
-from .blocks import answer, calls
+from .blocks import NEXT_PART, answer, calls
 from .expressions import (
+    IMPOSSIBLE,
     LAST_CHARACTER,
     Characters,
     Choice,
@@ -208,12 +210,14 @@ def decoding_grammar(
     prose: bool = True,
     form: str = "compact",
     chains: bool = False,
+    policy: str | None = None,
 ) -> DecodingGrammar:
     """A grammar under which a model can only answer for `target`, or call `tools`.
 
     `dialect` is "llguidance" or "gbnf"; "lark" gives the language's own grammar. `max_text` bounds
     the prose and each text, and `max_items` each list and dict. `form` is "compact" or "tags", as
-    in the guidance. With `chains`, an argument may be the result of an earlier call.
+    in the guidance. With `chains`, an argument may be the result of an earlier call. `policy` is
+    the name of the bridge's policy that will read the reply.
     """
     if dialect not in DIALECTS:
         raise ValueError(f"there is no dialect {dialect!r}; the dialects are {', '.join(DIALECTS)}")
@@ -230,19 +234,28 @@ def decoding_grammar(
         raise ValueError(f"max_calls must be from 1 to {MOST_CALLS}")
     if form not in FORMS:
         raise ValueError(f"there is no form {form!r}; the forms are {', '.join(FORMS)}")
+    if policy not in (None, *POLICIES):
+        raise ValueError(f"there is no policy {policy!r}; the policies are {', '.join(POLICIES)}")
     style = Style(form == "compact", max_text, max_items)
     listed = list(Toolbox(tools or ()).tools.values())
     try:
-        # Calls need the fence: without it, a small model that starts `<lndl>` is forced to `<lvar`.
-        blocks = [_fenced(calls(listed, style, max_calls, chains))] if listed else []
+        blocks: list[Expression] = []
+        plain: Expression = IMPOSSIBLE
+        if listed and policy == "agent":
+            blocks.append(choice(calls(listed, style, max_calls, chains), NEXT_PART))
+        elif listed:  # with no fence, a small model that starts `<lndl>` is forced to `<lvar`
+            blocks.append(_fenced(calls(listed, style, max_calls, chains)))
         if target is not None or not listed:
-            block = answer(analyse(_PLAIN_ANSWER if target is None else target), style)
-            blocks.append(_fenced(block))
+            answered = analyse(_PLAIN_ANSWER if target is None else target)
+            blocks.append(_fenced(block := answer(answered, style)))
             if style.compact:  # a fence costs tokens, so a prompt may do without one
                 blocks.append(sequence(block, optional("\n")))
+            if policy == "agent" and (target is None or prose_key(answered)):
+                plain = named("plain", repeat(PROSE_CHARACTER, 1, max_text))
         unenforced = tuple(map(printable, style.unenforced))
         remarks = [f"Not enforced: {each}" for each in unenforced]
-        text = _PRINTERS[dialect]().grammar(_reply(choice(*blocks), style, prose), remarks)
+        reply = choice(_reply(choice(*blocks), style, prose), plain)
+        text = _PRINTERS[dialect]().grammar(reply, remarks)
     except RecursionError:
         raise ValueError("no grammar can be made for a schema that is nested so deeply") from None
     return DecodingGrammar(dialect, text, unenforced)

@@ -8,12 +8,18 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from ..actions import ActionCall
-from ..compiler import Compiler
+from ..assembly.scope import given_by
+from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Diagnostic, Severity
+from ..prompt import PLAIN_TEXT, PROSE_ANSWER
+from ..prose import ANSWER_KEY, prose_key
+from ..providers.finish_reasons import as_cut
 from ..providers.records import Spoken
 from ..result import Result
-from ..round_report import ANSWER_REFUSED, REPLY_REFUSED, ShownResult, read_report
+from ..round_report import ANSWER_REFUSED, PAGING_TOOL, REPLY_REFUSED, ShownResult, read_report
 from ..syntax.nodes import note_key
+from ..targets.target import Target
+from ..writer.compact_form import DataForm
 
 # Prose and a provider's own calls are no fault where the host went on from them.
 _HOSTS_CHOICE = (Code.NO_LNDL, Code.FOREIGN_CALL)
@@ -33,7 +39,7 @@ class _Held(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return self.shown.length == len(self.shown.text)
+        return not self.shown.extent
 
 
 def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
@@ -41,11 +47,21 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
     # Both by the name that a reply writes: an alias, or `note.key`.
     notes: dict[str, str] = {}
     held: dict[str, _Held] = {}
+    passes, key = passes_of(compiler), None
+    if any(each.role != "assistant" and _shows_an_agent(each) for each in messages):
+        key = ANSWER_KEY if type(passes.target) is Target else prose_key(passes.target)
     turns = [at for at, message in enumerate(messages) if message.role == "assistant"]
     for at, end in zip(turns, [*turns[1:], len(messages)], strict=True):
         message, is_last = messages[at], at == turns[-1]
         report = read_report("\n".join(each.text for each in messages[at + 1 : end]))
         result = _compile(compiler, message, notes, held)
+        if key and any(found.code is Code.NO_LNDL for found in result.diagnostics):
+            reading = passes.read(message.text, as_cut(message.cut), key)
+            result = passes.assemble(reading, given_by(dict.fromkeys(held), None, True)).result
+        unknown = [found for found in result.diagnostics if found.code is Code.UNKNOWN_TOOL]
+        result = _without(
+            result, [d for d in unknown if message.text[slice(*d.span)] == PAGING_TOOL]
+        )
         if REPLY_REFUSED in report.remarks and not is_last:
             yield Round(message.text, result, True)
             continue
@@ -55,6 +71,14 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         if report.results or not is_last:
             result = _without(result, [d for d in result.diagnostics if d.code in _HOSTS_CHOICE])
         yield Round(message.text, result, ANSWER_REFUSED in report.remarks and not is_last)
+
+
+def _shows_an_agent(message: Spoken) -> bool:
+    """Its guidance says that prose is an answer, and its results come with no count of rounds."""
+    if message.role == "system":
+        return PROSE_ANSWER in message.text or message.text.endswith(PLAIN_TEXT)
+    report = read_report(message.text)
+    return bool(report.results) and not any(map(str.strip, report.remarks))
 
 
 def _keep(
@@ -68,7 +92,7 @@ def _keep(
     keys = {node.alias: note_key(node) for node in result.program.lacts}
     for each in shown:
         if each.status == "ok":
-            call = calls.get(each.alias) or ActionCall(each.alias, each.tool, {}, "")
+            call = calls.get(each.alias) or ActionCall(each.alias, "", {}, "")
             held[each.alias] = _Held(call, each)
             if key := keys.get(each.alias):
                 held[f"note.{key}"] = held[each.alias]
@@ -107,7 +131,11 @@ def _bind(
 
 
 def _as_data(text: str) -> Any:
-    """JSON as a host writes it is data. `1.10` and indented JSON can only have been text."""
+    """What a host writes for data is data. `1.10` and indented JSON can only have been text."""
+    if text.startswith(("{", "[", "(")):
+        read = Compiler().compile(f"OUT{{value{':' * (text[0] != '(')}{text}}}")
+        if read.ok and DataForm().text(read.data.get("value")) == text:
+            return read.data["value"]
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):

@@ -54,10 +54,10 @@ class Walker:
                 closer = yield from self.find(self._closer(start, position), position)
                 if closer is None:
                     self.layout.left_open = Span(start, position)
-                position = self._skip(start, closer.end if closer else self._end())
+                position = self._skip_reasoning(start, closer.end if closer else self._end())
             elif kind == "maybe_reasoning":
                 end, closed, _ = yield from self.extent(kind, start, position)
-                position = self._skip(start, end) if closed else position
+                position = self._skip_reasoning(start, end) if closed else position
             elif kind == "reasoning_end":
                 if not self._may_be_cut:
                     self.forget_all_before(position)
@@ -160,7 +160,7 @@ class Walker:
 
     def forget_all_before(self, position: int) -> None:
         """A reasoning closer with no opener: the model began its reply inside the section."""
-        self.layout = Layout()
+        self.layout = Layout(reasoning=[Span(0, position)])
         self._kept_from = self._floor = position
 
     def _keep(self, end: int, indent: int = 0) -> None:
@@ -172,6 +172,10 @@ class Walker:
         self._keep(start, indent)
         self._kept_from = self._floor = end
         return end
+
+    def _skip_reasoning(self, start: int, end: int) -> int:
+        self.layout.reasoning.append(Span(start, end))
+        return self._skip(start, end)
 
     def written(self, start: int, end: int) -> str:
         return self.scanner.text[start - self.base : end - self.base]

@@ -49,6 +49,8 @@ class Layout:
     #: The tags, OUTs, comments and foreign calls that stand outside `lndl` fences.
     unfenced: list[Construct] = Factory(list)
     other_fences: list[Span] = Factory(list)
+    #: The sections of reasoning that stand outside any fence.
+    reasoning: list[Span] = Factory(list)
     foreign: list[ForeignMarkup] = Factory(list)
     #: The fence or reasoning marker that the reply ends inside.
     left_open: Span | None = None

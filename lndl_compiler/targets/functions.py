@@ -16,6 +16,7 @@ from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from ..syntax.grammar import pattern
 from .core_schemas import rewritten, schemas_in, validator_of
+from .docstrings import without_parameters
 from .named_members import UNNAMED, NamedMembers
 from .python_types import portable
 from .target import Failure, Prepared
@@ -129,11 +130,19 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         raise ValueError(f"the parameters of {name!r} can't be described: {reason}") from failure
     schema = rules.shown
     del schema["title"]
-    for parameter in schema["properties"].values():
+    description, documented = without_parameters(inspect.getdoc(inner) or "")
+    for key, parameter in schema["properties"].items():
         parameter.pop("title", None)
+        texts = filter(None, [parameter.get("description"), documented.pop(key, None)])
+        if text := " ".join(dict.fromkeys(texts)):
+            parameter["description"] = text
+    # Only under `**keywords` can the model give a parameter that the signature doesn't have.
+    others = (
+        f"{key}: {text}" for key, text in documented.items() if takes_any and key not in bound
+    )
     return {
         "name": name,
-        "description": inspect.getdoc(inner) or "",
+        "description": "\n".join([description, *others]).strip(),
         "parameters": schema,
         "caller": partial(_prepared, rules, named, bound),
         "returns": _returns(signature.return_annotation),

@@ -1,6 +1,8 @@
 """The compact form: literals with no spaces, tables, and a tag only for text with many escapes."""
 
+import json
 import re
+from collections.abc import Iterator
 from collections.abc import Sequence as AnySequence
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -16,7 +18,7 @@ from ..spelling import (
     literal_text,
 )
 from ..syntax.calls import POSITIONAL
-from ..syntax.grammar import pattern
+from ..syntax.grammar import MAX_DEPTH, pattern
 from ..syntax.literals import KEYWORDS
 from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, takes_null
 from ..targets.target import Target
@@ -86,6 +88,7 @@ def _columns_under(key: str, rows: list[Object]) -> list[Column]:
 
 # A tag and its alias cost about as many tokens as this many escapes.
 _ESCAPES_FOR_A_TAG = 8
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _OTHER_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
@@ -179,6 +182,38 @@ def _is_worth_a_tag(text: str) -> bool:
     """Text with other control characters stays in quotes, where they are escaped."""
     escapes = sum(map(text.count, '\n\t"\\'))
     return escapes >= _ESCAPES_FOR_A_TAG and not _OTHER_CONTROLS.search(text)
+
+
+class DataForm(CompactForm):
+    """Writes JSON data for a model to read: no tags, and strings and numbers as JSON has them."""
+
+    def __init__(self) -> None:
+        super().__init__(Target(), literals_only=False)
+
+    def text(self, data: Any, key: str = "") -> str:
+        """With a `key`, as an entry. A table with none starts at its columns: `(a,b):[[1,2]]`."""
+        written = self._after_key(key, ":", self._node(ANYTHING, data, 0))
+        return key + written if key else written.removeprefix(":")
+
+    def rows(self, items: list[Any], key: str = "") -> tuple[str, Iterator[str]]:
+        """What `text` has before the list's bracket, and each item."""
+        nodes: Any = self._node(ANYTHING, items, 0)
+        if columns := columns_of(nodes):
+            return f"{key}{_header(columns)}:", (self._rows([n], columns)[1:-1] for n in nodes)
+        return f"{key}:" * bool(key), (self._text(node, key) for node in nodes)
+
+    def _node(self, shape: Shape, value: Any, depth: int) -> Node:
+        if type(value) is dict and depth < MAX_DEPTH:
+            return Object({key: self._node(shape, each, depth + 1) for key, each in value.items()})
+        if type(value) is list and depth < MAX_DEPTH:
+            return [self._node(shape, each, depth + 1) for each in value]
+        return Leaf(shape, value)
+
+    def _leaf(self, leaf: Leaf, key: str) -> str:
+        return self._literal(leaf, key)
+
+    def _literal(self, leaf: Leaf, key: str) -> str:
+        return repr(leaf.value) if isinstance(leaf.value, float) else _encode(leaf.value)
 
 
 class CallingRound(CompactForm):

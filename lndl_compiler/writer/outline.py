@@ -30,7 +30,7 @@ from ..targets.target import Target
 
 #: Stands for any text. Small models copy a word such as `string`, and omit quotes not shown.
 TEXT = '"..."'
-_FORMATS = {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ssZ"', "time": '"hh:mm:ssZ"'}
+FORMATS = {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ssZ"', "time": '"hh:mm:ssZ"'}
 _REFERENCE = re.compile(r'"\$ref":"([^"\\]+)"')
 _LONGEST_REPEATED = 1000
 _MOST_LEVELS = 16
@@ -48,7 +48,7 @@ class Place(NamedTuple):
 
     def under(self, key: str, form: Schema) -> "Place":
         path = f"{self.path}.{key_text(key)}" if self.path else key_text(key)
-        owner = _type_name(form)
+        owner = type_name(form)
         label = "value" if not is_word(key) else f"{owner}.{key}" if owner else key
         return Place(path, label, self.level + 1, key_text(key))
 
@@ -56,19 +56,19 @@ class Place(NamedTuple):
 class Outline:
     """Call one of `out`, `arguments` and `value`, and then `remarks`."""
 
-    comma, colon = ",", ":"
+    comma, colon, bullet, any_key = ",", ":", "- ", TEXT
 
     def __init__(self, schema: Schema) -> None:
-        self.name = _type_name(schema)
+        self.name = type_name(schema)
         self._remarks: list[str] = []
         try:
-            self._document = Document(schema)
+            self.document = Document(schema)
         except ValueError:  # a Python type's schema may refer to another document
-            self._document = Document({})
-            self._remarks.append(f"- As JSON Schema: {_minified(schema)}")
+            self.document = Document({})
+            self._remarks.append(f"- As JSON Schema: {minified(schema)}")
         #: The name to write for each union member that its data alone doesn't identify.
         self._look_alikes: dict[str, str] = {}
-        self._repeated = _repeated(self._document)
+        self._repeated = _repeated(self.document)
         self._names: dict[str, str] = {}
         self._undefined: deque[tuple[str, Schema]] = deque()
         self._types_shown = count()
@@ -90,7 +90,7 @@ class Outline:
     def _block(self, key: str | None) -> str:
         """With a `key`, the schema is that of OUT's only entry."""
         if key:
-            value = self._after_key(self._document.root, self.colon, Place(key, key, key=key))
+            value = self._after_key(self.document.root, self.colon, Place(key, key, key=key))
             return f"OUT{{{key}{value}}}"
         tops = (self._entries(form, place) for form, place in self._tops())
         return "\n".join(dict.fromkeys(f"OUT{{{self.comma.join(pairs)}}}" for pairs in tops))
@@ -100,8 +100,12 @@ class Outline:
         tops = (self._entries(form, place, "=") for form, place in self._tops())
         return list(dict.fromkeys(map(self.comma.join, tops)))
 
+    def share(self, repeated: set[str], names: dict[str, str]) -> None:
+        """Show these forms by name too. One that is in `names` has been defined elsewhere."""
+        self._repeated, self._names = self._repeated | repeated, names
+
     def value(self, path: str) -> str:
-        return self._type(self._document.root, Place(path))
+        return self._type(self.document.root, Place(path))
 
     def remarks(self) -> list[str]:
         """Descriptions and constraints, and each type that is shown by its name."""
@@ -114,10 +118,10 @@ class Outline:
         return list(dict.fromkeys(self._remarks))
 
     def _tops(self) -> list[tuple[Schema, Place]]:
-        forms = self._document.forms(self._document.root)
+        forms = self.document.forms(self.document.root)
         objects = [form for form in forms if type_of(form) in ("object", None)]
         self._top = identity(forms[0]) if len(forms) == 1 else None
-        return self._remarked(self._document.root, objects or [{}], Place())
+        return self._remarked(self.document.root, objects or [{}], Place())
 
     def _remarked(
         self, schema: Any, forms: list[Schema], place: Place
@@ -125,26 +129,46 @@ class Outline:
         """Adds each form's remarks and gives its place: `pet (as Cat)` among several objects."""
         objects = [form for form in forms if type_of(form) == "object"]
         placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
-        own = {k: v for k, v in self._document.opened(schema).items() if k in ANNOTATIONS}
+        own = {k: v for k, v in self.document.opened(schema).items() if k in ANNOTATIONS}
         self._remark(place, [own, *(form for form, _ in placed)])
         for number, form in enumerate(objects if len(objects) > 1 else (), 1):
-            path = f"{place.path} (as {_type_name(form) or f'form {number}'})".lstrip()
+            path = f"{place.path} (as {type_name(form) or f'form {number}'})".lstrip()
             placed.insert(number - 1, (form, place._replace(path=path)))
             self._remark(placed[number - 1][1], [form])
         return placed
 
     def _remark(self, place: Place, forms: list[Schema]) -> None:
-        for line in _remark_lines(place.path, forms):
-            self._remarks.append(line)
+        """Adds a line such as `- age: In years (minimum 0)`, if there is anything to say."""
+        described = dict.fromkeys(" ".join(str(f.get("description") or "").split()) for f in forms)
+        description = " ".join(filter(None, described))
+        rules = "; ".join(dict.fromkeys(rule for form in forms for rule in self._rules(form)))
+        if line := f"{description} ({rules})" if description and rules else description or rules:
+            self._remarks.append(self.bullet + (f"{place.path}: {line}" if place.path else line))
             # A constraint is shown as JSON Schema has it, so what it refers to must be shown too.
             for reference in _REFERENCE.findall(line):
-                if self._document.name({"$ref": reference}) in self._document.definitions:
+                if self.document.name({"$ref": reference}) in self.document.definitions:
                     self._named(reference, reference, {"$ref": reference})
+
+    def _rules(self, form: Schema) -> Iterator[str]:
+        required = form.get("required", ())
+        if optional := [
+            k for k, v in fields_of(form).items() if k not in required and not _has_default(v)
+        ]:
+            every = len(optional) == len(fields_of(form)) > 2
+            yield f"optional: {'every field' if every else ', '.join(map(key_text, optional))}"
+        if patterns := form.get("patternProperties"):
+            yield f"keys match {' or '.join(map(minified, patterns))}"
+        yield from (f"also {minified(part)}" for part in form.get(UNMERGED, ()))
+        for keyword, value in form.items():
+            if (keyword, value) == ("default", None):
+                yield "null if not given"  # "default null" makes a small model write the text
+            elif keyword not in _UNSAID and keyword[:1] != "$":
+                yield f"{key_text(keyword)} {minified(value)}"
 
     def _type(self, schema: Any, place: Place, is_definition: bool = False) -> str:
         if next(self._types_shown) > _MOST_TYPES:
             return "any"
-        forms = self._document.forms(schema)
+        forms = self.document.forms(schema)
         in_union = sum(type_of(form) == "object" for form in forms) > 1
         names = {} if is_definition else self._names_for(forms, place)
         inline = [form for form in forms if id(form) not in names]
@@ -152,7 +176,7 @@ class Outline:
         written = []
         for form in forms:
             text = names.get(id(form)) or shown[id(form)]
-            name = self._look_alikes.get(_type_name(form) or "") if in_union else None
+            name = self._look_alikes.get(type_name(form) or "") if in_union else None
             written.append(f"{{{key_text(name)}{self.colon}{text}}}" if name else text)
         return "|".join(dict.fromkeys(written)) or "nothing"
 
@@ -162,7 +186,7 @@ class Outline:
         for form in filter(_may_be_named, forms):
             if (key := identity(form)) in self._repeated or place.level >= _MOST_LEVELS:
                 plain = {k: v for k, v in form.items() if k == "title" or k not in ANNOTATIONS}
-                names[id(form)] = self._named(key, _type_name(form) or "Type", plain)
+                names[id(form)] = self._named(key, type_name(form) or "Type", plain)
         return names
 
     def _named(self, key: str, stem: str, schema: Schema) -> str:
@@ -184,24 +208,25 @@ class Outline:
 
     def _scalar(self, form: Schema, place: Place) -> str:
         if (choices := choices_of(form)) is not None:
-            return "|".join(literal_text(c) if type(c) is str else _minified(c) for c in choices)
+            return "|".join(literal_text(c) if type(c) is str else minified(c) for c in choices)
         kind = type_of(form) or "any"
-        return _FORMATS.get(str(form.get("format")), TEXT) if kind == "string" else kind
+        return FORMATS.get(str(form.get("format")), TEXT) if kind == "string" else kind
 
     def _object(self, form: Schema, place: Place) -> str:
         return f"{{{self.comma.join(self._entries(form, place))}}}"
 
     def _entries(self, form: Schema, place: Place, sign: str | None = None) -> list[str]:
         """Each `key:type`. With the `sign` "=" they are a call's arguments."""
-        spell, sign = argument_name if sign else key_text, sign or self.colon
-        pairs = [
-            spell(key) + self._after_key(member, sign, place.under(key, form))
-            for key, member in _fields(form).items()
-        ]
+        sign = sign or self.colon
+        pairs = [self._entry(form, key, sign, place.under(key, form)) for key in fields_of(form)]
         if others := _other_keys(form):
             below = Place(f"{place.path}.*".lstrip("."), level=place.level + 1)
-            pairs.append(TEXT + self._after_key({"anyOf": others}, sign, below))
+            pairs.append(self.any_key + self._after_key({"anyOf": others}, sign, below))
         return pairs
+
+    def _entry(self, form: Schema, key: str, sign: str, place: Place) -> str:
+        name = argument_name(key) if sign == "=" else key_text(key)
+        return name + self._after_key(fields_of(form)[key], sign, place)
 
     def _after_key(self, schema: Any, sign: str, place: Place) -> str:
         return sign + self._type(schema, place)
@@ -212,8 +237,8 @@ class Outline:
         steps = [(str(index), item) for index, item in enumerate(prefix)]
         if rest is not False and form.get("maxItems") != len(prefix):
             steps.append(("", rest))
-        rows = self._document.forms(rest) if place.key and not prefix else []
-        if not self.table and len(rows) == 1 and (columns := _fields(rows[0])):
+        rows = self.document.forms(rest) if place.key and not prefix else []
+        if not self.table and len(rows) == 1 and (columns := fields_of(rows[0])):
             self.table = f"{place.key}({','.join(map(key_text, columns))})"
         places = (Place(f"{place.path}[{n}]", place.label, place.level + 1) for n, _ in steps)
         items = [self._type(item, at) for (_, item), at in zip(steps, places, strict=True)]
@@ -233,7 +258,7 @@ def _repeated(document: Document) -> set[str]:
             seen[key := identity(form)] += 1
             if seen[key] == 1:
                 prefix, rest = items_of(form)
-                pending += [*_fields(form).values(), *_other_keys(form), *prefix, rest]
+                pending += [*fields_of(form).values(), *_other_keys(form), *prefix, rest]
     repeated = (key for key, times in seen.items() if times > 1)
     return {key for key in repeated if '"$ref"' in key or len(key) > _LONGEST_REPEATED}
 
@@ -260,7 +285,7 @@ class _TagOutline(Outline):
     def _type(self, schema: Any, place: Place, is_definition: bool = False) -> str:
         """Puts a scalar in a tag and gives its alias, unless one of its choices needs quotes."""
         shown = super()._type(schema, place, is_definition)
-        kinds = {type_of(form) for form in self._document.forms(schema)}
+        kinds = {type_of(form) for form in self.document.forms(schema)}
         body = shown.removesuffix("|null")
         if not self._tags or kinds & {"object", "array"} or not _FITS_A_TAG.fullmatch(body):
             return shown
@@ -276,7 +301,7 @@ class _TagOutline(Outline):
         """`{city: [city], zip: [zip]}` is the group `[city, zip]`, as each tag names its field."""
         pairs = self._entries(form, place)
         tagged = [found[1] for pair in pairs if (found := _TAGGED_PAIR.fullmatch(pair))]
-        if self._tags and _type_name(form) and pairs and len(tagged) == len(pairs):
+        if self._tags and type_name(form) and pairs and len(tagged) == len(pairs):
             return f"[{', '.join(tagged)}]"
         return f"{{{', '.join(pairs)}}}"
 
@@ -286,7 +311,7 @@ class _TagOutline(Outline):
         return text if items_of(form)[0] else f"{text[:-1]}, ...]"
 
 
-def _fields(form: Schema) -> dict[str, Any]:
+def fields_of(form: Schema) -> dict[str, Any]:
     """The named keys. One that is required and not described takes anything."""
     properties = form.get("properties", {})
     undescribed = {key: True for key in form.get("required", ()) if key not in properties}
@@ -303,7 +328,7 @@ def _other_keys(form: Schema) -> list[Any]:
     return patterned if other is False else [*patterned, other]
 
 
-def _type_name(form: Schema) -> str | None:
+def type_name(form: Schema) -> str | None:
     """`Page` for the title `Page[Item]`, or else the name of its definition."""
     names = (str(form.get(key, "")).partition("[")[0].replace(" ", "") for key in ("title", NAME))
     return next(filter(is_word, names), None)
@@ -315,38 +340,12 @@ _UNSAID |= {"properties", "patternProperties", "additionalProperties", "required
 _UNSAID |= {"items", "prefixItems", "additionalItems"}
 
 
-def _remark_lines(subject: str, forms: list[Schema]) -> list[str]:
-    """A line such as `- age: In years (minimum 0)`, if there is anything to say."""
-    described = dict.fromkeys(" ".join(str(f.get("description") or "").split()) for f in forms)
-    description = " ".join(filter(None, described))
-    rules = "; ".join(dict.fromkeys(rule for form in forms for rule in _rules(form)))
-    said = f"{description} ({rules})" if description and rules else description or rules
-    return [f"- {subject}: {said}" if subject else f"- {said}"] if said else []
-
-
-def _rules(form: Schema) -> Iterator[str]:
-    required = form.get("required", ())
-    if optional := [
-        k for k, v in _fields(form).items() if k not in required and not _has_default(v)
-    ]:
-        every = len(optional) == len(_fields(form)) > 2
-        yield f"optional: {'every field' if every else ', '.join(map(key_text, optional))}"
-    if patterns := form.get("patternProperties"):
-        yield f"keys match {' or '.join(map(_minified, patterns))}"
-    yield from (f"also {_minified(part)}" for part in form.get(UNMERGED, ()))
-    for keyword, value in form.items():
-        if (keyword, value) == ("default", None):
-            yield "null if not given"  # told "default null", a small model writes the text "null"
-        elif keyword not in _UNSAID and keyword[:1] != "$":
-            yield f"{key_text(keyword)} {_minified(value)}"
-
-
 def _has_default(schema: Any) -> bool:
     """Its own remark then shows that it is optional."""
     return isinstance(schema, dict) and "default" in schema
 
 
-def _minified(value: Any) -> str:
+def minified(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 

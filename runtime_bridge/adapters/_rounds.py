@@ -1,18 +1,20 @@
-"""`lndl-calls` rounds for a framework that owns the loop, the history and the running of tools.
+"""Rounds for a framework that owns the loop, the history and the running of tools.
 
 What a round leaves behind is kept in its message's metadata, so it lasts as the history does.
 """
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypedDict
+
+from attrs import evolve
 
 from lndl_compiler import ActionCall, Failed, Retry, Success
 from lndl_compiler.internal import exact_numbers, note_text, quote, round_report
 
 from ..contract_cache import contract_for
-from ..policy import Policy
+from ..policy import DEFAULT, FrameworkPolicy, Policy
 from ..prompting.sending import joined, sendable
 from ..rounds import batch, memory
 from ..rounds.conversation import batch_text
@@ -21,13 +23,22 @@ from ..rounds.state import BatchCall, State
 from ..values import Reply, RunCalls, ToolError
 
 KEY = "lndl"
-_VERSION = 2
-_SETTINGS = ("max_calls_per_round", "max_result_chars", "max_kept_chars", "foreign_calls", "form")
+_VERSION = 3
+_SETTINGS = (
+    "max_calls_per_round",
+    "max_result_chars",
+    "max_kept_chars",
+    "foreign_calls",
+    "form",
+    "policy",
+)
 Status = Literal["ok", "failed", "denied", "skipped"]
 
 
 class Played(TypedDict):
     version: int
+    #: The name of the policy, under which an unfinished turn goes on.
+    policy: str
     reply: str
     error: str | None
     #: Each call's alias, by the id that the framework knows it under.
@@ -51,7 +62,9 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
     played: Played | None = (metadata or {}).get(KEY)
     if played and played["version"] == 1:
         called = list(played["aliases"].values())
-        return {**played, "version": _VERSION, "called": called, "bodies": {}}
+        played = {**played, "version": 2, "called": called, "bodies": {}}
+    if played and played["version"] == 2:
+        played = {**played, "version": _VERSION, "policy": "lndl-calls"}
     if played and played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
@@ -77,17 +90,27 @@ def policy_from(settings: Mapping[str, Any]) -> Policy:
     for name in settings:
         if name not in (*_SETTINGS, "chains"):
             raise ValueError(f"there is no setting {name!r} here; there are {', '.join(_SETTINGS)}")
-    return Policy.named(**settings)
+    name = settings.get("policy", DEFAULT)
+    if name not in (DEFAULT, "lndl-calls"):
+        raise ValueError(f"the policy here is {DEFAULT!r} or 'lndl-calls', not {name!r}")
+    return FrameworkPolicy.named(name, **{k: v for k, v in settings.items() if k != "policy"})
 
 
 class Rounds:
-    def __init__(self, target: Any, tools: Iterable[Any], policy: Policy) -> None:
+    """The next round, after those that are `earlier` in the history."""
+
+    def __init__(
+        self, target: Any, tools: Iterable[Any], policy: Policy, earlier: Sequence[Played] = ()
+    ) -> None:
+        if turn := _unfinished(earlier):
+            policy = evolve(policy, name=turn[0]["policy"])
+        self._earlier = earlier
         self._contract = contract_for(target, tools, policy)
         self.guidance = self._contract.guidance
 
-    def read(self, reply: Reply, earlier: list[Played], context: Any = None) -> Verdict:
+    def read(self, reply: Reply, context: Any = None) -> Verdict:
         """Play one round. Raises what ends the turn: a refusal, or the host's own failure."""
-        state = _state_after(earlier)
+        state = _state_after(self._earlier)
         engine = Engine(self._contract, state, context)
         step, calls = engine.take_reply(reply), {}
         if isinstance(step, Failed):
@@ -98,6 +121,7 @@ class Rounds:
         notes = memory.notes_in(state)
         played = Played(
             version=_VERSION,
+            policy=self._contract.policy.name,
             reply=reply.text or "",
             error=sendable(f"{round_report.REPLY_REFUSED}\n{step.error}")
             if isinstance(step, Retry)
@@ -120,13 +144,18 @@ class Rounds:
         return joined([batch_text(calls), *played["notices"]])
 
 
-def _state_after(earlier: list[Played]) -> State:
+def _unfinished(earlier: Sequence[Played]) -> list[Played]:
+    """The rounds of a turn that has no answer yet, the latest first."""
+    return list(takewhile(lambda each: each["aliases"] or each["error"], reversed(earlier)))
+
+
+def _state_after(earlier: Sequence[Played]) -> State:
     state = State(phase="reply", instruction="", instruction_later="")
     if earlier:
         last = earlier[-1]
         notes = last["notes"].items()
         memory.keep_notes(state, {k: note_text(n, last["bodies"].get(k, n)) for k, n in notes})
         # From all of this turn's rounds, since one of version 1 knows only its own calls.
-        turn = takewhile(lambda each: each["aliases"] or each["error"], reversed(earlier))
+        turn = _unfinished(earlier)
         state.called = list(dict.fromkeys(name for each in turn for name in each["called"]))
     return state

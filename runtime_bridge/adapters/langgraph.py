@@ -44,12 +44,13 @@ def model_node(
     finish_reasons: Iterable[str] = (),
     **settings: Any,
 ) -> Runnable[Any, dict[str, Any]]:
-    """One request a step. Don't bind `tools` to `model`: the guidance shows them as LNDL calls.
+    """One request a step. Don't bind `tools` to `model`: the guidance shows them.
 
     It raises `LNDLError` for a refusal, or after `max_repairs` repair rounds in a row.
     """
     defined = [(convert_to_openai_tool(tool), tool) for tool in tools]
-    rounds = Rounds(target, [definition for definition, _ in defined], policy_from(settings))
+    definitions, policy = [definition for definition, _ in defined], policy_from(settings)
+    Rounds(target, definitions, policy)  # a bad target or tool raises now
     reader = ReplyReader(finish_reasons)
     exact = {
         each.get("function", {}).get("name") for each, tool in defined if _takes_decimals(tool)
@@ -64,10 +65,14 @@ def model_node(
 
         return exact_numbers.replace_exact(call.arguments, decimal)
 
-    def update(messages: list[BaseMessage], response: AIMessage) -> dict[str, Any]:
+    def after(messages: list[BaseMessage]) -> Rounds:
+        history = (played_in(each.response_metadata) for each in messages)
+        return Rounds(target, definitions, policy, list(filter(None, history)))
+
+    def update(messages: list[BaseMessage], rounds: Rounds, response: AIMessage) -> dict[str, Any]:
         history = [played_in(each.response_metadata) for each in messages]
         reply = _reply(response, reader)
-        played, calls, value = rounds.read(reply, [each for each in history if each])
+        played, calls, value = rounds.read(reply)
         repairs = list(takewhile(lambda each: each and each["error"], reversed(history)))
         if played["error"] and len(repairs) >= max_repairs:
             raise LNDLError(f"No usable reply after {max_repairs} repair(s). {played['error']}")
@@ -83,12 +88,12 @@ def model_node(
         return {"messages": [message], "output": exact_numbers.replace_exact(value, _as_stored)}
 
     def step(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
-        messages = state["messages"]
-        return update(messages, model.invoke(_as_text(messages, rounds), config))
+        rounds = after(messages := state["messages"])
+        return update(messages, rounds, model.invoke(_as_text(messages, rounds), config))
 
     async def astep(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
-        messages = state["messages"]
-        return update(messages, await model.ainvoke(_as_text(messages, rounds), config))
+        rounds = after(messages := state["messages"])
+        return update(messages, rounds, await model.ainvoke(_as_text(messages, rounds), config))
 
     return RunnableLambda(step, astep, name="lndl")
 

@@ -48,7 +48,7 @@ class LndlModel(WrapperModel):
         super().__init__(wrapped)
         self._target, self._policy = target, policy_from(settings)
         self._reader = ReplyReader(finish_reasons)
-        self._without_tools = Rounds(target, (), self._policy)
+        Rounds(target, (), self._policy)  # a bad target raises now
         # The newest answer, by its run and text, so that the target's validators run only once.
         self._answer: dict[tuple[str | None, str], Any] = {}
 
@@ -66,7 +66,8 @@ class LndlModel(WrapperModel):
                     raise ModelRetry(error)
             with suppress(KeyError):
                 return self._answer.pop((context.run_id, text))
-            verdict = self._without_tools.read(Reply(text), earlier, context.validation_context)
+            rounds = Rounds(self._target, (), self._policy, earlier)
+            verdict = rounds.read(Reply(text), context.validation_context)
             if error := verdict.played["error"]:
                 raise ModelRetry(error)
             return verdict.value
@@ -86,14 +87,12 @@ class LndlModel(WrapperModel):
             {"name": t.name, "description": t.description, "parameters": t.parameters_json_schema}
             for t in given.declared_function_tools
         ]
-        rounds = Rounds(self._target, tools, self._policy)
+        rounds = Rounds(self._target, tools, self._policy, _history(messages))
         shown, system = _one_system_message(_as_text(messages, rounds), given, rounds.guidance)
         parameters = replace(given, function_tools=[], instruction_parts=[system])
         response = await super().request(shown, model_settings, parameters)
         reply, run = _reply(response, self._reader), get_current_run_context()
-        played, calls, value = rounds.read(
-            reply, _history(messages), run.validation_context if run else None
-        )
+        played, calls, value = rounds.read(reply, run.validation_context if run else None)
         if run and not (calls or played["error"]):
             self._answer = {(run.run_id, played["reply"]): value}
         parts = _other_parts(response)

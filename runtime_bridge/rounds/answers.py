@@ -15,7 +15,8 @@ from .verdicts import HostFailure, Refused, errors_in
 def reading_of(contract: Contract, state: State) -> Reading:
     """The latest reply, which is parsed again only after a restore."""
     played = state.rounds[-1]
-    reading: Reading = played.reading or contract.passes.read(played.reply)
+    key = contract.prose_key if played.has_out else None
+    reading: Reading = played.reading or contract.passes.read(played.reply, prose_key=key)
     played.reading = reading
     return reading
 

@@ -2,12 +2,14 @@
 
 import logging
 from asyncio import CancelledError
+from itertools import takewhile
 from typing import Any
 
-from ..policy import Policy
+from ..policy import Policy, is_ordered
 from ..values import ToolError
-from .results import Remarked, as_text, drained, failure_text, store
-from .state import BatchCall
+from .paging import parts_of
+from .results import Remarked, as_data, drained, failure_text, store
+from .state import BatchCall, Part
 
 LOG = logging.getLogger("runtime_bridge")
 INTERRUPTED = (
@@ -26,6 +28,8 @@ def runnable(batch: list[BatchCall], policy: Policy) -> list[BatchCall]:
     waiting = [batched for batched in batch if batched.status == "waiting"]
     if policy.sequential:
         waiting = waiting[:1]
+    elif is_ordered(policy):
+        waiting = list(takewhile(lambda batched: batched.read_only, waiting)) or waiting[:1]
     # A terminal call goes last and alone.
     waiting = [
         batched for batched in waiting if batched.function not in policy.terminal_tools
@@ -39,6 +43,8 @@ def skip_the_blocked(batch: list[BatchCall], policy: Policy) -> None:
     went_wrong: dict[str, str] = {}
     for batched in batch:
         is_terminal = batched.function in policy.terminal_tools
+        # A change or an answer was written in the belief that the calls before it would work.
+        counts_on_the_rest = is_terminal or (is_ordered(policy) and not batched.read_only)
         if batched.status == "waiting" and blocker:
             withhold(batched, blocker, policy)
         elif batched.status == "waiting" and (
@@ -46,8 +52,7 @@ def skip_the_blocked(batch: list[BatchCall], policy: Policy) -> None:
         ):
             reason = f"It takes the result of `{lacking[0]}`, which {went_wrong[lacking[0]]}."
             withhold(batched, reason, policy)
-        elif batched.status == "waiting" and is_terminal and went_wrong:
-            # Its answer was written in the belief that the calls before it would work.
+        elif batched.status == "waiting" and counts_on_the_rest and went_wrong:
             withhold(batched, f"`{next(iter(went_wrong))}` before it did not succeed.", policy)
         if batched.status in _WENT_WRONG:
             went_wrong[batched.alias] = _WENT_WRONG[batched.status]
@@ -86,11 +91,19 @@ def record(batched: BatchCall, result: Any, policy: Policy) -> None:
             (result.value, result.remark) if isinstance(result, Remarked) else [result]
         )
         batched.status, batched.result = "ok", store(value)
-        show(batched, "\n".join([as_text(value), *remarks]), policy)
+        most = policy.max_kept_chars if is_ordered(policy) else 0
+        parts, is_all = parts_of([as_data(value), *remarks], policy.max_result_chars, most)
+        batched.result.parts = parts if is_all and len(parts) > 1 else []
+        show_part(batched, batched.alias, parts, 1)
 
 
 def show(batched: BatchCall, text: str, policy: Policy) -> None:
-    batched.shown, batched.length = text[: policy.max_result_chars], len(text)
+    show_part(batched, batched.alias, parts_of([text], policy.max_result_chars)[0], 1)
+
+
+def show_part(batched: BatchCall, name: str, parts: list[Part], number: int) -> None:
+    batched.shown, batched.extent = parts[number - 1].text, parts[number - 1].extent
+    batched.part_of, batched.part = name if number < len(parts) else None, number
 
 
 def in_order_of_need(calls: list[BatchCall]) -> list[BatchCall]:

@@ -1,15 +1,16 @@
 """The messages of a turn: the host's own, those of its rounds, and the next turn's history."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
 from lndl_compiler.internal import round_report
 
 from ..contract import Contract
-from ..policy import Policy
+from ..policy import is_agent
 from ..prompting.sending import in_history, joined
 from .batch import INTERRUPTED
+from .memory import take_over
 from .results import is_json
 from .state import BatchCall, Content, State
 
@@ -22,6 +23,7 @@ def opening_state(
     instruction: Instruction,
     system: str | None,
     history: Iterable[Mapping[str, Any]] | None,
+    kept: Mapping[str, Any] | None,
 ) -> State:
     if not isinstance(system, str | None):
         raise TypeError(f"`system` is a str, not {type(system).__name__}")
@@ -33,21 +35,24 @@ def opening_state(
             systems.append(_system_text(message).removesuffix(contract.guidance).rstrip())
         else:
             earlier.append(message)
+    shown = [result.alias for message in earlier for result in _results_in(message)]
     is_only_round = contract.policy.round_budget == 1 and contract.tools
     if isinstance(content, str):
         # Some chat templates refuse two user messages in a row.
-        if earlier and _is_results(earlier[-1]):
+        if earlier and _results_in(earlier[-1]):
             content = f"{earlier.pop()['content']}\n\n{content}"
-        content = f"{content}\n\n{LAST_ROUND}" if is_only_round else content
+        content = f"{content}\n\n{_last_round(contract)}" if is_only_round else content
     elif is_only_round:  # each provider has its own shape for a part of text, so we add none
-        systems.append(LAST_ROUND)
+        systems.append(_last_round(contract))
     is_conversation = system is not None or history is not None or not isinstance(content, str)
-    return State(
+    state = State(
         instruction=content,
         instruction_later=content,
         system="\n\n".join(dict.fromkeys(filter(None, systems))),
-        history=earlier if is_conversation else None,
+        history=earlier if is_conversation or kept is not None else None,
     )
+    take_over(state, kept, shown if is_agent(contract.policy) else [], contract.policy)
+    return state
 
 
 def request_messages(guidance: str, state: State) -> list[Message]:
@@ -86,10 +91,10 @@ def _transcript(state: State) -> list[Message]:
     return deepcopy(messages)
 
 
-def _is_results(message: Message) -> bool:
+def _results_in(message: Message) -> list[round_report.ShownResult]:
     content = message.get("content")
     is_text = message.get("role") == "user" and isinstance(content, str)
-    return is_text and bool(round_report.read_report(str(content)).results)
+    return round_report.read_report(str(content)).results if is_text else []
 
 
 def _content(instruction: Instruction) -> Content:
@@ -130,30 +135,44 @@ def _system_text(message: Message) -> str:
     return "\n\n".join(map(str, texts))
 
 
-LAST_ROUND = "This is the last round: answer now, with `OUT`."
+def _answer_now(contract: Contract) -> str:
+    return "answer now." if contract.prose_key else "answer now, with `OUT`."
 
 
-def later_instruction(policy: Policy, state: State) -> tuple[str, str]:
+def _last_round(contract: Contract) -> str:
+    return f"This is the last round: {_answer_now(contract)}"
+
+
+def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
     """The instruction after the round just played, with and without its repair error."""
-    played, number = state.rounds[-1], len(state.rounds) + 1
+    policy, played, number = contract.policy, state.rounds[-1], len(state.rounds) + 1
     report = [batch_text(state.batch)] if state.batch else []
-    report += played.notices
-    closing = f"Round {number} of {policy.round_budget}."
+    report += [*_offers(contract, state), *played.notices]
+    closing = [] if is_agent(policy) else [f"Round {number} of {policy.round_budget}."]
     if number == policy.round_budget:
-        closing += f" {LAST_ROUND}"
+        closing.append(_last_round(contract))
     elif state.calls_run == policy.max_total_calls:
-        closing += " No calls are left: answer now, with `OUT`."
+        closing.append(f"No calls are left: {_answer_now(contract)}")
+    closing = [" ".join(closing)] if closing else []
     if played.error is None:
-        text = joined([*report, closing])
+        text = joined([*report, *closing])
         return text, text
     refusal = round_report.ANSWER_REFUSED if state.batch else round_report.REPLY_REFUSED
     return (
-        joined([*report, f"{refusal}\n{played.error}", closing]),
-        joined([*report, refusal, closing]),
+        joined([*report, f"{refusal}\n{played.error}", *closing]),
+        joined([*report, refusal, *closing]),
     )
+
+
+def _offers(contract: Contract, state: State) -> Iterator[str]:
+    """The call that brings the next part of each long result that is kept."""
+    for batched in state.batch:
+        if (name := batched.part_of) and name in state.kept:
+            call = f'{contract.paging_tool}(result="{name}",part={batched.part + 1})'
+            yield f"For more of {name}: <lact {name}_{batched.part + 1}>{call}</lact>"
 
 
 def batch_text(batch: list[BatchCall]) -> str:
     return round_report.results_text(
-        [round_report.ShownResult(s.alias, s.function, s.status, s.shown, s.length) for s in batch]
+        [round_report.ShownResult(s.alias, s.status, s.shown, s.extent) for s in batch]
     )

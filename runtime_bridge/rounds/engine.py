@@ -15,10 +15,10 @@ from lndl_compiler import (
     Retry,
     Success,
 )
-from lndl_compiler.internal import is_overflow, printable, quote_all
+from lndl_compiler.internal import is_overflow, printable, quote, quote_all
 
 from ..contract import Contract
-from ..policy import is_batched
+from ..policy import is_batched, is_ordered
 from ..spend import Meter
 from ..values import AbortTurn, Reply, RunCalls, Step
 from . import batch, memory
@@ -76,6 +76,10 @@ class Engine:
     def pending(self) -> list[BatchCall]:
         return batch.runnable(self.state.batch, self.contract.policy)
 
+    def held(self) -> list[BatchCall]:
+        """The pending calls that wait for approval. Until none does, no call runs."""
+        return [batched for batched in self.pending() if batched.approval == "asked"]
+
     def ask(self) -> None:
         self.expect("instruction", "reply")
         self.state.phase = "reply"
@@ -105,7 +109,7 @@ class Engine:
 
     def begin(self, aliases: Iterable[str], begun: bool = True) -> bool:
         """Mark calls as running, or as not. False if all are read-only, and so need no mark."""
-        marked = [s for s in self._calls(aliases) if not self.contract.is_read_only(s.function)]
+        marked = [s for s in self._free(aliases) if not self.contract.is_read_only(s.function)]
         for batched in marked:
             batched.begun = begun
         return bool(marked)
@@ -128,7 +132,7 @@ class Engine:
     def take_results(self, results: Mapping[str, Any]) -> Step:
         """An `AbortTurn` or an exit is raised once the others are in. Its call stays pending."""
         stop = None
-        for batched in self._calls(results):
+        for batched in self._free(results):
             self.meter.add_calls(len(self.state.rounds), 1)
             if isinstance(result := results[batched.alias], AbortTurn):
                 stop, batched.begun = stop or result, False
@@ -141,6 +145,26 @@ class Engine:
         if stop:
             raise stop
         return step
+
+    def hold(self, aliases: Iterable[str]) -> None:
+        for batched in self._calls(aliases):
+            batched.approval, batched.begun = "asked", False
+
+    def approve(self, alias: str, arguments: Mapping[str, Any] | None) -> Step:
+        (batched,) = self._calls([alias])
+        if arguments is not None:
+            (edited,) = self.contract.passes.foreign_calls("", [(batched.function, arguments)])
+            if edited.problems or edited.call is None:
+                faults = " ".join(str(problem.message) for problem in edited.problems)
+                raise ValueError(f"the arguments don't fit {batched.function!r}: {faults}")
+            batched.prepare(edited.call)
+            batched.written = edited.call.raw_call
+            notice = (
+                f"`{alias}` was changed when it was approved, to {quote(batched.written, 2000)}."
+            )
+            self.state.rounds[-1].notices.append(notice)
+        batched.approval = "given"
+        return self._advance()
 
     def deny(self, alias: str, reason: str) -> Step:
         batch.withhold(self._calls([alias])[0], reason, self.contract.policy, denied=True)
@@ -170,10 +194,16 @@ class Engine:
                 raise RuntimeError(f"{alias!r} is not pending; the turn awaits {quote_all(calls)}")
         return [calls[alias] for alias in aliases]
 
+    def _free(self, aliases: Iterable[str]) -> list[BatchCall]:
+        if held := [batched.alias for batched in self.held() if batched.alias in aliases]:
+            raise RuntimeError(f"{held[0]!r} waits for approval; call approve() or deny()")
+        return self._calls(aliases)
+
     def _commit(self, accepted: Accepted) -> Step:
         state, played = self.state, self.state.rounds[-1]
         played.reading = accepted.reading
-        memory.forget(state, accepted.reading.declared)
+        pages = {each.alias for each in accepted.batch if each.is_page}
+        memory.forget(state, accepted.reading.declared.keys() - pages)
         memory.keep_notes(state, accepted.notes)
         played.has_out, played.notices = accepted.has_out, accepted.notices
         played.notes, played.repairs = list(accepted.notes), accepted.repairs
@@ -186,9 +216,9 @@ class Engine:
         state, policy = self.state, self.contract.policy
         self._prepare_wave()
         if calls := self.pending():
-            return RunCalls(tuple(batched.call for batched in calls))
+            return RunCalls(() if self.held() else tuple(batched.call for batched in calls))
         state.called += [name for batched in state.batch for name in batched.names]
-        if policy.chains or not is_batched(policy):
+        if policy.chains or is_ordered(policy) or not is_batched(policy):
             results = memory.batch_results(state)
             state.kept |= results
             notes = [name for name in results if name.startswith(memory.NOTE_PREFIX)]
@@ -233,13 +263,14 @@ class Engine:
         if verdict:
             played.outcome, played.error = "retry", verdict.error
             self.meter.causes[len(state.rounds)] = verdict.cause
-        if len(state.rounds) == policy.round_budget:
+        is_stuck = policy.max_repairs is not None and state.repairs_in_a_row > policy.max_repairs
+        if is_stuck or len(state.rounds) == policy.round_budget:
             played.outcome = "exhausted"
             self._end()
             return Exhausted(played.error)
         if dropped := memory.trim(state, policy.max_kept_chars):
             played.notices.append(f"No longer kept, for lack of room: {quote_all(dropped)}.")
-        state.instruction, state.instruction_later = later_instruction(policy, state)
+        state.instruction, state.instruction_later = later_instruction(self.contract, state)
         state.batch, state.phase, played.reading = [], "instruction", None
         notes = tuple(played.notes)
         return Retry(verdict.error, notes) if verdict else Continue(notes)

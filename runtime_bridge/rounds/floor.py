@@ -38,6 +38,7 @@ def turn_floor(
     current: list[BatchCall] = []
     for call, result in recorded:
         batched = BatchCall.of(call)
+        batched.read_only = call.function in policy.read_only_tools
         batch.skip_the_blocked([*current, batched], policy)
         if stopped or batched.status == "skipped" or len(current) == policy.max_calls_per_round:
             rounds, current = rounds + 1, []

@@ -8,12 +8,12 @@ from lndl_compiler import ActionCall, Code, Diagnostic, Severity
 from lndl_compiler.internal import Compiled, Foreign, is_echo, quote, quote_all
 
 from ..contract import Contract
-from ..policy import is_batched
+from ..policy import is_batched, is_ordered
 from ..values import Reply
 from .answers import changed_by_restore
-from .batch import in_order_of_need
-from .memory import NOTE_PREFIX, Known
-from .state import BatchCall, State
+from .batch import in_order_of_need, show_part
+from .memory import NOTE_PREFIX, Known, not_held
+from .state import BatchCall, State, Stored
 from .verdicts import Accepted, HostFailure, Refused, errors_in, listed
 
 #: What a reply with these errors means is for the policy to say.
@@ -25,7 +25,8 @@ def judge(
     contract: Contract, state: State, reply: Reply, context: Any
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
     """The verdict, and what the compiler found short of errors."""
-    reading = contract.passes.read(reply.text, reply.cut_reason or reply.truncated)
+    prose_key = None if reply.tool_calls else contract.prose_key  # there, text only leads in
+    reading = contract.passes.read(reply.text, reply.cut_reason or reply.truncated, prose_key)
     known = Known(state, contract.policy, are_earlier=True)
     compiled = contract.passes.assemble(reading, known, context)
     if compiled.host_failure:
@@ -90,15 +91,21 @@ def _plan(
         return Refused(Code.FOREIGN_CALL.value, _unrun_text(foreign))
     if problems := [problem for each in adopted for problem in each.problems]:
         return Refused(problems[0].code.value, "A call is not valid.")
-    batch = _batch(compiled, adopted)
+    written = _batch(compiled, adopted)
+    for batched in written:
+        batched.read_only = contract.is_read_only(batched.function)
+    batch = in_order_of_need(written)
     ends = any(batched.function in policy.terminal_tools for batched in batch)
     # With a step missing, neither an ordered batch nor an answer is what the model meant.
-    needs_every_call = (policy.sequential and batch) or (is_batched(policy) and has_out) or ends
+    is_in_order = policy.sequential or is_ordered(policy)
+    needs_every_call = (is_in_order and batch) or (is_batched(policy) and has_out) or ends
     if unrun and (needs_every_call or not (batch or has_out)):
         return Refused(Code.FOREIGN_CALL.value, _unrun_text(foreign))
-    if refused := _past_bounds(contract, state, len(batch), has_out or ends):
+    if refused := _past_bounds(contract, state, batch, has_out or ends):
         return refused
     if refused := _after_the_end(batch, policy.terminal_tools):
+        return refused
+    if is_ordered(policy) and (refused := _out_of_order(written) or _page(contract, state, batch)):
         return refused
     notices = [_unrun_text(unrun)] if unrun else []
     for call in filter(None, (each.call for each in adopted)):
@@ -134,7 +141,34 @@ def _batch(compiled: Compiled, adopted: list[Foreign]) -> list[BatchCall]:
         else:
             batched.needs = list(call.needs)
         placed.append((node.start, batched))
-    return in_order_of_need([batched for _, batched in sorted(placed, key=lambda pair: pair[0])])
+    return [batched for _, batched in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _out_of_order(written: list[BatchCall]) -> Refused | None:
+    """To give a call a later one's result would move a change."""
+    if all(batched.read_only for batched in written):
+        return None
+    places = {batched.alias: place for place, batched in enumerate(written)}
+    for batched in written:
+        if later := [name for name in batched.needs if places[name] > places[batched.alias]]:
+            cause = f"Calls run in the order written, and `{batched.alias}` takes the result of"
+            return Refused("call-order", f"{cause} `{later[0]}`. Write `{later[0]}` first.")
+    return None
+
+
+def _page(contract: Contract, state: State, batch: list[BatchCall]) -> Refused | None:
+    """Answer the calls to our own tool, which the host never sees."""
+    for batched in (each for each in batch if each.function == contract.paging_tool):
+        name, number = map(batched.call.arguments.get, ("result", "part"))
+        if not (name and number):
+            return Refused("no-result", f"Give `{batched.function}` a name in quotes and a number.")
+        if name not in state.kept:
+            return Refused("no-result", str(not_held(name)))
+        if number > len(parts := state.kept[name].parts):
+            return Refused("no-result", f"{quote(name)} has no part {number}: its end was shown.")
+        batched.status, batched.result, batched.is_page = "ok", Stored(encoded=None), True
+        show_part(batched, name, parts, number)
+    return None
 
 
 def _after_the_end(batch: list[BatchCall], terminal_tools: tuple[str, ...]) -> Refused | None:
@@ -149,8 +183,10 @@ def _after_the_end(batch: list[BatchCall], terminal_tools: tuple[str, ...]) -> R
     return None
 
 
-def _past_bounds(contract: Contract, state: State, calls: int, may_answer: bool) -> Refused | None:
-    policy = contract.policy
+def _past_bounds(
+    contract: Contract, state: State, batch: list[BatchCall], may_answer: bool
+) -> Refused | None:
+    policy, calls = contract.policy, len(batch)
     if is_batched(policy) and not (calls or may_answer):
         choices = "`<lact>` calls, or the answer with `OUT`," if contract.tools else "the answer"
         error = f"This reply has no call and no `OUT`. Write {choices} in an `lndl` block. {_BLOCK}"
@@ -163,11 +199,12 @@ def _past_bounds(contract: Contract, state: State, calls: int, may_answer: bool)
             f"A round may make at most {policy.max_calls_per_round} call(s), and this one has "
             f"{calls}. Split the work over several rounds.",
         )
-    if calls > (left := policy.max_total_calls - state.calls_run):
+    to_run = sum(batched.function != contract.paging_tool for batched in batch)
+    if to_run > (left := policy.max_total_calls - state.calls_run):
         advice = f"Make at most {left}, or answer." if left else "Answer from what you have."
         error = f"Only {left} of the {policy.max_total_calls} call(s) allowed are left. {advice}"
         return Refused("call-cap", error)
     if len(state.rounds) + 1 == policy.round_budget and not may_answer:
         unread = " Its calls did not run, since no round could read their results." if calls else ""
-        return Refused("no-answer", f"The last round has no `OUT`.{unread}")
+        return Refused("no-answer", f"The last round has no answer.{unread}")
     return None

@@ -1,13 +1,15 @@
-"""The notes and results that last from round to round, and where a reply may name each."""
+"""The notes and results that last across rounds and turns, and where a reply may name each."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import ValidationError
 
 from lndl_compiler.internal import Given, Message, quote
 
 from ..policy import Policy, is_batched
 from .results import store
-from .state import State, Stored
+from .state import Record, State, Stored
 
 NOTE_PREFIX = "note."
 #: Where the model writes a value of its own, in each form.
@@ -43,7 +45,7 @@ class Known(Mapping[str, Given]):
             return Given(self._kept[name].value, self._are_earlier)
         stored, in_answer, in_argument = self._kept.get(name), None, None
         if not (stored and stored.has_data):
-            in_answer = in_argument = no_longer_held(name) if stored else _not_held(name)
+            in_answer = in_argument = no_longer_held(name) if stored else not_held(name)
         if is_batched(self._policy):
             in_answer = Message(
                 f"`OUT` names the result of {quote(name)}, and a result can't be the answer.",
@@ -57,7 +59,7 @@ class Known(Mapping[str, Given]):
         return Given(value, self._are_earlier, in_answer, in_argument)
 
 
-def _not_held(name: str) -> Message:
+def not_held(name: str) -> Message:
     cause = f"The reply names {quote(name)}, but no result is held under that name."
     return Message(cause, "Make the call again, or write the value yourself.", "no-result")
 
@@ -89,7 +91,7 @@ def forget(state: State, names: Collection[str]) -> None:
 
 def trim(state: State, limit: int) -> list[str]:
     """Drop what alone passes `limit`, then the oldest, until the rest fits. Returns their names."""
-    sizes = {name: len(name) + len(stored.encoded or "") for name, stored in state.kept.items()}
+    sizes = {name: len(name) + _size(stored) for name, stored in state.kept.items()}
     total, dropped = sum(sizes.values()), []
     for name in sorted(sizes, key=lambda name: sizes[name] <= limit):
         if total <= limit:
@@ -98,3 +100,42 @@ def trim(state: State, limit: int) -> list[str]:
         dropped.append(name)
         del state.kept[name]
     return dropped
+
+
+def _size(stored: Stored) -> int:
+    return max(len(stored.encoded or ""), sum(len(part.text) for part in stored.parts))
+
+
+class _Named(Record):
+    name: str
+    is_result: bool
+    stored: Stored
+
+
+class _Kept(Record):
+    version: Literal[1]
+    #: A list, since the oldest go first and a store may sort an object's keys.
+    values: list[_Named]
+
+
+def handed_on(state: State, policy: Policy) -> dict[str, Any]:
+    """What the next turn can name, as JSON data."""
+    results = batch_results(state)
+    state = state.model_copy(update={"kept": state.kept | results})
+    trim(state, policy.max_kept_chars)
+    called = {*state.called, *results}
+    values = [_Named(name=n, is_result=n in called, stored=s) for n, s in state.kept.items()]
+    return _Kept(version=1, values=values).model_dump()
+
+
+def take_over(state: State, kept: Any, shown: list[str], policy: Policy) -> None:
+    """Start from an earlier turn's `kept`. `shown` are the results that the history has."""
+    try:
+        values = [] if kept is None else _Kept.model_validate(kept).values
+    except ValidationError as failure:
+        first = failure.errors()[0]
+        reason = ": ".join([*map(str, first["loc"][-1:]), first["msg"]])
+        raise ValueError(f"`kept` is not an earlier `Outcome.kept` ({reason})") from None
+    state.kept = {each.name: each.stored for each in values}
+    state.called = list(dict.fromkeys([*shown, *(each.name for each in values if each.is_result)]))
+    trim(state, policy.max_kept_chars)

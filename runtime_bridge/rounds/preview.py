@@ -3,6 +3,7 @@
 from typing import Any
 
 from lndl_compiler import Diagnostic, Result, Stream
+from lndl_compiler.internal import ANSWER_KEY, OpenProse
 
 from ..contract import Contract
 from .judge import LEFT_TO_THE_POLICY
@@ -19,6 +20,7 @@ class Preview:
             return passes.assemble(passes.read(text, truncated), known, validates=False).result
 
         self._stream = Stream(compile_text, passes)
+        self._prose_key, self._prose = contract.prose_key, OpenProse()
         # The error may be in reasoning that the template opened, and then it will come again.
         is_last = len(state.rounds) + 1 == contract.policy.round_budget
         self._may_abandon = not (is_last or any(played.abandoned for played in state.rounds))
@@ -27,9 +29,17 @@ class Preview:
 
     @property
     def partial(self) -> Any:
+        if text := self._prose.text:
+            return {ANSWER_KEY: text} if self._prose_key == ANSWER_KEY else text
         return self._stream.partial
 
+    def finish(self) -> None:
+        if self._prose_key:
+            self._prose.finish()
+
     def feed(self, text: str) -> None:
+        if self._prose_key:
+            self._prose.feed(text)
         for event in self._stream.feed(text):
             if event.kind in ("out", "reset"):
                 self.error = None

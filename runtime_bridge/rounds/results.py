@@ -101,11 +101,17 @@ async def adrained(result: AsyncIterator[Any], is_over: Callable[[], bool]) -> l
 
 def as_text(value: Any) -> str:
     """Text as it is, and anything else as JSON. Never an object's `str`, which may tell more."""
+    if type(value) is int and value.bit_length() < 64:
+        return str(value)
+    data = as_data(value)
+    return data if isinstance(data, str) else exact_numbers.exact_json(data, _encode)
+
+
+def as_data(value: Any) -> Any:
+    """What the model may see of it, as text or JSON data."""
     with suppress(ValueError):  # an integer with too many digits to print
-        if type(value) is int:
-            return str(value)
-        data = _shown(value)
-        return data if isinstance(data, str) else exact_numbers.exact_json(data, _encode)
+        _encode(data := _shown(value))
+        return data
     return _type_name(value)
 
 

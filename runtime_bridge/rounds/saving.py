@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 import attrs
@@ -58,6 +59,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError("this is not a saved turn: it has no version")
     if fields["version"] not in (1, 2, _VERSION):
         raise ValueError(f"the saved turn has version {fields['version']!r}, not 1 to {_VERSION}")
+    _migrate_cuts(fields)
     try:
         saved = _Saved.model_validate(fields)
     except ValidationError as failure:
@@ -80,6 +82,14 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
     if _signatures(contract.tools) != (expected := _signatures(saved_tools)):
         raise ValueError(f"the turn was saved with other tools: {', '.join(expected) or 'none'}")
     return contract, saved.state
+
+
+def _migrate_cuts(fields: dict[str, Any]) -> None:
+    """Versions 1 and 2 give the length of a result that was cut."""
+    with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
+        for call in fields["state"]["batch"] if fields["version"] < 3 else ():
+            if (length := call.pop("length", 0)) > len(call["shown"]):
+                call["extent"] = f"characters 1-{len(call['shown'])} of {length}"
 
 
 def _migrate(saved: _Saved) -> None:

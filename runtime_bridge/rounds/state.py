@@ -1,6 +1,7 @@
 """Everything that a turn remembers. A change to these classes changes the saved format."""
 
 import uuid
+from itertools import takewhile
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -18,6 +19,14 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
+class Part(Record):
+    """What the model is shown at once of a result."""
+
+    text: str
+    #: Which part of the whole it is, such as "rows 1-300 of 2000". Empty if it is all.
+    extent: str = ""
+
+
 class Stored(Record):
     """A note or a result."""
 
@@ -29,6 +38,8 @@ class Stored(Record):
     fingerprint: str | None = None
     #: A note's text as an argument gets it, where that keeps an indent or a last line break.
     body: str | None = None
+    #: What the model can page through, for a result that is too long to show at once.
+    parts: list[Part] = Field(default_factory=list)
     #: The object itself, unless it is plain JSON. It does not outlive the process.
     original: Any = Field(default=None, exclude=True)
 
@@ -65,12 +76,20 @@ class BatchCall(Record):
     #: `note.key`, if the result is also to be kept under that name.
     note: str | None = None
     status: Literal["waiting", "ok", "failed", "denied", "skipped", "interrupted"] = "waiting"
+    read_only: bool = False
+    #: It only shows more of an earlier result, so nothing is kept under its alias.
+    is_page: bool = False
+    #: A call for which approval has been "asked" does not run until that is "given".
+    approval: Literal["asked", "given", "needless"] | None = None
     #: It may be running, and is not read-only, so a restored turn must not run it again.
     begun: bool = False
     #: What the model is shown: the result, the failure, or why the call did not run.
     shown: str = ""
-    #: The length of `shown` before it was cut.
-    length: int = 0
+    #: As a `Part`'s.
+    extent: str = ""
+    #: The name of the result that `shown` is a part of, and its number, if more follow.
+    part_of: str | None = None
+    part: int = 1
     result: Stored | None = None
 
     @classmethod
@@ -93,7 +112,7 @@ class BatchCall(Record):
 
     @property
     def names(self) -> list[str]:
-        return [self.alias, self.note] if self.note else [self.alias]
+        return [] if self.is_page else [self.alias, self.note] if self.note else [self.alias]
 
 
 class Round(Record):
@@ -133,9 +152,15 @@ class State(Record):
     kept: dict[str, Stored] = Field(default_factory=dict)
     #: The aliases and `note.key`s of earlier calls.
     called: list[str] = Field(default_factory=list)
+    #: The turn has run with `needs_approval`, so without it no call is taken to be harmless.
+    asks_approval: bool = False
     #: See `answers.answer_digest`.
     answer_digest: str | None = None
 
     @property
     def calls_run(self) -> int:
         return sum(played.calls_run for played in self.rounds)
+
+    @property
+    def repairs_in_a_row(self) -> int:
+        return len(list(takewhile(lambda played: played.outcome == "retry", self.rounds[::-1])))

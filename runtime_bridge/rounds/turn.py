@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack, overload
 
 from attrs import evolve
 
@@ -17,6 +17,7 @@ from ..values import Answer, Outcome, Reply, Step, ToolError, TurnError, as_repl
 from . import saving
 from .conversation import Instruction, opening_state, outcome_messages, request_messages
 from .engine import Engine
+from .memory import handed_on
 from .preview import Preview
 from .state import Phase
 from .verdicts import Refused
@@ -29,6 +30,7 @@ class TurnOptions(TypedDict, total=False):
     tools: Iterable[Any]
     system: str | None
     history: Iterable[Mapping[str, Any]] | None
+    kept: Mapping[str, Any] | None
     context: Any
 
 
@@ -36,7 +38,8 @@ class Turn(Generic[T]):
     """One instruction and the rounds that answer it. The host sends requests and runs calls.
 
     `instruction` is text or a list of content parts. `system` goes before the guidance in the one
-    system message, `history` comes before the instruction, and `context` reaches the validators.
+    system message, `history` comes before the instruction, `kept` holds the results that earlier
+    turns left, and `context` reaches the validators.
 
     Each `receive_…`, `deny` and `stop` returns the next step: `RunCalls`; `Continue` or `Retry`
     (ask again); or `Success`, `Exhausted` or `Failed` (the end). A call out of order raises
@@ -50,7 +53,7 @@ class Turn(Generic[T]):
     >>> turn.receive_results({"n": 7})
     Continue(notes_committed=())
     >>> _ = turn.next_instruction()
-    >>> turn.receive_reply('OUT{answer: "Seven."}')
+    >>> turn.receive_reply("Seven.")
     Success(output=Answer(answer='Seven.'))
     """
 
@@ -93,10 +96,11 @@ class Turn(Generic[T]):
         policy: Policy | str = DEFAULT,
         system: str | None = None,
         history: Iterable[Mapping[str, Any]] | None = None,
+        kept: Mapping[str, Any] | None = None,
         context: Any = None,
     ) -> None:
         contract = contract_for(target, tools, policy)
-        state = opening_state(contract, instruction, system, history)
+        state = opening_state(contract, instruction, system, history, kept)
         self._engine = Engine(contract, state, context)
 
     def save(self) -> str:
@@ -141,9 +145,9 @@ class Turn(Generic[T]):
         return turn
 
     @property
-    def state(self) -> Phase:
-        """What comes next: "instruction", "reply", "results", or nothing once "ended"."""
-        return self._engine.state.phase
+    def state(self) -> Phase | Literal["approval"]:
+        """What comes next: "instruction", "reply", "approval", "results", or none once "ended"."""
+        return "approval" if self._engine.held() else self._engine.state.phase
 
     @property
     def policy(self) -> Policy:
@@ -167,8 +171,8 @@ class Turn(Generic[T]):
 
     @property
     def pending(self) -> tuple[ActionCall, ...]:
-        """The calls to run now. More of the batch may follow them."""
-        return tuple(slot.call for slot in self._engine.pending())
+        """The calls to run now, or in the state "approval" to decide on. More may follow."""
+        return tuple(slot.call for slot in self._engine.held() or self._engine.pending())
 
     @property
     def interrupted(self) -> tuple[ActionCall, ...]:
@@ -218,8 +222,19 @@ class Turn(Generic[T]):
         """
         return self._step(self._engine.take_results(results))
 
+    def hold(self, *aliases: str) -> None:
+        """Keep these pending calls from running until each is approved or denied."""
+        self._engine.hold(aliases)
+
+    def approve(self, name: str, arguments: Mapping[str, Any] | None = None) -> Step:
+        """Let a pending call run, with `arguments` in place of all of its own if they are given.
+
+        The model is told of such a change. Arguments that don't fit the tool are a `ValueError`.
+        """
+        return self._step(self._engine.approve(name, arguments))
+
     def deny(self, alias: str, reason: str = "The host does not allow this call.") -> Step:
-        """Decline to run a pending call. In a sequential batch the rest don't run either."""
+        """Decline to run a pending call. Where calls run in order, no later change runs either."""
         return self._step(self._engine.deny(alias, str(reason)))
 
     def stop(self, reason: str = "The host stopped the batch.") -> Step:
@@ -232,7 +247,8 @@ class Turn(Generic[T]):
         engine.expect("ended")
         if engine.answer is None:
             raise self._failure()
-        return Outcome(engine.answer.output, self.spend, self.trace, outcome_messages(engine.state))
+        sent, kept = outcome_messages(engine.state), handed_on(engine.state, self.policy)
+        return Outcome(engine.answer.output, self.spend, self.trace, sent, kept)
 
     def _step(self, step: Step) -> Step:
         return Failed(self._failure()) if isinstance(step, Failed) else step
@@ -247,13 +263,19 @@ class Turn(Generic[T]):
     def _error(self, reason: str, message: str) -> TurnError:
         """Under `run`, a turn may be cut short in mid-round. Its trace then says so."""
         trace = self.trace
-        if self.state == "results":
+        if self.state in ("results", "approval"):
             trace.rounds[-1] = evolve(trace.rounds[-1], outcome="failed", error=message)
         elif self.state == "reply":
             trace.append(LndlRoundRecord("", "failed", message))
-        saved, sent = self.save(), outcome_messages(self._engine.state)
+        state = self._engine.state
         return TurnError(
-            message, reason=reason, spend=self.spend, trace=trace, saved=saved, messages=sent
+            message,
+            reason=reason,
+            spend=self.spend,
+            trace=trace,
+            saved=self.save(),
+            messages=outcome_messages(state),
+            kept=handed_on(state, self.policy),
         )
 
     # The rest is for the driver behind `run` and for the server, and is no promise.
@@ -297,6 +319,7 @@ class Turn(Generic[T]):
     def _latest_result(self) -> tuple[ActionCall, Any] | None:
         """The last call to have run in an unfinished sequential batch, and what it gave."""
         ran = [slot for slot in self._engine.state.batch if slot.status in ("ok", "failed")]
+        ran = [slot for slot in ran if not slot.is_page]
         if not ran or self.state != "results":
             return None
         last = ran[-1]

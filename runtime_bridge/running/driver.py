@@ -16,9 +16,11 @@ from typing import Any
 from attrs import define, evolve, field, frozen
 
 from lndl_compiler import ActionCall, Diagnostic, Retry
+from lndl_compiler.internal import quote_all
 
 from ..rounds.engine import stopped_by
 from ..rounds.results import Remarked, adrained, describe, drained
+from ..rounds.state import BatchCall
 from ..rounds.turn import Turn
 from ..values import AbortTurn, Reply, Step, as_reply
 from .chunks import END, ChunkReader, ReplySoFar, is_chunked
@@ -53,6 +55,10 @@ class _OutOfTime(Exception):
     pass
 
 
+class _AwaitsApproval(Exception):
+    pass
+
+
 @frozen
 class Host:
     """The functions that `run` is given."""
@@ -60,6 +66,7 @@ class Host:
     chat: Callable[..., Any]
     execute: Callable[[ActionCall], Any] | None
     deny: Callable[[ActionCall], Any] | None
+    needs_approval: Callable[[ActionCall], Any] | None
     guard: Callable[[ActionCall, Any], Any] | None
     checkpoint: Callable[[str], Any] | None
     on_event: Callable[[TurnEvent], Any] | None
@@ -94,6 +101,7 @@ class Driver:
             raise ValueError("a guard needs a policy with sequential=True")
         self._deadline = time.monotonic() + (self.turn.policy.timeout or math.inf)
         self._round = len(self.turn.trace)
+        self.turn._engine.state.asks_approval |= self.host.needs_approval is not None
 
     def time_left(self) -> float:
         return min(max(self._deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
@@ -107,6 +115,8 @@ class Driver:
         if latest := turn._latest_result():
             yield from self._guard(*latest)
         while turn.state != "ended":
+            if turn.state == "approval":
+                raise _AwaitsApproval
             yield from self._run_calls() if turn.state == "results" else self._request()
 
     def wind_down(self, failure: BaseException) -> Waits:
@@ -125,6 +135,9 @@ class Driver:
         if isinstance(failure, _OutOfTime):
             message = f"The turn ran out of time after {self.turn.policy.timeout:g}s."
             raise self.turn._error("timeout", message) from None
+        if isinstance(failure, _AwaitsApproval):
+            calls = quote_all(call.function for call in self.turn.pending)
+            raise self.turn._error("approval", f"The call to {calls} waits for approval.") from None
         if isinstance(failure, Exception):
             raise self.turn._error("host", stopped_by(failure)) from failure
         raise failure
@@ -218,14 +231,15 @@ class Driver:
     ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
         """The reply, and the error at which it was closed, if it was."""
         preview, so_far = self.turn._preview(), ReplySoFar()
-        shown = preview.partial
+        shown, chunk = preview.partial, None
         try:
             with closing(ChunkReader(chunks, self.workers, here=self._runs_here)) as reader:
-                while preview.error is None:
+                while preview.error is None and chunk is not END:
                     self._check_time()
                     if (chunk := (yield from self._wait(reader.next(), reader.closed))) is END:
-                        break
-                    preview.feed(so_far.add(chunk))
+                        preview.finish()
+                    else:
+                        preview.feed(so_far.add(chunk))
                     if self.host.on_event is not None and preview.partial != shown:
                         shown = preview.partial
                         yield from self._emit("partial", started, partial=shown)
@@ -236,16 +250,23 @@ class Driver:
         return so_far.reply(), preview.error
 
     def _run_calls(self) -> Waits:
-        turn, deny, allowed = self.turn, self.host.deny, []
-        for call in turn.pending:
+        turn, deny, allowed, held = self.turn, self.host.deny, [], []
+        is_watched = deny or self.host.guard or self.host.needs_approval
+        for batched in turn._engine.pending():
+            call = batched.call
             self._ready.pop(call.name, None)
-            seen = (yield from self._call(self._prepare, call)) if deny or self.host.guard else None
+            seen = (yield from self._as_seen(call)) if is_watched else call
             if verdict := deny is not None and seen and (yield from self._call(deny, seen)):
                 step = turn.deny(call.name, *_reason(verdict))
                 yield from self._save()
                 yield from self._emit_repair(step)
+            elif seen and (yield from self._needs_approval(batched, seen)):
+                held.append(call.name)
             else:
                 allowed.append(call)
+        if held:
+            yield from self._hold(held)
+            return
         for call in allowed:
             yield from self._emit("call", time.time(), call=call)
         unlaunched = [call.name for call in allowed]
@@ -254,15 +275,44 @@ class Driver:
                 yield from self._save()
             for call in allowed:
                 self._check_time()
-                started, here = time.time(), self._runs_here and len(allowed) == 1
+                started, is_alone = time.time(), len(allowed) == 1
                 unlaunched.remove(call.name)
-                future = self.workers.start(partial(self._invoke, call), here=here)
+                future = self.workers.start(
+                    partial(self._invoke, call), here=self._runs_here and is_alone, shared=is_alone
+                )
                 self._running[future] = call, started
         finally:
             if unlaunched and turn._engine.begin(unlaunched, begun=False):
                 self._is_saved = False
         while self._running:
             yield from self._next_result()
+
+    def _needs_approval(self, batched: BatchCall, seen: ActionCall) -> Waits:
+        if batched.approval == "given":
+            return False
+        if self.host.needs_approval is None:
+            return self.turn._engine.state.asks_approval and batched.approval is None
+        verdict = yield from self._call(self.host.needs_approval, seen)
+        batched.approval = None if verdict else "needless"
+        return verdict
+
+    def _hold(self, aliases: list[str]) -> Waits:
+        """The round's later calls are judged now too, since the hook may not be passed again."""
+        self.turn.hold(*aliases)
+        for batched in self.turn._engine.state.batch if self.host.needs_approval else ():
+            is_open = batched.status == "waiting" and not (
+                batched.approval or batched.is_unprepared
+            )
+            if is_open and (seen := (yield from self._as_seen(batched.call))):
+                yield from self._needs_approval(batched, seen)
+        yield from self._save()
+
+    def _as_seen(self, call: ActionCall) -> Waits:
+        self._check_time()
+        prepare = partial(self._prepare, call)  # a validator may use the tool's connection
+        return (
+            yield from self._wait(self.workers.start(prepare, here=self._runs_here, shared=True))
+        )
 
     def _prepare(self, call: ActionCall) -> ActionCall | None:
         """The call as a hook is to see it. None if a validator refused it, so that it will fail."""

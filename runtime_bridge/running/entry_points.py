@@ -23,6 +23,7 @@ class _Hooks(TypedDict, total=False):
     chat: Required[Callable[..., Any]]
     execute: Callable[[ActionCall], Any] | None
     deny: Callable[[ActionCall], Any] | None
+    needs_approval: Callable[[ActionCall], Any] | None
     guard: Callable[[ActionCall, Any], Any] | None
     checkpoint: Callable[[str], Any] | None
     on_event: Callable[[TurnEvent], Any] | None
@@ -55,17 +56,19 @@ def run(
     policy: Policy | str | None = None,
     execute: Callable[[ActionCall], Any] | None = None,
     deny: Callable[[ActionCall], Any] | None = None,
+    needs_approval: Callable[[ActionCall], Any] | None = None,
     guard: Callable[[ActionCall, Any], Any] | None = None,
     checkpoint: Callable[[str], Any] | None = None,
     system: str | None = None,
     history: Iterable[Mapping[str, Any]] | None = None,
+    kept: Mapping[str, Any] | None = None,
     context: Any = None,
     on_event: Callable[[TurnEvent], Any] | None = None,
 ) -> Outcome[Any]:
     """Run rounds until there is an answer, or raise `TurnError`. Any function may be async.
 
-    `instruction`, `tools`, `target`, `policy`, `system`, `history` and `context` are as for `Turn`.
-    A `Turn`, new or restored, may stand for them all.
+    `instruction`, `tools`, `target`, `policy`, `system`, `history`, `kept` and `context` are as for
+    `Turn`. A `Turn`, new or restored, may stand for them all.
 
     - `chat(messages)` gets role/content dicts, the first with the role "system", and returns text,
       a `Reply`, or an iterable of those as chunks. Under the `lndl` policy, a `chat` with a
@@ -73,6 +76,7 @@ def run(
       to the system message.
     - `execute(call)` runs the tools that were given as definitions. To fail a call, raise.
     - `deny(call)` returns a reason not to run the call, or None.
+    - `needs_approval(call)` says whether to end the turn before the call, for a person to decide.
     - `guard(call, result)` sees each result (or exception) of a sequential batch, and returns a
       reason to stop the rest, or None.
     - `checkpoint(saved)` gets the saved turn after every reply and result, and before calls begin.
@@ -85,9 +89,13 @@ def run(
         policy=policy,
         system=system,
         history=history,
+        kept=kept,
         context=context,
     )
-    host, workers = Host(chat, execute, deny, guard, checkpoint, on_event), Workers()
+    host, workers = (
+        Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event),
+        Workers(),
+    )
     driver = Driver(turn, host, workers, may_block=True)
 
     def follow(steps: Waits) -> None:
@@ -127,10 +135,12 @@ async def arun(
     policy: Policy | str | None = None,
     execute: Callable[[ActionCall], Any] | None = None,
     deny: Callable[[ActionCall], Any] | None = None,
+    needs_approval: Callable[[ActionCall], Any] | None = None,
     guard: Callable[[ActionCall, Any], Any] | None = None,
     checkpoint: Callable[[str], Any] | None = None,
     system: str | None = None,
     history: Iterable[Mapping[str, Any]] | None = None,
+    kept: Mapping[str, Any] | None = None,
     context: Any = None,
     on_event: Callable[[TurnEvent], Any] | None = None,
 ) -> Outcome[Any]:
@@ -142,10 +152,11 @@ async def arun(
         policy=policy,
         system=system,
         history=history,
+        kept=kept,
         context=context,
     )
     host, workers = (
-        Host(chat, execute, deny, guard, checkpoint, on_event),
+        Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event),
         Workers(asyncio.get_running_loop()),
     )
     driver = Driver(turn, host, workers, may_block=False)

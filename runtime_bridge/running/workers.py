@@ -6,6 +6,8 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
+from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 from attrs import frozen
@@ -30,27 +32,41 @@ class Workers:
         self._own_thread: threading.Thread | None = None
         self._lock = threading.Lock()
         self._closed = False
+        #: The work for the thread that calls share, once it has started. None ends it.
+        self._queue: SimpleQueue[Callable[[], Any] | None] | None = None
         #: The running of each coroutine, by the future that `start` gave for it.
         self._awaiting: dict[Future[Any], Future[None]] = {}
         #: One for each coroutine that has begun; it is done once that has cleaned up.
         self.coroutines: list[Future[Any]] = []
 
-    def start(self, function: Callable[[], Any], *, here: bool = False) -> Future[Any]:
-        """The future's result is what `function` gave, or a `Raised`."""
+    def start(
+        self, function: Callable[[], Any], *, here: bool = False, shared: bool = False
+    ) -> Future[Any]:
+        """The future's result is what `function` gave, or a `Raised`.
+
+        It runs `here`, or else on the one `shared` thread, or else on a thread of its own.
+        """
         future: Future[Any] = Future()
         future.set_running_or_notify_cancel()
         if here:
             self._call(function, future)
-        else:
-            arguments = (self._call, function, future)
-            run = contextvars.copy_context().run
-            threading.Thread(target=run, args=arguments, daemon=True).start()
+            return future
+        work = partial(contextvars.copy_context().run, self._call, function, future)
+        if not shared:
+            threading.Thread(target=work, daemon=True).start()
+            return future
+        if self._queue is None:
+            self._queue = SimpleQueue()
+            threading.Thread(target=_work_through, args=(self._queue,), daemon=True).start()
+        self._queue.put(work)
         return future
 
     def close(self) -> None:
         """Cancel the coroutines. A thread can't be stopped, so it is left to finish unheard."""
         with self._lock:
             self._closed = True
+        if self._queue:
+            self._queue.put(None)
         if self._loop and self._own_thread:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._own_thread.join(GRACE_SECONDS)
@@ -92,6 +108,11 @@ class Workers:
             self._own_thread = threading.Thread(target=_serve, args=(self._loop,), daemon=True)
             self._own_thread.start()
         return self._loop
+
+
+def _work_through(queue: SimpleQueue[Callable[[], Any] | None]) -> None:
+    while work := queue.get():
+        work()
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:

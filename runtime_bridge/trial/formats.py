@@ -59,7 +59,7 @@ class Profile(_Format):
     endpoint: str
     model: str
     tools: str
-    loop: Literal["react", "inline", "lndl", "lndl-calls"] = "react"
+    loop: Literal["react", "agent", "inline", "lndl", "lndl-calls"] = "react"
     round_budget: int = Field(default=11, ge=1)
     #: Under `react`, ask for the answer in a request of its own.
     answer_request: bool = True

@@ -12,6 +12,7 @@ from lndl_compiler.internal import exact_numbers, is_overflow
 from ..contract import Contract
 from ..prompting.sending import in_history, sendable
 from ..rounds import batch
+from ..rounds.results import as_text, drained
 from ..rounds.state import BatchCall
 from ..running.workers import Raised, Workers
 from ..spend import Meter
@@ -81,16 +82,17 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
             " ".join(str(p.message) for p in each.problems) or "The arguments are not valid JSON."
         )
         result = running[index].result() if index in running else ToolError(refusal)
-        result = result.error if isinstance(result, Raised) else result
+        result = result.error if isinstance(result, Raised) else drained(result)
         if isinstance(result, AbortTurn) or batch.is_exit(result):
             raise result
         batched, identity = BatchCall.of(call), f"call_{meter.requests}_{index}"
-        batch.record(batched, result, contract.policy)
+        shown = (
+            result if isinstance(result, BaseException) else as_text(result)
+        )  # JSON, as is usual
+        batch.record(batched, shown, contract.policy)
         function = {"name": sendable(name), "arguments": exact_numbers.exact_json(call.arguments)}
         calls.append({"id": identity, "type": "function", "function": function})
-        text = sendable(batched.shown) + (
-            " (cut here)" if batched.length > len(batched.shown) else ""
-        )
+        text = sendable(batched.shown) + (f" ({batched.extent})" if batched.extent else "")
         results.append({"role": "tool", "tool_call_id": identity, "content": text})
     prose = sendable(reply.text or "").strip()
     return [{"role": "assistant", "content": prose or None, "tool_calls": calls}, *results]

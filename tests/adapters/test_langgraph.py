@@ -60,11 +60,8 @@ def test_calls_go_through_the_tool_node(is_async):
     )
     assert (state["output"], watcher.tools) == (Stock(item="pen", count=3), 2)
     guidance, _, said, results = watcher.requests[1]
-    assert "read(path=" in guidance.text and (said.text, said.tool_calls) == (CALL, [])
-    assert (
-        'status="ok">\ntext of x' in results.text
-        and 'alias="b" tool="read" status="failed"' in results.text
-    )
+    assert "read(path:" in guidance.text and (said.text, said.tool_calls) == (CALL, [])
+    assert "<result a>text of x" in results.text and 'b status="failed"' in results.text
 
 
 def test_a_history_of_version_1_knows_every_call_of_its_turn():
@@ -143,7 +140,7 @@ def test_every_block_of_a_result_is_shown_or_named():
 
     watcher = Watcher()
     graph_of(calls(a="fetch()"), ANSWER, tools=[fetch]).invoke(GO, watcher.config)
-    shown = 'Here.\n{"n": 7}\n(file, a.pdf, application/pdf, not shown)\n(image_url, not shown)\n'
+    shown = 'Here.\n{"n": 7}\n(file, a.pdf, application/pdf, not shown)\n(image_url, not shown)<'
     assert shown in watcher.requests[1][-1].text
 
 

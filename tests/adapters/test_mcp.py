@@ -23,9 +23,9 @@ def test_every_page_and_every_kind_of_result():
             return await arun("Go.", chat=chat, tools=tools, execute=executor(client))
 
     assert asyncio.run(main()).spend.tool_calls == 3
-    assert 'status="ok">\nhello\n(image/png, not shown)\n' in chat.last
-    assert 'status="ok">\n{"n": 1}\n' in chat.last
-    assert 'status="failed">\nno such file\n' in chat.last
+    assert ">hello\n(image/png, not shown)<" in chat.last
+    assert ">{n:1}<" in chat.last
+    assert 'status="failed">no such file<' in chat.last
 
 
 class User(BaseModel):
@@ -62,6 +62,6 @@ def test_a_chain_takes_the_data_and_the_model_also_sees_the_text():
     assert asyncio.run(main()) == {"ids": [2]}
     guidance = chat.requests[0][0]["content"]
     assert taken == [9, 10] and "user_id" in guidance and "result:" not in guidance
-    assert '"ok">\n[{"user_id": 7}, {"user_id": 8}]\n</' in chat.last
-    assert '"ok">\n{"ids": [9]}\nOnly the first page.\n</' in chat.last
-    assert '"ok">\n10\nTry again.\n</' in chat.last
+    assert ">(user_id):[[7],[8]]</" in chat.last
+    assert ">{ids:[9]}\nOnly the first page.</" in chat.last
+    assert ">10\nTry again.</" in chat.last

@@ -43,7 +43,7 @@ def test_calls_are_the_frameworks_own_and_notes_last():
     agent, seen = scripted(first, "OUT{item: [note.item], count: 3}")
     result = agent.run_sync("Go.")
     assert (result.output, ran(result)) == (Stock(item="pen", count=3), ["text of x", "text of y"])
-    assert 'alias="b" tool="read" status="ok">\\ntext of y' in seen[1]
+    assert "<result b>text of y" in seen[1]
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def check_recipe(provider, name, model, **environment):
     ]
     said = output(sys.executable, *command, **environment)
     assert "7 lamps.\nspend: 3 request(s), 1 tool call(s)" in said and "30 token(s) in" in said
-    assert "\\n7\\n" in str(provider.requests[2])
+    assert ">7<" in str(provider.requests[2])
 
 
 @pytest.mark.skipif(not (find_spec("google") and find_spec("google.genai")), reason="google-genai")

@@ -48,7 +48,7 @@ class Scenario(NamedTuple):
 
 SCENARIOS = {
     "an answer": Scenario([FINE]),
-    "a call": Scenario([COUNT, FINE], ran=["count"], told='status="ok">\n7\n'),
+    "a call": Scenario([COUNT, FINE], ran=["count"], told=">7<"),
     "an answer that names a result": Scenario(
         [COUNT, 'OUT{answer: ["r1"]}', FINE], ran=["count"], told="r1"
     ),
@@ -96,35 +96,35 @@ SCENARIOS = {
 }
 
 
-def through_turn(ask, tools, settings):
+def through_turn(ask, tools, settings, target=Checked):
     def chat(messages):
         return reply_from(completion(*ask(messages[-1]["content"])))
 
     try:
         policy = Policy.named(**settings)
-        return run("Go.", chat=chat, tools=tools, target=Checked, policy=policy).value
+        return run("Go.", chat=chat, tools=tools, target=target, policy=policy).value
     except TurnError as failure:
         raise failure.__cause__ or failure from None
 
 
-def through_langgraph(ask, tools, settings):
+def through_langgraph(ask, tools, settings, target=Checked):
     def model(messages):
         text, reason = ask(messages[-1].text)
         return AIMessage(text, response_metadata={"finish_reason": reason})
 
     graph = StateGraph(LndlState)
-    graph.add_node("model", model_node(RunnableLambda(model), tools, Checked, **settings))
+    graph.add_node("model", model_node(RunnableLambda(model), tools, target, **settings))
     graph.add_node("tools", ToolNode(tools))
     graph.add_edge(START, "model").add_conditional_edges("model", route).add_edge("tools", "model")
     return graph.compile().invoke({"messages": ["Go."]})["output"]
 
 
-def through_pydantic_ai(ask, tools, settings):
+def through_pydantic_ai(ask, tools, settings, target=Checked):
     def answer(messages, info):
         text, reason = ask("\n".join(str(part.content) for part in messages[-1].parts))
         return m.ModelResponse([m.TextPart(text)], provider_details={"finish_reason": reason})
 
-    model = LndlModel(FunctionModel(answer), Checked, **settings)
+    model = LndlModel(FunctionModel(answer), target, **settings)
     return Agent(model, output_type=model.output_type, tools=tools).run_sync("Go.").output
 
 
@@ -164,3 +164,14 @@ def test_every_loop_plays_a_scenario_alike(loop, name):
 def test_a_framework_refuses_chains_before_any_request(loop):
     with pytest.raises(ValueError, match="chains"):
         loop(pytest.fail, [], {"chains": True})
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_every_loop_takes_prose_for_text(loop):
+    replies = iter([COUNT, "count()", "Seven."])
+
+    def count() -> int:
+        """Count."""
+        return 7
+
+    assert loop(lambda told: (next(replies), "stop"), [count], {}, None).answer == "Seven."

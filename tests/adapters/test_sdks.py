@@ -65,7 +65,7 @@ def test_a_turn_with_its_tokens(provider, sdk, is_async, stream):
     assert (outcome.spend.input_tokens, outcome.spend.output_tokens) == (20, 6)
     system, messages = sent(provider.requests[-1])
     assert "text of x" in messages[-1]["content"] and "tools" not in provider.requests[-1]
-    assert "LNDL" in system and messages[-2]["content"] == CALL
+    assert "<lact r1>" in system and messages[-2]["content"] == CALL
     assert any(event.kind == "partial" for event in events) == stream
 
 
@@ -76,7 +76,7 @@ def test_a_conversation_reaches_the_provider_untouched(provider, sdk):
     first = go(provider, sdk, False, False, parts, system="Be brief.")
     go(provider, sdk, False, False, "Again.", system="Be brief.", history=first.messages)
     system, messages = sent(provider.requests[1])
-    assert system.count("Be brief.") == 1 and "LNDL" in system
+    assert system.count("Be brief.") == 1 and "plain text" in system
     assert [each["role"] for each in messages] == ["user", "assistant", "user"]
     assert messages[0]["content"] == parts
 

@@ -70,7 +70,8 @@ TASKS = {
 def lndl_request(task, constrained, given):
     request = {"messages": Turn(task.instruction, target=task.target, tools=task.tools).messages}
     if constrained:
-        body = decoding_grammar(task.target, tools=task.tools, dialect=given.dialect, **BOUNDS).text
+        options = {"dialect": given.dialect, "policy": "agent", **BOUNDS}
+        body = decoding_grammar(task.target, tools=task.tools, **options).text
         for key in reversed(given.field.split(".")):
             body = {key: body}
         request["extra_body"] = body
@@ -169,9 +170,11 @@ def main():
     parser.add_argument("--arms", choices=ARMS, nargs="+", default=ARMS)
     parser.add_argument("--keep", type=Path, help="a folder for one server's responses")
     parser.add_argument("--jobs", type=int, default=1, help="requests at a time")
+    parser.add_argument("--kind", choices=["records", "lists", "calls"])
     given = parser.parse_args()
     client = OpenAI(base_url=given.url, api_key=os.environ.get("LNDL_API_KEY", "none"))
-    runs = [(task, arm) for arm in given.arms for task in TASKS[given.tasks]]
+    tasks = [task for task in TASKS[given.tasks] if given.kind in (None, task.kind)]
+    runs = [(task, arm) for arm in given.arms for task in tasks]
     counts = defaultdict(Counter)
     with ThreadPoolExecutor(given.jobs) as pool:
         marked = pool.map(lambda run: attempt(client, *run, given), runs)

@@ -19,6 +19,8 @@ import toon_format
 from tokenizers import Tokenizer
 
 from lndl_compiler import dumps
+from lndl_compiler.round_report import ShownResult, results_text
+from lndl_compiler.writer.compact_form import DataForm
 
 FORMS = {
     "minified": lambda data, _: json.dumps(data, ensure_ascii=False, separators=(",", ":")),
@@ -83,7 +85,14 @@ def main():
         shown = (f"{ratio:9.3f}" for ratio in ratios.values())
         print(f"{name:28}{f'{written}/{len(values)}':>8}", *shown)
         missed |= bar is not None and ratios["compact"] > bar
-    sys.exit(missed)
+    rows = order_lines(100)["lines"]
+    texts = (
+        results_text([ShownResult("r1", "ok", DataForm().text(rows))]),
+        FORMS["minified"](rows, 0),
+    )
+    ours, minified = (len(tokenizer.encode(text).ids) for text in texts)
+    print(f"A result of 100 rows, with its tag: {ours / minified:.3f}")
+    sys.exit(missed or ours > 0.7 * minified)
 
 
 if __name__ == "__main__":

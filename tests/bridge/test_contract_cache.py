@@ -46,7 +46,7 @@ def test_each_turn_calls_its_own_function_and_none_is_kept_alive(written, tool_f
     for name in ("ada", "bo"):
         shop, chat = Shop(name), Script(calls(a="owner()"), ANSWER)
         run("Go.", chat=chat, tools=[tool_for(shop)])
-        assert f">\n{name}\n<" in chat.last
+        assert f">{name}<" in chat.last
         reference = weakref.ref(shop)
         del shop
         gc.collect()
@@ -65,7 +65,7 @@ def test_a_change_to_a_schema_a_definition_or_a_function_is_seen():
     ping["parameters"]["properties"]["port"] = {"type": "integer"}
     look.__doc__, look.__annotations__["where"] = "Peers.", float
     guidance = Turn("Go.", tools=[look, ping], target=schema).guidance
-    assert all(word in guidance for word in ("boolean", "port", "Peers.", "where=number"))
+    assert all(word in guidance for word in ("boolean", "port", "Peers.", "where:number"))
     assert say(first, "OUT{n: 3}").output == {"n": 3}
 
 

@@ -1,5 +1,6 @@
 import asyncio
 import contextvars
+import re
 import sqlite3
 import subprocess
 import sys
@@ -44,8 +45,10 @@ def test_sync_and_async_calls_overlap_and_keep_their_order(drive):
     async def chat(messages):
         return script(messages)
 
-    outcome = drive("Go.", chat=chat, tools=[slow, fast])
-    assert [line for line in script.last.split("\n") if "ada" in line] == ["ada1", "ada", "ada2"]
+    outcome = drive(
+        "Go.", chat=chat, tools=[slow, fast], policy=Policy.named(read_only_tools=["slow", "fast"])
+    )
+    assert re.findall(r"ada\d?", script.last) == ["ada1", "ada", "ada2"]
     spend = outcome.spend
     assert (spend.requests, spend.calls_per_round, spend.input_tokens) == (2, (3, 0), 30)
     assert spend.wall_seconds == round(spend.wall_seconds, 3)
@@ -62,13 +65,15 @@ def test_a_failed_call_is_a_result(drive, failure):
         raise failure
 
     chat = Script(calls(a="plain()", b="awaited()"), ANSWER)
-    assert drive("Go.", chat=chat, tools=[plain, awaited]).spend.tool_calls == 2
-    assert chat.last.count(f'status="failed">\n{type(failure).__name__}') == 2
+    assert (
+        drive("Go.", chat=chat, tools=[plain, awaited], policy="lndl-calls").spend.tool_calls == 2
+    )
+    assert chat.last.count(f'status="failed">{type(failure).__name__}') == 2
 
 
 def test_definitions_go_to_execute_and_a_denied_call_goes_nowhere(drive):
     executed = []
-    chat = Script(calls(a="ping()", b="read('secret')", c="read('x')"), ANSWER)
+    chat = Script(calls(a="ping()", c="read('x')", b="read('secret')"), ANSWER)
 
     async def deny(call):
         return "Private." if call.arguments.get("path") == "secret" else None
@@ -134,7 +139,12 @@ def test_the_timeout_cuts_tools_and_keeps_what_finished(drive, never):
 
     chat = Script(calls(a="block()", b="sleep()", c="read('x')"))
     with pytest.raises(TurnError) as caught:
-        drive("Go.", chat=chat, tools=[block, sleep, read], policy=Policy.named(timeout=0.6))
+        drive(
+            "Go.",
+            chat=chat,
+            tools=[block, sleep, read],
+            policy=Policy.named("lndl-calls", timeout=0.6),
+        )
     assert (caught.value.reason, caught.value.spend.tool_calls) == ("timeout", 3)
     assert [call.name for call in Turn.restore(caught.value.saved).interrupted] == ["a", "b"]
     assert cancelled.wait(10)
@@ -222,7 +232,7 @@ def test_a_lone_call_can_use_the_callers_sqlite_connection():
         db.execute("alter table sales rename column2 to n")
         chat = Script(calls(t="total(least=0)"), ANSWER)
         run("Go.", chat=chat, tools=[partial(total, db, tenant="a")])
-    assert 'status="ok">\n21\n' in chat.last
+    assert ">21<" in chat.last
 
 
 def test_a_tool_can_end_the_turn_unseen_and_its_siblings_do_not_run_twice(drive):
@@ -240,7 +250,7 @@ def test_a_tool_can_end_the_turn_unseen_and_its_siblings_do_not_run_twice(drive)
 
     chat = Script(calls(a="pay()", b="slow()"), ANSWER)
     with pytest.raises(TurnError) as caught:
-        drive("Go.", chat=chat, tools=[pay, slow])
+        drive("Go.", chat=chat, tools=[pay, slow], policy="lndl-calls")
     error = caught.value
     assert (error.reason, error.__cause__, error.spend.tool_calls) == ("host", failure, 2)
     assert "sk-1" not in error.saved
@@ -261,7 +271,7 @@ def test_generators_are_read_whether_sync_or_async(drive):
 
     chat = Script(calls(a="plain()", b="awaited()", c="broken()"), ANSWER)
     drive("Go.", chat=chat, tools=[plain, awaited, broken])
-    assert all(text in chat.last for text in ('["a", 1]', '["b"]', "\nOSError\n"))
+    assert all(text in chat.last for text in ('["a",1]', '["b"]', ">OSError<"))
 
 
 def test_cached_and_reasoning_tokens_add_up_beside_the_totals():

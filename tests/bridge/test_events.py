@@ -24,7 +24,7 @@ def test_each_step_is_an_event_on_the_callers_thread(drive):
         threads.add(threading.current_thread())
 
     unused = block("<lvar spare>x</lvar>", 'OUT{answer: "fine"}')
-    chat = Script(Reply("Hmm.", output_tokens=2), calls(a="slow()"), unused)
+    chat = Script(Reply("", output_tokens=2), calls(a="slow()"), unused)
     before = time.time()
     drive("Go.", chat=chat, tools=[slow], on_event=on_event)
     assert [(event.kind, event.round) for event in events] == [

@@ -23,7 +23,7 @@ def test_the_guard_sees_each_result_and_stops_the_rest():
     outcome = run("Go.", chat=chat, tools=TOOLS, policy=GUARDED, guard=guard)
     assert seen == [("a", "moved"), ("b", "no change"), ("d", "moved")]
     told = chat.requests[1][-1]["content"]
-    assert 'alias="c" tool="tap" status="not run">\nThe screen did not change.' in told
+    assert 'c status="not run">The screen did not change.' in told
     assert outcome.spend.calls_per_round == (2, 1, 0)
 
 

@@ -336,4 +336,4 @@ def test_the_command_prints_the_same_bytes_in_any_process():
     command += ["--schema", "examples/invoice/schema.py:Invoice"]
     command += ["--tools", "tests.bridge.support:TOOLS"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "1"})
-    assert printed.decode() == start(target=Invoice).guidance + "\n"
+    assert printed.decode() == start("agent", Invoice).guidance + "\n"

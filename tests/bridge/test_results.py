@@ -98,7 +98,7 @@ def test_only_the_host_gets_the_text_of_an_exception(drive, kind, caplog):
     chat = Script(calls(a="query()"), ANSWER)
     with caplog.at_level(logging.WARNING, "runtime_bridge"):
         drive("Go.", chat=chat, tools=[query], on_event=events.append, checkpoint=saves.append)
-    assert f'"failed">\n{kind.__name__}\n' in chat.last
+    assert f'"failed">{kind.__name__}<' in chat.last
     assert "hunter2" not in json.dumps([chat.requests, saves])
     assert [each.result for each in events if each.kind == "result"] == [failure]
     assert [record.exc_info[1] for record in caplog.records] == [failure]
@@ -108,7 +108,7 @@ def test_a_tool_error_is_meant_for_the_model():
     turn = start()
     say(turn, calls(a="read('x')"))
     turn.receive_results({"a": ToolError("No such file.")})
-    assert '"failed">\nNo such file.\n' in turn.next_instruction()
+    assert '"failed">No such file.<' in turn.next_instruction()
 
 
 def test_a_validators_own_failure_is_not_saved():

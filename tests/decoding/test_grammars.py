@@ -20,6 +20,7 @@ from examples.review.schema import Review
 from lndl_compiler import Compiler, decoding_grammar, loads
 from lndl_compiler.cli.main import main
 from lndl_compiler.spelling import argument_name
+from runtime_bridge import Answer
 from tests.decoding.walking import XGrammar, accepts, matcher_for, walk
 
 
@@ -410,3 +411,16 @@ def test_the_command():
     assert printed == decoding_grammar(Invoice, dialect="gbnf", max_text=80).text
     tags = CliRunner().invoke(main, [*arguments, "--form=tags", "--chains"]).stdout
     assert tags == decoding_grammar(Invoice, dialect="gbnf", form="tags", chains=True).text
+
+
+@pytest.mark.parametrize("dialect", ["gbnf", "llguidance"])
+def test_a_grammar_follows_the_agent_policy(dialect):
+    def find(text: str): ...
+
+    def matcher(target):
+        options = {"dialect": dialect, "policy": "agent", "max_text": 30, "max_calls": 2}
+        return matcher_for(decoding_grammar(target, tools=[find], **options))
+
+    calls = ['<lact r1>find(text="a")</lact>', '<lact r1_2>next_part(result="r1",part=2)</lact>']
+    assert all(accepts(matcher(Answer), text) for text in ("Hello!", *calls))
+    assert not accepts(matcher(Cat), "Hello!") and not accepts(matcher(None), "Hello!")

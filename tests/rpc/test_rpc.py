@@ -44,11 +44,16 @@ def test_compile_lint_and_guidance():
     }
     (found,) = call("lint", text="<lact a>raed()</lact>", tools=TOOLS)["diagnostics"]
     assert (found["code"], found["line"], found["column"]) == ("unknown-tool", 1, 9)
-    assert 'read(path="..."' in call("guidance", tools=TOOLS)["guidance"]
+    assert "read(path?:str" in call("guidance", tools=TOOLS)["guidance"]
 
 
 def test_a_whole_turn():
-    step = call("turn.start", instruction="Go.", tools=TOOLS, policy={"round_budget": 2})
+    step = call(
+        "turn.start",
+        instruction="Go.",
+        tools=TOOLS,
+        policy={"name": "lndl-calls", "round_budget": 2},
+    )
     assert (step["next"], step["messages"][-1]["content"]) == ("ask", "Go.")
     step = call("turn.reply", turn=step["turn"], reply=calls(a="read()", b="read()", c="read()"))
     assert [each["name"] for each in step["calls"]] == ["a", "b", "c"]
@@ -56,7 +61,7 @@ def test_a_whole_turn():
     assert call("turn.reply", turn=step["turn"], reply="")["code"] == -32000
     outcomes = {"results": {"a": [1]}, "errors": {"b": "gone"}, "denied": {"c": "no"}}
     step = call("turn.results", turn=step["turn"], **outcomes)
-    assert all(f'status="{s}' in step["instruction"] for s in ("ok", "failed", "denied"))
+    assert all(s in step["instruction"] for s in ("a>[1]", '"failed', '"denied'))
     assert call("turn.reply", turn=step["turn"], reply=ANSWER)["value"] == {"answer": "fine"}
     cut = call("turn.reply", turn=step["turn"], reply=ANSWER, truncated=True)
     assert (cut["next"], cut["value"], "cut off" in cut["error"]) == ("end", None, True)
@@ -162,3 +167,21 @@ def test_truncated_takes_any_finish_reason_everywhere(given, is_cut):
 def test_a_reply_that_is_marked_as_cut_stays_so_whatever_its_reason():
     reply = Reply(ANSWER, True, cut_reason="stop")
     assert (reply.truncated, reply.cut_reason) == (True, None)
+
+
+def test_approval_and_what_is_kept():
+    step = call("turn.start", instruction="Go.", tools=TOOLS, history=[], policy={"chains": True})
+    step = call("turn.reply", turn=step["turn"], reply=calls(a="read('x')"))
+    held = call("turn.hold", turn=step["turn"], calls=["a"])["turn"]
+    assert call("turn.resume", turn=held)["next"] == "approve"
+    assert call("turn.results", turn=held, results={"a": 1})["code"] == -32000
+    assert call("turn.results", turn=held, denied={"a": "No."})["next"] == "ask"
+    assert call("turn.approve", turn=held, name="a", arguments={"path": 1})["code"] == -32602
+    step = call("turn.approve", turn=held, name="a", arguments={"path": "y"})
+    assert (step["next"], step["calls"][0]["arguments"]) == ("run", {"path": "y"})
+    step = call("turn.results", turn=step["turn"], results={"a": "z"})
+    step = call("turn.reply", turn=step["turn"], reply="Done.")
+    earlier = {"history": step["messages"], "kept": step["kept"], "policy": {"chains": True}}
+    step = call("turn.start", instruction="Again.", tools=TOOLS, **earlier)
+    step = call("turn.reply", turn=step["turn"], reply=calls(b="read(a)"))
+    assert step["calls"][0]["arguments"] == {"path": "z"}

@@ -1,0 +1,120 @@
+"""Reads a reply with no LNDL as a plain answer, where the host takes one and the target is text."""
+
+from collections.abc import Container, Iterator
+
+from .checks.own_words import outside_other_fences
+from .checks.surroundings import marks_in
+from .checks.unread import call_lines
+from .diagnostics import Code, Message, Problem, Span, has_errors, quote
+from .reading import Reading
+from .reply.blocks import find_blocks, is_between_words
+from .reply.layout import Layout
+from .syntax.grammar import pattern
+from .syntax.nodes import Entry, Literal, Object, OutBlock, Program
+from .targets.shapes import ANYTHING, Model, takes_text
+from .targets.target import VALUE_KEY, Target
+
+#: The one field of the class `Answer`, which is what a turn with no target gives.
+ANSWER_KEY = "answer"
+_AS_OUT = 'If the answer is this very text, write it as `OUT{{{}:r"""…"""}}`.'
+_TO_CALL = "To call a tool, write `<lact r1>tool(name=value)</lact>`, and stop."
+
+
+def prose_key(target: Target) -> str | None:
+    """The key in OUT that prose stands for, or None if the target takes no text."""
+    shape = target.shape
+    if isinstance(shape, Model) and "Answer" in shape.names and len(shape.fields) == 1:
+        field = shape.fields[0]
+        return ANSWER_KEY if field.key == ANSWER_KEY and takes_text(field.shape) else None
+    return VALUE_KEY if takes_text(shape) and shape is not ANYTHING else None
+
+
+def as_answer(reading: Reading, layout: Layout, key: str, tools: Container[str]) -> Reading:
+    """With an OUT that holds the prose, or an error. A reply that has LNDL is left as it is."""
+    reply, problems = reading.reply, reading.problems
+    others = [problem for problem in problems if problem.code is not Code.NO_LNDL]
+    if len(others) == len(problems) or has_errors(others):
+        return reading
+    start, end = _text_span(reply, layout)
+    if start >= end:
+        empty = Message("The reply is empty.", "Write your answer.", "no-call-or-answer")
+        return reading._replace(problems=[Problem(Code.MISSING_OUT, empty, 0, 0)])
+    if doubt := next(_doubts(reply, layout, Span(start, end), tools), None):
+        code, cause, advice, span = doubt
+        message = Message(cause, f"{advice} {_AS_OUT.format(key)}")
+        return reading._replace(problems=[Problem(code, message, *span)])
+    body = Object(
+        [Entry((key,), Literal(reply[start:end], None, start, end), start, end)], start, end
+    )
+    return Reading(reply, Program([], [], OutBlock.of(body), 0, len(reply)), {})
+
+
+def prose_so_far(reply: str) -> tuple[str, bool]:
+    """The plain answer in an unfinished reply, and whether text with no mark only adds to it."""
+    layout = find_blocks(reply)
+    text = reply[_text_start(reply, layout) :]
+    is_reasoning = layout.left_open or len(layout.reasoning) > 1
+    if (is_reasoning and not layout.other_fences) or layout.foreign:
+        return "", False
+    if pattern("$NO_PLAIN_ANSWER").search(text):
+        return "", False
+    begun = pattern("$MARK_BEGUN").search(text, max(len(text) - 50, 0))
+    return (text[: begun.start()], False) if begun else (text, True)
+
+
+def _text_start(reply: str, layout: Layout) -> int:
+    """After any reasoning that the reply opens with."""
+    start = int(reply.startswith("\ufeff"))
+    for section in [*layout.reasoning, None]:
+        lead = pattern("$LEADING_TOKENS").match(reply, start)
+        start = lead.end() if lead else start
+        if section and section.start <= start:
+            start = max(start, section.end)
+    return start
+
+
+def _text_span(reply: str, layout: Layout) -> Span:
+    end = len(reply.rstrip())
+    if token := pattern("$TRAILING_TOKEN").search(reply, max(end - 80, 0), end):
+        end = len(reply[: token.start()].rstrip())
+    return Span(_text_start(reply, layout), end)
+
+
+def _doubts(
+    reply: str, layout: Layout, text: Span, tools: Container[str]
+) -> Iterator[tuple[Code, str, str, tuple[int, int]]]:
+    """Why the text may be something else than an answer: the code, cause, advice and place."""
+    read = [(max(b.start, text.start), min(b.end, text.end)) for b in layout.blocks]
+    fence = next((b.fence for b in layout.blocks if b.fence is not None), None)
+    marks = (found.span() for found in marks_in("$LNDL_IN_PROSE", reply, read))
+    if span := (next(marks, None) if fence is None else (fence, fence + 1)):
+        cause = "The reply has what looks like LNDL, but no call and no `OUT{…}`."
+        yield Code.MISSING_OUT, cause, _TO_CALL, span
+    for tool, span in _untagged_calls(reply, text, tools):
+        cause = f"This call to {quote(tool)} has no `<lact>` tag, so it does not run."
+        yield Code.UNREAD_CALL, cause, _TO_CALL, span
+    own = outside_other_fences(read, layout)
+    for found in marks_in("$RESULT_OPEN|$USER_TURN|(?!\\W*[Oo])$RESULT_LABEL", reply, own):
+        cause = f"{quote(found[0].strip())} starts a result or a user's turn, which is not yours."
+        yield Code.AMBIGUOUS_VALUE, cause, "Write only your own turn.", found.span()
+    unknown = marks_in("$SPECIAL_TOKEN|$THINKING_MARK", reply, own)
+    spans = [found.span() for found in unknown if not is_between_words(reply, *found.span())]
+    spans += [section for section in layout.reasoning if section.start > text.start]
+    if found_closer := pattern("$CLOSER_AFTER_WORD|\\A$SPELLED_REASONING").search(reply):
+        is_opened = pattern("\\W*+(?:$REASONING_OPEN|$MAYBE_REASONING)").match(reply)
+        spans += [] if is_opened else [found_closer.span()]
+    for span in spans:
+        cause = "This may mark reasoning, so it is not clear which part is the answer."
+        yield Code.AMBIGUOUS_VALUE, cause, "Write the answer alone, with no such marker.", span
+
+
+def _untagged_calls(
+    reply: str, text: Span, tools: Container[str]
+) -> Iterator[tuple[str, tuple[int, int]]]:
+    yield from call_lines(reply, [text], tools)
+    has_arguments = pattern("$JSON_ARGUMENTS_KEY").search(reply, *text)
+    for found in pattern("(?:$ACTION_LABEL|(?P<json>$JSON_TOOL_KEY))(?P<tool>$TOOL_NAME)").finditer(
+        reply, *text
+    ):
+        if found["tool"] in tools and (has_arguments or "name" not in (found["json"] or "")):
+            yield found["tool"], found.span()
