@@ -12,6 +12,7 @@ from .actions import (
 )
 from .compiler import Compiler, Result, loads
 from .diagnostics import Code, Diagnostic, Severity
+from .drafts.draft import Draft
 from .errors import (
     InvalidConstructorError,
     LNDLError,
@@ -65,6 +66,7 @@ __all__ = [
     "Continue",
     "DecodingGrammar",
     "Diagnostic",
+    "Draft",
     "Exhausted",
     "Failed",
     "InvalidConstructorError",

@@ -47,6 +47,7 @@ def diagnostic_json(found: Diagnostic) -> dict[str, Any]:
         "message": found.message,
         "line": found.line,
         "column": found.column,
+        **({} if found.value_path is None else {"value_path": list(found.value_path)}),
     }
 
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .assembly.scope import given_by
 from .diagnostics import LENIENT_CODES, Code, quote_all
+from .drafts.draft import Draft
+from .drafts.passes import DraftingPasses
 from .errors import LNDLError, error_from
-from .passes import MAX_CHARS, Passes
+from .passes import MAX_CHARS
 from .providers.finish_reasons import as_cut
 from .result import Result as Result
 
@@ -66,7 +68,9 @@ class Compiler(Generic[T]):
         if max_chars < 1:
             raise ValueError("max_chars must be at least 1")
         self._given = target
-        self._passes = Passes(target, tools, frozenset(map(Code, allowed)), max_chars, chains)
+        self._passes = DraftingPasses(
+            target, tools, frozenset(map(Code, allowed)), max_chars, chains
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         passes, toolbox = self._passes, self._passes.toolbox
@@ -85,21 +89,24 @@ class Compiler(Generic[T]):
         *,
         truncated: bool | str = False,
         context: Any = None,
+        draft: Draft | None = None,
     ) -> Result[T]:
         """Compile a reply. Whatever the model wrote, this returns a result and never raises.
 
         `results` maps the aliases of calls that have run to what they returned, and `notes` holds
         the notes of earlier rounds. `truncated` is the provider's finish reason, whatever it is, or
-        True for a reply that was cut. `context` reaches pydantic's validators.
+        True for a reply that was cut. `context` reaches pydantic's validators. With the `draft` of
+        an earlier result, the reply may be an `EDIT` of it.
         """
+        if not isinstance(draft, Draft | None):
+            raise TypeError("`draft` is a `Result.draft`, or what `Draft.restore` gives")
         passes = self._passes
-        reading = passes.read(reply, as_cut(truncated))  # find blocks, normalize, parse, check
+        reading = passes.read(reply, as_cut(truncated), draft=draft)
         # With no OUT every call is to run, so a result under its alias is an earlier call's. A
         # chain is compiled again as its results come, so there it is this call's.
         are_earlier = not (reading.program.out_block or passes.chains)
-        resolved = passes.resolve(reading, given_by(results, notes, are_earlier))
-        bound = passes.bind(resolved, context)
-        return passes.validate(bound).result
+        given = given_by(results, notes, are_earlier)
+        return passes.assemble(reading, given, context, draft=draft).result
 
     def stream(
         self,
@@ -108,20 +115,27 @@ class Compiler(Generic[T]):
         *,
         starts_in_reasoning: bool = False,
         context: Any = None,
+        draft: Draft | None = None,
+        items: bool = False,
     ) -> "Stream[T]":
-        """Read a reply chunk by chunk. `results`, `notes` and `context` are as for `compile`.
+        """Read a reply chunk by chunk. Most arguments are as for `compile`.
 
+        With `items`, each finished item of a list is validated, and is an event.
         Pass `starts_in_reasoning` where the prompt template opens `<think>` for the model.
         """
+        from .streaming.items import Items
         from .streaming.stream import Stream  # only when used, to keep start-up short
 
         def compile_text(text: str, truncated: bool | str) -> Result[T]:
-            return self.compile(text, results, notes, truncated=truncated, context=context)
+            return self.compile(
+                text, results, notes, truncated=truncated, context=context, draft=draft
+            )
 
-        return Stream(compile_text, self._passes, starts_in_reasoning)
+        listed = Items(self._passes, context, draft) if items else None
+        return Stream(compile_text, self._passes, starts_in_reasoning, bool(draft), listed)
 
 
-def passes_of(compiler: Compiler[Any]) -> Passes:
+def passes_of(compiler: Compiler[Any]) -> DraftingPasses:
     return compiler._passes
 
 

@@ -53,6 +53,9 @@ class Code(StrEnum):
     TOO_DEEP = "too-deep"
     BAD_RECORD = "bad-record"
     ROW_LENGTH = "row-length"
+    INVALID_EDIT = "invalid-edit"
+    LOST_ITEMS = "lost-items"
+    REPEATED_ITEMS = "repeated-items"
 
     UNUSED_DECLARATION = "unused-declaration"
     DECLARATION_AFTER_OUT = "declaration-after-out"
@@ -143,6 +146,8 @@ class Diagnostic:
     span: Span
     fix: tuple[Edit, ...] | None = None
     advice: str = field(default="", eq=False)
+    #: For a fault in a value, the keys and indexes that lead to it: `("lines", 77, "qty")`.
+    value_path: Path | None = None
 
     def __str__(self) -> str:
         return f"{self.line}:{self.column}: {self.severity}[{self.code}] {self.message}"
@@ -160,6 +165,10 @@ class Problem:
     fix: tuple[Edit, ...] | None = None
     #: For a problem with a value, the keys and indexes that lead to it.
     path: Path | None = None
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
 
 
 def has_errors(problems: Iterable[Problem]) -> bool:
@@ -223,8 +232,11 @@ def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
         counted = problem.start
         place = line, max(problem.start - line_start, 0) + 1, Span(problem.start, problem.end)
         message, advice = str(problem.message), problem.message.advice
+        path = problem.path
+        if path and int in map(type, path) and (name := quote(path_text(path))) not in message:
+            message = f"{name}: {message}"
         found.append(
-            Diagnostic(problem.code, problem.severity, message, *place, problem.fix, advice)
+            Diagnostic(problem.code, problem.severity, message, *place, problem.fix, advice, path)
         )
     return tuple(found)
 
@@ -234,7 +246,9 @@ def path_text(path: Path) -> str:
     >>> path_text(("lines", 77, "qty"))
     'lines[77].qty'
     """
-    return "".join(f"[{s}]" if type(s) is int else f".{s}" for s in path).removeprefix(".")
+    return "".join(
+        f"[{s}]" if type(s) is int or isinstance(s, tuple) else f".{s}" for s in path
+    ).removeprefix(".")
 
 
 def printable(text: str) -> str:

@@ -22,6 +22,9 @@ class ExactFloat(float):
         return self.digits
 
 
+JSON_SCALARS = (str, int, float, ExactFloat, bool, type(None))
+
+
 def exact_number(digits: str) -> float:
     """`19.99` is a plain float, and `19.90` one that remembers its zero."""
     number = float(digits)
@@ -80,5 +83,12 @@ def exact_json(data: Any, encode: Callable[[Any], str] = json.dumps) -> str:
     return re.sub(f'"{mark}([^"]*)"', r"\1", text)
 
 
-def from_exact_json(text: str) -> Any:
+def from_exact_json(text: str | bytes) -> Any:
     return json.loads(text, parse_float=exact_number)
+
+
+def is_json(value: Any) -> bool:
+    """Whether JSON gives `value` back with the same types. A tuple or a date would not be."""
+    if type(value) is dict:
+        return all(type(key) is str and is_json(member) for key, member in value.items())
+    return all(map(is_json, value)) if type(value) is list else type(value) in JSON_SCALARS

@@ -5,13 +5,15 @@ from .assembly.calls import Foreign
 from .assembly.results import as_fields, passed
 from .assembly.scope import Given, note_text
 from .diagnostics import Message, printable, quote, quote_all
+from .drafts.passes import DraftingPasses as Passes
 from .logs.lines import bounded_lines
-from .passes import Compiled, Passes
+from .passes import Compiled
 from .prose import ANSWER_KEY, prose_key
 from .providers.finish_reasons import as_cut, is_overflow
 from .providers.replies import NativeCall, ReplyReader
 from .reading import Reading
 from .spelling import key_text
+from .streaming.items import Items
 from .streaming.open_prose import OpenProse
 from .targets.functions import has_decimals
 from .targets.target import Prepared
@@ -26,6 +28,7 @@ __all__ = [
     "DataForm",
     "Foreign",
     "Given",
+    "Items",
     "Message",
     "NativeCall",
     "OpenProse",

@@ -34,6 +34,8 @@ class Reading(NamedTuple):
     out_lacks_entries: bool = False
     #: The reply was cut inside OUT.
     out_is_cut: bool = False
+    #: Its OUT was written as an EDIT of a draft.
+    is_edit: bool = False
     #: By alias, why a declaration may not be meant. That counts only if it is used.
     doubts: Mapping[str, Problem] = {}
 

@@ -6,6 +6,7 @@ from attrs import Factory, define
 
 from .actions import ActionCall
 from .diagnostics import Diagnostic
+from .drafts.draft import Draft
 from .syntax.nodes import Program
 
 T = TypeVar("T")
@@ -22,3 +23,5 @@ class Result(Generic[T]):
     notes: dict[str, Any] = Factory(dict)
     program: Program = Factory(Program)
     diagnostics: tuple[Diagnostic, ...] = ()
+    #: What an `OUT` gave that was cut or has faults in its values, for an `EDIT` to amend.
+    draft: Draft | None = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 REPLY_REFUSED = "Your reply was refused, and nothing in it ran or was kept."
 ANSWER_REFUSED = "Your answer was not taken."
+DRAFT_KEPT = "Your reply was not taken. A draft of the answer is kept."
 #: The host's own tool, which shows more of a long result.
 PAGING_TOOL = "next_part"
 
@@ -41,6 +42,11 @@ class RoundReport(NamedTuple):
     results: list[ShownResult]
     #: The lines outside the tags, which the host wrote itself.
     remarks: list[str]
+
+
+def refusal(has_run: bool, has_draft: bool) -> str:
+    """The line before a repair's error."""
+    return DRAFT_KEPT if has_draft else ANSWER_REFUSED if has_run else REPLY_REFUSED
 
 
 def results_text(results: Sequence[ShownResult]) -> str:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import attrs
 from pydantic import ConfigDict, ValidationError, validate_call
 
-from lndl_compiler import Compiler, lint
+from lndl_compiler import Compiler, Draft, lint
 from lndl_compiler.internal import as_json, bounded_lines, exact_numbers
 
 from .policy import DEFAULT, Policy
@@ -32,11 +32,19 @@ def _compile(
     truncated: bool | str | None = False,
     allow: list[str] | None = None,
     chains: bool = False,
+    draft: str | None = None,
 ) -> Json:
     compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
-    result = compiler.compile(reply, results, notes, truncated=truncated or False)
+    earlier = None if draft is None else Draft.restore(draft)
+    result = compiler.compile(reply, results, notes, truncated=truncated or False, draft=earlier)
     kept = {key: note for key, note in result.notes.items() if isinstance(note, str)}
-    return as_json.result_json(result) | {"notes": kept}
+    return as_json.result_json(result) | {"notes": kept} | _draft_json(result.draft)
+
+
+def _draft_json(draft: Draft | None) -> Json:
+    if draft is None:
+        return {}
+    return {"draft": {"saved": draft.save(), "data": draft.data, "prompt": draft.prompt}}
 
 
 @_checked
@@ -159,6 +167,7 @@ def _step(turn: Turn[Any]) -> Json:
                 step |= {"messages": outcome.messages, "kept": outcome.kept}
         except TurnError as failure:
             step = {"next": "end", "value": None, "error": str(failure)}
+            step |= _draft_json(failure.draft)
     else:
         step = {"next": "ask", "instruction": turn.next_instruction()}
         step |= {"messages": turn.messages, "tools": turn.tool_schemas}

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from lndl_compiler import (
     ActionCall,
     Continue,
+    Draft,
     Exhausted,
     Failed,
     LNDLError,
@@ -107,6 +108,7 @@ class TurnError(LNDLError):
     `chat`, a hook or a validator's own code failed, a tool raised `AbortTurn`, or the model's
     context is full, and `__cause__` says which. After the last three, `Turn.restore(error.saved)`
     can go on. `messages` and `kept` are as an `Outcome`'s, and show what became of each call.
+    `draft` holds what the model had given of its answer, if anything.
     """
 
     def __init__(
@@ -119,8 +121,9 @@ class TurnError(LNDLError):
         saved: str,
         messages: list[dict[str, Any]],
         kept: dict[str, Any],
+        draft: Draft | None,
     ) -> None:
         super().__init__(message)
         self.reason, self.spend, self.trace, self.saved = reason, spend, trace, saved
-        self.messages, self.kept = messages, kept
+        self.messages, self.kept, self.draft = messages, kept, draft
         self.last_error = next((error for _, error in reversed(trace.errors())), None)

@@ -98,7 +98,8 @@ _SHAPES = {"/messages": message, "/responses": response, ":generateContent": can
 
 
 class Provider(HTTPServer):
-    """Each entry of `script` is a reply's text, a body, a list of events, or an HTTP status."""
+    """Each entry of `script` is a reply's text, a body, a list of events, an HTTP status, or a
+    function that makes one of those from the request."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -117,6 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         self.server.keys.append(self.headers["Authorization"])
         status, body = 200, self.server.script.pop(0)
+        body = body(request) if callable(body) else body
         if isinstance(body, int):
             status, body = body, {"error": {"message": f"refused {self.server.keys[-1]}"}}
         elif isinstance(body, str):

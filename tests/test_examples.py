@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.drafts.support import Statement, cutting, expected, rows
+from tests.provider import completion
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
@@ -22,7 +25,7 @@ def output(*command, **variables):
 
 
 @pytest.mark.parametrize(
-    ("command", "expected"),
+    ("command", "printed"),
     [
         ("bridge/ask.py", "2 request(s), 2 tool call(s)"),
         ("bridge/sandbox.py", "Archiving [400, 800, 1200, 1600, 2000]"),
@@ -34,8 +37,8 @@ def output(*command, **variables):
         ),
     ],
 )
-def test_offline_examples(command, expected):
-    assert expected in output(sys.executable, *command.split())
+def test_offline_examples(command, printed):
+    assert printed in output(sys.executable, *command.split())
 
 
 @pytest.mark.parametrize("sdk", ["openai", "anthropic"])
@@ -94,3 +97,18 @@ def test_a_support_conversation_with_a_refund_that_is_approved_later(provider, t
     assert '[1900,"lamp",30]' in told() and refunds() == []
     assert desk("approve", replies=["It is on its way."]) == "It is on its way.\n"
     assert "Refunded 30" in told() and refunds() == [(1900, 30)]
+
+
+def test_a_thousand_rows_from_a_server_that_cuts_every_reply(provider, tmp_path):
+    listed = rows(1000)
+
+    def cut(request):
+        reply = cutting(listed, request["max_completion_tokens"])(request["messages"])
+        return completion(reply.text, reply.cut_reason or "stop")
+
+    (file := tmp_path / "statement.txt").write_text("\n".join(map(str, listed)))
+    provider.script = [cut] * 20
+    settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
+    printed = output(sys.executable, "adapters/long_table.py", file, **settings)
+    assert Statement.model_validate_json(printed) == expected(listed)
+    assert len(provider.requests) > 5

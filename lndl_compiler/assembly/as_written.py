@@ -75,9 +75,8 @@ def _data(binder: Binder, item: Value) -> Any:
 
 def _stray_in(shape: Shape, item: Value, known: dict[Any, Stray | None]) -> Stray | None:
     """The first key in an item that no member of its shape names."""
-    if (
-        key := (shape, item.node.span, item.form)
-    ) not in known:  # remembered, since unions may be recursive
+    key = shape, item.node.span, id(item.content)
+    if key not in known:  # remembered, since unions may be recursive
         strays: list[Stray | None] = []
         if item.form is LITERAL:
             _check_literal(shape.scalar if isinstance(shape, Union) else shape, item)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from copy import copy
 from typing import Any
 
-from ..diagnostics import Code, Message, Problem, Report, Severity, quote, quote_all
+from ..diagnostics import Code, Message, Problem, Report, Severity, path_text, quote, quote_all
 from ..syntax.nodes import Node
 from ..syntax.values import read_header
 from ..targets.shapes import Field, Kind, Model, Scalar
@@ -260,5 +260,6 @@ class BindingErrors:
             self.add(Code.AMBIGUOUS_VALUE, doubt, item.node)
             return
         given = quote(text) if text else "an object" if item.form is OBJECT else "empty"
-        cause = f"The value for {_place(trail)} is {given}."
+        place = quote(path_text(tuple(self.path))) if int in map(type, self.path) else _place(trail)
+        cause = f"The value for {place} is {given}."
         self.add(Code.INVALID_VALUE, Message(cause, f"Write {expected(shape)}."), item.node)

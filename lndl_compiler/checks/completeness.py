@@ -55,7 +55,7 @@ def with_its_ending(reading: Reading, layout: Layout, truncated: bool | str) -> 
     if truncated and isinstance(truncated, str):
         cause += f" (finish reason {quote(truncated)})"
     end = len(reply.rstrip())
-    message = Message(f"{cause}.", "Write it again in full, more briefly, and close the block.")
+    message = Message(f"{cause}.", "Write it again from its start, and leave out no data.")
     cut = Problem(Code.TRUNCATED, message, max(end - 1, 0), end)
     return reading._replace(problems=[*problems, cut])
 

@@ -25,7 +25,7 @@ from ..targets.json_schema import SchemaTarget
 from ..targets.shapes import Model, members_to_name, reachable, without_null
 from ..targets.target import VALUE_KEY, Target
 from ..targets.tools import Tool
-from .expressions import IMPOSSIBLE, Expression, choice, named, optional, sequence
+from .expressions import IMPOSSIBLE, Expression, choice, named, optional, repeat, sequence
 from .regexes import from_regex
 from .scalars import Style, bare, is_free_text
 from .values import ALIAS, MAX_LEVELS, Values, is_object
@@ -164,6 +164,17 @@ NEXT_PART = sequence(
     *("<lact r", _NUMBER, "_", _NUMBER, f'>{PAGING_TOOL}(result="r', _NUMBER, '",part=', _NUMBER),
     ")</lact>",
 )
+
+_EDIT_PATH = r"^[A-Za-z_]\w{0,39}(?:\.[A-Za-z_]\w{0,39}|\[\d{1,6}\]){0,8}(?:\[\d{1,6}:\d{0,6}\])?"
+_EDIT_KEY = named("place", from_regex(_EDIT_PATH + r"(?:\(\w{1,40}(?:,\w{1,40}){0,40}\))?$"))
+
+
+def edit(style: Style) -> Expression:
+    """Any EDIT, since a grammar doesn't know the draft. The compiler checks what it makes."""
+    compact = Style(True, style.max_text, style.max_items)
+    value = Values(Document({}), compact, False, ()).literal(True, "edit", 0)
+    entry = named("change", sequence(_EDIT_KEY, ":", value))
+    return sequence("EDIT{", optional(sequence(entry, repeat(sequence(",", entry), 0, None))), "}")
 
 
 def calls(tools: list[Tool], style: Style, most: int, chains: bool) -> Expression:

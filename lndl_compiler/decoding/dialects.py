@@ -14,7 +14,7 @@ from ..prompt import FORMS, POLICIES
 from ..prose import prose_key
 from ..syntax.grammar import grammar_text
 from ..targets.analysis import analyse
-from .blocks import NEXT_PART, answer, calls
+from .blocks import NEXT_PART, answer, calls, edit
 from .expressions import (
     IMPOSSIBLE,
     LAST_CHARACTER,
@@ -250,6 +250,8 @@ def decoding_grammar(
             blocks.append(_fenced(block := answer(answered, style)))
             if style.compact:  # a fence costs tokens, so a prompt may do without one
                 blocks.append(sequence(block, optional("\n")))
+            if policy:  # only a repair teaches it
+                blocks += [amendment := named("edit", edit(style)), _fenced(amendment)]
             if policy == "agent" and (target is None or prose_key(answered)):
                 plain = named("plain", repeat(PROSE_CHARACTER, 1, max_text))
         unenforced = tuple(map(printable, style.unenforced))

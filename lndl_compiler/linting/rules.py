@@ -35,7 +35,7 @@ def rules() -> dict[Code, Rule]:
 
 
 def setting(rule: Rule) -> dict[str, Any]:
-    """The rule's setting in words (`shown`), and as `Compiler`'s arguments."""
+    """The rule's setting in words (`shown`), and as `Compiler`'s arguments or a reply before."""
     return dict(_source()["given"][rule.given]) if rule.given else {}
 
 
@@ -54,7 +54,7 @@ def explanation(rule: Rule) -> str:
 
 
 def _fenced(rule: Rule, example: str, label: str) -> str:
-    if "```" in example or rule.code is Code.BAD_RECORD:
+    if "```" in example or rule.code is Code.BAD_RECORD or rule.given == "draft":
         return f"````text\n{example}\n````"
     return f"```{label}\n{example}\n```"
 

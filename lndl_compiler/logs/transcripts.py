@@ -11,12 +11,20 @@ from ..actions import ActionCall
 from ..assembly.scope import given_by
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Diagnostic, Severity
+from ..drafts.draft import Draft
 from ..prompt import PLAIN_TEXT, PROSE_ANSWER
 from ..prose import ANSWER_KEY, prose_key
 from ..providers.finish_reasons import as_cut
 from ..providers.records import Spoken
 from ..result import Result
-from ..round_report import ANSWER_REFUSED, PAGING_TOOL, REPLY_REFUSED, ShownResult, read_report
+from ..round_report import (
+    ANSWER_REFUSED,
+    DRAFT_KEPT,
+    PAGING_TOOL,
+    REPLY_REFUSED,
+    ShownResult,
+    read_report,
+)
 from ..syntax.nodes import note_key
 from ..targets.target import Target
 from ..writer.compact_form import DataForm
@@ -50,11 +58,12 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
     passes, key = passes_of(compiler), None
     if any(each.role != "assistant" and _shows_an_agent(each) for each in messages):
         key = ANSWER_KEY if type(passes.target) is Target else prose_key(passes.target)
+    draft = None
     turns = [at for at, message in enumerate(messages) if message.role == "assistant"]
     for at, end in zip(turns, [*turns[1:], len(messages)], strict=True):
         message, is_last = messages[at], at == turns[-1]
         report = read_report("\n".join(each.text for each in messages[at + 1 : end]))
-        result = _compile(compiler, message, notes, held)
+        result = _compile(compiler, message, notes, held, draft)
         if key and any(found.code is Code.NO_LNDL for found in result.diagnostics):
             reading = passes.read(message.text, as_cut(message.cut), key)
             result = passes.assemble(reading, given_by(dict.fromkeys(held), None, True)).result
@@ -62,15 +71,22 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         result = _without(
             result, [d for d in unknown if message.text[slice(*d.span)] == PAGING_TOOL]
         )
-        if REPLY_REFUSED in report.remarks and not is_last:
+        has_draft = DRAFT_KEPT in report.remarks and not is_last
+        if (REPLY_REFUSED in report.remarks and not is_last) or (has_draft and not report.results):
+            if has_draft and result.ok:  # so it was cut, which a transcript doesn't say
+                result = _compile(compiler, message._replace(cut=True), notes, held, draft)
+            draft = result.draft if has_draft else None
             yield Round(message.text, result, True)
             continue
         _keep(result, report.results, notes, held)
-        if is_last and result.calls and result.program.out_block and report.results:
-            result = _bind(compiler, message, notes, held)
+        if (is_last or has_draft) and result.calls and result.program.out_block and report.results:
+            result = _bind(compiler, message, notes, held, draft)
         if report.results or not is_last:
             result = _without(result, [d for d in result.diagnostics if d.code in _HOSTS_CHOICE])
-        yield Round(message.text, result, ANSWER_REFUSED in report.remarks and not is_last)
+        draft = result.draft
+        yield Round(
+            message.text, result, has_draft or (ANSWER_REFUSED in report.remarks and not is_last)
+        )
 
 
 def _shows_an_agent(message: Spoken) -> bool:
@@ -104,16 +120,24 @@ def _declared(result: Result[Any]) -> set[str]:
 
 
 def _compile(
-    compiler: Compiler[Any], message: Spoken, notes: dict[str, str], held: dict[str, _Held]
+    compiler: Compiler[Any],
+    message: Spoken,
+    notes: dict[str, str],
+    held: dict[str, _Held],
+    draft: Draft | None,
 ) -> Result[Any]:
-    result = _bind(compiler, message, notes, held)
+    result = _bind(compiler, message, notes, held, draft)
     if again := _declared(result) & held.keys():  # a call declared again is a new call
-        result = _bind(compiler, message, notes, {n: held[n] for n in held.keys() - again})
+        result = _bind(compiler, message, notes, {n: held[n] for n in held.keys() - again}, draft)
     return result
 
 
 def _bind(
-    compiler: Compiler[Any], message: Spoken, notes: dict[str, str], held: dict[str, _Held]
+    compiler: Compiler[Any],
+    message: Spoken,
+    notes: dict[str, str],
+    held: dict[str, _Held],
+    draft: Draft | None,
 ) -> Result[Any]:
     """A result's tag may show data, text, or data with a remark below it. Each is tried."""
     named = (name for name in held if name.removeprefix("note.") in message.text)
@@ -123,7 +147,7 @@ def _bind(
         values = {name: read(text) for name, text in texts.items()}
         kept = {n.removeprefix("note."): v for n, v in (notes | values).items() if "." in n}
         results = {name: value for name, value in values.items() if "." not in name}
-        result = compiler.compile(message.text, results, kept, truncated=message.cut)
+        result = compiler.compile(message.text, results, kept, truncated=message.cut, draft=draft)
         tries.append(_awaiting_cut_results(result, message.text, held))
         if tries[-1].ok:
             return tries[-1]

@@ -26,6 +26,7 @@ from ..syntax.nodes import (
 from ..syntax.parser import Parsed
 from .allowance import Allowance
 from .events import StreamEvent
+from .items import Items
 from .open_out import OpenOut
 from .partial import Partial
 
@@ -41,6 +42,7 @@ class EventBuilder:
         passes: Passes,
         compile_text: Callable[[str], Result[Any]],
         reply_until: Callable[[int], str],
+        items: Items | None,
     ) -> None:
         self.events: list[StreamEvent] = []
         self.failed = False
@@ -48,6 +50,7 @@ class EventBuilder:
         self._compiling = Allowance(5, free=1 << 14)
         self._allow, self._compile, self._reply_until = passes.allow, compile_text, reply_until
         self._classes, self._partial = passes.target.class_names, Partial(passes.target)
+        self._items = items
         self._clear()
 
     def _clear(self) -> None:
@@ -56,6 +59,9 @@ class EventBuilder:
         self._open: Declaration | None = None
         self._released: list[str] = []
         self._partial.clear()
+        self._out: tuple[OpenOut, int] | None = None
+        if self._items:
+            self._items.clear()
 
     def partial(self, length: int) -> Any:
         """The value in the `length` characters that have come."""
@@ -86,6 +92,14 @@ class EventBuilder:
         if not self._has_out:
             self._partial.out_opened(out, indent)
             self._is_following_out = out is not None
+            self._out = (out, indent) if out and self._items else None
+            if out and self._items:
+                out.items = []
+
+    def report_items(self) -> None:
+        if self._items and self._out and not self._has_out:
+            for event in self._items.events(self._out[0], self._partial.declared, self._out[1]):
+                self._emit(event)
 
     def _set_open(self, node: Declaration | None) -> None:
         self._open, self._released = node, []
@@ -123,6 +137,11 @@ class EventBuilder:
             if sure and Code.MULTIPLE_OUT not in self._allow:
                 self._check_syntax(end)
         elif not pattern("$OUT_START$GAP\\}").match(text):  # that is prose if another follows
+            if self._items:  # its last chunk, or all of it, may not have been followed
+                self._out = OpenOut(), indent
+                self._out[0].items = []
+                self._out[0].feed(text.partition("{")[2])
+                self.report_items()
             self._emit(StreamEvent("out"))
             is_whole = self._compiling.take(end, end) and self._finish(end, sure)
             if not (is_whole or self._is_following_out):  # it came in one chunk

@@ -1,10 +1,10 @@
 """What a stream reports."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import frozen
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, Path
 
 
 @frozen
@@ -15,14 +15,17 @@ class StreamEvent:
     | `open`  | A declaration began. It has `tag`, `alias`, and the `path` or hint in its header. |
     | `text`  | `text` was added to the value named `alias`. |
     | `close` | The declaration ended. `text` is its whole value, or its call. |
+    | `item`  | An item of a list ended, and is valid. It has `value` and `value_path`. |
     | `out`   | `OUT{…}` ended. |
     | `error` | `diagnostic` is an error that no more LNDL can cure. No event follows. |
     | `reset` | All so far was reasoning or prose after all. Forget the earlier events. |
     """
 
-    kind: Literal["open", "text", "close", "out", "error", "reset"]
+    kind: Literal["open", "text", "close", "item", "out", "error", "reset"]
     alias: str = ""
     text: str = ""
     tag: str = ""
     path: str = ""
     diagnostic: Diagnostic | None = None
+    value: Any = None
+    value_path: Path = ()

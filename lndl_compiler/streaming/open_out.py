@@ -6,6 +6,7 @@ thing that is none of the grammar's words, it stops.
 
 from functools import cache
 from re import Pattern
+from typing import NamedTuple
 
 from attrs import Factory, define
 
@@ -52,6 +53,16 @@ class Bracket:
     is_long: bool = False
 
 
+class EndedItem(NamedTuple):
+    """An item of an outermost list."""
+
+    #: The keys and braces that lead from OUT's own brace to the list, and how many are open.
+    opening: str
+    level: int
+    number: int
+    text: str
+
+
 class OpenOut:
     #: A list settles its items once it has more than twice this many parts, and keeps this many.
     KEPT_PARTS = 2
@@ -65,6 +76,10 @@ class OpenOut:
         self.version = 0
         self._lead = self._held = self._kind = ""
         self._is_lost = False
+        #: If this is a list, each item of an outermost list is added to it as it ends.
+        self.items: list[EndedItem] | None = None
+        self._item: list[str] = []
+        self._items_ended = 0
 
     def feed(self, chunk: str) -> bool:
         """Returns whether the `OUT` may have ended."""
@@ -76,6 +91,7 @@ class OpenOut:
                 found = _inside(self.quote.lstrip("rR")).match(text, position)
                 assert found
                 position = found.end()
+                self._item += [found[0]] if self.items is not None else []
                 self.pieces.append(found[1])
                 if not found[2]:
                     break
@@ -86,6 +102,7 @@ class OpenOut:
                 found = pattern(_AT_KEY if is_at_key else _AT_VALUE).match(text, position)
                 if not (found and (kind := found.lastgroup)):
                     break
+                self._item += [found[0]] if self.items is not None else []
                 self._take(
                     kind, text[position : found.start(kind)], text[found.start(kind) : found.end()]
                 )
@@ -101,6 +118,8 @@ class OpenOut:
             is_in_row = outer.is_table or outer.is_in_row
             self.open.append(Bracket(word, self._lead, self._kind == "header", is_in_row))
             self._lead = ""
+            if self.items is not None and self._is_in_outermost_list():
+                self._item, self._items_ended = [], 0
         elif kind == "close":
             self.open.pop()
             self._lead = outer.lead
@@ -122,6 +141,14 @@ class OpenOut:
         bracket.parts.append(self._lead + member if isinstance(member, str) else member)
         self._lead = ""
         self.version += not bracket.is_in_row  # a row shows only as it ends
+        if self.items is not None and self._is_in_outermost_list():
+            keys = (_less_separator(each.lead) + each.opener for each in self.open[1:])
+            opening, text = "".join(keys)[:-1], _less_separator("".join(self._item))
+            self.items.append(EndedItem(opening, len(self.open) - 1, self._items_ended, text))
+            self._item, self._items_ended = [], self._items_ended + 1
+
+    def _is_in_outermost_list(self) -> bool:
+        return next((each for each in self.open if each.opener == "["), None) is self.open[-1]
 
     def closed(self, growing: str) -> tuple[str, dict[int, Bracket]]:
         """The `OUT` as if it ended here, with `growing` for a string that has not ended.
@@ -160,5 +187,9 @@ class OpenOut:
         count = len(bracket.parts) - self.KEPT_PARTS
         if count > self.KEPT_PARTS and isinstance(first := bracket.parts[count], str):
             bracket.settled += items[:count]
-            between = pattern(_BETWEEN).match(first)
-            bracket.parts[: count + 1] = [first[between.end() if between else 0 :]]
+            bracket.parts[: count + 1] = [_less_separator(first)]
+
+
+def _less_separator(text: str) -> str:
+    between = pattern(_BETWEEN).match(text)
+    return text[between.end() if between else 0 :]

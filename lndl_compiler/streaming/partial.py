@@ -7,6 +7,7 @@ of a long list are bound once, and then left out of the text. And all else is ra
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from attrs import evolve
@@ -23,7 +24,7 @@ from ..reply.layout import Block
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, decode_escapes, unindent
 from ..syntax.nodes import Declaration, Lvar, Program, RLvar, note_name
-from ..targets.shapes import Sequence, without_null
+from ..targets.shapes import Model, Scalar, Sequence, Shape, reachable, takes_text, without_null
 from ..targets.target import Hole, Target
 from .allowance import Allowance
 from .open_out import OpenOut
@@ -45,13 +46,16 @@ class Partial:
 
     def __init__(self, target: Target) -> None:
         self._target, self._shape = target, without_null(target.shape)
+        self._only_text = _only_text(target.shape)
         self._allowance = Allowance(_WORK_PER_CHARACTER, _FREE_WORK)
         self.clear()
 
     def clear(self) -> None:
-        self._declared: dict[str, Declaration] = {}
+        self.declared: dict[str, Declaration] = {}
         self._tags: list[Value] = []
         self._open: Value | None = None
+        #: The alias of a tag that names no place, and is shown in the only one that takes text.
+        self._guessed: str | None = None
         self._out: OpenOut | None = None
         self._indent = 0
         self._is_whole = self._are_tags_stale = False
@@ -68,6 +72,8 @@ class Partial:
 
     def tag_opened(self, node: Declaration | None, pieces: list[str]) -> None:
         """`pieces` will gain its text. None says that no tag is open any more."""
+        if node and self._guessed and node.alias != self._guessed:
+            self._drop_guess()
         marked = evolve(node, content=_GROWING) if isinstance(node, Lvar | RLvar) else None
         was_open, self._open = self._open, self._with_a_place(marked) if marked else None
         self._are_tags_stale |= bool(was_open or self._open)
@@ -75,10 +81,15 @@ class Partial:
 
     def tag_closed(self, node: Declaration) -> None:
         self.tag_opened(None, [])
-        self._declared.update((name, node) for name in (node.alias, note_name(node)) if name)
+        self.declared.update((name, node) for name in (node.alias, note_name(node)) if name)
         if isinstance(node, Lvar | RLvar) and (value := self._with_a_place(node)):
             self._tags.append(value)
             self._are_tags_stale = True
+
+    def _drop_guess(self) -> None:
+        """Beside another tag it may be for a call, or for anything."""
+        self._tags = [tag for tag in self._tags if tag.alias != self._guessed]
+        self._guessed, self._are_tags_stale = None, True
 
     def out_opened(self, out: OpenOut | None, indent: int) -> None:
         self._out, self._indent, self._version = out, indent, -1
@@ -119,7 +130,8 @@ class Partial:
             for data, way in zip((self._of_tags, self._of_out), self._ways, strict=True)
         )
         if type(of_tags) is type(of_out) is dict:
-            return of_out | of_tags  # OUT only names again what tags have filled
+            # OUT only names again what tags have filled, but it overrules a guess.
+            return of_tags | of_out if self._guessed else of_out | of_tags
         shown = [each for each in (of_tags, of_out) if each is not _NOTHING]
         return shown[0] if shown else [] if isinstance(self._shape, Sequence) else {}
 
@@ -131,7 +143,13 @@ class Partial:
         value = tagged(BODY, node.content, node)
         value = value if value.label else value._replace(hint=value.hint or node.alias)
         router = self._binder(Reading("", Program(), {})).router
-        return value if not note_name(node) and router.names_part(self._shape, value, ()) else None
+        if note_name(node) or router.names_part(self._shape, value, ()):
+            return None if note_name(node) else value
+        is_alone = self.declared.keys() <= {node.alias} and value.hint == node.alias
+        if self._only_text is None or not is_alone:
+            return None
+        self._guessed = node.alias
+        return Value(BODY, node.content, node, key=self._only_text)
 
     def _bind_tags(self) -> None:
         self._are_tags_stale = False
@@ -151,7 +169,7 @@ class Partial:
         parsed = normalize(
             text, Block(0, len(text), self._indent), self._target.class_names
         ).parsed()
-        reading = Reading(text, Program([], [], parsed.outs[0]), self._declared)
+        reading = Reading(text, Program([], [], parsed.outs[0]), self.declared)
         binder, tree = self._binder(reading), resolve(Scope(reading, {})).out
         assert tree
         data = fill_out(binder, tree)[0]
@@ -192,6 +210,21 @@ class Partial:
                     text = decode_escapes(text) if "\\" in text else text
         self._text += text
         return self._text
+
+
+def _only_text(shape: Shape) -> tuple[str, ...] | None:
+    """The path of the target's one place for free text, if it has just one, outside any list."""
+    places = list(islice(_text_places(shape, ()), 2))
+    return places[0] if len(places) == 1 else None
+
+
+def _text_places(shape: Shape, path: tuple[str, ...]) -> Iterator[tuple[str, ...] | None]:
+    shape = without_null(shape)
+    if isinstance(shape, Model) and not shape.extra and len(path) < 3:
+        for field in shape.fields:
+            yield from _text_places(field.shape, (*path, field.key))
+    elif any(map(takes_text, reachable(shape))):
+        yield path if isinstance(shape, Scalar) else None
 
 
 def _shown(data: Any, spliced: Any = None) -> Any:

@@ -4,6 +4,9 @@ from ..diagnostics import Message, quote
 from .grammar import MAX_DEPTH, pattern
 from .scanner import Tag
 
+INDEXED_KEY = Message(
+    "Only the keys of an `EDIT` may hold an index.", "Write the whole list, as `key:[…]`."
+)
 TOO_DEEP = Message(f"This is nested more than {MAX_DEPTH} levels deep.", "Write a flatter value.")
 OPEN_COMMENT = Message("This comment is never closed.", "End it with `-->`.")
 UNCLOSED_OUT = Message("This `OUT{` is never closed.", "End it with `}`, and keep tags outside it.")

@@ -1,7 +1,7 @@
 """The AST. Every node knows its span in the original reply; spans don't count in comparisons."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 from attrs import Factory, define
@@ -73,6 +73,8 @@ class Mistake(Node):
 
     start: int = _offset()
     end: int = _offset()
+    #: The entry that stood here, if all that is wrong is that only an EDIT may have its key.
+    change: "Entry | None" = _flag(None)
 
 
 @define
@@ -83,6 +85,18 @@ class Group(Node):
     start: int = _offset()
     end: int = _offset()
     is_tuple: bool = False
+    #: For the rows of a table, its `Column`.
+    header: Any = _flag(None)
+
+
+class Slice(NamedTuple):
+    """The last step of a key in an EDIT."""
+
+    start: int | None
+    stop: int | None
+
+    def __str__(self) -> str:
+        return ":".join("" if edge is None else str(edge) for edge in self)
 
 
 @define
@@ -247,7 +261,7 @@ class OutBlock(Node):
             plain = _to_plain(entry.value)
             if entry.key:
                 bare = isinstance(entry.value, Reference)
-                fields[".".join(entry.key)] = [plain] if bare else plain
+                fields[".".join(map(str, entry.key))] = [plain] if bare else plain
             elif key := self._shortcut(entry.value):
                 earlier = fields.get(key, [])
                 fields[key] = [*earlier, plain] if isinstance(earlier, list) else [earlier, plain]
@@ -285,7 +299,7 @@ def _to_plain(node: Expression) -> Any:
     if isinstance(node, Group):
         return [_to_plain(item) for item in opened(node.items)]
     if isinstance(node, Object):
-        return {".".join(entry.key): _to_plain(entry.value) for entry in node.entries}
+        return {".".join(map(str, entry.key)): _to_plain(entry.value) for entry in node.entries}
     if isinstance(node, Reference):
         return node.name
     return node.value if isinstance(node, Literal) else None
@@ -314,6 +328,8 @@ def walk(node: Node) -> Iterator[Node]:
         children = node.items
     elif isinstance(node, Entry):
         children = [node.value]
+    elif isinstance(node, Mistake):
+        children = [node.change]
     elif isinstance(node, Lact):
         children = [node.parsed]
     elif isinstance(node, Call):

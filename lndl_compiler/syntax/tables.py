@@ -50,7 +50,7 @@ def rows_as_objects(source: Source, header: Column, value: Expression) -> Expres
         else:
             for row in opened([item]):
                 rows.append(_row(source, header, columns, row))
-    return Group(rows, *value.span)
+    return Group(rows, *value.span, header=header)
 
 
 def plain_rows(header: Column, rows: Any) -> list[dict[str, Any]] | None:

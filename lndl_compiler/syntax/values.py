@@ -31,6 +31,7 @@ from .nodes import (
     Object,
     Reference,
     Run,
+    Slice,
     opened,
     walk,
 )
@@ -39,6 +40,10 @@ from .source import Source, span_of
 from .tables import Column, rows_as_objects
 
 Key = tuple[Any, ...]
+
+
+class _IndexedKey(Key):
+    """`lines[4].qty`"""
 
 
 class ValueBuilder(Source):
@@ -121,7 +126,8 @@ class ValueBuilder(Source):
         return entries
 
     def _add_unkeyed(self, entries: list[Entry], child: Any) -> None:
-        if entries and self._continues_mistake(entries[-1], child):
+        previous = entries and (getattr(entries[-1].value, "change", None) or entries[-1])
+        if previous and self._continues_mistake(previous, child):
             return
         value: Expression
         if type(child) is Token and child.type == "MISTAKE":
@@ -155,7 +161,12 @@ class ValueBuilder(Source):
             key, start, value = header.key, header.start, rows_as_objects(self, header, value)
         else:
             key, start = self._key(head)[0], self.offset + head.start_pos
-        return Entry(key, value if key else Mistake(*value.span), start, value.end)
+        entry = Entry(tuple(key), value if key else Mistake(*value.span), start, value.end)
+        return (
+            Entry((), Mistake(*entry.span, entry), *entry.span)
+            if type(key) is _IndexedKey
+            else entry
+        )
 
     def column(self, node: Any) -> Column:
         """A `header`, or one of its columns."""
@@ -166,7 +177,8 @@ class ValueBuilder(Source):
         columns = [self.column(child) for child in inner]
         keys: set[Key] = set()
         for column in columns:
-            if not self._is_new(column.key, keys, column, messages.duplicate_column):
+            is_new = self._is_new(column.key, keys, column, messages.duplicate_column)
+            if not is_new or type(column.key) is _IndexedKey:
                 column.key = ()
         return Column(key, columns or None, start, start + length)
 
@@ -181,9 +193,23 @@ class ValueBuilder(Source):
 
     def _key(self, token: Any) -> tuple[Key, int]:
         """The key that a token starts with, which is empty if it is a mistake, and its length."""
-        found = pattern("(?P<STRING>$STRING)|(?P<WORD>$PATH)|(?P<NUMBER>$NUMERAL)").match(token)
+        found = pattern("(?P<STRING>[rR]?$QUOTED)|(?P<WORD>$PATH)|(?P<NUMBER>$NUMERAL)").match(
+            token
+        )
         assert found and found.lastgroup
-        kind, written, start = found.lastgroup, found[0], token.start_pos
+        key, length = self._first_steps(found.lastgroup, found[0], token.start_pos)
+        if not (key and token.startswith("[", length)):
+            return key, length
+        steps = pattern("(?P<steps>$STEP*+)(?:\\[($INDEX)?(:)($INDEX)?\\])?").match(token, length)
+        assert steps
+        self.report(
+            self.mistake_code, messages.INDEXED_KEY, token.start_pos, token.start_pos + steps.end()
+        )
+        edges = (int(edge) if edge else None for edge in (steps[2], steps[4]))
+        path = *key, *Reference(steps["steps"]).path, *[Slice(*edges)] * bool(steps[3])
+        return _IndexedKey(path), steps.end()
+
+    def _first_steps(self, kind: str, written: str, start: int) -> tuple[Key, int]:
         if kind == "WORD" and not is_name(written):
             self.mistake(messages.bad_entry(written), start, start + len(written))
             return (), len(written)

@@ -73,11 +73,13 @@ class ShapeReader:
         elif kind in ("literal", "enum"):
             return _choices(schema)
         elif kind in _SEQUENCES:
-            return Sequence(self.read(schema.get("items_schema")))
+            return Sequence(self.read(item := schema.get("items_schema")), item_schema=item)
         elif kind == "tuple":
             items = [self.read(item) for item in schema["items_schema"]]
             rest = schema.get("variadic_item_index")
-            return Sequence(None, items) if rest is None else Sequence(items[rest], items[:rest])
+            if rest is None:
+                return Sequence(None, items)
+            return Sequence(items[rest], items[:rest], schema["items_schema"][rest])
         elif kind in _MAPPINGS:
             return Mapping(
                 *(self.read(schema.get(f"{part}_schema")) for part in ("keys", "values"))

@@ -104,7 +104,8 @@ class _Reader:
         if kind == "array":
             prefix, rest = items_of(form)
             closed = rest is False or (prefix and form.get("maxItems") == len(prefix))
-            return Sequence(None if closed else self._read(rest), list(map(self._read, prefix)))
+            item, alone = (None, None) if closed else (self._read(rest), {"allOf": [rest]})
+            return Sequence(item, list(map(self._read, prefix)), alone)
         is_formatted = kind == "string" and form.get("format") in FORMATS
         return Scalar(Kind.FORMATTED if is_formatted else _KINDS[kind])
 

@@ -74,6 +74,8 @@ class Sequence(_Shape):
 
     item: "Shape | None"
     prefix: "list[Shape]" = Factory(list)
+    #: Validates one item alone.
+    item_schema: Any = None
 
 
 @define(eq=False, repr=False)

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 from attrs import evolve
 
-from lndl_compiler import ActionCall, Failed, Retry, Success
+from lndl_compiler import ActionCall, Draft, Failed, Retry, Success
 from lndl_compiler.internal import exact_numbers, note_text, quote, round_report
 
 from ..contract_cache import contract_for
@@ -50,6 +50,9 @@ class Played(TypedDict):
     called: list[str]
     #: A note's text as an argument gets it, where that differs.
     bodies: dict[str, str]
+    #: The saved draft that stands after this round, and whether the round added to a cut one.
+    draft: str | None
+    is_progress: bool
 
 
 class Verdict(NamedTuple):
@@ -64,7 +67,13 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
         called = list(played["aliases"].values())
         played = {**played, "version": 2, "called": called, "bodies": {}}
     if played and played["version"] == 2:
-        played = {**played, "version": _VERSION, "policy": "lndl-calls"}
+        played = {
+            **played,
+            "version": _VERSION,
+            "policy": "lndl-calls",
+            "draft": None,
+            "is_progress": False,
+        }
     if played and played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
@@ -123,13 +132,15 @@ class Rounds:
             version=_VERSION,
             policy=self._contract.policy.name,
             reply=reply.text or "",
-            error=sendable(f"{round_report.REPLY_REFUSED}\n{step.error}")
+            error=sendable(f"{round_report.refusal(False, bool(state.draft))}\n{step.error}")
             if isinstance(step, Retry)
             else None,
             aliases={identity: call.name for identity, call in calls.items()},
             notes={key: str(note) for key, note in notes.items()},
             notices=state.rounds[-1].notices,
             bodies={key: note.exact for key, note in notes.items() if hasattr(note, "exact")},
+            draft=state.draft.save() if state.draft and not isinstance(step, Success) else None,
+            is_progress=state.rounds[-1].is_progress,
             called=[] if isinstance(step, Success) else state.called,
         )
         return Verdict(played, calls, step.output if isinstance(step, Success) else None)
@@ -153,6 +164,7 @@ def _state_after(earlier: Sequence[Played]) -> State:
     state = State(phase="reply", instruction="", instruction_later="")
     if earlier:
         last = earlier[-1]
+        state.draft = Draft.restore(last["draft"]) if last["draft"] else None
         notes = last["notes"].items()
         memory.keep_notes(state, {k: note_text(n, last["bodies"].get(k, n)) for k, n in notes})
         # From all of this turn's rounds, since one of version 1 knows only its own calls.

@@ -12,7 +12,7 @@ from lndl_compiler.internal import ReplyReader, as_json, exact_numbers, has_deci
 from ..prompting.sending import in_history
 from ..values import Reply
 from . import needs
-from ._rounds import KEY, Rounds, Status, played_in, policy_from
+from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 
 with needs("langgraph"):
     from langchain_core.messages import (
@@ -73,8 +73,8 @@ def model_node(
         history = [played_in(each.response_metadata) for each in messages]
         reply = _reply(response, reader)
         played, calls, value = rounds.read(reply)
-        repairs = list(takewhile(lambda each: each and each["error"], reversed(history)))
-        if played["error"] and len(repairs) >= max_repairs:
+        repairs = list(takewhile(lambda each: each and _is_repair(each), reversed(history)))
+        if _is_repair(played) and len(repairs) >= max_repairs:
             raise LNDLError(f"No usable reply after {max_repairs} repair(s). {played['error']}")
         message = AIMessage(
             played["reply"],
@@ -104,6 +104,10 @@ def route(state: LndlState) -> str:
     if played is None:
         raise ValueError("`route` must follow a `model_node`")
     return "tools" if played["aliases"] else "model" if played["error"] else END
+
+
+def _is_repair(played: Played) -> bool:
+    return bool(played["error"]) and not played["is_progress"]
 
 
 def _as_stored(number: exact_numbers.ExactFloat) -> float | Decimal:

@@ -16,7 +16,7 @@ def reading_of(contract: Contract, state: State) -> Reading:
     """The latest reply, which is parsed again only after a restore."""
     played = state.rounds[-1]
     key = contract.prose_key if played.has_out else None
-    reading: Reading = played.reading or contract.passes.read(played.reply, prose_key=key)
+    reading: Reading = played.reading or contract.passes.read(played.reply, False, key, state.draft)
     played.reading = reading
     return reading
 
@@ -47,13 +47,15 @@ def _answer_in_out(
             "Make another call, or write the value yourself.",
         )
     known = Known(state, contract.policy, are_earlier=False)
-    compiled = contract.passes.assemble(reading_of(contract, state), known, context)
+    compiled = contract.passes.assemble(
+        reading_of(contract, state), known, context, draft=state.draft
+    )
     if compiled.host_failure:
         return HostFailure(compiled.host_failure)
     if not approximate and (refused := changed_by_restore(state, compiled)):
         return refused
     if errors := errors_in(compiled.result):
-        return Refused.of(errors, compiled)
+        return Refused.of(errors, compiled).with_draft(compiled, state.draft)
     if calls := compiled.result.calls:
         return Refused("no-result", str(no_longer_held(calls[0].name)))
     return Success(compiled.result.value)

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from lndl_compiler.internal import round_report
+from lndl_compiler.internal import exact_numbers, round_report
 
 from ..contract import Contract
 from ..policy import is_agent
 from ..prompting.sending import in_history, joined
 from .batch import INTERRUPTED
 from .memory import take_over
-from .results import is_json
 from .state import BatchCall, Content, State
 
 Message = dict[str, Any]
@@ -118,7 +117,7 @@ def _messages(history: Iterable[Mapping[str, Any]] | None) -> list[Message]:
 def _copied(items: Iterable[Any], noun: str) -> list[Any]:
     listed = list(items)
     for number, item in enumerate(listed, 1):
-        if not is_json(item):
+        if not exact_numbers.is_json(item):
             raise TypeError(
                 f"{noun} {number} is not plain JSON data, so the turn could not be saved; "
                 "give dicts and lists, with bytes in base64"
@@ -157,7 +156,7 @@ def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
     if played.error is None:
         text = joined([*report, *closing])
         return text, text
-    refusal = round_report.ANSWER_REFUSED if state.batch else round_report.REPLY_REFUSED
+    refusal = round_report.refusal(has_run=bool(state.batch), has_draft=bool(state.draft))
     return (
         joined([*report, f"{refusal}\n{played.error}", *closing]),
         joined([*report, refusal, *closing]),

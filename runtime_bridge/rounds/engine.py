@@ -263,6 +263,10 @@ class Engine:
         if verdict:
             played.outcome, played.error = "retry", verdict.error
             self.meter.causes[len(state.rounds)] = verdict.cause
+            if draft := verdict.draft:
+                had = state.draft.size if state.draft else 0
+                was_cut = draft.is_cut or bool(state.draft and state.draft.is_cut)
+                played.is_progress, state.draft = was_cut and draft.size > had, draft
         is_stuck = policy.max_repairs is not None and state.repairs_in_a_row > policy.max_repairs
         if is_stuck or len(state.rounds) == policy.round_budget:
             played.outcome = "exhausted"

@@ -4,6 +4,8 @@ import json
 from itertools import dropwhile
 from typing import Any
 
+from attrs import evolve
+
 from lndl_compiler import ActionCall, Code, Diagnostic, Severity
 from lndl_compiler.internal import Compiled, Foreign, is_echo, quote, quote_all
 
@@ -26,9 +28,11 @@ def judge(
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
     """The verdict, and what the compiler found short of errors."""
     prose_key = None if reply.tool_calls else contract.prose_key  # there, text only leads in
-    reading = contract.passes.read(reply.text, reply.cut_reason or reply.truncated, prose_key)
+    reading = contract.passes.read(
+        reply.text, reply.cut_reason or reply.truncated, prose_key, state.draft
+    )
     known = Known(state, contract.policy, are_earlier=True)
-    compiled = contract.passes.assemble(reading, known, context)
+    compiled = contract.passes.assemble(reading, known, context, draft=state.draft)
     if compiled.host_failure:
         return HostFailure(compiled.host_failure), ()
     if is_echo(reading.reply, reading.program, contract.guidance):
@@ -36,7 +40,13 @@ def judge(
         return Refused("echo", f"This only repeats the instructions. {advice}"), ()
     found = compiled.result.diagnostics
     warnings = tuple(each for each in found if each.severity is not Severity.ERROR)
-    return _verdict(contract, state, reply, compiled), warnings
+    verdict = _verdict(contract, state, reply, compiled)
+    if reply.tool_calls or (reading.program.lacts and is_batched(contract.policy)):
+        # An answer beside a call was written before its result, so none of it is kept.
+        compiled = compiled._replace(result=evolve(compiled.result, draft=state.draft))
+    if isinstance(verdict, Refused):
+        verdict = verdict.with_draft(compiled, state.draft)
+    return verdict, warnings
 
 
 def _verdict(

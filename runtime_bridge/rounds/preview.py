@@ -2,24 +2,32 @@
 
 from typing import Any
 
-from lndl_compiler import Diagnostic, Result, Stream
-from lndl_compiler.internal import ANSWER_KEY, OpenProse
+from lndl_compiler import Diagnostic, Result, Stream, StreamEvent
+from lndl_compiler.internal import ANSWER_KEY, Items, OpenProse
 
 from ..contract import Contract
 from .judge import LEFT_TO_THE_POLICY
 from .memory import Known
 from .state import State
+from .verdicts import draft_to_keep
 
 
 class Preview:
-    def __init__(self, contract: Contract, state: State) -> None:
+    def __init__(self, contract: Contract, state: State, context: Any, with_items: bool) -> None:
         passes, known = contract.passes, Known(state, contract.policy, are_earlier=True)
+        draft = state.draft
 
         def compile_text(text: str, truncated: bool | str) -> Result[Any]:
-            # The user's validators are left for the finished reply, so that they run once.
-            return passes.assemble(passes.read(text, truncated), known, validates=False).result
+            # The target's validators are left for the finished reply.
+            reading = passes.read(text, truncated, draft=draft)
+            compiled = passes.assemble(reading, known, validates=False, draft=draft)
+            self._may_abandon &= not draft_to_keep(compiled, draft)  # an EDIT can mend it
+            return compiled.result
 
-        self._stream = Stream(compile_text, passes)
+        items = Items(passes, context, draft) if with_items else None
+        self._stream = Stream(compile_text, passes, False, bool(draft), items)
+        #: The validated items that no event has told of yet.
+        self.items: list[StreamEvent] = []
         self._prose_key, self._prose = contract.prose_key, OpenProse()
         # The error may be in reasoning that the template opened, and then it will come again.
         is_last = len(state.rounds) + 1 == contract.policy.round_budget
@@ -41,7 +49,9 @@ class Preview:
         if self._prose_key:
             self._prose.feed(text)
         for event in self._stream.feed(text):
-            if event.kind in ("out", "reset"):
+            if event.kind == "item":
+                self.items.append(event)
+            elif event.kind in ("out", "reset"):
                 self.error = None
             elif event.diagnostic and event.diagnostic.code not in LEFT_TO_THE_POLICY:
                 if self._may_abandon:

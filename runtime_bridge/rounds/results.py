@@ -33,7 +33,6 @@ from .state import Stored
 #: A generator that goes past either is a failed call, since it may never end.
 MOST_ITEMS = 1_000_000
 MOST_CHARS = 50_000_000
-_JSON_SCALARS = (str, int, float, exact_numbers.ExactFloat, bool, type(None))
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 _BYTES = (bytes, bytearray, memoryview)
 _LISTS = (list, tuple, deque, Set, ValuesView)
@@ -119,7 +118,7 @@ def _shown(value: Any, within: tuple[int, ...] = ()) -> Any:
     """JSON data, value by value, so that one odd value changes nothing beside it."""
     if (words := _words_for(value)) is not None:
         return words
-    if type(value) in _JSON_SCALARS:
+    if type(value) in exact_numbers.JSON_SCALARS:
         return value
     if id(value) in within:
         return _type_name(value)
@@ -152,7 +151,7 @@ def _words_for(value: Any) -> str | None:
     """What stands for a value that pydantic would mask, mangle or use up in writing it as JSON."""
     if isinstance(value, float):
         return None if math.isfinite(value) else json.dumps(value)
-    if type(value) in _JSON_SCALARS:
+    if type(value) in exact_numbers.JSON_SCALARS:
         return None
     if isinstance(value, Secret | SecretStr | SecretBytes):
         return "(a secret, not shown)"
@@ -219,19 +218,12 @@ def failure_text(failure: BaseException) -> str:
 
 def store(value: Any) -> Stored:
     with suppress(Exception):
-        if is_json(value):
+        if exact_numbers.is_json(value):
             return Stored(encoded=exact_numbers.exact_json(value, _encode))
         # As a chained call would get it, so that a restore changes no argument.
         data, mark = exact_numbers.exact_json(passed(value, ())), _fingerprint(value)
         return Stored(encoded=data, approximate=True, fingerprint=mark, original=value)
     return Stored(encoded=None, original=value)
-
-
-def is_json(value: Any) -> bool:
-    """Whether JSON gives `value` back with the same types. A tuple or a date would not be."""
-    if type(value) is dict:
-        return all(type(key) is str and is_json(member) for key, member in value.items())
-    return all(map(is_json, value)) if type(value) is list else type(value) in _JSON_SCALARS
 
 
 def digest(value: Any) -> str:

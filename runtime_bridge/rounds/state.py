@@ -2,17 +2,27 @@
 
 import uuid
 from itertools import takewhile
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
-from lndl_compiler import ActionCall
+from lndl_compiler import ActionCall, Draft
 from lndl_compiler.internal import exact_numbers, note_text
 
 Phase = Literal["instruction", "reply", "results", "ended"]
 Ending = Literal["success", "continue", "retry", "exhausted", "failed"]
 #: Text, or a provider's content parts.
 Content = str | list[Any]
+
+
+#: A `Draft` or None, which is saved as its own text.
+SavedDraft = Annotated[
+    Any,
+    BeforeValidator(
+        lambda given: given if isinstance(given, Draft | None) else Draft.restore(given)
+    ),
+    PlainSerializer(lambda draft: draft and draft.save()),
+]
 
 
 class Record(BaseModel):
@@ -130,6 +140,8 @@ class Round(Record):
     repairs: list[str] = Field(default_factory=list)
     #: The turn ended here through no fault of the model's, so a restore goes on.
     host_failed: bool = False
+    #: It was cut, and added to the draft.
+    is_progress: bool = False
     #: The reply's stream was closed at an error, before its end.
     abandoned: bool = False
     #: The calls that began and never gave a result.
@@ -152,6 +164,8 @@ class State(Record):
     kept: dict[str, Stored] = Field(default_factory=dict)
     #: The aliases and `note.key`s of earlier calls.
     called: list[str] = Field(default_factory=list)
+    #: What an `EDIT` amends.
+    draft: SavedDraft = None
     #: The turn has run with `needs_approval`, so without it no call is taken to be harmless.
     asks_approval: bool = False
     #: See `answers.answer_digest`.
@@ -163,4 +177,5 @@ class State(Record):
 
     @property
     def repairs_in_a_row(self) -> int:
-        return len(list(takewhile(lambda played: played.outcome == "retry", self.rounds[::-1])))
+        is_repair = (each.outcome == "retry" and not each.is_progress for each in self.rounds[::-1])
+        return len(list(takewhile(bool, is_repair)))

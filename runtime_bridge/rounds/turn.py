@@ -276,6 +276,7 @@ class Turn(Generic[T]):
             saved=self.save(),
             messages=outcome_messages(state),
             kept=handed_on(state, self.policy),
+            draft=state.draft,
         )
 
     # The rest is for the driver behind `run` and for the server, and is no promise.
@@ -302,8 +303,8 @@ class Turn(Generic[T]):
     def _warnings(self) -> tuple[Diagnostic, ...]:
         return self._engine.warnings
 
-    def _preview(self) -> Preview:
-        return Preview(self._contract, self._engine.state)
+    def _preview(self, with_items: bool) -> Preview:
+        return Preview(self._contract, self._engine.state, self._engine.context, with_items)
 
     def _receive_abandoned(self, reply: Reply, error: Diagnostic) -> Step:
         """Take the start of a reply, whose stream was closed at `error`."""

@@ -5,12 +5,14 @@ from typing import Any
 
 from attrs import frozen
 
-from lndl_compiler import Diagnostic, Result, Severity
+from lndl_compiler import Code, Diagnostic, Draft, Result, Severity
 from lndl_compiler.internal import Compiled, Reading
 
 from .state import BatchCall
 
 _MOST_ERRORS = 16
+#: To write an answer of fewer characters again costs less than to teach `EDIT`.
+_SHORT_ANSWER = 250
 
 
 @frozen
@@ -31,12 +33,36 @@ class Refused:
 
     cause: str
     error: str
+    #: A new draft, which the reply left.
+    draft: Draft | None = None
 
     @classmethod
     def of(cls, diagnostics: list[Diagnostic], compiled: Compiled | None = None) -> "Refused":
         lines = (f"Line {found.line}: {found.message}" for found in diagnostics)
         ours = (problem.message.hosts_code for problem in compiled.problems) if compiled else ()
         return cls(next(filter(None, ours), diagnostics[0].code.value), listed(lines))
+
+    def with_draft(self, compiled: Compiled, earlier: Draft | None) -> "Refused":
+        """With what the model is to write next: an `EDIT`, or the whole answer."""
+        result, draft = compiled.result, draft_to_keep(compiled, earlier)
+        if draft is None:
+            whole = "\nWrite the whole answer again, with every value." if result.draft else ""
+            return Refused(self.cause, self.error + whole)
+        if draft is earlier:
+            return Refused(self.cause, f"{self.error}\nThe draft is as it was.\n{draft.prompt}")
+        # The draft names the faults in its values, each with its row.
+        said = [found for found in errors_in(result) if found.code is Code.REPEATED_ITEMS]
+        ends = (d for d in errors_in(result) if d.code in (Code.TRUNCATED, Code.UNCLOSED_OUT))
+        cut = [found.message.removesuffix(found.advice).strip() for found in ends][:1]
+        return Refused(
+            self.cause, "\n".join([*cut, *(d.message for d in said), draft.prompt]), draft
+        )
+
+
+def draft_to_keep(compiled: Compiled, earlier: Draft | None) -> Draft | None:
+    draft, program = compiled.result.draft, compiled.result.program
+    written = sum(node.end - node.start for node in (*program.lvars, program.out_block) if node)
+    return draft if draft and (earlier or draft.is_cut or written >= _SHORT_ANSWER) else None
 
 
 @frozen

@@ -230,7 +230,7 @@ class Driver:
         self, chunks: Any, started: float
     ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
         """The reply, and the error at which it was closed, if it was."""
-        preview, so_far = self.turn._preview(), ReplySoFar()
+        preview, so_far = self.turn._preview(self.host.on_event is not None), ReplySoFar()
         shown, chunk = preview.partial, None
         try:
             with closing(ChunkReader(chunks, self.workers, here=self._runs_here)) as reader:
@@ -240,6 +240,11 @@ class Driver:
                         preview.finish()
                     else:
                         preview.feed(so_far.add(chunk))
+                    items, preview.items = preview.items, []
+                    for item in items:
+                        yield from self._emit(
+                            "item", started, value=item.value, value_path=item.value_path
+                        )
                     if self.host.on_event is not None and preview.partial != shown:
                         shown = preview.partial
                         yield from self._emit("partial", started, partial=shown)

@@ -17,7 +17,8 @@ RUNS = [
 def test_case(case, as_schema):
     model = target_of(case)
     target = model.model_json_schema() if model and as_schema else model
-    result = Compiler(target, **options_of(case)).compile(case["text"], **earlier_rounds(case))
+    compiler = Compiler(target, **options_of(case))
+    result = compiler.compile(case["text"], **earlier_rounds(case, compiler))
 
     def lines_of(severity, code):
         return [

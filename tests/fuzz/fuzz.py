@@ -53,7 +53,9 @@ def main(name, corpus, *options):
     for index, text in enumerate(getattr(check, "samples", None) or replies()):
         (folder / f"sample-{index}").write_bytes(text.encode())
     dictionary = folder.with_suffix(".dict")
-    words = [word for word in PIECES + MARKS if len(word) < 64]  # libFuzzer's limit
+    words = [
+        word for word in (*PIECES, *MARKS, "EDIT{", "[0:]:", "[1].qty:") if len(word) < 64
+    ]  # libFuzzer's limit
     escaped = ("".join(f"\\x{byte:02x}" for byte in piece.encode()) for piece in words)
     dictionary.write_text("".join(f'"{piece}"\n' for piece in escaped))
 

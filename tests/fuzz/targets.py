@@ -3,7 +3,7 @@
 import io
 import json
 
-from lndl_compiler import Compiler, normalize_lndl_text
+from lndl_compiler import Compiler, Draft, normalize_lndl_text
 from lndl_compiler.linting.fixing import fixed, meaning
 from lndl_compiler.linting.linter import as_markdown, diagnose
 from lndl_compiler.reply.documents import find_examples
@@ -15,9 +15,11 @@ from tests.assembly.test_assembly import Add, Shipment, Tree
 from tests.bridge.chained_turns import chained_turn
 from tests.compiler.runs import check_runs
 from tests.conformance import targets
+from tests.conformance.cases import CASES
+from tests.fuzz.agent_turns import SAMPLES, agent_turn
 from tests.fuzz.embedded import fix_embedded
 from tests.reply.test_foreign_markup import FORMS
-from tests.streaming.agreement import check_stream
+from tests.streaming.agreement import check_stream, chunked
 
 MODELS = [
     *(targets.Answer, targets.WithInvoice, targets.WithOrder, targets.Findings, targets.Items),
@@ -138,7 +140,43 @@ def chains(text):
 
 chains.samples = [chr(n) * 40 for n in range(1, 8)]
 
+
+def drafts(text):
+    """Replies parted by `@`. A draft that is saved and restored must do as the draft does."""
+    compiler, draft = DRAFTERS[len(text) % len(DRAFTERS)], None
+    for reply in text.split("@")[:4]:
+        cut = reply.endswith("!")
+        result = compiler.compile(reply, truncated=cut, draft=draft)
+        restored = draft and Draft.restore(draft.save())
+        assert (
+            compiler.compile(reply, truncated=cut, draft=restored).diagnostics == result.diagnostics
+        )
+        assert result.ok or (result.value is None and not result.calls)
+        assert not result.ok or "Hole()" not in repr(result.data) or "Hole()" in text
+        assert not (draft and not result.ok) or result.draft, "a draft was lost"
+        assert all(0 <= d.span.start <= d.span.end <= len(reply) for d in result.diagnostics)
+        stream = compiler.stream(draft=draft, items=True)
+        list(stream.events(chunked(reply, [1 + len(text) % LONGEST_CHUNK])))
+        assert stream.partial is not None or result.program.out_block
+        assert stream.close(truncated=cut).diagnostics == result.diagnostics
+        if draft := result.draft:
+            assert draft.prompt.replace("\n", "").isprintable() and draft.data
+
+
+DRAFTERS = [
+    *map(Compiler, [None, list[int], targets.Statement, targets.WithOrder, targets.Items]),
+    *map(Compiler, [targets.Amounts, targets.Statement.model_json_schema()]),
+]
+drafts.samples = [
+    "@".join([*case["after"], case["text"]]) + " " * spaces
+    for case in CASES.values()
+    for spaces in range(len(DRAFTERS) * ("after" in case))
+]
+agent_turn.samples = SAMPLES
+
 TARGETS = {
+    "drafts": drafts,
+    "agent": agent_turn,
     "compile": compile_reply,
     "stream": stream,
     "fix": fix,

@@ -14,13 +14,14 @@ from tests.fuzz import targets
 @pytest.mark.parametrize("code", Code)
 def test_each_rules_examples_do_what_it_says(code):
     rule = rules()[code]
-    compiler = Compiler(**{key: value for key, value in setting(rule).items() if key != "shown"})
+    compiler = Compiler(**{k: v for k, v in setting(rule).items() if k not in ("shown", "after")})
+    draft = compiler.compile(setting(rule).get("after")).draft
 
     def found(text):
         if code is Code.BAD_RECORD:
             result = compile_record(1, text.encode(), compiler, None).result
         else:
-            result = compiler.compile(text)
+            result = compiler.compile(text, draft=draft)
         return {(each.code, each.severity) for each in result.diagnostics}
 
     assert (found(rule.bad), found(rule.good)) == ({(code, rule.severity)}, set())

@@ -40,7 +40,7 @@ def test_every_case_streams_as_it_compiles(name):
                 assert texts_of(events) == {n.alias: n.content for n in program.lvars if n.content}
             kinds = [event.kind for event in events]
             assert kinds.count("open") == kinds.count("close") == len(program.lvars + program.lacts)
-            assert kinds.count("out") == (program.out_block is not None)
+            assert kinds.count("out") == (program.out_block is not None and reply != "EDIT{}")
 
 
 @settings(max_examples=600)
@@ -94,7 +94,10 @@ def test_partial_lists_unions_and_raw_values():
     assert partials(list[Finding], "<lvar Finding.title t>a</lvar>") == [[], [{"title": "a"}]]
     tags = "<lvar Card.last4 a>1</lvar><lvar Bank.iban b>2</lvar>"
     assert partials(Payments, tags)[-1] == {"payments": [{"last4": "1"}, {"iban": "2"}]}
-    assert partials(Answer, "<lvar a>42</lvar>OUT{answer: [a]}") == [{}, {"answer": "42"}]
+    assert partials(Answer, "<lvar a>42</lvar>OUT{answer: [a]}")[1:] == [
+        {"answer": "4"},
+        {"answer": "42"},
+    ]
 
 
 @pytest.mark.parametrize(

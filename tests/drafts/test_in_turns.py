@@ -1,0 +1,130 @@
+"""A long answer in the bridge, and in all that a turn passes through."""
+
+import pytest
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableLambda
+from langgraph.graph import START, StateGraph
+from pydantic_ai import Agent
+from pydantic_ai import messages as m
+from pydantic_ai.models.function import FunctionModel
+
+from lndl_compiler import Compiler, decoding_grammar
+from lndl_compiler.logs.transcripts import replay
+from lndl_compiler.providers.records import Spoken
+from runtime_bridge import Policy, Turn, TurnError, run
+from runtime_bridge.adapters.langgraph import LndlState, model_node, route
+from runtime_bridge.adapters.pydantic_ai import LndlModel
+from runtime_bridge.rpc import METHODS
+from tests.bridge.support import Script, Stock, say, start
+from tests.decoding.walking import accepts, matcher_for
+from tests.drafts.support import Statement, cutting, expected, reply_to, rows, table
+from tests.streaming.agreement import chunked
+
+ROWS = rows(60)
+CHAT = cutting(ROWS, 300)
+BAD = reply_to("", [*ROWS[:40], ["Ink", "some", 1], *ROWS[41:]])
+MEND = f"EDIT{{lines[40]:{table(ROWS[40])}}}"
+
+
+@pytest.mark.parametrize("policy", ["agent", "lndl-calls", "lndl", "inline"])
+def test_a_turn_goes_on_from_each_cut_across_restores(policy):
+    turn = start(policy, Statement, round_budget=11)
+    assert "EDIT" not in turn.guidance
+    while turn.state != "ended":
+        turn.next_instruction()
+        turn.receive_reply(CHAT(turn.messages))
+        turn = Turn.restore(turn.save(), target=Statement)
+    outcome = turn.outcome()
+    assert outcome.value == expected(ROWS) and len(outcome.trace) > 5
+    spoken = [Spoken(each["role"], each["content"], False) for each in outcome.messages]
+    *earlier, last = replay(spoken, Compiler(Statement))
+    assert last.result.value == expected(ROWS) and all(each.refused for each in earlier)
+
+
+def test_one_cell_is_mended_and_its_stream_is_not_closed():
+    script, kinds = Script(f"{BAD}\nThat is all.", '{"lines": [], "total": 0}', MEND), []
+    outcome = run(
+        "Go.",
+        chat=lambda messages: chunked(script(messages), [50]),
+        target=Statement,
+        on_event=lambda event: kinds.append(event.kind),
+    )
+    told = script.requests[1][-1]["content"]
+    assert (
+        "`lines[40].qty`" in told and '["Ink","some",1]' in told and "EDIT{lines[40].qty:" in told
+    )
+    assert "would lose" in script.last and "EDIT{lines[40].qty:" in script.last
+    assert outcome.value == expected(ROWS) and outcome.trace.rounds[0].raw.endswith("all.")
+    assert kinds.count("item") == 59
+
+
+def test_a_short_answer_is_asked_for_whole():
+    turn = start("agent", Stock)
+    error = say(turn, 'OUT{item:"ink",count:"some"}').error
+    assert "whole answer" in error and "EDIT" not in error
+    assert say(turn, 'OUT{item:"pen",count:1}').output == Stock(item="pen", count=1)
+
+
+def test_a_failed_turn_gives_its_draft():
+    with pytest.raises(TurnError) as caught:
+        run("Go.", chat=CHAT, target=Statement, policy=Policy.named(round_budget=2))
+    kept = caught.value.draft.data["lines"]
+    assert [list(row.values()) for row in kept] == ROWS[: len(kept)] and len(kept) > 12
+
+
+def test_a_continuation_that_adds_nothing_is_a_repair():
+    chat = Script(reply_to("", ROWS)[:300], *["EDIT{lines[9:]:[["] * 9)
+    with pytest.raises(TurnError) as caught:
+        run("Go.", chat=chat, target=Statement)
+    assert caught.value.spend.requests == 5
+
+
+def test_an_inline_edit_may_make_a_call():
+    turn = start("inline", Statement)
+    say(turn, BAD)
+    say(turn, '<lact n>read("n")</lact> EDIT{lines[40].qty:n}')
+    assert turn.receive_results({"n": 7}).output.lines[40].qty == 7
+
+
+def test_over_json_rpc():
+    schema = Statement.model_json_schema()
+    step = METHODS["turn.start"](instruction="Go.", schema=schema)
+    while step["next"] == "ask":
+        reply = CHAT(step["messages"])
+        step = METHODS["turn.reply"](turn=step["turn"], reply=reply.text, truncated=reply.truncated)
+    assert Statement(**step["value"]) == expected(ROWS)
+    draft = METHODS["compile"](reply=BAD, schema=schema)["draft"]
+    assert METHODS["compile"](reply=MEND, schema=schema, draft=draft["saved"])["ok"]
+
+
+def test_under_langgraph():
+    def model(messages):
+        reply = CHAT([{"content": messages[-1].text}])
+        return AIMessage(reply.text, response_metadata={"finish_reason": reply.cut_reason})
+
+    graph = StateGraph(LndlState).add_node(
+        "model", model_node(RunnableLambda(model), (), Statement)
+    )
+    graph.add_edge(START, "model").add_conditional_edges("model", route)
+    assert graph.compile().invoke({"messages": ["Go."]})["output"] == expected(ROWS)
+
+
+def test_under_pydantic_ai():
+    def answer(messages, info):
+        reply = CHAT([{"content": str(messages[-1].parts[-1].content)}])
+        reason = "length" if reply.truncated else "stop"
+        return m.ModelResponse([m.TextPart(reply.text)], finish_reason=reason)
+
+    model = LndlModel(FunctionModel(answer), Statement)
+    agent = Agent(model, output_type=model.output_type, retries=20)
+    assert agent.run_sync("Go.").output == expected(ROWS)
+
+
+def test_a_grammar_for_a_policy_admits_an_edit():
+    matcher = matcher_for(decoding_grammar(Statement, dialect="gbnf", policy="agent"))
+    edits = [
+        'EDIT{lines[6:](desc,qty,price):[["a",1,2.5]],total:7}',
+        "EDIT{lines[4].qty:3}",
+        "EDIT{}",
+    ]
+    assert all(accepts(matcher, each) for each in edits)
