@@ -9,9 +9,11 @@ from .drafts.passes import DraftingPasses as Passes
 from .logs.lines import bounded_lines
 from .passes import Compiled
 from .prose import ANSWER_KEY, prose_key
-from .providers.finish_reasons import as_cut, is_overflow
+from .providers.finish_reasons import as_cut, halt_of
 from .providers.replies import NativeCall, ReplyReader
+from .providers.responses import text_of
 from .reading import Reading
+from .reply.foreign import call_text
 from .spelling import key_text
 from .streaming.items import Items
 from .streaming.open_prose import OpenProse
@@ -42,10 +44,11 @@ __all__ = [
     "as_fields",
     "as_json",
     "bounded_lines",
+    "call_text",
     "exact_numbers",
+    "halt_of",
     "has_decimals",
     "is_echo",
-    "is_overflow",
     "key_text",
     "note_text",
     "passed",
@@ -57,4 +60,5 @@ __all__ = [
     "read_tools",
     "round_report",
     "signatures",
+    "text_of",
 ]

@@ -49,8 +49,11 @@ def events_of(body):
         yield {"choices": [], "usage": body["usage"]}
     elif "output" in body:
         for index, item in enumerate(body["output"]):
-            for block in item.get("content", ()):
+            opening = item | {"content": []}
+            yield {"type": "response.output_item.added", "output_index": index, "item": opening}
+            for place, block in enumerate(item.get("content", ())):
                 event = {"type": f"response.{block['type']}.delta", "output_index": index}
+                event |= {"content_index": place, "item_id": item.get("id")}
                 yield from (event | {"delta": piece} for piece in pieces(block.get("text")))
         yield {"type": f"response.{body['status']}", "response": body}
     else:

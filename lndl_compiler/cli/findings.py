@@ -126,7 +126,7 @@ def sarif_log(findings: list[Finding]) -> dict[str, Any]:
     """SARIF 2.1.0, which code-scanning services read."""
     codes, explained = sorted({finding.diagnostic.code for finding in findings}), rules()
     described = [
-        {"id": code, "shortDescription": {"text": explained[code].reason}} for code in codes
+        {"id": code, "shortDescription": _sarif_text(explained[code].reason)} for code in codes
     ]
     driver = {"name": "lndl", "version": version("lndl-compiler"), "rules": described}
     run = {
@@ -137,6 +137,12 @@ def sarif_log(findings: list[Finding]) -> dict[str, Any]:
     return {"version": "2.1.0", "runs": [run]}
 
 
+def _sarif_text(text: str) -> dict[str, str]:
+    """In SARIF `{0}` is a placeholder, and `[a](b)` a link."""
+    escaped = re.sub(r"(\\*+)([\[\]])", r"\1\1\\\2", text)
+    return {"text": escaped.replace("{", "{{").replace("}", "}}")}
+
+
 def _sarif_result(finding: Finding) -> dict[str, Any]:
     found, (line, column), path = finding.diagnostic, finding.place, Path(finding.path)
     uri = path.as_uri() if path.is_absolute() else ("/" / path).as_uri().removeprefix("file:///")
@@ -144,7 +150,7 @@ def _sarif_result(finding: Finding) -> dict[str, Any]:
     return {
         "ruleId": found.code,
         "level": _LEVELS[found.severity],
-        "message": {"text": finding.message},
+        "message": _sarif_text(finding.message),
         "locations": [{"physicalLocation": place}],
     }
 

@@ -27,6 +27,8 @@ _REPEAT = re.compile(r"([*+?]|\{[0-9]*,[0-9]*\}|\{[0-9]+\})[?+]?")
 _TOKEN = re.compile("|".join([_CLASS, _GROUP, _REPEAT.pattern, _CHARACTER]), re.DOTALL)
 # Flags, look-around, word boundaries, back-references and possessive repeats.
 _UNSUPPORTED = re.compile(r"\(\?|\\[bBz]|\\[1-9][0-7]?|(?:[*+?]|\{.*\})\+")
+# The validators use Rust's dialect, which has `[[:alpha:]]`, `[a&&b]`, `\<` and `a{1, 2}`.
+_RUSTS_OWN = re.compile(r"\[(?:\\.|[^\\])*?(?:\[|&&|--|~~|\|\|)|\\[<>]|\{\Z", re.DOTALL)
 _COUNTS = {"*": "0,", "+": "1,", "?": "0,1"}
 _START, _END = Named("start", ""), Named("end", "")
 _ANCHORS = {"^": _START, r"\A": _START, "$": _END, r"\Z": _END}
@@ -40,13 +42,13 @@ def from_regex(
     pattern: str, spell: Callable[[Characters], Expression] = choice, longest: int | None = None
 ) -> Expression:
     """`spell` says how a character is written, and `longest` bounds each open-ended repeat."""
+    tokens = deque(t[0] for t in _TOKEN.finditer(pattern) if not t[0].startswith("(?#"))
+    if any(_UNSUPPORTED.fullmatch(each) or _RUSTS_OWN.match(each) for each in tokens):
+        raise UnsupportedError
     try:
         re.compile(pattern)  # so that the parser below meets only valid patterns
     except (re.error, OverflowError):
         raise UnsupportedError from None
-    tokens = deque(t[0] for t in _TOKEN.finditer(pattern) if not t[0].startswith("(?#"))
-    if any(map(_UNSUPPORTED.fullmatch, tokens)):
-        raise UnsupportedError
 
     def branches() -> list[list[Expression]]:
         """The parts of each alternative, up to the end of the group."""

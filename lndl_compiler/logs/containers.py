@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from typing import IO, Any, NamedTuple
 
@@ -197,11 +198,32 @@ def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
         raise NotALogError(f"it is not a whole Parquet file ({failure})") from None
     try:
         batches = file.iter_batches(_BATCH_ROWS, use_threads=False)
-        rows = (row for batch in batches for row in batch.to_pylist())
+        readable = (batch.cast(_without_nanoseconds(batch.schema), safe=False) for batch in batches)
+        rows = (row for batch in readable for row in batch.to_pylist(maps_as_pydicts="lossy"))
         for number, row in enumerate(rows, 1):
             yield Row(number, json.dumps(row, default=_plain).encode())
     except (ArrowException, ValueError, OverflowError) as failure:
         raise UnreadableError(str(failure)) from None
+
+
+def _without_nanoseconds(schema: Any) -> Any:
+    """Python's times have none, so pyarrow would refuse to give the row."""
+    import pyarrow as pa
+
+    def changed(field: Any) -> Any:
+        kind = field.type
+        if getattr(kind, "unit", None) == "ns":
+            made = {"timestamp": partial(pa.timestamp, tz=getattr(kind, "tz", None))}
+            kind = made.get(name := str(kind).partition("[")[0], getattr(pa, name))("us")
+        elif pa.types.is_struct(kind):
+            kind = pa.struct(map(changed, kind))
+        elif pa.types.is_map(kind):
+            kind = pa.map_(changed(kind.key_field), changed(kind.item_field))
+        elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+            kind = pa.large_list(changed(kind.value_field))
+        return field.with_type(kind)
+
+    return pa.schema(map(changed, schema))
 
 
 def _plain(value: Any) -> Any:

@@ -3,11 +3,11 @@
 import csv
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, tee
+from itertools import chain, islice
 from typing import IO
 
 from ..diagnostics import Message, quote, quote_all
@@ -108,24 +108,52 @@ def _text_column(names: list[str], field: str | None) -> str | None:
 def _rows(
     lines: Iterator[str], skipped: int, delimiter: str, field: str | None, bom: str
 ) -> Iterator[Row]:
-    lines, written = tee(lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = skipped + 1
+    number, split = skipped + 1, _split_rows(lines, delimiter)
     try:
-        headings = next(reader)
-        header = CsvLine(bom + "".join(islice(written, reader.line_num)), headings, delimiter)
+        written, headings = next(split)
+        header = CsvLine(bom + "".join(written), headings, delimiter)
         names = [_name(cell, field) for cell in headings]
         column = _text_column(names, field)
-        number += reader.line_num
-        for cells in reader:
-            end = skipped + reader.line_num + 1
-            text = "".join(islice(written, end - number))
+        number += len(written)
+        for written, cells in split:
             if any(map(str.strip, cells)) and cells != headings:  # joined files repeat the header
-                row = CsvRow(header, names, CsvLine(text, cells, delimiter))
+                row = CsvRow(header, names, CsvLine("".join(written), cells, delimiter))
                 yield Row(number, _record(row, column), row)
-            number = end
+            number += len(written)
     except csv.Error as failure:
         raise UnreadableError(f"the row at line {number} is not valid CSV ({failure})") from None
+
+
+def _split_rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each row's lines and cells. Many writers of TSV quote nothing: `"Hi" he said` is a cell."""
+    written, again, tabs = list[str](), deque[str](), None
+
+    def next_line() -> str:
+        if line := again.popleft() if again else next(lines, ""):
+            written.append(line)
+        return line
+
+    while True:
+        reader = csv.reader(
+            iter(next_line, ""), delimiter=delimiter, skipinitialspace=True, strict=True
+        )
+        try:
+            for cells in reader:
+                yield written, cells
+                written, tabs = [], len(cells) - 1 if tabs is None else tabs
+            return
+        except csv.Error as failure:
+            # A file that was cut inside a quoted cell also ends with a quote open.
+            is_cut = "end of data" in str(failure) and len(written) < 2
+            if (
+                delimiter != "\t"
+                or is_cut
+                or any(x.count("\t") != tabs for x in written if x.strip())
+            ):
+                raise
+        again.extendleft(reversed(written[1:]))
+        yield written[:1], written[0].rstrip("\r\n").split("\t")
+        written = []
 
 
 def _record(row: CsvRow, text_column: str | None) -> bytes | Message:

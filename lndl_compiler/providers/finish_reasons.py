@@ -1,9 +1,10 @@
 """Whether a provider says that a reply is unfinished."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from .table import FINISHED, OVERFLOWED, PROVIDERS
+from .table import FINISHED, HALTED, PROVIDERS, REFUSED
 
 _REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
 # LangChain, SGLang and TGI keep the reason one level down. So does LiteLLM, beside a "stop" that it
@@ -31,8 +32,9 @@ def as_cut(truncated: Any) -> str | bool:
     return bool(truncated)
 
 
-def is_overflow(reason: str) -> bool:
-    return reason.lower() in OVERFLOWED
+def halt_of(reason: str) -> str | None:
+    """What the reason means, if no further request can mend it."""
+    return HALTED.get(reason.lower())
 
 
 def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> str | bool:
@@ -41,17 +43,19 @@ def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> s
     >>> cut_signal([{"done_reason": "length"}]), cut_signal([{"finishReason": "STOP"}])
     ('length', False)
     """
-    cut = False
+    cut, reasons = False, list[str | None]()
     for holder in holders:
         if not isinstance(holder, dict) or _SIGNALS.isdisjoint(holder):
             continue
         for each in (holder, *(holder[key] for key in _BESIDE if key in holder)):
             if (reason := _reason(each)) and reason.lower() not in finished:
-                return reason
+                reasons += [reason, _reason({"finish_reason": each.get("native_finish_reason")})]
         # As text, since a CSV file has no booleans.
         cut |= str(holder.get("truncated")).lower() == "true"
         cut |= "model" in holder and str(holder.get("done")).lower() == "false"  # Ollama's chunk
-    return cut
+    # A gateway says "length" for a full context too, and keeps the provider's own word beside it.
+    final = (each for each in reasons if each and (halt_of(each) or each.lower() in REFUSED))
+    return next(final, reasons[0] if reasons else None) or cut
 
 
 def _reason(holder: Any) -> str | None:
@@ -65,8 +69,14 @@ def _reason(holder: Any) -> str | None:
         if reason is None or (key == "status" and not _has_reply_status(holder)):
             continue
         if name := str(getattr(reason, "value", reason)).strip():
-            return name
+            return _once(name)
     return None
+
+
+def _once(name: str) -> str:
+    """LangChain joins the reasons of a stream's chunks: "stopstop", or "tool_callsstop"."""
+    found = len(name) < 200 and re.fullmatch(r"(.{3,}?)(?:\1|stop)+", name)
+    return found[1] if found else name
 
 
 def _has_reply_status(holder: dict[str, Any]) -> bool:

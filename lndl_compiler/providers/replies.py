@@ -6,10 +6,21 @@ from typing import Any, NamedTuple, Self
 
 from ..actions import ActionCall
 from ..assembly.calls import native_arguments
+from ..exact_numbers import exact_json
 from ..reply.foreign import call_text
 from ..syntax.calls import POSITIONAL
 from .finish_reasons import cut_signal, finished_reasons
-from .responses import Response, blocks_of, error_in, lookup, read_response, refusal_in, text_of
+from .responses import (
+    JoinedText,
+    Response,
+    blocks_of,
+    error_in,
+    is_answer,
+    lookup,
+    read_response,
+    refusal_in,
+    text_of,
+)
 from .table import REFUSED
 
 Json = dict[str, Any]
@@ -27,7 +38,8 @@ class ReplyReader:
     def read(self, body: Json) -> Json:
         """The first choice, as the fields of the bridge's `Reply`. With none, a `ValueError`."""
         found = read_response([[body]], self._finished)
-        if not (found and found.choices[0].text) and (error := error_in(body)):
+        has_failed = not (found and found.choices[0].text) or found.choices[0].cut == "failed"
+        if has_failed and (error := error_in(body)):
             raise ValueError(f"the request failed: {error}")  # a gateway may send it as status 200
         if found is None:
             if refusal := refusal_in(body):
@@ -68,6 +80,8 @@ def _native_calls(response: Response) -> Iterator[tuple[str, Any]]:
     provider, body, _ = response
     choice = body[provider.choices][0] if provider.choices else body
     for block in blocks_of(lookup(choice, provider.content)):
+        if lookup(block, "toolUse.type") == "server_tool_use":  # Bedrock has run it itself
+            continue
         if block.get("type") in _CALL_TYPES or any(map(block.get, _CALL_KEYS)):
             yield _call_in(block)
     for listed in filter(None, (lookup(choice, path) for path in provider.calls)):
@@ -118,6 +132,9 @@ class Events(ABC):
     def text_in(self, event: Json) -> str | None:
         """Adds `event` to `body`, and gives its text."""
 
+    def check(self) -> None:  # noqa: B027
+        """Raises if what was handed on was not the reply, as when a phase comes only at the end."""
+
     def has_usage(self, event: Json) -> bool:
         return bool(event.get("usage")) or event.get("type") == "message_start"
 
@@ -126,8 +143,9 @@ class _CompletionEvents(Events):
     """OpenAI's chat completions."""
 
     def __init__(self) -> None:
+        #: The latest call under each index.
         self._calls: dict[Any, Json] = {}
-        self._message: Json = {"content": "", "refusal": ""}
+        self._message: Json = {"content": "", "refusal": "", "tool_calls": []}
         self._choice: Json = {"message": self._message}
         self.body = {"choices": [self._choice]}
 
@@ -142,18 +160,29 @@ class _CompletionEvents(Events):
         self._message["refusal"] += delta.get("refusal") or ""
         legacy = [{"function": delta["function_call"]}] if delta.get("function_call") else []
         for piece in delta.get("tool_calls") or legacy:
-            call = self._calls.setdefault(piece.get("index"), {"name": "", "arguments": ""})
-            for key in call:
-                call[key] += (piece.get("function") or {}).get(key) or ""
-            self._message["tool_calls"] = list(self._calls.values())
+            call, function = self._call_of(piece), piece.get("function") or {}
+            name, arguments = function.get("name") or "", function.get("arguments") or ""
+            call["name"] += name * (name != call["name"])  # some servers repeat it in each piece
+            call["arguments"] += arguments if isinstance(arguments, str) else exact_json(arguments)
         return text_of(delta.get("content"))
+
+    def _call_of(self, piece: Json) -> Json:
+        """Some servers give every call the index 0, or none. Then only its id tells them apart."""
+        index, identity, calls = piece.get("index"), piece.get("id"), self._message["tool_calls"]
+        call = self._calls.get(index)
+        if call and identity and call["id"] not in (None, identity):
+            call = next((each for each in calls if each["id"] == identity), None)
+        if call is None:
+            calls.append(call := {"id": identity, "name": "", "arguments": ""})
+        self._calls[index] = call
+        return call
 
 
 class _ResponseEvents(Events):
     """OpenAI's Responses API, whose last event holds the whole response."""
 
     def __init__(self) -> None:
-        self._item: int | None = None
+        self._text, self._unread = JoinedText(), set[int]()
         self.body = {}
 
     def text_in(self, event: Json) -> str | None:
@@ -162,11 +191,17 @@ class _ResponseEvents(Events):
             raise ValueError(f"the request failed: {event.get('message')}")
         if kind in ("response.completed", "response.incomplete", "response.failed"):
             self.body, self.ended = event["response"], True
-        if kind != "response.output_text.delta":
+        item = event.get("output_index")
+        if kind == "response.output_item.added" and not is_answer(event["item"]):
+            self._unread.add(event["output_index"])
+        if kind != "response.output_text.delta" or item in self._unread:
             return None
-        earlier, self._item = self._item, event.get("output_index")
-        gap = "" if earlier in (None, self._item) else "\n"  # as `text_of` joins messages
-        return f"{gap}{event['delta']}"
+        return self._text.add(event["delta"], (item, event.get("content_index")), item)
+
+    def check(self) -> None:
+        said = text_of(self.body.get("output"))
+        if said and "".join(said.split()) != "".join(self._text.text.split()):
+            raise ValueError("the stream's text is not that of the response which it ended on")
 
 
 class _MessageEvents(Events):
@@ -174,6 +209,7 @@ class _MessageEvents(Events):
 
     def __init__(self) -> None:
         self._usage: Json = {}
+        self._text = JoinedText()
         self._calls: dict[int, Json] = {}
         self.body = {"content": [], "usage": self._usage}
 
@@ -189,7 +225,9 @@ class _MessageEvents(Events):
         elif delta.get("stop_reason"):
             self.body |= delta
         self.ended |= event.get("type") == "message_stop" or "stop_reason" in self.body
-        return block.get("text") or delta.get("text")
+        if block and "text" not in block:
+            self._text.part()
+        return self._text.add(block.get("text") or delta.get("text") or "", event.get("index"))
 
 
 _EVENTS: dict[str, type[Events]] = {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..syntax.grammar import pattern
 from .finish_reasons import cut_signal
 from .table import ERRORS, FINISHED, PROVIDERS, REFUSALS, ROLES, Provider
 
@@ -54,11 +55,59 @@ def text_of(content: Any) -> str | None:
         return None
     if any(role_of(block) not in (None, "assistant") for block in content):  # a transcript
         return None
-    if len(messages := messages_among(content)) > 1:  # a line each, so fences stay apart
-        said = [text_of([each]) for each in messages]
-        return None if None in said else "\n".join(filter(None, said))
-    texts = [_block_text(block) for block in blocks_of(content)]
-    return "".join(texts) if all(isinstance(text, str) for text in texts) else None
+    joined = JoinedText()
+    for item in content:
+        for place, block in enumerate(blocks_of([item])):
+            if not isinstance(text := _block_text(block), str):
+                return None
+            is_read = is_answer(item) and is_answer(block)
+            joined.add(text if is_read else "", (id(item), place), _message_of(item))
+            if not (text or "text" in block):  # thinking or a call stands between two texts
+                joined.part()
+    return joined.text
+
+
+def is_answer(message: dict[str, Any]) -> bool:
+    """In the Responses API a message of another phase is commentary, which its SDK never parses."""
+    return (message.get("phase") or lookup(message, "extras.phase")) in (None, "final_answer")
+
+
+def _message_of(item: dict[str, Any]) -> object:
+    """A framework gives each block the id of the message that it came from."""
+    return id(item) if item.get("type") == "message" else item.get("id")
+
+
+class JoinedText:
+    """A citation may split a sentence or a string, so blocks are joined with nothing between them.
+
+    A line break parts two messages, and ends a closing fence.
+    """
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._block = self._message = None
+        self._is_apart, self._fences, self._counted = False, 0, 0
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def part(self) -> None:
+        self._is_apart = True
+
+    def add(self, text: str, block: Any, message: Any = None) -> str:
+        """Gives `text`, after any line break."""
+        if not text:
+            return ""
+        if self._pieces and block != self._block:
+            latest, self._counted = "".join(self._pieces[self._counted :]), len(self._pieces)
+            self._fences += len(pattern("$FENCE").findall(latest))
+            is_closed = self._fences % 2 == 0 and latest.rstrip(" ").endswith(("```", "~~~"))
+            if self._is_apart or message != self._message or is_closed:
+                text = "\n" * (not latest.endswith("\n")) + text
+        self._pieces.append(text)
+        self._block, self._message, self._is_apart = block, message, False
+        return text
 
 
 def messages_among(content: Any) -> list[dict[str, Any]]:

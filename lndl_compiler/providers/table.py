@@ -133,16 +133,38 @@ FINISHED = frozenset(
     }
 )
 
-#: The finish reasons for which asking again is no use, in lower case.
-REFUSED = frozenset(
+#: Those for a reply that is unfinished or malformed, which another request may mend. A reason that
+#: we don't know is taken so too.
+CUT = frozenset(
     {
-        *("refusal", "content_filter", "content_filtered", "guardrail_intervened"),
-        *("safety", "blocklist", "prohibited_content", "spii", "model_armor"),
+        *("length", "max_tokens", "max_output_tokens", "max_messages", "incomplete", "error"),
+        *("steered", "reasoning_deadline_exceeded", "server_timeout", "schema_enforcement_failed"),
+        *("recitation", "other", "continuation", "finish_reason_unspecified", "network_error"),
+        *("malformed_function_call", "malformed_response", "unexpected_tool_call"),
+        *("too_many_tool_calls", "malformed_model_output", "malformed_tool_use"),
     }
 )
 
-#: The finish reasons for a full context, which a longer history can't mend, in lower case.
-OVERFLOWED = frozenset({"model_context_window_exceeded", "model_length", "context_length_exceeded"})
+#: Those for a refusal, where asking again is no use.
+REFUSED = frozenset(
+    {
+        *("refusal", "content_filter", "content_filtered", "guardrail_intervened", "sensitive"),
+        *("safety", "blocklist", "prohibited_content", "spii", "model_armor", "language"),
+        *("image_safety", "image_prohibited_content", "image_recitation", "image_other"),
+        *("no_image", "escalation", "pup_limited_disabled", "error_toxic"),
+    }
+)
+
+#: Those that only the host can mend, each with what it means.
+HALTED = {
+    **dict.fromkeys(
+        ("model_context_window_exceeded", "model_length", "context_length_exceeded"),
+        "The model's context window is full",
+    ),
+    **dict.fromkeys(("queued", "in_progress"), "The response is not ready"),
+    **dict.fromkeys(("failed", "cancelled", "missing_thought_signature"), "The request failed"),
+    **dict.fromkeys(("pause_turn", "compaction"), "The provider paused the turn to work on it"),
+}
 
 #: The paths, in a response, of why the model would not answer.
 REFUSALS = (

@@ -86,8 +86,7 @@ class Linker:
         try:
             if _POINTER in schema or resolver is None:
                 resolver = self._resolver.lookup(schema.get(_POINTER, "#")).resolver
-            is_root = self._leads_to_root(keyword, reference)
-            found = self._resolver.lookup("#") if is_root else resolver.lookup(reference)
+            found = self._outermost(keyword, reference, resolver.lookup(reference))
             target: Any = found.contents
             if not isinstance(target, dict | bool) or target == {_ELSEWHERE: True}:
                 raise ValueError
@@ -103,12 +102,20 @@ class Linker:
             self._pending.append((name, self._by_pointer.get(identity, target), found.resolver))
         return self._names[identity]
 
-    def _leads_to_root(self, keyword: str, reference: str) -> bool:
-        """A dynamic reference goes to the outermost schema that has its anchor."""
-        if keyword == "$recursiveRef":
-            return self._schema.get("$recursiveAnchor") is True
-        anchor = reference.partition("#")[2]
-        return keyword == "$dynamicRef" and self._schema.get("$dynamicAnchor") == anchor
+    def _outermost(self, keyword: str, reference: str, found: Any) -> Any:
+        """A dynamic reference that meets its anchor goes to the root resource's, if any."""
+        name = reference.partition("#")[2]
+        anchor = {
+            "$recursiveRef": ("$recursiveAnchor", True),
+            "$dynamicRef": ("$dynamicAnchor", name),
+        }
+        if keyword in anchor:
+            with suppress(jsonschema_rs.ReferencingError, AttributeError):
+                key, value = anchor[keyword]
+                outer: Any = self._resolver.lookup(f"#{name}")
+                if found.contents.get(key) == value == outer.contents.get(key):
+                    return outer
+        return found
 
     def _new_name(self, reference: str, target: Any) -> str:
         title = target.get("title") if isinstance(target, dict) else None

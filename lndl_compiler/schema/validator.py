@@ -38,12 +38,19 @@ def check_schema(schema: Schema) -> None:
 
 
 class Validator:
-    """For `schema`, which is the root of `document` or a part of it."""
+    """For `schema`, which is the root of `document` or a part of it.
 
-    def __init__(self, document: Document, schema: Any) -> None:
+    The document has each reference resolved once, and a dynamic one may differ by the way to it.
+    So the verdict is that on the schema `as_given`, if the library takes it.
+    """
+
+    def __init__(self, document: Document, schema: Any, as_given: Schema | None = None) -> None:
         self._document = document
         self._whole = {"allOf": [schema], "$defs": document.definitions}
         self._validator = self._built(self._whole)
+        self._judge = self._validator
+        with suppress(ValueError, jsonschema_rs.ReferencingError):
+            self._judge = self._built(as_given) if as_given else self._judge
         self._members: dict[str, Validator] = {}
 
     def _built(self, schema: Schema) -> Any:
@@ -61,7 +68,7 @@ class Validator:
 
     def accepts(self, data: Any) -> bool:
         try:
-            return not _past_limits(data) and self._validator.is_valid(data)
+            return not _past_limits(data) and self._judge.is_valid(data)
         except ValueError:  # something in it is not JSON
             return not self.violations(data)
 
@@ -69,7 +76,7 @@ class Validator:
         if reason := _past_limits(data):
             return [Violation((), reason)]
         with suppress(ValueError):  # something in it is not JSON
-            return [] if self._validator.is_valid(data) else self._violations(data)
+            return self._violations(data)
         try:
             return self._violations_around_objects(data)
         except ValueError:  # the library can't make an int of a Decimal of 5,000 digits
@@ -89,7 +96,11 @@ class Validator:
                 known[key, id(value)] = listed(self._members[key], value)
             return known[key, id(value)]
 
-        return listed(self, data)
+        if self._judge.is_valid(data):
+            return []
+        if not self._validator.is_valid(data):
+            return listed(self, data)
+        return [Violation(tuple(e.instance_path), e.message) for e in self._judge.iter_errors(data)]
 
     def _violations_around_objects(self, data: Any) -> list[Violation]:
         """An object such as a pending call fits only where values of different types all would."""

@@ -12,7 +12,7 @@ from lark import TextSlice, Token, UnexpectedInput
 from ..diagnostics import Code, Message, Problem, Severity, has_errors, quote
 from . import messages
 from .calls import parse_call
-from .grammar import TooDeepError, lark_parser, pattern
+from .grammar import MAX_DEPTH, TooDeepError, lark_parser, pattern
 from .literals import indent_in, is_name, unindent
 from .nodes import (
     Call,
@@ -115,6 +115,9 @@ class _Block(ValueBuilder):
         if not closer:
             self.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, start, start + len("OUT{"))
         entries = self.entries(children)
+        if self.has_dotted_key and _levels(Object(entries)) > MAX_DEPTH + 1:
+            self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, end)
+            entries = [unreadable_entry(self.offset + start, self.offset + end)]
         self.refuse_two_readings(entries, start, end, opener.value.index("{") + start)
         return OutBlock.of(Object(entries, self.offset + start, self.offset + end))
 
@@ -191,6 +194,9 @@ class _Block(ValueBuilder):
             message = Message(cause, "Use letters, digits, `_` and `-`.")
             self.report(Code.SYNTAX, message, start, body_start)
         model, dot, field = words[0].partition(".")
+        if len(field) > 2 * MAX_DEPTH and field.count(".") > MAX_DEPTH:
+            self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, body_start)
+            field = field.partition(".")[0]
         alias = words[-1].rpartition(".")[2]
         hint = model if len(words) > 1 and not dot else None
         cdata = _cdata(body) if "<" in body else None
@@ -234,6 +240,14 @@ class _Block(ValueBuilder):
             )
             span = start + found.start(), start + found.end()
             self.report(Code.TAG_IN_VALUE, message, *span, Severity.WARNING)
+
+
+def _levels(node: Node) -> int:
+    """Each step of a dotted key is a level too."""
+    if isinstance(node, Object):
+        entries = (getattr(each.value, "change", None) or each for each in node.entries)
+        return max((max(len(e.key), 1) + _levels(e.value) for e in entries), default=1)
+    return 1 + max(map(_levels, node.items), default=0) if isinstance(node, Group) else 0
 
 
 def _open_out(written: str, offset: int) -> Group | Object:

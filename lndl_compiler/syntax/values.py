@@ -50,6 +50,7 @@ class ValueBuilder(Source):
     """Lark's positions count from the start of `text`, and a node's from the start of the reply."""
 
     duplicate_code = Code.DUPLICATE_KEY
+    has_dotted_key = False
 
     def value(self, node: Any, is_table: bool = False) -> Expression:
         if type(node) is not Tree:
@@ -198,6 +199,7 @@ class ValueBuilder(Source):
         )
         assert found and found.lastgroup
         key, length = self._first_steps(found.lastgroup, found[0], token.start_pos)
+        self.has_dotted_key |= len(key) > 1 or token.startswith("[", length)
         if not (key and token.startswith("[", length)):
             return key, length
         steps = pattern("(?P<steps>$STEP*+)(?:\\[($INDEX)?(:)($INDEX)?\\])?").match(token, length)

@@ -43,7 +43,7 @@ class SchemaTarget(Target):
         self._text = json.dumps(schema)
         try:
             self._document = document = Document(schema)
-            self._validator = Validator(document, document.root)
+            self._validator = Validator(document, document.root, schema)
             self.shape = _Reader(document).shape()
         except RecursionError:
             raise ValueError("invalid JSON Schema: it is nested too deeply") from None

@@ -116,6 +116,10 @@ class Rounds:
         self._earlier = earlier
         self._contract = contract_for(target, tools, policy)
         self.guidance = self._contract.guidance
+        self.takes_prose, self.has_tools = (
+            bool(self._contract.prose_key),
+            bool(self._contract.tools),
+        )
 
     def read(self, reply: Reply, context: Any = None) -> Verdict:
         """Play one round. Raises what ends the turn: a refusal, or the host's own failure."""

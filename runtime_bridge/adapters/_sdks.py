@@ -1,6 +1,8 @@
 """A provider's response or stream as a `Reply`, and what the adapters for SDKs share."""
 
 import inspect
+import re
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -14,6 +16,7 @@ from ..values import Reply
 
 Json = dict[str, Any]
 Chunks = Iterator[str | Reply] | AsyncIterator[str | Reply]
+_LEGAL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 Answered = Reply | Awaitable[Reply] | Chunks
 
 
@@ -52,10 +55,26 @@ class SdkChat:
                     f"the turn writes each request's `{name}`; give yours to `run` as `system=` "
                     "and `history=`"
                 )
+        for name in ("conversation", "previous_response_id"):
+            if options.get(name):
+                raise ValueError(f"each request has the whole history, so `{name}` would repeat it")
+        if options.get("background"):
+            raise ValueError("a turn waits for each reply, so it does not take `background`")
         if options.get("n", 1) != 1:
             raise ValueError("a chat gives one reply, so it does not take `n`")
         self._options = _with_grammar(options, grammar, grammar_field)
         self._reader = ReplyReader(finish_reasons)
+        #: Each tool's own name, by the one that it was sent under.
+        self._names: dict[str, str] = {}
+
+    def _legal(self, tool: Json) -> Json:
+        """A provider refuses a name such as MCP's `files.read`."""
+        if _LEGAL_NAME.fullmatch(name := tool["name"]):
+            return tool
+        stem = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:55]
+        self._names[sent := f"{stem}_{zlib.crc32(name.encode()):08x}"] = name
+        said = f"Call it as `{name}`. {tool['description']}".strip()
+        return tool | {"name": sent, "description": said}
 
     def _request(self, tools: list[Json], **fields: Any) -> Json:
         request = self._options | fields
@@ -72,7 +91,9 @@ class SdkChat:
         return later() if inspect.isawaitable(response) else self._reply(response)
 
     def _reply(self, response: Any) -> Reply:
-        return Reply(**self._reader.read(plain(response)))
+        reply = Reply(**self._reader.read(plain(response)))
+        calls = [(self._names.get(name, name), given) for name, given in reply.tool_calls]
+        return evolve(reply, tool_calls=calls)
 
     def _chunks(self, stream: Any, provider: str) -> Chunks:
         """Each piece of text, then a `Reply` for the rest. Closing this closes `stream`."""
@@ -90,7 +111,9 @@ class SdkChat:
                 raise ConnectionError(
                     "the stream broke off before the provider gave a finish reason"
                 )
-            return evolve(self._reply(events.body), text=None)
+            reply = self._reply(events.body)
+            events.check()
+            return evolve(reply, text=None)
 
         def read() -> Iterator[str | Reply]:
             with stream:

@@ -19,7 +19,8 @@ class AnthropicChat(SdkChat):
     """A `chat` for `run` and `arun`. `options` go to `client.messages.create`.
 
     A `grammar` is sent at the dotted path `grammar_field`, for a server that takes one.
-    `finish_reasons` are your server's own words for a whole reply.
+    `finish_reasons` are your server's own words for a whole reply. With `cache`, the tools and the
+    system prompt are marked for caching, as every round sends them again.
     """
 
     def __init__(
@@ -28,12 +29,13 @@ class AnthropicChat(SdkChat):
         model: str,
         *,
         max_tokens: int = 4096,
+        cache: bool = True,
         grammar: DecodingGrammar | str | None = None,
         grammar_field: str = "grammar",
         finish_reasons: Iterable[str] = (),
         **options: Any,
     ) -> None:
-        self._client = client
+        self._client, self._caches = client, cache
         self._system = options.pop("system", None) or []
         options |= {"model": model, "max_tokens": max_tokens}
         super().__init__(options, grammar, grammar_field, finish_reasons)
@@ -43,17 +45,30 @@ class AnthropicChat(SdkChat):
     ) -> Answered:
         definitions = [
             {"name": t["name"], "description": t["description"], "input_schema": t["parameters"]}
-            for t in tools
+            for t in map(self._legal, tools)
         ]
         request = self._request(
             definitions, messages=[m for m in messages if m["role"] != "system"]
         )
-        own = [self._system] if isinstance(self._system, str) else self._system
-        if system := [*own, *(m["content"] for m in messages if m["role"] == "system")]:
-            request["system"] = [
-                {"type": "text", "text": s} if isinstance(s, str) else s for s in system
-            ]
+        contents = [self._system, *(m["content"] for m in messages if m["role"] == "system")]
+        if system := [block for content in contents for block in _blocks(content)]:
+            request["system"] = system
+            if self._caches and _may_mark(request):
+                system[-1] = {"cache_control": {"type": "ephemeral"}, **system[-1]}
         return self._read(self._client.messages.create(**request), "anthropic")
+
+
+def _blocks(content: Any) -> list[dict[str, Any]]:
+    listed = [content] if isinstance(content, str) else content
+    return [{"type": "text", "text": each} if isinstance(each, str) else each for each in listed]
+
+
+def _may_mark(request: dict[str, Any]) -> bool:
+    """A request may have four marks, and a host that marks its messages has a plan of its own."""
+    later = [request, *(block for m in request["messages"] for block in _blocks(m["content"]))]
+    earlier = [*request.get("tools", ()), *request["system"]]
+    marks = [[each for each in part if each.get("cache_control")] for part in (earlier, later)]
+    return len(marks[0]) < 4 and not marks[1]
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:

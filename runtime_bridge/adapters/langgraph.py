@@ -1,13 +1,22 @@
 """LangGraph: a model node whose LNDL calls go to `ToolNode`, and whose `OUT` is typed output."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from inspect import isroutine
 from itertools import groupby, takewhile
-from typing import Any, NotRequired
+from typing import Any, NotRequired, cast
 
 from lndl_compiler import ActionCall, LNDLError
-from lndl_compiler.internal import ReplyReader, as_json, exact_numbers, has_decimals
+from lndl_compiler.internal import (
+    ReplyReader,
+    as_json,
+    call_text,
+    exact_numbers,
+    has_decimals,
+    text_of,
+)
 
 from ..prompting.sending import in_history
 from ..values import Reply
@@ -28,6 +37,8 @@ with needs("langgraph"):
     from langgraph.graph import END, MessagesState
 
 __all__ = ["LndlState", "model_node", "route"]
+#: The key of a digest of a message's calls, which shows whether a host has edited them.
+_AS_MADE = "lndl_calls"
 _BINARY_BLOCKS = ("image", "image_url", "audio", "input_audio", "video", "file", "document")
 
 
@@ -76,13 +87,13 @@ def model_node(
         repairs = list(takewhile(lambda each: each and _is_repair(each), reversed(history)))
         if _is_repair(played) and len(repairs) >= max_repairs:
             raise LNDLError(f"No usable reply after {max_repairs} repair(s). {played['error']}")
+        made = [{"name": c.function, "args": arguments(c), "id": i} for i, c in calls.items()]
         message = AIMessage(
             played["reply"],
-            id=response.id,
-            tool_calls=[
-                {"name": c.function, "args": arguments(c), "id": i} for i, c in calls.items()
-            ],
-            response_metadata={**response.response_metadata, KEY: played},
+            # Under an id that the history has, it would replace that message.
+            id=None if any(each.id == response.id for each in messages) else response.id,
+            tool_calls=made,
+            response_metadata={**response.response_metadata, KEY: played, _AS_MADE: _digest(made)},
             usage_metadata=response.usage_metadata,
         )
         return {"messages": [message], "output": exact_numbers.replace_exact(value, _as_stored)}
@@ -100,10 +111,30 @@ def model_node(
 
 def route(state: LndlState) -> str:
     """After the model node: "tools" for calls, "model" for a repair round, or `END`."""
-    played = played_in(state["messages"][-1].response_metadata)
-    if played is None:
-        raise ValueError("`route` must follow a `model_node`")
-    return "tools" if played["aliases"] else "model" if played["error"] else END
+    if not isinstance(message := state["messages"][-1], AIMessage):
+        return "model"  # a host has given a held call's result, or a word of its own
+    played = played_in(message.response_metadata)
+    return "tools" if message.tool_calls else "model" if played and played["error"] else END
+
+
+def _digest(calls: Iterable[Mapping[str, Any]]) -> str:
+    listed = [[call["id"], call["name"], call["args"]] for call in calls]
+    return hashlib.sha256(json.dumps(listed, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _as_it_stands(message: BaseMessage) -> Played | None:
+    """Its round. If a host has edited or written its calls, the model is shown those."""
+    played, calls = played_in(message.response_metadata), getattr(message, "tool_calls", ())
+    same_ids = played and list(played["aliases"]) == [call["id"] for call in calls]
+    digest = _digest(calls)
+    if not calls or (same_ids and message.response_metadata.get(_AS_MADE, digest) == digest):
+        return played
+    known = played["aliases"] if played else {}
+    aliases = {c["id"]: known.get(c["id"], f"e{number}") for number, c in enumerate(calls, 1)}
+    written = (f"<lact {aliases[c['id']]}>{call_text(c['name'], c['args'])}</lact>" for c in calls)
+    notices = ["The host changed your calls before they ran, to those shown."] if played else []
+    changes = {"reply": "\n".join(written), "aliases": aliases, "error": None, "notices": notices}
+    return cast(Played, changes)
 
 
 def _is_repair(played: Played) -> bool:
@@ -127,11 +158,12 @@ def _takes_decimals(tool: Any) -> bool:
 
 def _reply(response: AIMessage, reader: ReplyReader) -> Reply:
     cut = reader.cut(response.response_metadata)
+    blocks = [response.content] if isinstance(response.content, str) else response.content
     native: list[Any] = [*response.tool_calls, *response.invalid_tool_calls]
     # From the Responses API, a refusal is one of the content's blocks.
     refusal = reader.refusal(cut, {"output": response.content})
     return Reply(
-        str(response.text),
+        text_of([{"text": each} if isinstance(each, str) else each for each in blocks]),
         truncated=cut,
         tool_calls=[(call["name"] or "", call["args"] or {}) for call in native],
         refusal=response.additional_kwargs.get("refusal") or refusal,
@@ -147,14 +179,14 @@ def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
     def is_result(message: BaseMessage) -> bool:
         return isinstance(message, ToolMessage) and message.tool_call_id in ours
 
-    ours = {i for m in messages if (p := played_in(m.response_metadata)) for i in p["aliases"]}
+    ours = {i for m in messages if (p := _as_it_stands(m)) for i in p["aliases"]}
     for are_results, group in groupby(messages[len(system) :], is_result):
         if are_results and played:
             results = (_result(each) for each in group if isinstance(each, ToolMessage))
             shown.append(HumanMessage(rounds.report(played, results)))
             continue
         for message in group:
-            played = played_in(message.response_metadata)
+            played = _as_it_stands(message)
             shown.append(AIMessage(in_history(played["reply"])) if played else message)
             if played and played["error"]:
                 shown.append(HumanMessage(played["error"]))

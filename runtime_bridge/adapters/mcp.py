@@ -14,6 +14,7 @@ from ._rounds import with_plain_floats
 
 with needs("mcp"):
     from mcp import Client, ClientSession, types
+    from mcp.shared.exceptions import MCPError, UrlElicitationRequiredError
 
 __all__ = ["executor", "list_tools"]
 _MOST_PAGES = 1000
@@ -38,7 +39,14 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
     """`arun`'s `execute`. A result with `is_error` is a failed call."""
 
     async def execute(call: ActionCall) -> Any:
-        result = await client.call_tool(call.function, with_plain_floats(call.arguments))
+        try:
+            result = await client.call_tool(call.function, with_plain_floats(call.arguments))
+        except MCPError as error:
+            if error.code != types.URL_ELICITATION_REQUIRED:
+                raise
+            asked = UrlElicitationRequiredError.from_error(error.error).elicitations
+            steps = "".join(f"\n{each.url} ({each.message})" for each in asked)
+            raise ToolError(f"The call did not run. The user must first open:{steps}") from error
         texts, data = list(map(_text, result.content)), result.structured_content
         value = data["result"] if _is_wrapper(data) else data
         if result.is_error:

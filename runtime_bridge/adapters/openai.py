@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.internal import NativeCall, exact_numbers
+from lndl_compiler.internal import NativeCall, exact_numbers, text_of
 
 from ..values import Reply
 from . import needs
@@ -43,7 +43,7 @@ class OpenAIChat(SdkChat):
     def __call__(
         self, messages: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
     ) -> Answered:
-        functions = [{"type": "function", "function": tool} for tool in tools]
+        functions = [{"type": "function", "function": self._legal(tool)} for tool in tools]
         request = self._request(functions, messages=messages)
         return self._read(self._client.chat.completions.create(**request), "openai-chat")
 
@@ -68,9 +68,9 @@ class OpenAIResponses(SdkChat):
         self, messages: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
     ) -> Answered:
         # This API's default is strict, which would make every optional parameter required.
-        functions = [{"type": "function", "strict": False, **tool} for tool in tools]
+        functions = [{"type": "function", "strict": False, **self._legal(tool)} for tool in tools]
         request = self._request(functions, input=[m for m in messages if m["role"] != "system"])
-        system = [m["content"] for m in messages if m["role"] == "system"]
+        system = [text_of(m["content"]) or "" for m in messages if m["role"] == "system"]
         if system := list(filter(None, [request.get("instructions"), *system])):
             request["instructions"] = "\n\n".join(system)
         return self._read(self._client.responses.create(**request), "openai-responses")

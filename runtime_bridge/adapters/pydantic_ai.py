@@ -28,9 +28,13 @@ with needs("pydantic-ai"):
     )
     from pydantic_ai.models.wrapper import WrapperModel
     from pydantic_ai.settings import ModelSettings
+    from pydantic_ai.usage import RequestUsage
+
+    from ._pydantic_ai_stream import ProseStream, text_in
 
 __all__ = ["LndlModel"]
 _STATUSES: dict[str, Status] = {"success": "ok", "denied": "denied", "skipped": "skipped"}
+_TEXTS = "lndl_texts"
 _REFUSED = "(The reply was refused. Its text and the cause are in the response's metadata.)"
 
 
@@ -80,18 +84,75 @@ class LndlModel(WrapperModel):
         model_settings: ModelSettings | None,
         model_request_parameters: ModelRequestParameters,
     ) -> m.ModelResponse:
-        given = model_request_parameters
+        rounds, sent = self._in_lndl(messages, model_settings, model_request_parameters)
+        return self._played(rounds, await super().request(*sent))
+
+    async def count_tokens(
+        self,
+        messages: list[m.ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> RequestUsage:
+        sent = self._in_lndl(messages, model_settings, model_request_parameters)[1]
+        return await super().count_tokens(*sent)
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[m.ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        rounds, sent = self._in_lndl(messages, model_settings, given := model_request_parameters)
+
+        def finish(response: m.ModelResponse) -> m.ModelResponse:
+            response = self._played(rounds, response, run_context)
+            if _history([response])[0]["error"]:  # or `run_stream` could take it as an answer
+                return replace(response, parts=[*_other_parts(response), m.TextPart(_REFUSED)])
+            return response
+
+        if rounds.takes_prose:
+            async with super().request_stream(*sent, run_context) as stream:
+                yield ProseStream(stream, given, finish, rounds.has_tools)
+        else:
+            whole = finish(await super().request(*sent))
+            yield CompletedStreamedResponse(
+                whole, model_request_parameters=given, replay_events=True
+            )
+
+    def _in_lndl(
+        self,
+        messages: list[m.ModelMessage],
+        settings: ModelSettings | None,
+        given: ModelRequestParameters,
+    ) -> tuple[Rounds, tuple[list[m.ModelMessage], ModelSettings | None, ModelRequestParameters]]:
+        """The request for the wrapped model, which is shown guidance in place of tools."""
         if given.output_mode != "text":
             raise UserError("give the agent this model's own output_type")
+        choice = {**(self.wrapped.settings or {}), **(settings or {})}.get("tool_choice")
         tools = [
             {"name": t.name, "description": t.description, "parameters": t.parameters_json_schema}
-            for t in given.declared_function_tools
+            for t in given.function_tools
+            if (not t.defer_loading or t.name in given.revealed_tool_names)
+            and _allows(choice, t.name)
         ]
         rounds = Rounds(self._target, tools, self._policy, _history(messages))
         shown, system = _one_system_message(_as_text(messages, rounds), given, rounds.guidance)
-        parameters = replace(given, function_tools=[], instruction_parts=[system])
-        response = await super().request(shown, model_settings, parameters)
-        reply, run = _reply(response, self._reader), get_current_run_context()
+        parameters = replace(
+            given,
+            function_tools=[],
+            revealed_tool_names=set(),
+            introduced_tool_names=set(),
+            instruction_parts=[system],
+        )
+        settings = settings if choice is None else {**(settings or {}), "tool_choice": "auto"}
+        return rounds, (shown, settings, parameters)
+
+    def _played(
+        self, rounds: Rounds, response: m.ModelResponse, run: RunContext[Any] | None = None
+    ) -> m.ModelResponse:
+        reply, run = _reply(response, self._reader), run or get_current_run_context()
         played, calls, value = rounds.read(reply, run.validation_context if run else None)
         if run and not (calls or played["error"]):
             self._answer = {(run.run_id, played["reply"]): value}
@@ -103,23 +164,41 @@ class LndlModel(WrapperModel):
         if not calls:  # beside calls, a streamed run would take any text for the answer
             # Never escaped, since the output is compiled from this text.
             parts.append(m.TextPart(reply.text or NO_TEXT))
-        return replace(response, parts=parts, metadata={**(response.metadata or {}), KEY: played})
+        metadata = {**(response.metadata or {}), KEY: played, **_identified_texts(response)}
+        return replace(response, parts=parts, metadata=metadata)
 
-    @asynccontextmanager
-    async def request_stream(
-        self,
-        messages: list[m.ModelMessage],
-        model_settings: ModelSettings | None,
-        model_request_parameters: ModelRequestParameters,
-        run_context: RunContext[Any] | None = None,
-    ) -> AsyncGenerator[StreamedResponse]:
-        # A later error cancels a round's calls, so nothing is released before the reply ends.
-        response = await self.request(messages, model_settings, model_request_parameters)
-        if _history([response])[0]["error"]:  # or `run_stream` could take it as an answer
-            response = replace(response, parts=[*_other_parts(response), m.TextPart(_REFUSED)])
-        yield CompletedStreamedResponse(
-            response, model_request_parameters=model_request_parameters, replay_events=True
+
+def _allows(choice: Any, name: str) -> bool:
+    names = getattr(choice, "function_tools", choice)
+    return name in names if isinstance(names, list) else names != "none"
+
+
+def _identified_texts(response: m.ModelResponse) -> dict[str, Any]:
+    """A provider that is sent a reasoning item again wants its message too, with id and phase."""
+    parts = [part for part in response.parts if not isinstance(part, m.ToolCallPart)]
+    texts = [
+        [
+            place,
+            in_history(p.content),
+            p.id,
+            p.provider_name,
+            (p.provider_details or {}).get("phase"),
+        ]
+        for place, p in enumerate(parts)
+        if isinstance(p, m.TextPart)
+    ]
+    return {_TEXTS: texts} if any(text[2] or text[4] for text in texts) else {}
+
+
+def _as_written(response: m.ModelResponse, played: Played) -> m.ModelResponse:
+    parts = _other_parts(response)
+    whole = [[len(parts), in_history(played["reply"]), None, None, None]]
+    for place, text, identity, provider, phase in (response.metadata or {}).get(_TEXTS, whole):
+        details = {"phase": phase} if phase else None
+        parts.insert(
+            place, m.TextPart(text, id=identity, provider_name=provider, provider_details=details)
         )
+    return replace(response, parts=parts)
 
 
 def _decimal(number: exact_numbers.ExactFloat) -> float | Decimal:
@@ -133,7 +212,7 @@ def _reply(response: m.ModelResponse, reader: ReplyReader) -> Reply:
     if response.finish_reason == "content_filter" or reader.refusal(cut):
         raise ContentFilterError("The provider's content filter stopped the reply.")
     return Reply(
-        "".join(part.content for part in response.parts if isinstance(part, m.TextPart)),
+        text_in(response),
         truncated=cut or response.state != "complete",
         tool_calls=[(call.tool_name, call.args or {}) for call in response.tool_calls],
     )
@@ -182,8 +261,7 @@ def _as_text(messages: list[m.ModelMessage], rounds: Rounds) -> list[m.ModelMess
         if isinstance(message, m.ModelResponse):
             played = played_in(message.metadata)
             if played:
-                text = m.TextPart(in_history(played["reply"]))
-                message = replace(message, parts=[*_other_parts(message), text])
+                message = _as_written(message, played)
         elif played:
             returns = (part for part in message.parts if isinstance(part, m.ToolReturnPart))
             if ours := [part for part in returns if part.tool_call_id in played["aliases"]]:

@@ -27,11 +27,12 @@ def opening_state(
     if not isinstance(system, str | None):
         raise TypeError(f"`system` is a str, not {type(system).__name__}")
     content = _content(instruction)
-    systems, earlier = [system or ""], []
+    systems: list[Any] = [system or ""]
+    earlier = []
     for message in _messages(history):
         if message.get("role") == "system":
             # It may come from an earlier `Turn.messages`, whose guidance is about to be repeated.
-            systems.append(_system_text(message).removesuffix(contract.guidance).rstrip())
+            systems += _system_parts(message, contract.guidance)
         else:
             earlier.append(message)
     shown = [result.alias for message in earlier for result in _results_in(message)]
@@ -47,7 +48,7 @@ def opening_state(
     state = State(
         instruction=content,
         instruction_later=content,
-        system="\n\n".join(dict.fromkeys(filter(None, systems))),
+        system=_one_content(systems),
         history=earlier if is_conversation or kept is not None else None,
     )
     take_over(state, kept, shown if is_agent(contract.policy) else [], contract.policy)
@@ -55,7 +56,8 @@ def opening_state(
 
 
 def request_messages(guidance: str, state: State) -> list[Message]:
-    system = joined([state.system, guidance]) if state.system else guidance
+    own = [state.system] if isinstance(state.system, str) else state.system
+    system = _one_content([*own, guidance])
     messages = [{"role": "system", "content": system}, *_transcript(state)]
     if state.phase in ("instruction", "reply"):
         messages.append({"role": "user", "content": deepcopy(state.instruction)})
@@ -125,13 +127,22 @@ def _copied(items: Iterable[Any], noun: str) -> list[Any]:
     return deepcopy(listed)
 
 
-def _system_text(message: Message) -> str:
-    content = message.get("content")
-    parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
-    if not all(isinstance(text, str) for text in texts):
-        raise TypeError("a system message in `history` holds only text")
-    return "\n\n".join(map(str, texts))
+def _system_parts(message: Message, guidance: str) -> list[Any]:
+    """Text, or a block as it is if it holds more, such as a mark for a cache."""
+    content, parts = message.get("content"), []
+    for part in content if isinstance(content, list) else [content]:
+        if not isinstance(text := part.get("text") if isinstance(part, dict) else part, str):
+            raise TypeError("a system message in `history` holds only text")
+        is_plain = not isinstance(part, dict) or part.keys() <= {"type", "text"}
+        parts.append(text.removesuffix(guidance).rstrip() if is_plain else part)
+    return parts
+
+
+def _one_content(parts: list[Any]) -> Content:
+    parts = [part for at, part in enumerate(parts) if part and part not in parts[:at]]
+    if all(isinstance(part, str) for part in parts):
+        return joined(parts)
+    return [{"type": "text", "text": joined([p])} if type(p) is str else deepcopy(p) for p in parts]
 
 
 def _answer_now(contract: Contract) -> str:

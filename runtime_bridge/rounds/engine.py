@@ -15,7 +15,7 @@ from lndl_compiler import (
     Retry,
     Success,
 )
-from lndl_compiler.internal import is_overflow, printable, quote, quote_all
+from lndl_compiler.internal import halt_of, printable, quote, quote_all
 
 from ..contract import Contract
 from ..policy import is_batched, is_ordered
@@ -91,10 +91,8 @@ class Engine:
         state = self.state
         found: Accepted | Refused | HostFailure | None = verdict
         self.warnings = ()
-        if reply.cut_reason and is_overflow(reply.cut_reason):
-            # Asking again would only make the conversation longer.
-            reason = printable(reply.cut_reason)
-            found = HostFailure(LNDLError(f"The model's context window is full ({reason})."))
+        if reply.cut_reason and (halt := halt_of(reply.cut_reason)):
+            found = HostFailure(LNDLError(f"{halt} ({printable(reply.cut_reason)})."))
         elif not (found or reply.refusal):
             found, self.warnings = judge(self.contract, state, reply, self.context)
         state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))

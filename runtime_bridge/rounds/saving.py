@@ -15,6 +15,7 @@ from ..contract import Contract
 from ..contract_cache import contract_for
 from ..policy import Policy
 from ..values import Answer
+from .answers import reading_of
 from .batch import runnable
 from .state import Record, State
 
@@ -81,7 +82,17 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError("the target has other fields than the one that the turn was saved with")
     if _signatures(contract.tools) != (expected := _signatures(saved_tools)):
         raise ValueError(f"the turn was saved with other tools: {', '.join(expected) or 'none'}")
+    if saved.state.phase == "results" and not _has_its_calls(contract, saved.state):
+        raise ValueError("the saved turn is damaged: its reply and its calls don't agree")
     return contract, saved.state
+
+
+def _has_its_calls(contract: Contract, state: State) -> bool:
+    """A call of a chain gets its arguments from the reply."""
+    later = {batched.alias for batched in state.batch if batched.is_unprepared}
+    calls = reading_of(contract, state).program.lacts if later else ()
+    are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)
+    return are_named and later <= {node.alias for node in calls}
 
 
 def _migrate_cuts(fields: dict[str, Any]) -> None:

@@ -155,7 +155,7 @@ class State(Record):
     instruction: Content
     #: `instruction` without the repair error, which only one round is shown.
     instruction_later: Content
-    system: str = ""
+    system: Content = ""
     #: The messages before this turn. None if the host gave nothing but a text instruction.
     history: list[dict[str, Any]] | None = None
     rounds: list[Round] = Field(default_factory=list)

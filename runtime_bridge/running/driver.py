@@ -216,7 +216,9 @@ class Driver:
             if _takes_tools(chat):
                 chat = partial(chat, tools=schemas)
             else:
-                messages[0]["content"] += f"\n\nTools:\n{json.dumps(schemas, ensure_ascii=False)}"
+                text = f"\n\nTools:\n{json.dumps(schemas, ensure_ascii=False)}"
+                is_text = isinstance(messages[0]["content"], str)
+                messages[0]["content"] += text if is_text else [{"type": "text", "text": text}]
         reply, error = (yield from self._call(chat, messages)), None
         if is_chunked(reply):
             reply, error = yield from self._read_stream(reply, started)

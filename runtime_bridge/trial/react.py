@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from lndl_compiler import ActionCall
-from lndl_compiler.internal import exact_numbers, is_overflow
+from lndl_compiler.internal import exact_numbers, halt_of
 
 from ..contract import Contract
 from ..prompting.sending import in_history, sendable
@@ -46,7 +46,7 @@ def react(
 
     for number in range(1, contract.policy.round_budget + 1):
         reply = ask(contract.definitions())
-        if reply.refusal or is_overflow(reply.cut_reason or ""):
+        if reply.refusal or halt_of(reply.cut_reason or ""):
             return reply
         if not (reply.truncated or reply.tool_calls or answer_request):
             return reply

@@ -4,7 +4,7 @@ from typing import Annotated
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, SystemMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -152,3 +152,37 @@ def test_a_host_adds_its_servers_finish_reason():
 def test_a_refusal_among_the_blocks_ends_the_turn():
     with pytest.raises(LNDLError, match="I won't"):
         graph_of(AIMessage([{"type": "refusal", "refusal": "I won't."}])).invoke(GO)
+
+
+def test_a_model_that_repeats_its_id_is_still_bounded():
+    with pytest.raises(LNDLError, match="repair"):
+        graph_of(*[AIMessage("Hm.", id="same") for _ in range(3)]).invoke(GO)
+
+
+@pytest.mark.parametrize("keeps_metadata", [False, True])
+@pytest.mark.parametrize("identity", [{}, {"id": "new"}])
+def test_a_held_call_can_be_edited(keeps_metadata, identity):
+    graph = graph_of(CALL, ANSWER, checkpointer=InMemorySaver(), interrupt_before=["tools"])
+    watcher = Watcher()
+    held = graph.invoke(GO, watcher.config)["messages"][-1]
+    edited = [held.tool_calls[0] | {"args": {"path": "edited"}} | identity]
+    metadata = held.response_metadata if keeps_metadata else {}
+    message = AIMessage(held.content, id=held.id, tool_calls=edited, response_metadata=metadata)
+    graph.update_state(watcher.config, {"messages": [message]})
+    assert graph.invoke(None, watcher.config)["output"].count == 3
+    *_, written, results = watcher.requests[-1]
+    assert 'read(path="edited")' in written.text and "text of edited" in results.text
+
+
+def test_merged_chunks_and_commentary():
+    blocks = [
+        {"type": "text", "text": 'OUT{item:"x",count:0}', "id": "1", "phase": "commentary"},
+        {"type": "text", "text": f"```lndl\n{ANSWER}\n```", "id": "2", "phase": "final_answer"},
+        {"type": "text", "text": "Done", "id": "3"},
+    ]
+    ended = {"finish_reason": "stop"}
+    merged = AIMessageChunk(blocks, response_metadata=ended) + AIMessageChunk(
+        [], response_metadata=ended
+    )
+    assert merged.response_metadata["finish_reason"] == "stopstop"
+    assert graph_of(merged).invoke(GO)["output"].count == 3

@@ -195,3 +195,9 @@ def test_a_failed_write_leaves_the_file_whole(lndl, monkeypatch):
     done = lndl("lint", "--fix", files={"a.lndl": REPAIRED})
     assert (done.exit_code, os.listdir(), Path("a.lndl").read_text()) == (2, ["a.lndl"], REPAIRED)
     assert "No space left" in done.stderr
+
+
+def test_a_replys_text_stays_text_in_sarif(lndl, tmp_path):
+    (file := tmp_path / "a.lndl").write_text('OUT{n:1,"[a](b) {0}":1,"[a](b) {0}":2}')
+    log = json.loads(lndl("lint", str(file), "--format", "sarif").stdout)
+    assert r"\[a\](b) {{0}}" in log["runs"][0]["results"][0]["message"]["text"]

@@ -25,6 +25,21 @@ def test_a_pattern_is_enforced(pattern, taken, refused):
     assert [text for text in texts if accepts(matcher, f'OUT{{value:"{text}"}}')] == taken.split()
 
 
-@pytest.mark.parametrize("pattern", ["(?=a)a", "(?i)a", r"(a)\1", r"a\b", "a^b", "(^a|b)c", "a*+"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "(?=a)a",
+        "(?i)a",
+        r"(a)\1",
+        r"a\b",
+        "a^b",
+        "(^a|b)c",
+        "a*+",
+        "^[[:alpha:]]+$",
+        "[a-z&&[^c]]",
+        r"\<a",
+        "a{1, 2}",
+    ],
+)
 def test_any_other_pattern_is_reported(pattern):
     assert grammar_for(pattern).unenforced == (f"value: pattern {pattern}",)

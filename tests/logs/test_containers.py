@@ -227,3 +227,28 @@ def test_parquet_names_its_extra(lndl, monkeypatch):
 def test_an_empty_log_is_named(lndl, name, text):
     done = lndl("parse", name, files={name: text})
     assert (done.exit_code, done.stderr) == (0, f"Warning: {name} holds no records\n")
+
+
+def test_parquets_maps_and_nanoseconds(lndl, tmp_path):
+    import pyarrow as pa
+    from pyarrow.parquet import write_table
+
+    reasons = [[("finish_reason", "length")], [("finish_reason", "stop")]]
+    moment = pa.timestamp("ns", "UTC")
+    columns = {
+        "text": [GOOD, GOOD],
+        "response_metadata": pa.array(reasons, pa.map_(pa.string(), pa.string())),
+        "at": pa.array([1, 2], moment),
+        "steps": pa.array(
+            [[{"took": 1}], None], pa.list_(pa.struct([("took", pa.duration("ns"))]))
+        ),
+    }
+    write_table(pa.table(columns), tmp_path / "log.parquet")
+    assert outcomes(lndl("parse", str(tmp_path / "log.parquet"))) == ["truncated", {"n": 1}]
+
+
+@pytest.mark.parametrize("cell", ['"Hi" he said', '"Hi he said', '"Hi ""there"""'])
+def test_a_quote_in_a_cell_of_tsv_loses_no_row(lndl, tmp_path, cell):
+    rows = [f"{cell}\t{GOOD}", f"plain\t{GOOD}", f"more\t{GOOD}"]
+    (log := tmp_path / "log.tsv").write_text("\n".join(["prompt\tresponse", *rows, ""]))
+    assert outcomes(lndl("parse", str(log))) == [{"n": 1}] * 3

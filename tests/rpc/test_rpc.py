@@ -185,3 +185,35 @@ def test_approval_and_what_is_kept():
     step = call("turn.start", instruction="Again.", tools=TOOLS, **earlier)
     step = call("turn.reply", turn=step["turn"], reply=calls(b="read(a)"))
     assert step["calls"][0]["arguments"] == {"path": "z"}
+
+
+def damaged(node):
+    """Each copy with one value replaced or left out."""
+    yield from (None, "x", "{", -1, True, [], {}, ["x"])
+    for key in (
+        node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    ):
+        for other in damaged(node[key]):
+            (copy := node.copy())[key] = other
+            yield copy
+        del (copy := node.copy())[key]
+        yield copy
+
+
+@pytest.mark.parametrize("policy", ["agent", "inline"])
+def test_a_damaged_turn_is_never_the_servers_fault(policy):
+    step = call(
+        "turn.start", instruction="Go.", tools=TOOLS, policy={"name": policy, "chains": True}
+    )
+    step = call("turn.reply", turn=step["turn"], reply=calls(z="read('x')"))
+    step = call("turn.results", turn=step["turn"], results={"z": "x"})
+    reply = calls(a="read(z)", b="read(a)") + "\n```lndl\nOUT{answer:b}\n```" * (policy == "inline")
+    waiting = call("turn.reply", turn=step["turn"], reply=reply)["turn"]
+    ended = call("turn.reply", turn=step["turn"], reply=ANSWER)["turn"]
+    for saved, method, given in [
+        (step["turn"], "turn.reply", {"reply": reply}),
+        (waiting, "turn.results", {"results": {"a": "x"}}),
+        (ended, "turn.resume", {}),
+    ]:
+        for each in map(json.dumps, damaged(json.loads(saved))):
+            assert (answer := call(method, turn=each, **given)).get("code") != -32603, answer

@@ -332,3 +332,11 @@ def test_a_near_tag_is_named(opener):
     reply = f"{opener}Lyon</c> <lvar d>x</lvar> OUT{{city: c}}"
     assert f"`{opener}` is not a tag" in near_tag(reply, "c").cause
     assert near_tag(reply, "d") is None
+
+
+@pytest.mark.parametrize(
+    "form", ["OUT{%s:1}", "<lvar A.%s a>1</lvar>OUT{a}", "OUT{t(%s,b):[[1,2]]}"]
+)
+def test_each_step_of_a_dotted_key_is_a_level(form):
+    assert Compiler().compile(form % ".".join("a" * 30)).ok
+    assert codes(Compiler().compile(form % ".".join("a" * 41))) == ["too-deep"]

@@ -289,3 +289,19 @@ def test_an_unknown_draft_is_read_as_the_latest(uri):
     assert fits(schema, [1, 2])
     assert not fits(schema, ["x", 2])
     assert Compiler(tools=[{"name": "f", "parameters": own | holding(INTEGER)}])
+
+
+def test_the_verdict_on_a_dynamic_reference_is_the_librarys():
+    def of(name, kind):
+        return {"$id": name, "$ref": "list", "$defs": {"t": {"$dynamicAnchor": "T", "type": kind}}}
+
+    anything = {"$defs": {"t": {"$dynamicAnchor": "T"}}}
+    generic = {"$id": "list", "type": "array", "items": {"$dynamicRef": "#T"}, **anything}
+    both = {"a": of("numbers", "integer"), "b": of("flags", "boolean")}
+    two = {"$id": "https://example.test/two", "properties": both, "$defs": {"list": generic}}
+    one = of("https://example.test/one", "integer")
+    one["$defs"]["list"] = generic
+    assert Compiler(two).compile("OUT{a:[1],b:[true]}").value == {"a": [1], "b": [True]}
+    assert Compiler(one).compile("<lvar n>7</lvar> OUT{value:[n,8]}").value == [7, 8]
+    for schema, reply in [(two, 'OUT{a:["x"]}'), (two, "OUT{b:[1]}"), (one, 'OUT{value:["x"]}')]:
+        assert not Compiler(schema).compile(reply).ok
