@@ -251,16 +251,23 @@ def path_text(path: Path) -> str:
     ).removeprefix(".")
 
 
-def printable(text: str) -> str:
+# The spaces and joiners with which some scripts are written.
+_SPACING = "\xa0\u1680\u202f\u205f\u3000\u200c\u200d" + "".join(map(chr, range(0x2000, 0x200B)))
+
+
+def printable(text: str, kept: str = _SPACING) -> str:
     """`text` on one line, with control characters written as escapes."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
 
 
 def quote(text: str, length: int = _EXCERPT_LENGTH) -> str:
     """A short, harmless excerpt of the writer's text, for use in a message."""
-    return f"`{printable(text[:length])}{'…' if len(text) > length else ''}`"
+    shown = printable(text[:length])
+    if not shown.isascii() and all(c.isascii() or c in _SPACING for c in shown):
+        shown = printable(shown, "")  # among ASCII, one that can't be seen may be the very fault
+    return f"`{shown}{'…' if len(text) > length else ''}`"
 
 
 def quote_all(names: Iterable[str], most: int = 12) -> str:

@@ -82,7 +82,7 @@ def _writing(schema: str | None, compact: bool) -> tuple[Writer, json.JSONDecode
 
 
 def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
-    (number, source, _), text, kept = row, None, {}
+    number, source, text, kept = row.number, row.source, None, {}
     problems: tuple[Diagnostic, ...] = ()
     try:
         if isinstance(source, Message):

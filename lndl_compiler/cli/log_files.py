@@ -18,11 +18,11 @@ from ..logs.containers import (
     NotALogError,
     Row,
     UnreadableError,
-    json_rows,
-    jsonl_rows,
+    eval_rows,
     parquet_rows,
 )
 from ..logs.csv_files import csv_rows
+from ..logs.json_files import json_rows, jsonl_rows
 from ..logs.records import Record, compile_record
 from ..providers.finish_reasons import finished_reasons
 from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes, warn
@@ -50,10 +50,13 @@ def read_log(
     if reading.transcript:  # it doesn't say whether its host allowed chains and bare JSON
         setup = setup._replace(chains=True, allow=(*setup.allow, "bare-json"))
     work = partial(_compile_row, setup, reading, finished_reasons(reading.finish_reasons), function)
-    with_more_choices = 0
+    with_more_choices = passed_over = 0
     for outputs, choices in map_rows(path, reading, work, prints):
         with_more_choices += choices > len(outputs)
+        passed_over += not outputs
         yield from outputs
+    if passed_over:
+        warn(f"{path}: passed over {passed_over:,} span(s) or run(s) that are not a model's")
     if with_more_choices:
         warn(
             f"{path}: only the first choice was read in {with_more_choices:,} record(s) that have "
@@ -70,7 +73,9 @@ def _compile_row(
 ) -> tuple[list[T], int]:
     given = row.number, row.source, setup.compiler(), reading.field, finished, reading.transcript
     record = compile_record(*given, 0 if reading.all_choices else None)
-    outputs = [function(record._replace(csv=row.csv))]
+    if not record.replies:
+        return [], 0
+    outputs = [function(record._replace(csv=row.csv, ends_log=row.ends_log))]
     if reading.all_choices:
         others = (compile_record(*given, n) for n in range(1, record.choices))
         outputs += [function(each._replace(csv=row.csv)) for each in others]
@@ -100,10 +105,11 @@ def map_rows(
 
 def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, None, None]:
     readers = {
-        "jsonl": partial(jsonl_rows, source, MAX_BYTES),
-        "json": partial(json_rows, source, MAX_BYTES),
+        "jsonl": partial(jsonl_rows, source, MAX_BYTES, reading.field),
+        "json": partial(json_rows, source, MAX_BYTES, reading.field),
         "csv": partial(csv_rows, source, MAX_BYTES, reading.field),
         "parquet": partial(parquet_rows, source),
+        "eval": partial(eval_rows, source, MAX_BYTES),
     }
     number = 0
     try:
@@ -113,7 +119,8 @@ def _rows(path: str, source: IO[bytes], reading: LogReading) -> Generator[Row, N
     except NotALogError as failure:
         raise InputError(f"can't read {path}: {failure}") from None
     except (UnreadableError, OSError, EOFError, zlib.error) as failure:
-        yield Row(number + 1, Message(f"The log can't be read from here on: {failure}."))
+        rest = Message(f"The log can't be read from here on: {failure}.")
+        yield Row(number + 1, rest, ends_log=True)
     else:
         if not number:
             warn(f"{path} holds no records")

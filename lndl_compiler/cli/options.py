@@ -18,6 +18,7 @@ CONTAINERS = {
     ".json": "json",
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     ".parquet": "parquet",
+    ".eval": "eval",
 }
 _LOOKS_LIKE_JSON = re.compile(
     rb"""
@@ -60,6 +61,10 @@ schema = click.option("--schema", metavar="REF", help="module:Class, file.py:Cla
 tools = click.option("--tools", metavar="REF", help="tools.json, module:name or file.py:name.")
 keep = click.option(
     "--keep", multiple=True, metavar="PATH", help="A record's field to copy to its line."
+)
+expect = click.option("--expect", metavar="PATH", help="Where a record has the right answer.")
+failed = click.option(
+    "--failed", metavar="FILE", help="Copy failed records and wrong answers to this file."
 )
 force = click.option("--force", is_flag=True, help="Replace an output file that may be a log.")
 jobs = click.option(
@@ -148,3 +153,10 @@ def warn_of_unseen(names: Iterable[str], seen: Collection[str]) -> None:
     for name in names:
         if name not in seen:
             warn(f"no record has the field {name!r} that --keep names")
+
+
+def check_compared(expect: str | None, records: int, compared: int) -> None:
+    if expect and (lacking := records - compared):
+        if not compared:
+            raise InputError(f"no record has the field {expect!r} that --expect names")
+        warn(f"{lacking:,} record(s) have no {expect!r}, and were not compared")

@@ -11,7 +11,7 @@ from ..as_json import json_text, result_json
 from ..compiler import Compiler
 from . import options
 from .inputs import STDIN, InputError, Setup, read_text, warn
-from .options import LogReading, names_to_keep, warn_of_unseen
+from .options import LogReading, check_compared, names_to_keep, warn_of_unseen
 from .settings import warn_of_unused_settings
 
 _OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
@@ -21,13 +21,15 @@ _OWN_KEYS = ("line", "ok", "value", "calls", "diagnostics")
 @click.argument("paths", nargs=-1, metavar="[FILE|-]...")
 @options.setup
 @options.keep
-@click.option("--failed", metavar="FILE", help="Copy a log's failed records to this file.")
+@options.expect
+@options.failed
 @options.force
 @options.reading
 def parse(
     paths: tuple[str, ...],
     setup: Setup,
     keep: tuple[str, ...],
+    expect: str | None,
     failed: str | None,
     force: bool,
     reading: LogReading,
@@ -35,26 +37,27 @@ def parse(
     """Print a reply's value or pending calls as JSON. A log gives a line for each record."""
     paths = paths or (STDIN,)
     compiler, logs = setup.compiler(), list(filter(reading.is_log, paths))
-    if not logs and (keep or failed or reading._replace(jobs=1) != LogReading()):
+    if not logs and (keep or expect or failed or reading._replace(jobs=1) != LogReading()):
         raise InputError("these options are for logs: name a .jsonl file, or add --jsonl")
     names_path = len(paths) > 1
-    keep = names_to_keep(
-        keep, _OWN_KEYS + ("path",) * names_path + ("choice",) * reading.all_choices
-    )
+    added = {"path": names_path, "choice": reading.all_choices, "right": expect}
+    keep = names_to_keep(keep, (*_OWN_KEYS, *filter(added.get, added)))
     warn_of_unused_settings(paths[0], setup)
     if not logs:  # a single reply starts sooner without the import below
         sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
 
-    from .parse_log import FailedRecords, LogPrinter
+    from .failed_records import FailedRecords
+    from .parse_log import LogPrinter
 
     with FailedRecords(failed, paths, reading, force) if failed else nullcontext() as copy:
-        printer = LogPrinter(setup, reading, keep, copy)
+        printer = LogPrinter(setup, reading, keep, expect, copy)
         status = _status(
             paths,
             lambda p: printer.print(p, names_path) if p in logs else _parse_reply(p, compiler),
         )
         if copy and status == InputError.exit_code:
             raise InputError(f"{failed} was not written, since an input could not be read")
+        check_compared(expect, printer.records, printer.compared)
     if status != InputError.exit_code:
         warn_of_unseen(keep, printer.seen)
     sys.exit(status)

@@ -1,181 +1,79 @@
-"""What `lndl parse` writes for a log: a line for each record, and the file for `--failed`."""
+"""What `lndl parse` prints for a log: a line for each record."""
 
-import csv
-import gzip
-import io
-import pickle
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from ..as_json import diagnostic_json, json_text, result_json
+from ..compiler import passes_of
 from ..diagnostics import Message
-from ..logs.containers import CsvLine, CsvRow
-from ..logs.records import Record, decode_record, failed
-from .inputs import STDIN, InputError, Setup, warn
+from ..logs.expected import compare
+from ..logs.records import Record, failed
+from .failed_records import FailedRecords, Failure
+from .inputs import STDIN, Setup
 from .log_files import read_log
 from .options import LogReading, kept_fields
-from .outputs import check_output, replacing
-
-_BOM = "\ufeff"
-_FORMULA_STARTS = tuple("=+-@\t\r")
-#: A column's name, or the position of one that has none.
-_Column = str | int
-
-
-class FailedRecords:
-    """The file for `--failed`. Records wait in a temporary file until all input is read."""
-
-    def __init__(self, path: str, inputs: Iterable[str], reading: LogReading, force: bool) -> None:
-        self._path, self._container = path, LogReading().container_of(path)
-        all_csv = all(reading.container_of(each) == "csv" for each in inputs)
-        if self._container == "parquet" or (self._container == "csv" and not all_csv):
-            raise InputError(f"these records can't be written to {path}; name a .jsonl file")
-        check_output(path, inputs, force)
-        self._count = self._left_out = 0
-
-    def __enter__(self) -> Self:
-        self._aside = tempfile.TemporaryFile()
-        return self
-
-    def add(self, source: bytes | None, row: CsvRow | None) -> None:
-        if copy := row if self._container == "csv" else self._json(source):
-            pickle.dump(copy, self._aside)
-            self._count += 1
-        else:
-            self._left_out += 1
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        with self._aside:
-            # Ctrl-C or a closed pipe is how a live feed ends.
-            if kind is None or (self._count and kind in (KeyboardInterrupt, BrokenPipeError)):
-                self._save()
-
-    def _save(self) -> None:
-        pack: Any = gzip.open if self._path.lower().endswith(".gz") else lambda f, _: nullcontext(f)
-        pieces = self._table() if self._container == "csv" else self._records()
-        with replacing(self._path) as file, pack(file, "wb") as sink:
-            # `surrogateescape` gives back the bytes of a line that was not UTF-8.
-            sink.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
-        if self._left_out:
-            warn(f"{self._left_out:,} failed record(s) could not be copied to {self._path}")
-
-    def _held(self) -> Iterator[Any]:
-        self._aside.seek(0)
-        return (pickle.load(self._aside) for _ in range(self._count))
-
-    def _json(self, source: bytes | None) -> str | None:
-        if source is None:
-            return None
-        text = source.decode(errors="surrogateescape").removeprefix(_BOM).strip()
-        if self._container == "json" or "\n" in text:
-            try:
-                decode_record(source)
-            except ValueError:  # a broken record can only be copied as a line of its own
-                return None
-        return text
-
-    def _records(self) -> Iterator[str]:
-        if self._container == "json":
-            yield from ((",\n" if at else "[\n") + text for at, text in enumerate(self._held()))
-            yield "\n]\n" if self._count else "[]\n"
-        else:
-            for text in self._held():  # JSON has line breaks only between tokens
-                yield "".join(line.strip() for line in text.split("\n")) + "\n"
-
-    def _table(self) -> Iterator[str]:
-        """CSV with one header for all the files' columns, and the first file's delimiter."""
-        if (first := next(self._held(), None)) is None:
-            return
-        is_tsv = self._path.lower().removesuffix(".gz").endswith(".tsv")
-        delimiter = "\t" if is_tsv else first.header.delimiter.replace("\t", ",")
-        headings: dict[_Column, str] = {}
-        for row in self._held():
-            for column, heading in zip(_columns(row), _cells(row.header), strict=True):
-                headings.setdefault(column, heading)
-
-        def written(row: CsvRow, line: CsvLine, cells: dict[_Column, str] | None = None) -> str:
-            own = _columns(row)
-            if own == list(headings) and line.delimiter == delimiter:
-                text = line.text.removeprefix(_BOM)
-                return text if text.endswith(("\r", "\n")) else text + "\n"
-            given = _cells(line)
-            cells = cells or dict(zip(own, given, strict=False))
-            moved = [cells.get(column, "") for column in headings] + given[len(own) :]
-            csv.writer(sink := io.StringIO(), delimiter=delimiter).writerow(moved)
-            return sink.getvalue()
-
-        yield _BOM * first.header.text.startswith(_BOM)  # without it, Excel misreads UTF-8
-        yield written(first, first.header, headings)
-        yield from (written(row, row.line) for row in self._held())
-
-
-def _columns(row: CsvRow) -> list[_Column]:
-    return [name or at for at, name in enumerate(row.names)]
-
-
-def _cells(line: CsvLine) -> list[str]:
-    """Puts back the space that reading took from ` =1+1`, or a spreadsheet would run it."""
-    text = io.StringIO(line.text.removeprefix(_BOM), newline="")
-    as_written = next(csv.reader(text, delimiter=line.delimiter))
-    return [
-        " " * (cell.startswith(_FORMULA_STARTS) and as_written[at : at + 1] != [cell]) + cell
-        for at, cell in enumerate(line.cells)
-    ]
 
 
 class _Line(NamedTuple):
     text: str
-    ok: bool
-    number: int
-    #: The record itself, if it failed.
-    source: bytes | None
-    csv: CsvRow | None
+    failure: Failure | None
     kept: tuple[str, ...]
+    #: It has an answer to compare with.
+    is_compared: bool
 
 
 class LogPrinter:
     def __init__(
-        self, setup: Setup, reading: LogReading, keep: tuple[str, ...], copy: FailedRecords | None
+        self,
+        setup: Setup,
+        reading: LogReading,
+        keep: tuple[str, ...],
+        expect: str | None,
+        copy: FailedRecords | None,
     ) -> None:
-        self._setup, self._reading, self._keep, self._copy = setup, reading, keep, copy
+        self._setup, self._reading, self._copy = setup, reading, copy
+        self._line_of = partial(_line, setup, keep, expect)
         #: The `--keep` fields that were found in any record.
         self.seen: set[str] = set()
+        self.records = self.compared = 0
 
     def print(self, path: str, names_path: bool) -> bool:
-        """Returns whether every record compiled."""
-        line_of = partial(_line, {"path": path} if names_path else {}, self._keep)
-        last_failed = None
+        """Returns whether every record compiled, and to the expected value."""
+        line_of, all_ok = partial(self._line_of, {"path": path} if names_path else {}), True
         for line in read_log(path, self._setup, self._reading, line_of):
             sys.stdout.write(line.text)
             if path == STDIN:  # it may be a live feed
                 sys.stdout.flush()
             self.seen.update(line.kept)
-            if not line.ok:
-                # A record is copied once, however many of its choices fail.
-                if self._copy and last_failed != (line.number, line.source):
-                    self._copy.add(line.source, line.csv)
-                last_failed = line.number, line.source
-        return last_failed is None
+            self.records += 1
+            self.compared += line.is_compared
+            all_ok &= not line.failure
+            if line.failure and self._copy:
+                self._copy.add(path, line.failure)
+        return all_ok
 
 
-def _line(head: dict[str, str], keep: tuple[str, ...], record: Record) -> _Line:
+def _line(
+    setup: Setup, keep: tuple[str, ...], expect: str | None, head: dict[str, str], record: Record
+) -> _Line:
     start: dict[str, Any] = {**head, "line": record.line}
     place = record.replies[-1].place
     if "choice" in place:
         start["choice"] = place["choice"]
     kept, ok = kept_fields(record.fields, keep) if keep else {}, record.ok
+    comparison = None
+    if expect:
+        comparison = compare(record, expect, passes_of(setup.compiler()).target)
+        start["right"] = comparison and comparison.right
+        ok &= start["right"] is not False
     try:
         fields = _transcript_json(record) if "round" in place else result_json(record.result)
         text = json_text({**start, **fields, **dict.fromkeys(keep), **kept})
     except (ValueError, RecursionError) as failure:
         result = failed(Message(f"The result can't be written as JSON: {failure}"))
         text, ok = json_text(start | result_json(result)), False
-    source, csv = (None, None) if ok else (record.source, record.csv)
-    return _Line(text + "\n", ok, record.line, source, csv, tuple(kept))
+    return _Line(text + "\n", None if ok else Failure.of(record), tuple(kept), bool(comparison))
 
 
 def _transcript_json(record: Record) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """`lndl stats`: counts a log's records, and prints the tables and charts."""
 
 from collections import defaultdict
+from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
@@ -11,16 +13,18 @@ from rich.text import Text
 from ..as_json import json_text
 from ..compiler import passes_of
 from ..diagnostics import printable
-from ..logs.expected import Comparison
-from ..logs.page import Example, Sample, example_of, write_page
+from ..logs.expected import compare
+from ..logs.page import write_page
+from ..logs.page.examples import Example, Sample, example_of
 from ..logs.records import Record
-from ..logs.tally import OUTCOMES, Summary, Tally, summarize
+from ..logs.tally import OUTCOMES, Summary, Tally, labels_of, natural_order, summarize
 from ..providers.responses import lookup
 from . import options
+from .failed_records import FailedRecords, Failure
 from .findings import COLOURS, console, inert
-from .inputs import InputError, Setup, warn
+from .inputs import InputError, Setup
 from .log_files import read_log
-from .options import LogReading
+from .options import LogReading, check_compared
 from .outputs import check_output, replacing
 from .settings import warn_of_unused_settings
 
@@ -33,13 +37,23 @@ class _Asked(NamedTuple):
     by: str | None
     expect: str | None
     wants_examples: bool
+    wants_failures: bool
+
+
+class _Seen(NamedTuple):
+    group: str
+    summary: Summary
+    example: Example | None
+    failure: Failure | None
+    ends_log: bool
 
 
 @click.command()
 @click.argument("log", nargs=-1, required=True, metavar="LOG...")
 @options.setup
 @click.option("--by", metavar="PATH", help="Compare the values of this field, such as `model`.")
-@click.option("--expect", metavar="PATH", help="Where a record has the right answer.")
+@options.expect
+@options.failed
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
 @click.option("--html", metavar="FILE", help="Also write a page with charts and failing replies.")
 @options.force
@@ -49,17 +63,22 @@ def stats(
     setup: Setup,
     by: str | None,
     expect: str | None,
+    failed: str | None,
     style: str,
     html: str | None,
     force: bool,
     reading: LogReading,
 ) -> None:
-    """Show how the replies in logs fail. A LOG is JSON Lines, JSON, CSV, Parquet or `-`."""
+    """Show how the replies in logs fail. A LOG is JSON Lines, JSON, CSV, Parquet, .eval or `-`."""
     setup.compiler()  # a bad schema is refused before any log is read
     if html:
         check_output(html, log, force)
     warn_of_unused_settings(log[0], setup)
-    counted, sample = _count(log, reading, _Asked(setup, by, expect, bool(html)))
+    if html and failed and Path(html).resolve() == Path(failed).resolve():
+        raise InputError("--html and --failed name the same file")
+    with FailedRecords(failed, log, reading, force) if failed else nullcontext() as copy:
+        asked = _Asked(setup, by, expect, bool(html), bool(failed))
+        counted, sample = _count(log, reading, asked, copy)
     if html:
         page = write_page(log, by, setup.schema, counted, sample)
         with replacing(html) as file:
@@ -68,59 +87,67 @@ def stats(
         print(json_text(counted, indent=2))
     else:
         print_stats(counted, by)
+    if "unread" in counted:
+        raise InputError(f"the counts are of only a part: {' '.join(counted['unread'])}")
 
 
 def _count(
-    paths: tuple[str, ...], reading: LogReading, asked: _Asked
+    paths: tuple[str, ...], reading: LogReading, asked: _Asked, copy: FailedRecords | None
 ) -> tuple[dict[str, Any], Sample]:
-    by, expect, whole, sample = asked.by, asked.expect, Tally(), Sample()
+    by, expect, whole, sample, unread = asked.by, asked.expect, Tally(), Sample(), []
     groups: defaultdict[str, Tally] = defaultdict(Tally)
     for path in paths:
         named = path if len(paths) > 1 else None
         look = partial(_look_at, asked, named if named and by == "path" else _NO_GROUP)
-        for group, summary, example in read_log(path, asked.setup, reading, look, prints=False):
-            whole.add(summary, named)
-            if example:
-                sample.offer(path, group, example)
+        for seen in read_log(path, asked.setup, reading, look, prints=False):
+            whole.add(seen.summary, named)
+            if seen.ends_log:
+                unread.append(f"{path}: {seen.summary.sightings[0].message}")
+            if seen.example:
+                sample.offer(path, seen.group, seen.example)
+            if copy and seen.failure:
+                copy.add(path, seen.failure)
             if by:
-                groups[group].add(summary, named)
+                groups[seen.group].add(seen.summary, named)
                 if len(groups) > _MOST_GROUPS:
                     raise InputError(
                         f"--by {by} makes over {_MOST_GROUPS} groups; pick another field"
                     )
     counted = whole.as_json(bool(expect))
-    if list(groups) == [_NO_GROUP]:
+    if list(groups) == [_NO_GROUP] and not unread:
         raise InputError(f"no record in {', '.join(paths)} has a field {by!r}")
-    if expect and (lacking := counted["records"] - counted["expected"]["records"]):
-        if lacking == counted["records"]:
-            raise InputError(f"no record in {', '.join(paths)} has a field {expect!r}")
-        warn(f"{lacking:,} record(s) have no {expect!r}, and were not compared")
+    if expect:
+        check_compared(expect, counted["records"] - len(unread), counted["expected"]["records"])
     if by:
-        counted["groups"] = {name: groups[name].as_json(bool(expect)) for name in sorted(groups)}
-    return counted, sample
+        names = sorted(groups, key=natural_order)
+        counted["groups"] = {name: groups[name].as_json(bool(expect)) for name in names}
+    return counted | ({"unread": unread} if unread else {}), sample
 
 
-def _look_at(
-    asked: _Asked, default_group: str, record: Record
-) -> tuple[str, Summary, Example | None]:
+def _look_at(asked: _Asked, default_group: str, record: Record) -> _Seen:
     value = lookup(record.fields, asked.by) if asked.by else None
     if value is None:
         value = default_group
-    comparison = None
-    if asked.expect and (expected := lookup(record.fields, asked.expect)) not in (None, ""):
-        comparison = Comparison(expected, record, passes_of(asked.setup.compiler()).target)
-    example = example_of(record, comparison) if asked.wants_examples else None
-    group = value if isinstance(value, str) else json_text(value)
-    return group, summarize(record, comparison), example
+    target = passes_of(asked.setup.compiler()).target
+    summary = summarize(record, compare(record, asked.expect, target) if asked.expect else None)
+    is_copied = asked.wants_failures and (summary.has_failed or summary.is_wrong_answer)
+    return _Seen(
+        value if isinstance(value, str) else json_text(value),
+        summary,
+        example_of(record, summary) if asked.wants_examples else None,
+        Failure.of(record) if is_copied else None,
+        record.ends_log,
+    )
 
 
 _BAR_WIDTH = 20
 
 
 def print_stats(counted: dict[str, Any], by: str | None) -> None:
-    groups = list(counted.get("groups", {}).items())
+    labels = labels_of(counted.get("groups", ()))
+    groups = [(label, counted["groups"][name]) for name, label in labels.items()]
     console().print(_outcomes(by, [*groups, ("all", counted)]))
-    for name, tally in groups or [(None, counted)]:
+    for name, tally in groups or [("", counted)]:
         _chart_codes(name, tally)
         _chart_fields(name, tally)
 
@@ -135,12 +162,12 @@ def _outcomes(by: str | None, rows: list[tuple[str, dict[str, Any]]]) -> Table:
         cells = [f"{tally[each]:,} ({tally['shares'][each]:.0%})" for each in OUTCOMES]
         if compared:
             cells.append("{right:,} ({share:.0%})".format_map(tally["expected"]))
-        table.add_row(Text(inert(printable(name[:80]))), f"{tally['records']:,}", *cells)
+        table.add_row(Text(inert(name)), f"{tally['records']:,}", *cells)
     return table
 
 
 def _heading(title: str, group: str | None) -> None:
-    heading = title + (f": {printable(group[:80])}" if group else "")
+    heading = title + (f": {group}" if group else "")
     console().print(Text(f"\n{inert(heading)}", "bold"))
 
 
@@ -166,7 +193,8 @@ def _chart_fields(group: str | None, tally: dict[str, Any]) -> None:
     if not (fields := tally.get("expected", {}).get("fields")):
         return
     _heading("Records with each field right", group)
-    names = [inert(printable(name[:60])) for name in fields]
+    labels = labels_of(fields)
+    names = [inert(labels[name]) for name in fields]
     width = max(map(len, names))
     for name, score in zip(names, fields.values(), strict=True):
         bar = ("█" * round(_BAR_WIDTH * score["share"])).ljust(_BAR_WIDTH, "·")

@@ -1,19 +1,16 @@
-"""Splits a log file into rows, each a record as JSON. CSV's reader is in csv_files.py."""
+"""A log's rows, each a record as JSON, and the binary files that hold them."""
 
 import io
 import json
-import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
 from typing import IO, Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
 from ..diagnostics import Message
-from ..providers.responses import role_of
-from .lines import bounded_lines
 
 
 class CsvLine(NamedTuple):
@@ -35,6 +32,7 @@ class Row(NamedTuple):
     #: Its JSON, or why there is none.
     source: bytes | Message
     csv: CsvRow | None = None
+    ends_log: bool = False
 
 
 class UnreadableError(ValueError):
@@ -57,127 +55,28 @@ def as_text(
         text.detach()
 
 
-_CHUNK = 64 * 1024
-# Only a value's end is wanted here, so numbers are not converted.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
-_NOT_SPACE = re.compile(r"[^ \t\r\n]")
-_NEXT_RECORD = re.compile(r'\n(?=[{"\[])')
-_LINES_OF_ARRAYS = re.compile(r"\[.*\]\s*\n\[")
+def eval_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
+    """Each sample of an Inspect log, numbered from 1. The log is a zip file, packed with zstd."""
+    if sys.version_info >= (3, 14):
+        import zipfile
 
-
-def jsonl_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
-    for number, line in bounded_lines(source, max_bytes):
-        yield Row(number, line or Message(f"The line is over {max_bytes:,} bytes long."))
-
-
-def json_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
-    """Each top-level value, numbered by its line, or an array's items, numbered from 1."""
-    with as_text(source, "surrogateescape") as file:
-        scanner = _Scanner(file, max_bytes)
-        arrays_are_records = scanner.sees(_LINES_OF_ARRAYS)
-        while first := scanner.peek():
-            is_array = first == "[" and not arrays_are_records
-            if is_array and not _starts_a_conversation(scanner.first_item()):
-                yield from _items(scanner)
-            else:
-                yield Row(scanner.line, _encoded(scanner.value() or scanner.skip_record()))
-
-
-def _starts_a_conversation(item: Any) -> bool:
-    """[{"role": "user", "content": …}, …] is one record, and not a record for each message."""
-    is_message = isinstance(item, dict) and not item.keys().isdisjoint(
-        ("content", "value", "parts")
-    )
-    return is_message and role_of(item) in ("system", "user")
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def _items(scanner: "_Scanner") -> Iterator[Row]:
-    scanner.take(1)
-    for number in count(1):
-        if scanner.peek() == "]":
-            break
-        if not (item := scanner.value()):
-            raise UnreadableError(f"the JSON is broken in the item at line {scanner.line}")
-        yield Row(number, _encoded(item))
-        if scanner.peek() == ",":
-            scanner.take(1)
-        elif scanner.peek() != "]":
-            raise UnreadableError(f"the array needs a `,` or a `]` at line {scanner.line}")
-    scanner.take(1)
-
-
-class _Scanner:
-    """Cuts a file into JSON values, holding one at a time.
-
-    ijson can't do this: it gives neither a value's text nor its line, and stops at the first fault.
-    """
-
-    def __init__(self, file: IO[str], max_chars: int) -> None:
-        self._file, self._max_chars = file, max_chars
-        self._text, self._at = "", 0
-        self.line = 1
-
-    def peek(self) -> str:
-        """Passes over white space, and gives the next character, or "" at the end."""
-        while True:
-            self.take(self._past_space(self._at) - self._at)
-            if self._at < len(self._text) or not self._read_more():
-                return self._text[self._at : self._at + 1]
-
-    def sees(self, pattern: re.Pattern[str]) -> bool:
-        """Whether `pattern` matches what comes next, as far as the file has been read."""
-        return bool(self.peek() and pattern.match(self._text, self._at))
-
-    def take(self, length: int) -> str:
-        taken = self._text[self._at : self._at + length]
-        self._at += len(taken)
-        self.line += taken.count("\n")
-        return taken
-
-    def value(self) -> str:
-        """The text of the next value, or "" if it is broken."""
-        return self.take(self._decode(0)[1])
-
-    def first_item(self) -> Any:
-        """Looks into the array that comes next, and takes nothing."""
-        return self._decode(1)[0]
-
-    def _decode(self, skip: int) -> tuple[Any, int]:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._past_space(self._at + skip))
-            except RecursionError:
-                return None, 0
-            except json.JSONDecodeError as failure:
-                # No token spans lines, so more text can only mend a fault in the last line.
-                if self._text.find("\n", failure.pos) >= 0 or not self._read_more():
-                    return None, 0
-            else:
-                length = end - self._at
-                if end < len(self._text) or not self._read_more():
-                    return value, length
-
-    def _past_space(self, position: int) -> int:
-        found = _NOT_SPACE.search(self._text, position)
-        return found.start() if found else len(self._text)
-
-    def skip_record(self) -> str:
-        """The text up to the next line that starts a record."""
-        while not (found := _NEXT_RECORD.search(self._text, self._at)) and self._read_more():
-            pass
-        return self.take((found.end() if found else len(self._text)) - self._at)
-
-    def _read_more(self) -> bool:
-        rest = self._text[self._at :]
-        if len(rest) > self._max_chars:
-            raise UnreadableError(f"a record is over {self._max_chars:,} bytes long")
-        more = self._file.read(max(len(rest), _CHUNK))
-        self._text, self._at = rest + more, 0
-        return bool(more)
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+    try:
+        archive = zipfile.ZipFile(source)
+    except (zipfile.BadZipFile, OSError):
+        raise NotALogError("it is not a whole Inspect log, which is a zip file") from None
+    # A sample that was written again is in the archive twice, and its name opens the later one.
+    names = dict.fromkeys(name for name in archive.namelist() if name.startswith("samples/"))
+    for number, name in enumerate((name for name in names if name.endswith(".json")), 1):
+        if archive.getinfo(name).file_size > max_bytes:
+            yield Row(number, Message(f"The sample is over {max_bytes:,} bytes long."))
+            continue
+        try:
+            yield Row(number, archive.read(name))
+        except (zipfile.BadZipFile, ZstdError, RuntimeError) as failure:
+            raise UnreadableError(str(failure)) from None
 
 
 _BATCH_ROWS = 256

@@ -12,7 +12,7 @@ from typing import IO
 
 from ..diagnostics import Message, quote, quote_all
 from ..providers.records import REPLY_NAMES, AmbiguousRecordError, BadRecordError, replies_in
-from ..providers.table import PROVIDERS, TRANSCRIPTS
+from ..providers.table import PROVIDERS, TOOLS, TRANSCRIPTS
 from .containers import CsvLine, CsvRow, NotALogError, Row, UnreadableError, as_text
 from .records import is_saved_record
 
@@ -70,7 +70,8 @@ def _is_title(head: list[str], at: int, field: str | None) -> bool:
 
 
 def _has_reply(names: list[str], field: str | None) -> bool:
-    return any(_leads_to_reply(name, field) for name in names)
+    is_tools = field is None and any({*tool.marks} <= {*names} for tool in TOOLS.values())
+    return is_tools or any(_leads_to_reply(name, field) for name in names)
 
 
 def _name(heading: str, field: str | None) -> str:

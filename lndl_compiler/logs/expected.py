@@ -3,25 +3,43 @@
 import json
 from contextlib import suppress
 from decimal import Decimal
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from pydantic_core import SchemaSerializer, core_schema
 
 from ..as_json import json_text, value_json
-from ..providers.responses import MISSING
+from ..providers.responses import MISSING, lookup
 from ..targets.target import Target
 from .records import Record
 
 # Unlike JSON, this keeps a Decimal a number and a set unordered.
 _SERIALIZER = SchemaSerializer(core_schema.any_schema())
+#: Bounds memory, since a dict field may have new keys in every record.
+MOST_FIELDS = 200
 _MOST_DIFFERENCES = 8
 _LONGEST_SHOWN = 200
+_CONTEXT = 60
+
+
+class Excerpt(NamedTuple):
+    """A value as JSON, round the part in which it differs from another."""
+
+    before: str
+    differs: str
+    after: str
 
 
 class Difference(NamedTuple):
     path: str
-    expected: str
-    got: str
+    expected: Excerpt
+    got: Excerpt
+
+
+def compare(record: Record, path: str, target: Target) -> "Comparison | None":
+    """None if the record has no right answer at `path`."""
+    expected = lookup(record.fields, path)
+    return None if expected in (None, "") else Comparison(expected, record, target)
 
 
 class Comparison:
@@ -29,8 +47,12 @@ class Comparison:
 
     def __init__(self, expected: Any, record: Record, target: Target) -> None:
         self.fields: dict[str, bool] = {}
-        #: The first few fields that the reply gives with a wrong value.
+        #: The fields that only the reply has.
+        self.invented: set[str] = set()
+        #: The first few wrong values, and the first of each field.
         self.differences: list[Difference] = []
+        self.more_differences = 0
+        self._noted: set[str] = set()
         try:
             got = _answer(record)
             self.right = self._compare(_right_answer(expected, got, target), got, "", "")
@@ -44,7 +66,7 @@ class Comparison:
         elif isinstance(expected, list | tuple):
             right = self._compare_lists(expected, got, field, path)
         elif not (right := _same(expected, got)):
-            self._note(path, expected, got)
+            self._note(field, path, expected, got)
         if field and not field.endswith("[]"):
             self.fields[field] = self.fields.get(field, True) and right
         return right
@@ -52,7 +74,7 @@ class Comparison:
     def _compare_objects(self, expected: dict[Any, Any], got: Any, field: str, path: str) -> bool:
         """A key that is left out counts as null."""
         if not (right := isinstance(got, dict)):
-            self._note(path, expected, got)
+            self._note(field, path, expected, got)
         given = {str(key): member for key, member in got.items()} if right else {}
         absent = None if right else MISSING
         for key, member in expected.items():
@@ -60,22 +82,29 @@ class Comparison:
             right &= self._compare(member, given.pop(str(key), absent), *inner)
         for key, member in given.items():
             if member is not None:
-                right = False
-                self._note(f"{path}.{key}".removeprefix("."), None, member)
+                right, name = False, f"{field}.{key}".removeprefix(".")
+                self.fields[name] = False
+                self.invented.add(name)
+                self._note(name, f"{path}.{key}".removeprefix("."), None, member)
         return right
 
     def _compare_lists(self, expected: Any, got: Any, field: str, path: str) -> bool:
         items = got if isinstance(got, list | tuple) else ()
         if not (right := items is got and len(items) == len(expected)):
-            self._note(path, expected, got)
+            self._note(field, path, expected, got)
         for at, member in enumerate(expected):
             item = items[at] if at < len(items) else MISSING
             right &= self._compare(member, item, f"{field}[]", f"{path}[{at}]")
         return right
 
-    def _note(self, path: str, expected: Any, got: Any) -> None:
-        if got is not MISSING and len(self.differences) < _MOST_DIFFERENCES:
-            self.differences.append(Difference(path or "(whole)", _shown(expected), _shown(got)))
+    def _note(self, field: str, path: str, expected: Any, got: Any) -> None:
+        if got is MISSING:
+            return
+        if len(self.differences) < (_MOST_DIFFERENCES if field in self._noted else MOST_FIELDS):
+            self._noted.add(field)
+            self.differences.append(Difference(path or "(whole)", *_excerpts(expected, got)))
+        else:
+            self.more_differences += 1
 
 
 def _answer(record: Record) -> Any:
@@ -107,6 +136,21 @@ def _same(expected: Any, got: Any) -> bool:
     return bool(expected == got or value_json(expected) == value_json(got))
 
 
-def _shown(value: Any) -> str:
-    text = json_text(value_json(value))
-    return text[:_LONGEST_SHOWN] + "…" * (len(text) > _LONGEST_SHOWN)
+def _excerpts(*values: Any) -> list[Excerpt]:
+    texts = [json_text(value_json(value)) for value in values]
+    start = len(commonprefix(texts))  # noqa: RUF071
+    tail = len(commonprefix([text[start:][::-1] for text in texts]))  # noqa: RUF071
+    return [
+        Excerpt(
+            _within(text[:start], 0, _CONTEXT),
+            _within(text[start : len(text) - tail], _LONGEST_SHOWN, _CONTEXT),
+            _within(text[len(text) - tail :], _CONTEXT, 0),
+        )
+        for text in texts
+    ]
+
+
+def _within(text: str, head: int, tail: int) -> str:
+    if (left_out := len(text) - head - tail) < _CONTEXT:
+        return text
+    return f"{text[:head]} […{left_out:,} characters left out…] {text[head + left_out :]}"

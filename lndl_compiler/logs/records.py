@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..compiler import Compiler
 from ..diagnostics import Code, Message, Problem, placed, printable
+from ..providers.entries import is_passed_over, unpack_entry
 from ..providers.records import (
     AmbiguousRecordError,
     BadRecordError,
@@ -40,11 +41,13 @@ class Record(NamedTuple):
     source: bytes | None
     #: Its JSON as data, or None if it is broken.
     fields: Any
-    #: One reply, or a transcript's rounds.
+    #: One reply, or a transcript's rounds. A span or run that is not a model's has none.
     replies: list[Reply]
     #: How many choices the response has.
     choices: int = 1
     csv: CsvRow | None = None
+    #: It stands for the rest of a file that can't be read.
+    ends_log: bool = False
 
     @property
     def judged(self) -> list[Reply]:
@@ -76,7 +79,9 @@ def compile_record(
         return Record(number, None, None, [Reply("", failed(line), {})])
     fields = None
     try:
-        fields = decode_record(line)
+        unpack_entry(fields := decode_record(line))
+        if field is None and is_passed_over(fields):
+            return Record(number, line, fields, [], 0)
         choices = _unwrapped(replies_in(fields, field, finished), finished)
         messages = messages_in(fields, field, finished) if transcript else None
     except BadRecordError as failure:

@@ -1,16 +1,19 @@
 """Counts how the replies in a log fail."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from math import isfinite
 from typing import Any, NamedTuple
 
-from ..diagnostics import Code, Severity
-from .expected import Comparison
+from ..diagnostics import Code, Severity, printable
+from .expected import MOST_FIELDS, Comparison
 from .records import Record
 
 OUTCOMES = ("clean", "repaired", "failed", "truncated")
-#: Bounds memory, since a dict field may have new keys in every record.
-_MOST_FIELDS = 200
 _LONGEST_EXAMPLE = 200
+_LONGEST_LABEL = 60
 
 
 class Sighting(NamedTuple):
@@ -26,6 +29,15 @@ class Summary(NamedTuple):
     #: The first of each code in the record.
     sightings: list[Sighting]
     comparison: Comparison | None = None
+
+    @property
+    def is_wrong_answer(self) -> bool:
+        """It compiles, but not to the expected value."""
+        return bool(self.comparison and not self.comparison.right) and not self.has_failed
+
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome in ("failed", "truncated")
 
 
 def summarize(record: Record, comparison: Comparison | None = None) -> Summary:
@@ -56,6 +68,8 @@ class Tally:
         # How many were right and how many wrong.
         self._whole: Counter[bool] = Counter()
         self._fields: dict[str, Counter[bool]] = {}
+        self._invented: Counter[str] = Counter()
+        self._wrong_answers = 0
         self._has_more_fields = False
 
     def add(self, summary: Summary, path: str | None = None) -> None:
@@ -67,9 +81,11 @@ class Tally:
                 self._examples[code, severity] = {"path": path} | example if path else example
         if summary.comparison:
             self._whole[summary.comparison.right] += 1
+            self._wrong_answers += summary.is_wrong_answer
             for name, right in summary.comparison.fields.items():
-                if name in self._fields or len(self._fields) < _MOST_FIELDS:
+                if name in self._fields or len(self._fields) < MOST_FIELDS:
                     self._fields.setdefault(name, Counter())[right] += 1
+                    self._invented[name] += name in summary.comparison.invented
                 else:
                     self._has_more_fields = True
 
@@ -82,12 +98,46 @@ class Tally:
         shares = {name: count / max(total, 1) for name, count in self._outcomes.items()}
         counted = {"records": total, **self._outcomes, "shares": shares, "codes": codes}
         if with_expected:
-            fields = {name: _score(self._fields[name]) for name in sorted(self._fields)}
-            more = {"fields": fields, "more_fields": self._has_more_fields}
-            counted["expected"] = _score(self._whole) | more
+            names = sorted(self._fields, key=lambda n: (-self._fields[n][False], natural_order(n)))
+            counted["expected"] = _score(self._whole) | {
+                "wrong_answers": self._wrong_answers,
+                "fields": {name: self._field_score(name) for name in names},
+                "more_fields": self._has_more_fields,
+            }
         return counted
+
+    def _field_score(self, name: str) -> dict[str, Any]:
+        """A field that no answer has is right wherever the reply leaves it out."""
+        counts, invented = self._fields[name], self._invented[name]
+        if invented == counts.total():
+            counts = Counter({False: invented, True: self._whole.total() - invented})
+        return _score(counts) | {"invented": invented}
 
 
 def _score(counts: Counter[bool]) -> dict[str, Any]:
     total = counts.total()
     return {"records": total, "right": counts[True], "share": counts[True] / max(total, 1)}
+
+
+def natural_order(name: str) -> tuple[int, float, list[str]]:
+    """Numbers sort as numbers, alone or in a name.
+
+    >>> sorted(["run10", "run9", "10", "0.5", "0.25", "-1"], key=natural_order)
+    ['-1', '0.25', '0.5', '10', 'run9', 'run10']
+    """
+    with suppress(ValueError):
+        if isfinite(number := float(name)):
+            return 0, number, [name]
+    return 1, 0, [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name]
+
+
+def labels_of(names: Iterable[str]) -> dict[str, str]:
+    """A short label for each name, and no two alike. A long name keeps its start and its end."""
+    labels, used = {}, Counter[str]()
+    for name in sorted(names, key=natural_order):
+        label = printable(name) or "(empty)"
+        if len(label) > _LONGEST_LABEL:
+            label = f"{label[: _LONGEST_LABEL // 3]}…{label[-2 * _LONGEST_LABEL // 3 :]}"
+        used[label] += 1
+        labels[name] = label if used[label] == 1 else f"{label} ({used[label]})"
+    return labels

@@ -8,8 +8,11 @@ from .table import FINISHED, HALTED, PROVIDERS, REFUSED
 
 _REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
 # LangChain, SGLang and TGI keep the reason one level down. So does LiteLLM, beside a "stop" that it
-# gives for every reason that it doesn't know.
-_BESIDE = ("response_metadata", "meta_info", "details", "provider_specific_fields")
+# gives for every reason that it doesn't know. Langfuse keeps it in `metadata`, in quotes.
+_BESIDE = (
+    *("response_metadata", "generation_info", "meta_info", "details"),
+    *("provider_specific_fields", "metadata"),
+)
 _SIGNALS = frozenset({*_REASON_KEYS, *_BESIDE, "truncated", "done"})
 
 
@@ -66,9 +69,11 @@ def _reason(holder: Any) -> str | None:
         reason = holder.get(key)
         if isinstance(reason, dict):
             reason = reason.get("reason") or reason.get("type")
+        elif isinstance(reason, list):  # one for each choice
+            reason = reason[0] if len(reason) == 1 else None
         if reason is None or (key == "status" and not _has_reply_status(holder)):
             continue
-        if name := str(getattr(reason, "value", reason)).strip():
+        if name := str(getattr(reason, "value", reason)).strip().strip('"').removeprefix("null"):
             return _once(name)
     return None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..diagnostics import Message, quote, quote_all
+from .entries import tool_of
 from .finish_reasons import cut_signal
 from .responses import (
     MISSING,
@@ -55,7 +56,8 @@ def replies_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Choice]:
     """Each choice's reply, so at least one. `field` may name text, a response or a transcript."""
-    holders = _down_to(field, record)
+    tool = tool_of(record) if field is None else None
+    holders = _down_to(tool.reply if tool else field, record)
     choices = _choices(holders, finished)
     if any(choice.text for choice in choices):
         return choices
@@ -65,6 +67,9 @@ def replies_in(
     if choices and not (messages and messages[-1].role == "assistant"):
         return choices
     if messages is None:
+        if tool:
+            cause = f"The entry's {quote(tool.reply)} holds no reply.{_keys(holders[-1])}"
+            raise BadRecordError(Message(cause, "Have the tool record the messages' content."))
         raise BadRecordError(_nothing_found(record, field))
     for message in reversed(messages):
         if message.role == "assistant":
@@ -82,6 +87,8 @@ def messages_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Spoken] | None:
     """A transcript's messages. None if the record, or its `field`, is no transcript."""
+    if field is None and (tool := tool_of(record)) and tool.messages:
+        return _transcript([lookup(record, tool.messages)], finished)
     return _transcript(_down_to(field, record), finished)
 
 

@@ -13,10 +13,13 @@ MISSING: Any = object()
 def steps(record: Any, path: str) -> list[Any]:
     """Each value on the way from `record` down a dotted path. The last may be MISSING."""
     found = [record]
-    if isinstance(record, dict) and path in record:
-        return [record, record[path]]
-    for key in path.split("."):
+    rest: str | None = path
+    while rest is not None:
         here = found[-1]
+        if isinstance(here, dict) and rest in here:  # a key may have dots in it
+            return [*found, here[rest]]
+        key, dot, after = rest.partition(".")
+        rest = after if dot else None
         if isinstance(here, dict) and key in here:
             found.append(here[key])
         elif isinstance(here, list) and key.removeprefix("-").isdecimal():
@@ -135,7 +138,8 @@ def blocks_of(content: Any) -> list[dict[str, Any]]:
 
 def _block_text(block: dict[str, Any]) -> Any:
     if "type" in block:
-        return block.get("text") if block["type"] in ("text", "output_text", "input_text") else ""
+        is_text = block["type"] in ("text", "output_text", "input_text")
+        return block.get("text", block.get("content")) if is_text else ""
     return "" if block.get("thought") else block.get("text") or ""
 
 
@@ -178,8 +182,9 @@ def _says_more(choices: list[Choice], earlier: Response) -> bool:
 
 def _choices(provider: Provider, holders: Sequence[Any], finished: frozenset[str]) -> list[Choice]:
     listed = holders[-1][provider.choices] if provider.choices else holders[-1:]
-    choices = []
-    for choice in listed if isinstance(listed, list | tuple) else ():
+    listed, choices = listed if isinstance(listed, list | tuple) else (), []
+    # LangChain has a list of choices for each prompt.
+    for choice in (one for each in listed for one in (each if isinstance(each, list) else [each])):
         *inner, content = steps(choice, provider.content)
         cut = cut_signal([*reversed(inner), *reversed(holders), *messages_among(content)], finished)
         # A dump may leave out a null `content`, and Gemini sends none for a blocked candidate.

@@ -1,7 +1,7 @@
 """The table of providers, which the log reader and every adapter use.
 
 Each entry follows its SDK's own types. A new provider is one more entry, and its words for a
-finished reply go in `FINISHED`.
+finished reply go in `FINISHED`. So is a new evaluation or tracing tool, in `TOOLS`.
 """
 
 from typing import NamedTuple
@@ -119,6 +119,69 @@ PROVIDERS = {
         usage=_OLLAMA_USAGE,
     ),
     "ollama-generate": Provider("response", reasons=("done_reason",), usage=_OLLAMA_USAGE),
+    "langchain-chat": Provider("message.kwargs.content", choices="generations"),
+    "langchain": Provider("text", choices="generations"),
+    "opentelemetry": Provider(
+        "parts", choices="gen_ai.output.messages", reasons=("gen_ai.response.finish_reasons",)
+    ),
+}
+
+
+class Tool(NamedTuple):
+    """An evaluation or tracing tool, whose log has an entry for each sample, run or span."""
+
+    #: The keys that every entry has.
+    marks: tuple[str, ...]
+    #: Where a record lists entries. `*` is each item of a list.
+    lists: tuple[str, ...]
+    #: The paths, in an entry, of the reply or its response, and of the messages before it.
+    reply: str
+    messages: str | None = None
+    #: The path of an entry's kind, and the kinds that are a model's.
+    kind: str | None = None
+    models: tuple[str, ...] = ()
+    #: If given, an entry of a kind that is in neither list is not this tool's.
+    others: tuple[str, ...] = ()
+    #: The paths of data that an export may store as JSON text.
+    stored: tuple[str, ...] = ()
+
+
+_LANGFUSE = Tool(
+    ("traceId", "type"),
+    ("data.*", "observations.*"),
+    "output",
+    "input",
+    kind="type",
+    models=("GENERATION",),
+    others=(
+        *("SPAN", "EVENT", "AGENT", "TOOL", "CHAIN"),
+        *("RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"),
+    ),
+    stored=("input", "output", "metadata"),
+)
+TOOLS = {
+    "inspect": Tool(("id", "epoch", "input", "target", "output"), ("samples.*",), "output"),
+    "promptfoo": Tool(("promptIdx", "testIdx"), ("results.results.*",), "response.output"),
+    "langfuse": _LANGFUSE,
+    "langfuse-sdk": _LANGFUSE._replace(marks=("trace_id", "type")),
+    "langsmith": Tool(
+        ("run_type", "inputs"),
+        ("runs.*", "child_runs.*"),
+        "outputs",
+        "inputs",
+        kind="run_type",
+        models=("llm",),
+        stored=("inputs", "outputs"),
+    ),
+    "opentelemetry": Tool(
+        ("traceId", "spanId", "startTimeUnixNano"),
+        ("resourceSpans.*.scopeSpans.*.spans.*",),
+        "attributes",
+        "attributes.gen_ai.input.messages",
+        kind="attributes.gen_ai.operation.name",
+        models=("chat", "text_completion", "generate_content"),
+        stored=("attributes.gen_ai.input.messages", "attributes.gen_ai.output.messages"),
+    ),
 }
 
 #: Where a batch's line keeps the response: OpenAI's, Anthropic's, Gemini's and Bedrock's.

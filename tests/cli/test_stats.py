@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from lndl_compiler.logs.page import MOST_EXAMPLES, PER_CODE_AND_GROUP
-from tests.logs.support import GOOD, log
+from lndl_compiler.logs.page.examples import PER_KIND
+from runtime_bridge import run
+from tests.logs.support import GOOD, log, rows
 
 LOGS = Path(__file__).parents[2] / "examples" / "logs"
 RECEIPTS = [str(LOGS / "receipts.jsonl"), f"--schema={LOGS}/receipt.py:Receipt", "--by=prompt"]
@@ -27,7 +28,7 @@ def stats(lndl, *arguments, **given):
 
 
 def wrong_fields(score):
-    return {name for name, field in score["fields"].items() if not field["right"]}
+    return {name for name, field in score["fields"].items() if field["share"] < 1}
 
 
 def test_several_files_are_counted_together_or_by_path(lndl):
@@ -43,10 +44,10 @@ def test_several_files_are_counted_together_or_by_path(lndl):
     [
         ("OUT{a: 1, b: null}", {"a": 1.0}, 1, set()),
         ("OUT{a: 1}", '{"a": 1, "b": null}', 1, set()),
-        ("OUT{a: 1, b: 2}", {"a": 1}, 0, set()),
+        ("OUT{a: 1, b: 2}", {"a": 1}, 0, {"b"}),
         ("OUT{a: 1, b: '2'}", {"a": True, "b": 2}, 0, {"a", "b"}),
         ("OUT{a: {b: 1, c: 2}}", {"a": {"b": 1, "c": 3}}, 0, {"a", "a.c"}),
-        ("OUT{a(b,c):[[1,2],[3,4]]}", {"a": [{"b": 1, "c": 2}, {"b": 3}]}, 0, {"a"}),
+        ("OUT{a(b,c):[[1,2],[3,4]]}", {"a": [{"b": 1, "c": 2}, {"b": 3}]}, 0, {"a", "a[].c"}),
         ("OUT{a(b,c):[[1,2],[3,4]]}", {"a": [{"b": 1, "c": 0}, {"b": 3}]}, 0, {"a", "a[].c"}),
         ("OUT{a: [1, 2, 3]}", {"a": [1, 2]}, 0, {"a"}),
         ("OUT{a: x}", {"a": None}, 0, {"a"}),
@@ -74,6 +75,15 @@ def test_records_with_no_expected_answer_are_named(lndl):
     assert lndl("stats", "-", "--expect=nope", stdin=given).exit_code == 2
 
 
+@pytest.mark.parametrize("command", ["parse", "stats"])
+def test_failed_with_expect_copies_wrong_answers(lndl, command):
+    records = [{"text": text, "e": {"n": 1}} for text in (GOOD, "OUT{n: 2}", "OUT{n: x}")]
+    files = {"l.jsonl": log(*records)}
+    done = lndl(command, "l.jsonl", "--expect=e", "--failed=f.jsonl", files=files)
+    assert Path("f.jsonl").read_text() == log(*records[1:])
+    assert command == "stats" or [row["right"] for row in rows(done)] == [True, False, False]
+
+
 def test_the_page_never_replaces_its_log(lndl):
     done = lndl("stats", "l.jsonl", "--html=l.jsonl", files={"l.jsonl": log(GOOD)})
     assert (done.exit_code, Path("l.jsonl").read_text()) == (2, log(GOOD))
@@ -95,8 +105,8 @@ def opened(lndl, browser):
         page.on(event, lambda each: noise.append(each))
     page.on("request", lambda each: each.is_navigation_request() or noise.append(each))
 
-    def open_page(*arguments, **given):
-        assert lndl("stats", *arguments, "--html=page.html", **given).exit_code == 0
+    def open_page(*arguments, status=0, **given):
+        assert lndl("stats", *arguments, "--html=page.html", **given).exit_code == status
         page.goto(Path("page.html").resolve().as_uri())
         return page
 
@@ -105,19 +115,22 @@ def opened(lndl, browser):
     assert noise == []
 
 
+def examples(page):
+    page.evaluate("new Promise((done) => setTimeout(done, 20))")  # `hashchange` comes a tick later
+    return page.locator(".example:visible")
+
+
 def test_a_mixed_log_gives_charts_and_replies_that_can_be_filtered(opened):
     page = opened(*RECEIPTS)
-    shown = page.locator(".example:visible")
-    bars = [bar.bounding_box()["width"] for bar in page.locator(".stack").nth(1).locator("*").all()]
-    assert [round(8 * width / sum(bars)) for width in bars] == [6, 1, 1]
-    assert shown.count() == 11
-    page.click("#codes a[data-code=row-length]")
-    assert shown.locator("mark").all_inner_texts() == ['["Hinge",2.25]']
-    page.click(".chip[data-code='wrong answer']")
+    page.click("#codes a[href='#code=row-length']")
+    assert examples(page).locator("mark").all_inner_texts() == ['["Hinge",2.25]']
+    page.click(".chip[data-key='code=wrong-answer']")
+    examples(page)
     page.select_option("#group", label="tables")
-    assert shown.locator("tbody tr").inner_text().split() == ["total", '"23.5"', '"16.50"']
-    page.click(".chip[data-code='']")
-    assert shown.count() == 2
+    assert examples(page).locator("dd").all_inner_texts() == ['"23.5"', '"16.50"']
+    page.go_back()
+    assert examples(page).count() > 1 and page.input_value("#group") == ""
+    assert page.inner_text("[aria-current=true]").startswith("wrong answer")
 
     colours = "getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number)"
     assert min(page.evaluate(colours)) > 200
@@ -133,22 +146,85 @@ def test_a_replys_text_stays_text(opened):
     records = [{"text": reply, "g": markup, "e": {markup: 1}}, {"text": GOOD, "e": {"n": markup}}]
     page = opened("-", "--by=g", "--expect=e", stdin=log(*records) + markup)
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
-    first, _, broken = page.locator("pre").all_text_contents()
+    first, _, broken = sorted(
+        page.locator("pre").all_text_contents(), key=lambda t: "\nO'\"".find(t[0])
+    )
     assert (first, broken) == (f"\n{markup}\\x1b\\u202e\\ud800\nOUT{{n: x}}", markup)
 
 
+def test_the_worst_group_of_an_inspect_log_is_one_click_from_the_top(opened):
+    inspect = Path(__file__).parents[1] / "logs" / "tools" / "inspect.eval"
+    page = opened(str(inspect), "--by=id", "--expect=target")
+    page.click("#worst a")
+    assert examples(page).locator("pre").all_text_contents() == ["OUT{n: x}"]
+    assert 0 < examples(page).bounding_box()["y"] < 400
+
+
+def test_the_worst_group_and_field_have_examples_wherever_they_stand(opened):
+    def record(group, text):
+        return {"text": text, "g": f"{'prompts/invoices/' * 8}v{group}", "e": {"a": 1, "z": 1}}
+
+    usual = ["OUT{a: x}"] * 6 + ["OUT{a: 1, z: 1}"] * 14
+    records = [record(group, text) for group in range(59) for text in usual]
+    records += [record(59, f"OUT{{a: 1, z: {n}}}") for n in range(1, 11)]
+    page = opened("-", "--by=g", "--expect=e", stdin=log(*records))
+    worst = page.locator("#groups .bar").first
+    assert "v59" in worst.inner_text() and "9 of 10 (90%)" in worst.inner_text()
+    labels = page.locator("#group option").all_text_contents()[1:]
+    assert [label.rpartition("/")[2] for label in labels] == [f"v{n}" for n in range(60)]
+    assert page.inner_text(".chip[data-key='code=undeclared-alias'] small") == "354"
+    worst.click()
+    assert examples(page).count() == PER_KIND
+    assert page.inner_text("#shown") == "3 examples kept from 10 records."
+    page.click("#fields .bar")
+    first = min(examples(page).all(), key=lambda each: each.bounding_box()["y"])
+    assert first.locator(".path").inner_text() == "z"
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    for chart, ratio in (("#groups", 3), ("#codes", 354 / 9)):
+        bars = page.locator(f"{chart} .track i")
+        widths = [bars.nth(at).bounding_box()["width"] for at in (0, 1)]
+        assert widths[0] / widths[1] == pytest.approx(ratio, rel=0.01)
+
+
+def test_repairs_and_refused_rounds_can_be_read(opened):
+    replies = iter(["OUT{answer: x}", "OUT{answer: y}", 'OUT{answer: "hi"}'])
+    messages = run(lambda messages: next(replies), "Hi").messages
+    page = opened("-", "--transcript", stdin=log({"messages": messages}, "OUT {n: 1}"))
+    page.click("#codes a[href='#code=undeclared-alias']")
+    rounds = examples(page).locator("h4").all_inner_texts()
+    assert rounds == ["round 1, refused", "round 2, refused", "round 3"]
+    page.click("#codes a[href='#code=out-space']")
+    assert examples(page).locator("pre").inner_text() == "OUT {n: 1}"
+
+
+def test_a_difference_is_shown_where_it_is(opened):
+    same, persian = "word " * 500, "می\u200cخواهم\u00a0۱\u3000"
+    reply = f'OUT{{a: "{same}left{same}", made_up: "{persian}", n: {[1] * 30}}}'
+    record = {"text": reply, "e": {"a": f"{same}RIGHT{same}", "n": [2] * 30}}
+    page = opened("-", "--expect=e", stdin=log(record))
+    marked = page.locator("dd mark").all_text_contents()
+    assert marked[:2] == ["RIGHT", "left"] and marked[-1] == f'"{persian}"'
+    assert "2,441 characters left out" in page.inner_text("dd")
+    assert "23 more difference(s)" in page.inner_text(".findings")
+    assert "invented in 1" in page.inner_text("#fields")
+
+
 def test_the_page_keeps_few_examples_and_little_of_each(opened):
-    records = [{"text": "OUT{n: x}", "g": n % 50} for n in range(400)]
-    long = {"text": "word " * 50_000 + "OUT{n: 1, n: 2}" + " word" * 50_000, "g": 0}
-    page = opened("-", "--by=g", stdin=log(*records, long))
-    assert page.locator(".example").count() == MOST_EXAMPLES + 1
+    long = {"text": "word " * 50_000 + "OUT{n: 1, n: 2}" + " word" * 50_000}
+    page = opened("-", stdin=log(*["OUT{n: x}"] * 400, long))
+    assert page.locator(".example").count() == PER_KIND + 1
     last = page.locator("pre").last.inner_text()
     assert "OUT{n: 1, n: 2}" in last and len(last) < 1000
-    assert opened("-", stdin=log(*records)).locator(".example").count() == PER_CODE_AND_GROUP
 
 
-def test_an_empty_log_gives_a_page(opened):
-    assert "There are none" in opened("-", "--by=g", "--expect=e", stdin="").inner_text("#replies")
+def test_an_empty_or_cut_log_does_not_look_clean(opened):
+    page = opened("-", "--by=g", "--expect=e", stdin="")
+    assert page.inner_text("h1") == "Nothing was checked" and "%" not in page.inner_text("main")
+    assert opened("-", stdin=log(GOOD)).inner_text("h1").startswith("0 of 1 (0%)")
+    page = opened("l.json", files={"l.json": '["OUT{n: 1}", "OU'}, status=2)
+    assert "only a part" in page.inner_text(".alert")
 
 
 def test_by_path_in_one_file_means_only_the_records_own_field(lndl):

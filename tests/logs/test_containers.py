@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lndl_compiler.cli import log_files
-from lndl_compiler.logs import containers
+from lndl_compiler.logs import json_files
 from tests.logs.support import GOOD, chat, log, outcomes, rows
 
 REPLY = '<lvar a>é, "x";\ty</lvar>\nOUT{n: [a]}'
@@ -102,14 +102,16 @@ objects = st.dictionaries(texts, scalars | st.lists(scalars, max_size=3), max_si
 def test_an_array_is_split_rightly_wherever_its_chunks_end(records, indent, chunk):
     source = io.BytesIO(json.dumps(records, indent=indent).encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(containers, "_CHUNK", chunk)
-        assert [json.loads(row.source) for row in containers.json_rows(source, 10**6)] == records
+        patch.setattr(json_files, "_CHUNK", chunk)
+        assert [
+            json.loads(row.source) for row in json_files.json_rows(source, 10**6, None)
+        ] == records
 
 
 def test_an_array_is_never_held_whole():
     source = io.BytesIO(json.dumps([{"text": "x" * 2000}] * 2000).encode())
     tracemalloc.start()
-    count = sum(1 for _ in containers.json_rows(source, 10**8))
+    count = sum(1 for _ in json_files.json_rows(source, 10**8, None))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 2000 and peak < 1_000_000

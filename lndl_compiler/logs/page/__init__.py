@@ -1,128 +1,35 @@
-"""The page that `lndl stats --html` writes, and its sample of failing replies."""
+"""The page that `lndl stats --html` writes: what is worst, and an example of it."""
 
 import base64
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from ...diagnostics import Code, Diagnostic, Severity, printable
+from ...diagnostics import printable
 from ...linting.rules import rules
-from ..expected import Comparison, Difference
-from ..records import Record, Reply
-from ..tally import OUTCOMES
+from ..tally import OUTCOMES, labels_of
+from .examples import WRONG_ANSWER, Example, Sample
 
-#: Shown in place of a code where a reply compiled, but not to the expected value.
-WRONG_ANSWER = "wrong answer"
-PER_CODE_AND_GROUP = 5
-MOST_EXAMPLES = 200
-_MOST_FINDINGS = 8
-_LONGEST_WHOLE = 2000
-_CONTEXT = 200
-
-
-class Piece(NamedTuple):
-    text: str
-    #: The numbers of the findings that start here.
-    marks: tuple[int, ...] = ()
-    #: `text` stands for a part that is left out.
-    is_gap: bool = False
-
-
-class Example(NamedTuple):
-    line: int
-    label: str
-    codes: tuple[str, ...]
-    pieces: list[Piece]
-    findings: list[Diagnostic]
-    more_findings: int
-    differences: list[Difference]
-
-
-def example_of(record: Record, comparison: Comparison | None) -> Example | None:
-    """None for a record with nothing wrong."""
-    reply = next((each for each in record.judged if not each.result.ok), None)
-    if reply is None:
-        if comparison is None or comparison.right:
-            return None
-        reply = record.replies[-1]
-        pieces = _pieces(reply.text, [])
-        return Example(
-            record.line, reply.label, (WRONG_ANSWER,), pieces, [], 0, comparison.differences
-        )
-    diagnostics = reply.result.diagnostics
-    codes = tuple(dict.fromkeys(found.code.value for found in diagnostics))
-    shown = _first_findings(reply)
-    if Code.BAD_RECORD in codes:  # it has no reply, so the record itself is shown
-        pieces = _pieces((record.source or b"").decode(errors="backslashreplace").strip(), [])
-    else:
-        pieces = _pieces(reply.text, shown)
-    return Example(
-        record.line, reply.label, codes, pieces, shown, len(diagnostics) - len(shown), []
-    )
-
-
-def _first_findings(reply: Reply) -> list[Diagnostic]:
-    """The few to show, in the order of the text. Errors are picked before the others."""
-    ranked = sorted(reply.result.diagnostics, key=lambda d: d.severity is not Severity.ERROR)
-    return sorted(ranked[:_MOST_FINDINGS], key=lambda found: found.span)
-
-
-def _pieces(text: str, findings: list[Diagnostic]) -> list[Piece]:
-    """Cuts `text` at each finding, to be highlighted. An overlap ends where the next begins."""
-    starts = sorted({found.span.start for found in findings})
-    room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not findings else 2 * _CONTEXT
-    pieces: list[Piece] = []
-    position = 0
-    for start, limit in zip(starts, [*starts[1:], len(text)], strict=False):
-        here = {n: found for n, found in enumerate(findings, 1) if found.span.start == start}
-        end = min(max(found.span.end for found in here.values()), limit, start + room)
-        pieces += _shortened(text[position:start], room)
-        pieces.append(Piece(_visible(text[start:end]), tuple(here)))
-        position = end
-    return [*pieces, *_shortened(text[position:], room)]
-
-
-def _shortened(text: str, room: int) -> Iterator[Piece]:
-    if len(text) <= room:
-        yield Piece(_visible(text))
-    else:
-        yield Piece(_visible(text[: room // 2]))
-        yield Piece(f"{len(text) - room:,} characters left out", is_gap=True)
-        yield Piece(_visible(text[-room // 2 :]))
-
-
-def _visible(text: str) -> str:
-    lines = text.replace("\r\n", "\n").replace("\t", "    ").split("\n")
-    return "\n".join(map(printable, lines))
-
-
-class Sample:
-    """Keeps the first few examples of each code in each group. Every code gets at least one."""
-
-    def __init__(self) -> None:
-        #: Each with its file and its group.
-        self.kept: list[tuple[str, str, Example]] = []
-        self.offered = 0
-        self.codes: Counter[str] = Counter()
-        self._in_groups: Counter[tuple[str, str]] = Counter()
-
-    def offer(self, path: str, group: str, example: Example) -> None:
-        self.offered += 1
-        keys = [(group, code) for code in example.codes]
-        is_wanted = any(self._in_groups[key] < PER_CODE_AND_GROUP for key in keys)
-        has_new_code = any(code not in self.codes for code in example.codes)
-        if has_new_code or (is_wanted and len(self.kept) < MOST_EXAMPLES):
-            self.kept.append((path, group, example))
-            self.codes.update(example.codes)
-            self._in_groups.update(keys)
-
-
-#: The charts of codes and fields have a column for each of the largest groups.
-_MOST_COLUMNS = 8
 _QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+_GRAVITY = {"error": 0, "wrong": 0, "warning": 1, "info": 2}
+
+
+class Bar(NamedTuple):
+    #: The part of the address that shows its examples, such as `code=syntax`.
+    key: str
+    label: str
+    title: str
+    #: The records of each colour, of `total`.
+    parts: dict[str, int]
+    total: int
+    remark: str = ""
+
+    @property
+    def records(self) -> int:
+        return sum(self.parts.values())
 
 
 def write_page(
@@ -141,7 +48,16 @@ def write_page(
     environment.filters |= {"printable": printable, "count": "{:,}".format, "percent": _percent}
     environment.filters["split_at_quotes"] = _QUOTED.split
     groups, script = counted.get("groups", {}), _source("filter.js")
-    largest = sorted(groups, key=lambda name: -groups[name]["records"])[:_MOST_COLUMNS]
+    # A name may be any text, so the address has its number.
+    group_keys = {name: f"group={at}" for at, name in enumerate(groups)}
+    field_keys = {name: f"field={at}" for at, name in enumerate(_fields(counted))}
+    labels, counts = labels_of(groups), _counts(counted, field_keys)
+    bars = [_group_bar(group_keys[name], labels[name], name, groups[name]) for name in groups]
+    examples = []
+    for path, group, example in sorted(sample.kept, key=lambda kept: _rank(kept[2], counts)):
+        keys = [group_keys.get(group), *map(_code_key, example.codes)]
+        keys += map(field_keys.get, example.wrong_fields)
+        examples.append((path, labels.get(group), " ".join(filter(None, keys)), example))
     return environment.from_string(_source("page.html")).render(
         style=_source("page.css"),
         script=script,
@@ -150,15 +66,82 @@ def write_page(
         by=by,
         schema=schema,
         whole=counted,
-        groups=groups,
-        columns=[("all", counted), *((name, groups[name]) for name in sorted(largest))],
+        overall=_group_bar("", "", "", counted),
         outcomes=OUTCOMES,
-        reasons={code.value: rule.reason for code, rule in rules().items()},
-        sample=sample,
-        wrong_answer=WRONG_ANSWER,
-        per_code=PER_CODE_AND_GROUP,
-        most=MOST_EXAMPLES,
+        groups=sorted(bars, key=lambda bar: (-bar.records / bar.total, -bar.records)),
+        codes=_code_bars(counted),
+        fields=_field_bars(counted, field_keys),
+        counts=counts,
+        choices=[(group_keys[n], labels[n], _counts(groups[n], field_keys)) for n in groups],
+        examples=examples,
     )
+
+
+def _rank(example: Example, counts: dict[str, int]) -> tuple[bool, int]:
+    """Faults come before repairs, and the commonest first."""
+    return not example.is_bad, -max((counts[_code_key(c)] for c in example.codes), default=0)
+
+
+def _fields(tally: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return dict(tally.get("expected", {}).get("fields", {}))
+
+
+def _wrong_answers(tally: dict[str, Any]) -> int:
+    return int(tally.get("expected", {}).get("wrong_answers", 0))
+
+
+def _code_key(code: str) -> str:
+    return f"code={code.replace(' ', '-')}"
+
+
+def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]:
+    """How many records have each code and each wrong field. Under "" is the number of all."""
+    counts = Counter({"": tally["records"], _code_key(WRONG_ANSWER): _wrong_answers(tally)})
+    for each in tally["codes"]:
+        counts[_code_key(each["code"])] += each["records"]
+    for name, score in _fields(tally).items():
+        if name in field_keys:
+            counts[field_keys[name]] = score["records"] - score["right"]
+    return dict(+counts)
+
+
+def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
+    parts = {each: tally[each] for each in ("failed", "truncated")}
+    parts["wrong"] = _wrong_answers(tally)
+    listed = (parts | {"repaired": tally["repaired"]}).items()
+    remark = " · ".join(f"{count:,} {kind}" for kind, count in listed if count)
+    return Bar(key, label, printable(name[:1000]), parts, tally["records"], remark)
+
+
+def _code_bars(counted: dict[str, Any]) -> list[Bar]:
+    """Errors come first, then warnings and repairs."""
+    reasons = {code.value: rule.reason for code, rule in rules().items()}
+    parts: dict[str, dict[str, int]] = {}
+    for each in counted["codes"]:
+        parts.setdefault(each["code"], {})[each["severity"]] = each["records"]
+    if wrong := _wrong_answers(counted):
+        parts[WRONG_ANSWER] = {"wrong": wrong}
+        reasons[WRONG_ANSWER] = "It compiles, but not to the expected value."
+    bars = []
+    for code, counts in parts.items():
+        remark = " · ".join(k.replace("info", "repair") for k in counts if _GRAVITY[k])
+        bars.append(Bar(_code_key(code), code, reasons[code], counts, counted["records"], remark))
+    return sorted(bars, key=lambda bar: (min(_GRAVITY[kind] for kind in bar.parts), -bar.records))
+
+
+def _field_bars(counted: dict[str, Any], keys: dict[str, str]) -> list[Bar]:
+    labels = labels_of(keys)
+    return [
+        Bar(
+            keys[name],
+            labels[name],
+            printable(name[:1000]),
+            {"wrong": score["records"] - score["right"]},
+            score["records"],
+            f"invented in {score['invented']:,}" if score["invented"] else "",
+        )
+        for name, score in _fields(counted).items()
+    ]
 
 
 def _source(name: str) -> str:

@@ -1,24 +1,45 @@
+// The address holds the filter, as in #group=3&code=syntax, so links and Back need nothing more.
 const examples = [...document.querySelectorAll(".example")];
 const chips = [...document.querySelectorAll(".chip")];
-const group = document.querySelector("#group");
-let code = "";
+const select = document.querySelector("#group");
+const MOST_FIELD_CHIPS = 5;
+const address = (...keys) => "#" + (keys.filter(Boolean).join("&") || "all");
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+let kind = "";
 
 function show() {
-  for (const example of examples) {
-    const hasCode = !code || example.dataset.codes.split(",").includes(code);
-    const inGroup = !group?.value || example.dataset.group === group.value;
-    example.hidden = !(hasCode && inGroup);
+  const asked = location.hash.slice(1).split("&");
+  select.value = [...select.options].find((option) => asked.includes(option.value))?.value ?? "";
+  kind = chips.find((chip) => asked.includes(chip.dataset.key))?.dataset.key ?? "";
+  const counts = JSON.parse(select.selectedOptions[0].dataset.counts);
+  const count = (chip) => counts[chip.dataset.key] ?? 0;
+  const isField = (key) => key.startsWith("field=");
+  const fields = chips.filter((chip) => isField(chip.dataset.key));
+  const hidden = fields.sort((a, b) => count(b) - count(a)).slice(MOST_FIELD_CHIPS);
+  for (const chip of chips) {
+    const { key } = chip.dataset;
+    chip.href = address(select.value, key);
+    chip.hidden = key !== kind && (!count(chip) || hidden.includes(chip));
+    chip.setAttribute("aria-current", key === kind);
+    chip.lastElementChild.textContent = count(chip).toLocaleString("en");
   }
-  for (const chip of chips) chip.setAttribute("aria-pressed", chip.dataset.code === code);
+  for (const example of examples) {
+    const keys = ["", ...example.dataset.keys.split(" ")];
+    example.hidden = !(keys.includes(select.value) && keys.includes(kind));
+    // A wrong value says more about a field than a reply that failed.
+    example.style.order = isField(kind) && keys.includes("code=wrong-answer") ? -1 : 0;
+  }
   const shown = examples.filter((example) => !example.hidden).length;
-  document.querySelector("#shown").textContent = `${shown} shown`;
+  document.querySelector("#shown").textContent =
+    `${counted(shown, "example")} kept from ${counted(counts[kind] ?? 0, "record")}.`;
 }
 
-for (const control of document.querySelectorAll("[data-code]")) {
-  control.addEventListener("click", () => {
-    code = control.dataset.code;
-    show();
-  });
-}
-group?.addEventListener("change", show);
-if (examples.length) show();
+const reveal = () => document.querySelector("#replies").scrollIntoView();
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("a:not(.chip)")) setTimeout(reveal);
+});
+select.addEventListener("change", () => (location.hash = address(select.value, kind)));
+addEventListener("hashchange", show);
+addEventListener("pageshow", show);
+show();
+if (location.hash) reveal();

@@ -1,0 +1,156 @@
+"""The replies that the page shows: which are kept, and how much of each."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...diagnostics import Code, Diagnostic, Severity, printable
+from ..expected import MOST_FIELDS, Difference
+from ..records import Record, Reply
+from ..tally import Summary
+
+#: Shown in place of a code where a reply compiled, but not to the expected value.
+WRONG_ANSWER = "wrong answer"
+PER_KIND = 3
+MOST_FOR_PAIRS = 1000
+_MOST_ROUNDS = 4
+_MOST_FINDINGS = 8
+_LONGEST_WHOLE = 2000
+_CONTEXT = 200
+
+
+class Piece(NamedTuple):
+    text: str
+    #: The numbers of the findings that start here.
+    marks: tuple[int, ...] = ()
+    #: `text` stands for a part that is left out.
+    is_gap: bool = False
+
+
+class Shown(NamedTuple):
+    """A reply, or a round of a transcript."""
+
+    label: str
+    pieces: list[Piece]
+    findings: list[Diagnostic]
+    more_findings: int
+
+
+class Example(NamedTuple):
+    line: int
+    #: One of `OUTCOMES`, or `WRONG_ANSWER`.
+    verdict: str
+    codes: tuple[str, ...]
+    wrong_fields: tuple[str, ...]
+    replies: list[Shown]
+    more_rounds: int
+    differences: list[Difference]
+    more_differences: int
+
+    @property
+    def is_bad(self) -> bool:
+        return self.verdict not in ("clean", "repaired")
+
+
+def example_of(record: Record, summary: Summary) -> Example | None:
+    """None for a record with nothing to show."""
+    is_wrong, comparison = summary.is_wrong_answer, summary.comparison
+    codes = (WRONG_ANSWER,) * is_wrong + tuple(each.code for each in summary.sightings)
+    if not codes and summary.outcome == "clean":
+        return None
+    shown, more_rounds, seen = list[Shown](), 0, set[Code]()
+    for reply in record.replies:
+        found, is_last = {d.code for d in reply.result.diagnostics}, reply is record.replies[-1]
+        if is_last or found - seen or ((found or reply.refused) and len(shown) < _MOST_ROUNDS):
+            shown.append(_shown(reply, record))
+        else:
+            more_rounds += bool(found or reply.refused)
+        seen |= found
+    fields = comparison.fields if comparison else {}
+    return Example(
+        record.line,
+        WRONG_ANSWER if is_wrong else summary.outcome,
+        codes,
+        tuple(name for name, right in fields.items() if not right),
+        shown,
+        more_rounds,
+        comparison.differences if comparison else [],
+        comparison.more_differences if comparison else 0,
+    )
+
+
+def _shown(reply: Reply, record: Record) -> Shown:
+    findings = _first_findings(reply)
+    if findings and findings[0].code is Code.BAD_RECORD:  # so the record itself is shown
+        pieces = _pieces((record.source or b"").decode(errors="backslashreplace").strip(), [])
+    else:
+        pieces = _pieces(reply.text, findings)
+    label = reply.label + ", refused" * reply.refused
+    return Shown(label, pieces, findings, len(reply.result.diagnostics) - len(findings))
+
+
+def _first_findings(reply: Reply) -> list[Diagnostic]:
+    """The few to show, in the order of the text. Each code has one, and then errors come first."""
+    diagnostics = reply.result.diagnostics
+    firsts = {found.code: found for found in reversed(diagnostics)}
+    ranked = sorted(
+        diagnostics, key=lambda d: (d is not firsts[d.code], d.severity is not Severity.ERROR)
+    )
+    return sorted(ranked[:_MOST_FINDINGS], key=lambda found: found.span)
+
+
+def _pieces(text: str, findings: list[Diagnostic]) -> list[Piece]:
+    """Cuts `text` at each finding, to be highlighted. An overlap ends where the next begins."""
+    starts = sorted({found.span.start for found in findings})
+    room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not findings else 2 * _CONTEXT
+    pieces: list[Piece] = []
+    position = 0
+    for start, limit in zip(starts, [*starts[1:], len(text)], strict=False):
+        here = {n: found for n, found in enumerate(findings, 1) if found.span.start == start}
+        end = min(max(found.span.end for found in here.values()), limit, start + room)
+        pieces += _shortened(text[position:start], room)
+        pieces.append(Piece(_visible(text[start:end]), tuple(here)))
+        position = end
+    return [*pieces, *_shortened(text[position:], room)]
+
+
+def _shortened(text: str, room: int) -> Iterator[Piece]:
+    if len(text) <= room:
+        yield Piece(_visible(text))
+    else:
+        yield Piece(_visible(text[: room // 2]))
+        yield Piece(f"{len(text) - room:,} characters left out", is_gap=True)
+        yield Piece(_visible(text[-room // 2 :]))
+
+
+def _visible(text: str) -> str:
+    lines = text.replace("\r\n", "\n").replace("\t", "    ").split("\n")
+    return "\n".join(map(printable, lines))
+
+
+class Sample:
+    """Keeps the first few examples of each group, code and field, wherever they stand in the log.
+
+    While there is room, it also keeps one of each code and field in each group.
+    """
+
+    def __init__(self) -> None:
+        #: Each with its file and its group.
+        self.kept: list[tuple[str, str, Example]] = []
+        self._counts: Counter[tuple[object, ...]] = Counter()
+        self._fields: set[str] = set()
+
+    def offer(self, path: str, group: str, example: Example) -> None:
+        for name in example.wrong_fields:
+            if len(self._fields) < MOST_FIELDS:
+                self._fields.add(name)
+        # A reply that fails has every field wrong, so it mustn't use up the room of a wrong value.
+        is_wrong = example.verdict == WRONG_ANSWER
+        kinds: list[tuple[object, ...]] = [("code", code, example.is_bad) for code in example.codes]
+        kinds += [("field", n, is_wrong) for n in example.wrong_fields if n in self._fields]
+        alone, pairs = [("group", group, example.is_bad), *kinds], [(group, *k) for k in kinds]
+        if any(self._counts[key] < PER_KIND for key in alone) or (
+            len(self.kept) < MOST_FOR_PAIRS and not all(map(self._counts.get, pairs))
+        ):
+            self.kept.append((path, group, example))
+            self._counts.update(alone + pairs)
