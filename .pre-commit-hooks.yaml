@@ -7,8 +7,8 @@
   require_serial: true
 - id: lndl-embedded
   name: lndl lint (embedded examples)
-  description: Check the LNDL examples in Python, YAML, TOML, notebooks and templates.
+  description: Check the LNDL examples in Python, YAML, TOML, JSON, notebooks and templates.
   entry: lndl lint --force-exclude --embedded
   language: python
-  files: \.(py|ya?ml|toml|ipynb|j2|jinja2?|tmpl|tpl|template|prompty?|mustache|hbs|txt)$
+  files: \.(py|ya?ml|toml|json|ipynb|j2|jinja2?|tmpl|tpl|template|prompty?|mustache|hbs|txt)$
   require_serial: true

@@ -58,6 +58,7 @@ class Code(StrEnum):
     REPEATED_ITEMS = "repeated-items"
 
     UNUSED_DECLARATION = "unused-declaration"
+    UNCHECKED_LNDL = "unchecked-lndl"
     DECLARATION_AFTER_OUT = "declaration-after-out"
     UNCLOSED_FENCE = "unclosed-fence"
     TAG_IN_VALUE = "tag-in-value"

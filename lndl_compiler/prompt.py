@@ -24,6 +24,20 @@ EXACT_TEXT = (
     "Wrap it in `<![CDATA[...]]>` if it holds such tags or starts with a line break. "
     "Text with `]]>` or `\\r` needs quotes."
 )
+AGENT_OPENING = "Write the answer in LNDL, with no `<lact>`, inside one ```lndl fence."
+SCHEMA = "must have this schema:"
+OR_TEXT = "Where the answer is text, write just that."
+TOOLS = "Tools:"
+# A small model does what it read last, so the guidance ends on how to start.
+START_ANSWER = "Start your reply with ```lndl and {}, and fill in the real values."
+START_CALLS = "To call tools, start your reply with ```lndl and <lact r1>, and fill in the real \
+values. If the user asks for several things, make a call for each of them:"
+AGENT_CALLS = """\
+To call tools, start your reply with <lact r1>. Write one tag a line, each with a new name, for \
+each thing that the user asks:
+<lact r1>tool(name="text",n=1)</lact>
+<lact r2>...</lact>
+<lact r3>...</lact>"""
 
 _EXAMPLE = """\
 ```lndl

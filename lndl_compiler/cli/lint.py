@@ -1,79 +1,31 @@
-"""`lndl lint`: finds the files, then checks or fixes each one."""
+"""`lndl lint`: checks or fixes each file."""
 
 import codecs
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
 import click
 
+from ..diagnostics import Code, Message, placed
 from ..linting.fixing import fixed, safe_repairs
 from ..linting.host_files import (
-    HOST_SUFFIXES,
     HostSyntaxError,
-    Reader,
     as_markdown,
-    as_template,
-    reader_for,
 )
-from ..linting.linter import diagnostics_of, replies_in
-from ..linting.passages import has_example, may_have_example
+from ..linting.linter import diagnostics_of, replies_in, unchecked
+from ..linting.passages import lndl_in_source
+from ..linting.prompts import unchecked_at
 from ..logs.records import Record, looks_like_log
-from ..syntax.grammar import pattern
 from . import options
 from .findings import FORMATS, Finding, LintReport, counted
 from .inputs import STDIN, InputError, Setup, decoded, read_bytes, warn
+from .lint_files import discover, is_excluded, is_log, peek, reader_of, rough_text
 from .log_files import read_log
 from .options import LogReading
 from .outputs import replacing, unified_diff, write_exactly
 from .settings import Settings, settings_for
-
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
-# Most `.json` and `.csv` files are not logs, so a folder is not searched for them.
-_SUFFIXES = (".lndl", ".txt", *MARKDOWN_SUFFIXES, ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
-_NEVER_REPLIES = (
-    *(".*", "node_modules", "site-packages", "venv", "__pycache__", "*.egg-info"),
-    *("requirements*.txt", "constraints*.txt", "license*.txt", "cmakelists.txt", "robots.txt"),
-)
-
-
-def discover(
-    paths: Iterable[str],
-    force_exclude: bool,
-    embedded: bool | None,
-    on_error: Callable[[OSError], None],
-) -> Iterator[str]:
-    """A file that is named is linted whatever its name. Folders are searched in sorted order."""
-    for path in paths:
-        if path == STDIN or not Path(path).is_dir():
-            if not (force_exclude and is_excluded(path)):
-                yield path
-            continue
-        for folder, folders, names in os.walk(path, onerror=on_error):
-            folders[:] = _wanted(folder, folders)
-            setting = settings_for(Path(os.path.abspath(folder))).embedded
-            suffixes = _SUFFIXES + HOST_SUFFIXES * (setting if embedded is None else embedded)
-            for name in _wanted(folder, [n for n in names if n.lower().endswith(suffixes)]):
-                file = Path(folder, name)
-                if os.path.isfile(file) or not os.path.exists(file):  # a FIFO would never end
-                    yield str(file)
-
-
-def _wanted(folder: str, names: list[str]) -> list[str]:
-    return [
-        name
-        for name in sorted(names)
-        if not any(fnmatch(name.lower(), pattern) for pattern in _NEVER_REPLIES)
-        and not is_excluded(os.path.join(folder, name))
-    ]
-
-
-def is_excluded(path: str) -> bool:
-    absolute = Path(os.path.abspath(path))
-    return settings_for(absolute.parent).excludes(absolute)
 
 
 @click.command()
@@ -83,7 +35,7 @@ def is_excluded(path: str) -> bool:
 @click.option(
     "--embedded/--no-embedded",
     default=None,
-    help="Also check the examples in Python, YAML, TOML, notebooks and templates.",
+    help="Also check the examples in Python, YAML, TOML, JSON, notebooks and templates.",
 )
 @click.option("--stdin-filename", metavar="PATH", help="Treat standard input as this file.")
 @click.option("--format", "style", type=click.Choice(FORMATS), default="full", show_default=True)
@@ -115,26 +67,39 @@ def lint(
     paths = paths or (STDIN if stdin_filename else ".",)
     # Where standard output carries a diff or the fixed text, findings go to standard error.
     report = LintReport(style, to_stderr=diff or (fix and STDIN in paths))
-    for path in discover(paths, force_exclude, embedded, report.unreadable):
+    passed_over: list[str] = []
+    for path, is_read in discover(paths, force_exclude, embedded, report.unreadable):
         name = (path == STDIN and stdin_filename) or path
-        settings = settings_for(Path(os.path.abspath(name)).parent).under(*flags)
+        absolute = Path(os.path.abspath(name))
+        settings = settings_for(absolute.parent).at(absolute).under(*flags)
         settings.setup.compiler()
         try:
             if force_exclude and path != name and is_excluded(name):
                 write_exactly(read_bytes(path) if fix else b"")  # an editor expects its text back
                 continue
-            if reading.is_log(name):
+            if not is_read:
+                if settings.embedded:
+                    _name_unread(path, settings, report)
+                else:
+                    passed_over.append(path)
+                continue
+            if is_log(path, name, reading, settings.embedded):
                 if not diff:  # a log is a record of what was said, so it is never rewritten
                     _lint_log(path, name, settings, report, reading)
-            else:
-                _lint_file(path, name, settings, report, reply, fix, diff)
+            elif not _lint_file(path, name, settings, report, reply, fix, diff):
+                passed_over.append(name)
             report.files += 1
         except HostSyntaxError as failure:
-            report.unreadable(InputError(f"can't read the examples in {name}: {failure}"))
+            if path == STDIN or lndl_in_source(peek(path), "$LNDL_FENCE"):
+                report.unreadable(InputError(f"can't read the examples in {name}: {failure}"))
+            else:  # it may hold no example, as a template of a YAML file that mentions `OUT{`
+                _name_unread(path, settings, report)
         except InputError as failure:
             report.unreadable(failure)
+    hint = "; --embedded also reads Python, YAML, TOML, JSON, notebooks and templates"
+    if passed_over:
+        warn(f"the LNDL in {', '.join(passed_over)} was not checked{hint}")
     if not (report.files or report.status):
-        hint = "; --embedded also reads Python, YAML, TOML, notebooks and templates"
         warn(f"no file was checked{'' if embedded else hint}")
     if diff:
         click.echo(f"--fix would make {counted(report.fixed, 'repair')}.", err=True)
@@ -154,14 +119,14 @@ def _lint_file(
     is_reply: bool,
     fix: bool,
     diff: bool,
-) -> None:
+) -> bool:
+    """Returns False for a document with LNDL but no example, which only `--embedded` reports."""
     before = after = read_bytes(path)
     compiler, codes = settings.setup.compiler(), settings.codes
-    # Good enough to look for a fence. Without its NULs, UTF-16 reads as ASCII.
-    rough = before.replace(b"\0", b"").decode("utf-8-sig", "replace")
-    reader = None if is_reply else _reader(name, rough, settings.embedded)
+    rough = rough_text(before)
+    reader = None if is_reply else reader_of(name, rough, settings.embedded)
     # Source and prompt files need to be UTF-8 only if they hold an example.
-    is_checked = reader in (None, as_markdown) or may_have_example(rough)
+    is_checked = reader in (None, as_markdown) or lndl_in_source(rough)
     text = decoded(before, name) if is_checked else ""
     if fix or diff:
         original = text
@@ -178,23 +143,28 @@ def _lint_file(
             with replacing(path) as file:
                 file.write(after)
         report.fixed += count
-    if not diff:
-        replies = replies_in(text, compiler, reader)
-        fixable = {each.start for each in safe_repairs(text, replies, compiler, reader, codes)}
-        for found in diagnostics_of(replies, text):
-            if found.code in codes:
-                mends = bool(found.fix) and found.span.start in fixable
-                report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
+    if diff:
+        return True
+    replies = replies_in(text, compiler, reader)
+    fixable = {each.start for each in safe_repairs(text, replies, compiler, reader, codes)}
+    left = unchecked(text, reader) if reader and Code.UNCHECKED_LNDL in codes else ()
+    findings = (*diagnostics_of(replies, text), *(() if reader is as_markdown else left))
+    for found in sorted(findings, key=lambda found: found.span.start):
+        if found.code in codes:
+            mends = bool(found.fix) and found.span.start in fixable
+            report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
+    return bool(replies or not left or reader is not as_markdown)
 
 
-def _reader(name: str, text: str, embedded: bool) -> Reader | None:
-    """What finds the examples in this kind of file, or None if the file is one reply."""
-    if name.lower().endswith(MARKDOWN_SUFFIXES):
-        return as_template if embedded else as_markdown
-    if embedded and name.lower().endswith(".txt"):
-        is_reply = pattern("$REPLY_LINE").search(text) and not has_example(text)
-        return None if is_reply else as_template
-    return reader_for(name)
+def _name_unread(path: str, settings: Settings, report: LintReport) -> None:
+    """A file holds LNDL, but its strings can't be read."""
+    text = peek(path)
+    found = lndl_in_source(text)
+    if found and Code.UNCHECKED_LNDL in settings.codes:
+        advice = "Move the example to a Markdown, YAML, TOML, JSON or Python file, or `exclude` it."
+        message = Message("This file holds LNDL, and was not checked.", advice)
+        (warning,) = placed([unchecked_at(found, message)], text)
+        report.add(Finding.of(path, text, warning), settings.strict)
 
 
 def _lint_log(

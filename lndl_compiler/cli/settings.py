@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
@@ -14,17 +15,15 @@ from ..diagnostics import Code, Report, quote
 from .inputs import InputError, Setup, read_text, relative_to, warn
 
 _VERSION = 1
+_SETUP_TYPES = {"schema": str, "tools": str, "chains": bool, "allow": list}
 _TYPES = {
     "version": int,
     "select": list,
     "ignore": list,
     "strict": bool,
-    "schema": str,
-    "tools": str,
     "exclude": list,
     "embedded": bool,
-    "chains": bool,
-    "allow": list,
+    **_SETUP_TYPES,
 }
 _TYPE_NAMES = {int: "a number", list: "a list of strings", bool: "true or false", str: "a string"}
 
@@ -38,6 +37,15 @@ class Settings:
     root: Path = Path()
     #: Whether examples inside source and data files are linted too.
     embedded: bool = False
+    #: Patterns, each with the parts of `setup` that its files have.
+    overrides: tuple[tuple[list[str], dict[str, Any]], ...] = ()
+
+    def at(self, path: Path) -> "Settings":
+        """The settings for one file. Where several overrides match it, the later wins."""
+        setup = self.setup
+        for patterns, own in self.overrides:
+            setup = setup._replace(**own) if self._matches(patterns, path) else setup
+        return evolve(self, setup=setup)
 
     def under(
         self,
@@ -55,12 +63,16 @@ class Settings:
         return evolve(self, codes=codes, strict=strict, setup=setup, embedded=embedded)
 
     def excludes(self, path: Path) -> bool:
+        return self._matches(self.exclude, path)
+
+    def _matches(self, given: Sequence[str], path: Path) -> bool:
         """A pattern matches a path from the project's root, or any one name on that path."""
-        if not (self.exclude and path.is_relative_to(self.root)):
+        if not (given and path.is_relative_to(self.root)):
             return False
         inside = path.relative_to(self.root)
         names = [*inside.parts, *(each.as_posix() for each in (inside, *inside.parents[:-1]))]
-        patterns = [pattern.removeprefix("./").rstrip("/") for pattern in self.exclude]
+        patterns = [pattern.removeprefix("./").rstrip("/") for pattern in given]
+        patterns += [pattern.replace("**/", "") for pattern in patterns]  # it may be no folder
         return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
 
@@ -108,16 +120,32 @@ def _from_table(table: Any, root: Path) -> Settings:
         raise ValueError("tool.lndl must be a table")
     if table.get("version", _VERSION) != _VERSION:
         raise ValueError(f"[tool.lndl] has version {table['version']!r}; this reads {_VERSION}")
-    for key, value in table.items():
-        if key not in _TYPES:
-            raise ValueError(f"[tool.lndl] has no setting {key!r}; it has {', '.join(_TYPES)}")
-        members = value if isinstance(value, list) else ()
-        if type(value) is not _TYPES[key] or not all(isinstance(each, str) for each in members):
-            raise ValueError(f"{key} in [tool.lndl] must be {_TYPE_NAMES[_TYPES[key]]}")
-    schema, tools = (
-        table.get(key) and relative_to(root, table[key]) for key in ("schema", "tools")
-    )
-    setup = Setup(schema, tools, table.get("chains", False), tuple(table.get("allow", ())))
+    table, overrides = dict(table), []
+    listed = table.pop("overrides", [])
+    if type(listed) is not list or not all(type(e) is dict and "files" in e for e in listed):
+        raise ValueError("each override is a [[tool.lndl.overrides]] table with `files`")
+    for each in listed:
+        _check(each, {"files": list, **_SETUP_TYPES}, "[[tool.lndl.overrides]]")
+        overrides.append((each["files"], _setup_in(each, root)))
+    _check(table, _TYPES | {"overrides": list}, "[tool.lndl]")
     select, ignore = tuple(table.get("select", ())), tuple(table.get("ignore", ()))
-    base = Settings(exclude=tuple(table.get("exclude", ())), root=root)
+    base = Settings(exclude=tuple(table.get("exclude", ())), root=root, overrides=tuple(overrides))
+    setup = Setup(**_setup_in(table, root))
     return base.under(select, ignore, table.get("strict"), setup, table.get("embedded"))
+
+
+def _check(table: dict[str, Any], types: dict[str, type], title: str) -> None:
+    for key, value in table.items():
+        if key not in types:
+            raise ValueError(f"{title} has no setting {key!r}; it has {', '.join(types)}")
+        members = value if isinstance(value, list) else ()
+        if type(value) is not types[key] or not all(isinstance(each, str) for each in members):
+            raise ValueError(f"{key} in {title} must be {_TYPE_NAMES[types[key]]}")
+
+
+def _setup_in(table: dict[str, Any], root: Path) -> dict[str, Any]:
+    """An empty `schema` or `tools` means none."""
+    given = {key: table[key] for key in _SETUP_TYPES if key in table}
+    for key in given.keys() & {"schema", "tools"}:
+        given[key] = relative_to(root, given[key]) if given[key] else None
+    return given | ({"allow": tuple(given["allow"])} if "allow" in given else {})

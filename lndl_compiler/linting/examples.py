@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Problem
-from ..reply.documents import find_examples
 from ..result import Result
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Program
 from .passages import UNKNOWN, Passage, whole
+from .prompts import examples_in
 
 #: Said of a value, so untrue for all we know where the value holds a placeholder.
 _OF_A_VALUE = frozenset(
@@ -51,7 +51,7 @@ def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
 
 
 def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Checked]:
-    for reply, offset in find_examples(passage.text):
+    for reply, offset in examples_in(passage.text):
         if passage.is_template and pattern("$WORDLESS_EXAMPLE").fullmatch(
             reply.replace(UNKNOWN, "")
         ):

@@ -1,4 +1,4 @@
-"""The strings in Python, YAML, TOML and notebook files, each read by its format's own parser."""
+"""The strings in Python, YAML, TOML, JSON and notebook files, each read by its own parser."""
 
 import ast
 import json
@@ -14,7 +14,7 @@ from typing import Any
 
 from ..diagnostics import Code
 from ..syntax.grammar import pattern
-from .passages import UNKNOWN, Passage, aligned, has_example, may_have_example, whole
+from .passages import UNKNOWN, Passage, aligned, holds_lndl, lndl_in_source, whole
 from .templates import filled, formatted
 
 Reader = Callable[[str], list[Passage]]
@@ -23,6 +23,7 @@ Reader = Callable[[str], list[Passage]]
 _TOML_STRING = re.compile(
     r"""#.*|("{3}(?:\\[\s\S]|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*+"|'[^']*+')"""
 )
+_JSON_STRING = re.compile(r'"(?:\\.|[^"\\])*+"')
 _CELL_SOURCE = re.compile(r'"source"\s*:\s*')
 # The first character of `%pip install x`, `!ls`, `files = !ls` or `print?`.
 _MAGIC = re.compile(r"^([ \t]*+)(?=[%!]|\w++ *+= *+[%!]|[\w.]++\?++$).", re.MULTILINE)
@@ -47,9 +48,9 @@ def as_template(text: str) -> list[Passage]:
 
 
 def _passages(strings: Callable[[str], Iterable[Passage]], text: str) -> list[Passage]:
-    # A file with no example isn't parsed, so its own syntax errors are never reported.
+    # A file with no LNDL isn't parsed, so its own syntax errors are never reported.
     try:
-        passages = strings(text) if may_have_example(text) else ()
+        passages = strings(text) if lndl_in_source(text) else ()
         return [each for passage in passages for each in filled(passage)]
     except (SyntaxError, ValueError, RecursionError, MemoryError) as failure:
         raise HostSyntaxError(" ".join(str(failure).split())) from None
@@ -58,23 +59,32 @@ def _passages(strings: Callable[[str], Iterable[Passage]], text: str) -> list[Pa
 def _yaml(text: str) -> Iterator[Passage]:
     import yaml
 
+    if re.search(r"\r(?!\n)", text):
+        raise ValueError("it ends lines with a bare CR; save it with LF or CRLF")
     try:
         events: list[Any] = list(yaml.parse(text, yaml.SafeLoader))
     except yaml.YAMLError as failure:
         raise ValueError(f"YAML: {failure}") from None
     for event in events:
-        if isinstance(event, yaml.ScalarEvent) and has_example(event.value):
+        if isinstance(event, yaml.ScalarEvent) and holds_lndl(event.value):
             marks: Any = event
             start = marks.start_mark.index
             if event.style in ("|", ">"):  # its first line may have a comment
-                start = text.index("\n", start) + 1
+                start = text.find("\n", start) + 1
             yield aligned(event.value, text, start, marks.end_mark.index)
 
 
 def _toml(text: str) -> Iterator[Passage]:
     tomllib.loads(text)
     for found in _TOML_STRING.finditer(text):
-        if found[1] and has_example(value := tomllib.loads(f"k = {found[1]}")["k"]):
+        if found[1] and holds_lndl(value := tomllib.loads(f"k = {found[1]}")["k"]):
+            yield aligned(value, text, *found.span())
+
+
+def _json(text: str) -> Iterator[Passage]:
+    json.loads(text)
+    for found in _JSON_STRING.finditer(text):
+        if holds_lndl(value := json.loads(found[0])):
             yield aligned(value, text, *found.span())
 
 
@@ -91,7 +101,7 @@ def _notebook(text: str) -> Iterator[Passage]:
             ((end, at) for (given, end), at in sources if given == cell["source"]), (0, None)
         )
         value = "".join(map(str, cell["source"] or ()))
-        if at and has_example(value):
+        if at and holds_lndl(value):
             passage = aligned(value, text, at.end(), end)
             yield from _code_cell(passage) if cell.get("cell_type") == "code" else [passage]
 
@@ -144,7 +154,7 @@ def python_strings(code: str) -> Iterator[Passage]:
             pending += [part for text, part in pieces if text == UNKNOWN]
         else:
             pending += ast.iter_child_nodes(node)
-        if has_example(text):
+        if holds_lndl(text):
             parts = [placed(*piece).places for piece in pieces]
             places = [*(at for part in parts for at in part[:-1]), parts[-1][-1]]
             # An open fence is no error here: the string may be a prefill or a stream's first chunk.
@@ -192,6 +202,7 @@ _STRINGS: dict[str, Callable[[str], Iterable[Passage]]] = {
     ".yaml": _yaml,
     ".yml": _yaml,
     ".toml": _toml,
+    ".json": _json,
     ".ipynb": _notebook,
     **dict.fromkeys(_TEMPLATES, as_markdown),
 }

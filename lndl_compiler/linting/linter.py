@@ -9,6 +9,7 @@ from ..compiler import Compiler
 from ..diagnostics import Diagnostic, Edit, Problem, first_problems, placed
 from .examples import Checked, checked_examples, checked_reply
 from .host_files import Reader, as_markdown
+from .prompts import unchecked_in
 
 
 def lint(
@@ -45,6 +46,16 @@ def diagnostics_of(replies: list[Checked], text: str) -> tuple[Diagnostic, ...]:
     problems = (in_file(p, each) for each in replies for p in first_problems(each.problems))
     distinct = {(problem.start, problem.message): problem for problem in problems}
     return placed(sorted(distinct.values(), key=lambda problem: problem.start), text)
+
+
+def unchecked(text: str, reader: Reader) -> tuple[Diagnostic, ...]:
+    """One warning for each of a file's texts that has LNDL outside its examples."""
+    problems = {}
+    for passage in reader(text):
+        if found := unchecked_in(passage.text):
+            start, end = passage.span(found.start, found.end)
+            problems[start] = evolve(found, start=start, end=end)
+    return placed([problems[start] for start in sorted(problems)], text)
 
 
 def in_file(problem: Problem, checked: Checked) -> Problem:

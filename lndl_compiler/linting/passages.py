@@ -14,7 +14,8 @@ _ESCAPE = re.compile(
     r"\\(?:u(?i:d[89ab])..\\u....|u.{4}|U.{8}|x..|N\{[^}]*\}|[0-7]{1,3}|[abefnrtv_NLP])", re.ASCII
 )
 _LETTERS = dict(zip("\a\b\x1b\f\n\r\t\v\xa0\x85\u2028\u2029", "abefnrtv_NLP", strict=True))
-_ENDS_A_LABEL = str.maketrans("\\\"'", "   ")
+_ENDS_A_WORD = re.compile(r"""\\[nrt]|[\\"']""")
+_ANY_LNDL = "$LNDL_FENCE|$LNDL_MENTION"
 
 
 class Passage(NamedTuple):
@@ -54,9 +55,14 @@ def has_example(text: str) -> bool:
     return bool(pattern("$LNDL_FENCE").search(text))
 
 
-def may_have_example(source: str) -> bool:
-    r"""In a file's own text, a fence may be followed by `\n` or by the string's closing quote."""
-    return has_example(source.translate(_ENDS_A_LABEL))
+def holds_lndl(text: str) -> bool:
+    return bool(pattern(_ANY_LNDL).search(text))
+
+
+def lndl_in_source(source: str, wanted: str = _ANY_LNDL) -> re.Match[str] | None:
+    r"""Finds it in a file's own text, where an escape such as `\n` or a quote may be beside it."""
+    source = source.replace(r"\u003c", "<".rjust(6)).replace(r"\u003e", ">".ljust(6))
+    return pattern(wanted).search(_ENDS_A_WORD.sub(lambda found: " " * len(found[0]), source))
 
 
 def aligned(value: str, source: str, start: int, end: int) -> Passage:

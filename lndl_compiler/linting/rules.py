@@ -54,7 +54,11 @@ def explanation(rule: Rule) -> str:
 
 
 def _fenced(rule: Rule, example: str, label: str) -> str:
-    if "```" in example or rule.code is Code.BAD_RECORD or rule.given == "draft":
+    if (
+        "```" in example
+        or rule.code in (Code.BAD_RECORD, Code.UNCHECKED_LNDL)
+        or rule.given == "draft"
+    ):
         return f"````text\n{example}\n````"
     return f"```{label}\n{example}\n```"
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from attrs import define
 
 from ..diagnostics import Code
-from ..reply.documents import find_examples
 from ..syntax.grammar import pattern
 from .passages import UNKNOWN, Passage, aligned
+from .prompts import examples_in
 
 # An example gets these when both branches of an `if` are kept.
 _DUPLICATE_CODES = frozenset(
@@ -37,7 +37,7 @@ def formatted(part: str) -> str:
 
 def _is_format_string(text: str) -> bool:
     """Every OUT in its examples has doubled braces, and `str.format` would take it."""
-    examples = "\n".join(reply for reply, _ in find_examples(text))
+    examples = "\n".join(reply for reply, _ in examples_in(text))
     doubled = pattern("$DOUBLED_OUT").findall(examples)
     if not doubled or len(doubled) < len(pattern("$OUT_START").findall(examples)):
         return False

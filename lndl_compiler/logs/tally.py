@@ -13,7 +13,6 @@ from .records import Record
 
 OUTCOMES = ("clean", "repaired", "failed", "truncated")
 _LONGEST_EXAMPLE = 200
-_LONGEST_LABEL = 60
 
 
 class Sighting(NamedTuple):
@@ -131,13 +130,13 @@ def natural_order(name: str) -> tuple[int, float, list[str]]:
     return 1, 0, [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name]
 
 
-def labels_of(names: Iterable[str]) -> dict[str, str]:
+def labels_of(names: Iterable[str], longest: int = 60) -> dict[str, str]:
     """A short label for each name, and no two alike. A long name keeps its start and its end."""
     labels, used = {}, Counter[str]()
     for name in sorted(names, key=natural_order):
         label = printable(name) or "(empty)"
-        if len(label) > _LONGEST_LABEL:
-            label = f"{label[: _LONGEST_LABEL // 3]}…{label[-2 * _LONGEST_LABEL // 3 :]}"
+        if len(label) > longest:
+            label = f"{label[: longest // 3]}…{label[-2 * longest // 3 :]}"
         used[label] += 1
         labels[name] = label if used[label] == 1 else f"{label} ({used[label]})"
     return labels

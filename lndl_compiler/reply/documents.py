@@ -15,8 +15,11 @@ class Example(NamedTuple):
     offset: int
 
 
-def find_examples(text: str) -> Iterator[Example]:
-    for block in _DocumentWalker(text).run().blocks:
+def find_examples(text: str, only_wrong: bool = False) -> Iterator[Example]:
+    """Those that are meant to be right, or else those that are marked `wrong`."""
+    walker = _DocumentWalker(text)
+    walker.only_wrong = only_wrong
+    for block in walker.run().blocks:
         assert block.fence is not None
         example = text[block.fence : block.fence_end]
         yield Example(" " * block.indent + example, block.fence - block.indent)
@@ -25,6 +28,7 @@ def find_examples(text: str) -> Iterator[Example]:
 class _DocumentWalker(Walker):
     """A document only talks about LNDL, so little in it hides a fence, and fences don't nest."""
 
+    only_wrong = False
     _marker = ""
     _measured_until = 0
 
@@ -34,7 +38,7 @@ class _DocumentWalker(Walker):
     def opening(self, start: int, end: int) -> Waiting[tuple[str, int, int]]:
         self._marker, self._measured_until = self.written(start, end), 0
         kind, content_start, indent = yield from super().opening(start, end)
-        if kind == "lndl" and self.scanner.end_of("$WRONG_EXAMPLE", end):
+        if kind == "lndl" and bool(self.scanner.end_of("$WRONG_EXAMPLE", end)) != self.only_wrong:
             kind = "other"
         return kind, content_start, indent
 

@@ -10,10 +10,22 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
+from itertools import chain
 from pathlib import Path
+
+from lndl_compiler.providers.responses import lookup
 
 INVOICE = Path(__file__).parents[2] / "examples" / "invoice"
 LNDL = Path(sys.executable).with_name("lndl")
+TOOLS = Path(__file__).parents[1] / "logs" / "tools"
+ENTRIES = {
+    "inspect.eval": "",
+    "inspect.json": "samples",
+    "promptfoo.json": "results.results",
+    "langfuse.json": "data",
+    "otlp.json": "resourceSpans.0.scopeSpans.0.spans",
+}
 FORMS = {"tags": "reply.txt", "compact": "compact.txt"}
 
 
@@ -38,9 +50,27 @@ def write_log(path, form, count):
     return path
 
 
-def measure(log, jobs=1):
+def write_tools_log(path, count):
+    """The tool's own file, with one good entry `count` times."""
+    if path.suffix == ".eval":
+        sample = json.loads((TOOLS / "inspect.json").read_text())["samples"][-1]
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for n in range(count):
+                archive.writestr(f"samples/{n}_epoch_1.json", json.dumps(sample))
+        return path
+    data = json.loads(min(TOOLS.glob(f"{path.stem}.json*")).read_text())
+    entries = lookup(data, ENTRIES[path.name])
+    entry = json.dumps(entries[-1 if path.stem == "inspect" else 0])
+    entries[:] = ["HERE"]
+    before, after = json.dumps(data).split('"HERE"')
+    with path.open("w") as file:
+        file.writelines(chain([before, entry], ("," + entry for _ in range(count - 1)), [after]))
+    return path
+
+
+def measure(log, jobs=1, schema=f"{INVOICE}/schema.py:Invoice"):
     """Seconds on the clock, seconds of CPU, and the largest process's peak memory in MB."""
-    command = [LNDL, "parse", log, "--schema", f"{INVOICE}/schema.py:Invoice", "--jobs", str(jobs)]
+    command = [LNDL, "parse", log, *["--schema", schema] * bool(schema), "--jobs", str(jobs)]
     started = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     assert status == 0
@@ -61,6 +91,12 @@ def main(count=200_000):
             small, large = (measure(write_log(log, "compact", size))[2] for size in sizes)
             print(
                 f".{suffix}: {small:.0f} MB for {sizes[0]:,} records, {large:.0f} MB for {count:,}"
+            )
+        for name in ENTRIES:
+            log, sizes = Path(folder, name), (count // 100, count // 10)
+            small, large = (measure(write_tools_log(log, size), schema="")[2] for size in sizes)
+            print(
+                f"{name}: {small:.0f} MB for {sizes[0]:,} entries, {large:.0f} MB for {sizes[1]:,}"
             )
 
 

@@ -77,7 +77,7 @@ def test_a_page_or_an_empty_file_needs_no_force(lndl):
     files = {"a.jsonl": BAD, "b.jsonl": BAD, "r.html": ""}
     assert lndl("stats", "a.jsonl", "--html=r.html", files=files).exit_code == 0
     assert lndl("stats", "b.jsonl", "--html=r.html").exit_code == 0
-    assert "<h1>b.jsonl" in Path("r.html").read_text()
+    assert "lndl stats b.jsonl" in Path("r.html").read_text()
 
 
 @WRITERS

@@ -190,7 +190,7 @@ def test_the_worst_group_and_field_have_examples_wherever_they_stand(opened):
 
 def test_repairs_and_refused_rounds_can_be_read(opened):
     replies = iter(["OUT{answer: x}", "OUT{answer: y}", 'OUT{answer: "hi"}'])
-    messages = run(lambda messages: next(replies), "Hi").messages
+    messages = run("Hi", chat=lambda messages: next(replies)).messages
     page = opened("-", "--transcript", stdin=log({"messages": messages}, "OUT {n: 1}"))
     page.click("#codes a[href='#code=undeclared-alias']")
     rounds = examples(page).locator("h4").all_inner_texts()

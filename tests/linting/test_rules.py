@@ -5,6 +5,8 @@ from hypothesis import given
 
 from lndl_compiler import Code, Compiler
 from lndl_compiler.linting.fixing import fixed
+from lndl_compiler.linting.host_files import as_markdown
+from lndl_compiler.linting.linter import unchecked
 from lndl_compiler.linting.rules import rules, setting
 from lndl_compiler.logs.records import compile_record
 from tests.compiler.strategies import noise
@@ -18,6 +20,8 @@ def test_each_rules_examples_do_what_it_says(code):
     draft = compiler.compile(setting(rule).get("after")).draft
 
     def found(text):
+        if code is Code.UNCHECKED_LNDL:
+            return {(each.code, each.severity) for each in unchecked(text, as_markdown)}
         if code is Code.BAD_RECORD:
             result = compile_record(1, text.encode(), compiler, None).result
         else:

@@ -14,6 +14,8 @@ from ..tally import OUTCOMES, labels_of
 from .examples import WRONG_ANSWER, Example, Sample
 
 _QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+#: A menu doesn't wrap, and this much fits on a phone.
+_LONGEST_CHOICE = 36
 _GRAVITY = {"error": 0, "wrong": 0, "warning": 1, "info": 2}
 
 
@@ -72,7 +74,10 @@ def write_page(
         codes=_code_bars(counted),
         fields=_field_bars(counted, field_keys),
         counts=counts,
-        choices=[(group_keys[n], labels[n], _counts(groups[n], field_keys)) for n in groups],
+        choices=[
+            (group_keys[name], label, _counts(groups[name], field_keys))
+            for name, label in labels_of(groups, _LONGEST_CHOICE).items()
+        ],
         examples=examples,
     )
 

@@ -1,0 +1,70 @@
+"""What in a prompt is an example to check, and what holds LNDL but can't be checked."""
+
+import re
+from collections.abc import Iterator
+
+from .. import prompt
+from ..diagnostics import Code, Message, Problem, Severity
+from ..reply.documents import Example, find_examples
+from ..syntax.grammar import pattern
+
+
+def _worded(*sentences: str) -> str:
+    """A pattern for any of them, however its lines are indented or ended."""
+    patterns = (r"\s+".join(map(re.escape, each.split())) for each in sentences)
+    return "|".join(patterns).replace(r"\{\}", ".{1,20}")
+
+
+_GUIDANCE_END = re.compile(
+    rf"{_worded(prompt.START_CALLS)}\s+```[^`]*+```|"
+    + _worded(prompt.START_ANSWER, prompt.AGENT_CALLS, prompt.OR_TEXT)
+)
+_OUR_FENCE = rf"(?:{_worded(prompt.SCHEMA, prompt.START_CALLS)})\s++```[^\n]*+"
+_ADDED_EXAMPLE = re.compile(rf"{_OUR_FENCE}|(^[ \t]*+```lndl[\s\S]*?```)", re.MULTILINE)
+_OPENINGS = (prompt.OPENING, prompt.AGENT_OPENING)
+
+
+def is_guidance(text: str) -> bool:
+    return text.strip() == prompt.PLAIN_TEXT or _without_guidance(text) != text
+
+
+def _without_guidance(text: str) -> str:
+    """The bridge's guidance shows patterns, not replies. An example that was added to it stays."""
+    kept, after = [], 0
+    for end in _GUIDANCE_END.finditer(text):
+        opening = max(text.rfind(each, after, end.end()) for each in _OPENINGS)
+        start = opening if opening >= 0 else text.rfind(prompt.TOOLS, after, end.end())
+        if start < 0:
+            continue
+        kept.append(text[after:start])
+        for added in _ADDED_EXAMPLE.finditer(text, start, end.end()):
+            if added[1]:
+                kept += [_blank(text[start : added.start()]), added[1]]
+                start = added.end()
+        kept.append(_blank(text[start : (after := end.end())]))
+    return "".join([*kept, text[after:]])
+
+
+def _blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+def examples_in(text: str) -> Iterator[Example]:
+    if pattern("$WHOLE_REPLY").fullmatch(text) and not pattern("$LNDL_FENCE").search(text):
+        return iter([Example(text, 0)])
+    return find_examples(_without_guidance(text))
+
+
+def unchecked_in(text: str) -> Problem | None:
+    """The first LNDL that is in no example. One that is marked `wrong` is left on purpose."""
+    rest = list(_without_guidance(text))
+    for reply, offset in (*examples_in(text), *find_examples(text, only_wrong=True)):
+        rest[offset : offset + len(reply)] = " " * len(reply)
+    words = pattern("$TALK_OF_LNDL").sub(lambda found: " " * len(found[0]), "".join(rest))
+    found = pattern("$LNDL_MENTION").search(words)
+    message = Message("This LNDL was not checked.", "Put the example in an `lndl` fence.")
+    return unchecked_at(found, message) if found else None
+
+
+def unchecked_at(found: re.Match[str], message: Message) -> Problem:
+    return Problem(Code.UNCHECKED_LNDL, message, *found.span(), severity=Severity.WARNING)
