@@ -2,7 +2,8 @@
 
 import logging
 from asyncio import CancelledError
-from itertools import takewhile
+from bisect import bisect_left, insort
+from collections import defaultdict
 from typing import Any
 
 from ..policy import Policy, is_ordered
@@ -24,17 +25,61 @@ _WENT_WRONG = {
 }
 
 
-def runnable(batch: list[BatchCall], policy: Policy) -> list[BatchCall]:
-    waiting = [batched for batched in batch if batched.status == "waiting"]
-    if policy.sequential:
-        waiting = waiting[:1]
-    elif is_ordered(policy):
-        waiting = list(takewhile(lambda batched: batched.read_only, waiting)) or waiting[:1]
-    # A terminal call goes last and alone.
-    waiting = [
-        batched for batched in waiting if batched.function not in policy.terminal_tools
-    ] or waiting
-    return [batched for batched in waiting if not batched.is_unprepared]
+class Schedule:
+    """The calls that may run now. It follows each success, so that a chain takes linear time.
+
+    After any other change of a call's status, make a new one.
+    """
+
+    def __init__(self, batch: list[BatchCall], policy: Policy) -> None:
+        self._batch, self._policy = batch, policy
+        self._places = {batched.alias: place for place, batched in enumerate(batch)}
+        #: The places of the waiting calls that have their arguments, in order.
+        self._ready: list[int] = []
+        #: The calls that can be given their arguments now.
+        self.wave: list[BatchCall] = []
+        #: For each of the others, the results that it lacks, and for each result, who lacks it.
+        self._lacks: dict[str, set[str]] = {}
+        self._takers: defaultdict[str, list[BatchCall]] = defaultdict(list)
+        #: No call before these places is waiting, and no call that may change something.
+        self._first = self._first_change = 0
+        done = {batched.alias for batched in batch if batched.status == "ok"}
+        for batched in batch:
+            if batched.is_unprepared:
+                self._lacks[batched.alias] = lacks = set(batched.needs) - done
+                self.wave += [] if lacks else [batched]
+                for name in lacks:
+                    self._takers[name].append(batched)
+            elif batched.status == "waiting":
+                self.prepared(batched)
+
+    def prepared(self, batched: BatchCall) -> None:
+        insort(self._ready, self._places[batched.alias])
+
+    def succeeded(self, batched: BatchCall) -> None:
+        del self._ready[bisect_left(self._ready, self._places[batched.alias])]
+        for taker in self._takers.pop(batched.alias, ()):
+            self._lacks[taker.alias].remove(batched.alias)
+            self.wave += [] if self._lacks[taker.alias] else [taker]
+
+    def runnable(self) -> list[BatchCall]:
+        batch, policy, end = self._batch, self._policy, len(self._batch)
+        while self._first < end and batch[self._first].status != "waiting":
+            self._first += 1
+        while (at := self._first_change) < end and (
+            batch[at].status != "waiting" or batch[at].read_only
+        ):
+            self._first_change += 1
+        if policy.sequential:
+            end = self._first + 1
+        elif is_ordered(policy):
+            end = max(self._first_change, self._first + 1)
+        # A terminal call goes last and alone.
+        return [
+            batch[place]
+            for place in self._ready[: bisect_left(self._ready, end)]
+            if place == self._first or batch[place].function not in policy.terminal_tools
+        ]
 
 
 def skip_the_blocked(batch: list[BatchCall], policy: Policy) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, field
 
 from lndl_compiler import (
     ActionCall,
@@ -52,6 +52,17 @@ class Engine:
     #: The interrupted calls that no event has told of yet.
     interrupted: list[ActionCall] = Factory(list)
 
+    _schedule: batch.Schedule = field(init=False)
+    #: What this round's later calls may take.
+    _known: memory.Known = field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._plan()
+
+    def _plan(self) -> None:
+        self._schedule = batch.Schedule(self.state.batch, self.contract.policy)
+        self._known = memory.Known(self.state, self.contract.policy, are_earlier=False)
+
     def resume(self) -> None:
         """Go on from a saved state: rebuild its answer, or undo an end that the host caused."""
         state = self.state
@@ -74,7 +85,7 @@ class Engine:
             raise RuntimeError(f"the turn was called out of order: {_NEXT_CALL[self.state.phase]}")
 
     def pending(self) -> list[BatchCall]:
-        return batch.runnable(self.state.batch, self.contract.policy)
+        return self._schedule.runnable()
 
     def held(self) -> list[BatchCall]:
         """The pending calls that wait for approval. Until none does, no call runs."""
@@ -129,8 +140,8 @@ class Engine:
 
     def take_results(self, results: Mapping[str, Any]) -> Step:
         """An `AbortTurn` or an exit is raised once the others are in. Its call stays pending."""
-        stop = None
-        for batched in self._free(results):
+        stop, calls = None, self._free(results)
+        for batched in calls:
             self.meter.add_calls(len(self.state.rounds), 1)
             if isinstance(result := results[batched.alias], AbortTurn):
                 stop, batched.begun = stop or result, False
@@ -139,7 +150,7 @@ class Engine:
             else:
                 batch.record(batched, result, self.contract.policy)
                 self.state.rounds[-1].calls_run += 1
-        step = self._advance()
+        step = self._advance(calls if all(each.status == "ok" for each in calls) else None)
         if stop:
             raise stop
         return step
@@ -210,8 +221,14 @@ class Engine:
         state.batch, state.phase = accepted.batch, "results"
         return self._advance()
 
-    def _advance(self) -> Step:
+    def _advance(self, succeeded: list[BatchCall] | None = None) -> Step:
+        """`succeeded` is given if nothing else has changed."""
         state, policy = self.state, self.contract.policy
+        if succeeded is None:
+            self._rule_out()
+        for batched in succeeded or ():
+            self._schedule.succeeded(batched)
+            self._known.add(batched)
         self._prepare_wave()
         if calls := self.pending():
             return RunCalls(() if self.held() else tuple(batched.call for batched in calls))
@@ -223,26 +240,24 @@ class Engine:
             state.rounds[-1].notes += [name.removeprefix(memory.NOTE_PREFIX) for name in notes]
         return self._close(find_answer(self.contract, state, self.context))
 
+    def _rule_out(self) -> None:
+        batch.skip_the_blocked(self.state.batch, self.contract.policy)
+        self._plan()
+
     def _prepare_wave(self) -> None:
-        """Rule out the calls that can't run. Once a wave is over, give the next its arguments."""
-        state, contract, policy = self.state, self.contract, self.contract.policy
-        while True:
-            batch.skip_the_blocked(state.batch, policy)
-            done = {batched.alias for batched in state.batch if batched.status == "ok"}
-            wave = [s for s in state.batch if s.is_unprepared and done.issuperset(s.needs)]
-            if not wave or self.pending():
-                return
-            reading, known = (
-                reading_of(contract, state),
-                memory.Known(state, policy, are_earlier=False),
-            )
+        """Once a wave is over, give the next its arguments."""
+        contract = self.contract
+        while (wave := self._schedule.wave) and not self.pending():
+            reading, self._schedule.wave = reading_of(contract, self.state), []
             for batched in wave:
-                if isinstance(
-                    call := contract.passes.next_call(reading, known, batched.alias), str
-                ):
-                    batch.withhold(batched, call, policy)
+                call = contract.passes.next_call(reading, self._known, batched.alias)
+                if isinstance(call, str):
+                    batch.withhold(batched, call, contract.policy)
                 else:
                     batched.prepare(call)
+                    self._schedule.prepared(batched)
+            if any(batched.status != "waiting" for batched in wave):
+                self._rule_out()
 
     def _close(self, verdict: Success | Refused | HostFailure | None) -> Step:
         state, played, policy = self.state, self.state.rounds[-1], self.contract.policy

@@ -9,7 +9,7 @@ from lndl_compiler.internal import Given, Message, quote
 
 from ..policy import Policy, is_batched
 from .results import store
-from .state import Record, State, Stored
+from .state import BatchCall, Record, State, Stored
 
 NOTE_PREFIX = "note."
 #: Where the model writes a value of its own, in each form.
@@ -28,6 +28,12 @@ class Known(Mapping[str, Given]):
         results = batch_results(state)
         self._kept, self._called = state.kept | results, {*state.called, *results}
         self._read: dict[str, Given] = {}
+
+    def add(self, batched: BatchCall) -> None:
+        if batched.result:
+            self._kept |= dict.fromkeys(batched.names, batched.result)
+            self._called.update(batched.names)
+        self._read.clear()
 
     def __iter__(self) -> Iterator[str]:
         return iter({**self._kept, **dict.fromkeys(sorted(self._called))})

@@ -16,7 +16,7 @@ from ..contract_cache import contract_for
 from ..policy import Policy
 from ..values import Answer
 from .answers import reading_of
-from .batch import runnable
+from .batch import Schedule
 from .state import Record, State
 
 _VERSION = 3
@@ -121,8 +121,9 @@ def _is_consistent(state: State, policy: Policy, tools: Container[str]) -> bool:
     places = {slot.alias: place for place, slot in enumerate(state.batch)}
     return (
         has_replied <= played <= policy.round_budget - (not has_replied)
+        and len(places) == len(state.batch)
         and bool(waiting) == (state.phase == "results")
-        and bool(waiting) == bool(runnable(state.batch, policy))
+        and bool(waiting) == bool(Schedule(state.batch, policy).runnable())
         and all(places.get(n, math.inf) < places[s.alias] for s in state.batch for n in s.needs)
         and all(slot.function in tools for slot in waiting)
         and all((slot.result is not None) == (slot.status == "ok") for slot in state.batch)
