@@ -1,10 +1,13 @@
 import asyncio
+import json
+from pathlib import Path
 from typing import Annotated
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, SystemMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, SystemMessage, messages_from_dict
+from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -186,3 +189,12 @@ def test_merged_chunks_and_commentary():
     )
     assert merged.response_metadata["finish_reason"] == "stopstop"
     assert graph_of(merged).invoke(GO)["output"].count == 3
+
+
+def test_a_history_that_version_2_wrote_goes_on_under_its_policy():
+    stored = json.loads((Path(__file__).parents[1] / "bridge" / "turns_v2.json").read_text())
+    history, replies = messages_from_dict(stored["langgraph"]), ["Hello!", "OUT{answer:note.k}"]
+    node = model_node(RunnableLambda(lambda messages: AIMessage(replies.pop(0))))
+    refused = node.invoke({"messages": history})
+    assert refused.get("output") is None
+    assert node.invoke({"messages": history + refused["messages"]})["output"].answer == "kept"

@@ -190,18 +190,23 @@ def test_a_secret_is_neither_saved_nor_shown(result):
     assert "hunter2" not in saved + turn.save() and "a secret, not shown" in turn.next_instruction()
 
 
-#: Written by the first release, after each step of each turn. Never rewrite it.
-VERSION_1 = json.loads((Path(__file__).parent / "turns_v1.json").read_text(encoding="utf-8"))
+#: Written by the releases 0.1 and 0.2, after each step of each turn. Never rewrite them.
+VERSION_1, VERSION_2 = (
+    json.loads((Path(__file__).parent / f"turns_v{n}.json").read_text(encoding="utf-8"))
+    for n in (1, 2)
+)
 
 
-@pytest.mark.parametrize("record", VERSION_1["turns"].values(), ids=VERSION_1["turns"])
-def test_a_turn_of_version_1_goes_on_from_every_state(record):
+@pytest.mark.parametrize("record", [*VERSION_1["turns"].values(), *VERSION_2["turns"].values()])
+def test_a_turn_of_an_earlier_release_goes_on_from_every_state(record):
     for done, saved in enumerate(record["saved"]):
         turn, state = Turn.restore(saved), json.loads(saved)["state"]
         assert (turn.state, turn.trace.chunks) == (
             state["phase"],
             [played["reply"] for played in state["rounds"]],
         )
+        policy = json.loads(saved)["policy"]
+        assert json.loads(turn.save())["policy"].items() >= policy.items()
         for method, *arguments in record["steps"][done:]:
             if method == "receive_reply" and isinstance(arguments[0], dict):
                 arguments = [Reply(**arguments[0]["Reply"])]

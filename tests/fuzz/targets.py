@@ -4,6 +4,7 @@ import io
 import json
 
 from lndl_compiler import Compiler, Draft, normalize_lndl_text
+from lndl_compiler.diagnostics import printable
 from lndl_compiler.linting.fixing import fixed, meaning
 from lndl_compiler.linting.linter import as_markdown, diagnose
 from lndl_compiler.reply.documents import find_examples
@@ -56,7 +57,7 @@ def compile_reply(text):
         assert not result.ok or "Hole()" not in repr(result.data) or "Hole()" in text
         for start, end in [node.span for node in (*walk(result.program), *result.diagnostics)]:
             assert 0 <= start <= end <= len(text)
-        assert all(found.message.isprintable() for found in result.diagnostics)
+        assert all(printable(found.message) == found.message for found in result.diagnostics)
         json.dumps([call.arguments for call in result.calls], allow_nan=False)
     once = normalize_lndl_text(text)
     assert normalize_lndl_text(once) == once
