@@ -6,13 +6,14 @@ The server keeps no state: a turn travels in the messages, as the text that `Tur
 import json
 import math
 from collections.abc import Callable
+from textwrap import dedent
 from typing import Any, BinaryIO
 
 import attrs
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from lndl_compiler import Compiler, Draft, lint
-from lndl_compiler.internal import as_json, bounded_lines, exact_numbers
+from lndl_compiler.internal import as_json, bounded_lines, exact_numbers, note_text
 
 from .policy import DEFAULT, Policy
 from .rounds.turn import Turn
@@ -36,8 +37,13 @@ def _compile(
 ) -> Json:
     compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
     earlier = None if draft is None else Draft.restore(draft)
+    # JSON has one text for a note, so that is the exact one, from which the other follows.
+    notes = {
+        key: note_text(dedent(note).strip(), note) if isinstance(note, str) else note
+        for key, note in (notes or {}).items()
+    }
     result = compiler.compile(reply, results, notes, truncated=truncated or False, draft=earlier)
-    kept = {key: note for key, note in result.notes.items() if isinstance(note, str)}
+    kept = {k: getattr(n, "exact", n) for k, n in result.notes.items() if isinstance(n, str)}
     return as_json.result_json(result) | {"notes": kept} | _draft_json(result.draft)
 
 

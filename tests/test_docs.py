@@ -1,14 +1,18 @@
-"""Runs the code in the README and docs/: `python` blocks as scripts, `pycon` blocks as doctests."""
+"""Runs the docs' code: `python` blocks as scripts, `pycon` as doctests, `console` as commands."""
 
 import doctest
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.cli.conftest import lndl  # noqa: F401
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -27,6 +31,21 @@ def test_code_samples_run(page, monkeypatch):
             test = doctest.DocTestParser().get_doctest(block.content, {}, page.name, None, 0)
             test.globs = namespace
             assert doctest.DocTestRunner().run(test, clear_globs=False).failed == 0
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text("utf-8")])
+def test_commands_print_what_is_shown(page, lndl):  # noqa: F811
+    """A block whose label has a file's name after its language is saved as that file."""
+    shutil.copytree(ROOT / "examples" / "logs", "examples/logs")
+    for block in tokens(page):
+        if block.info == "console":
+            for step in re.split(r"(?m)^\$ lndl ", block.content)[1:]:
+                command, _, shown = step.partition("\n")
+                done = lndl(*shlex.split(command))
+                assert done.exit_code == ("error[" in shown) and done.stdout.startswith(shown)
+        elif (name := block.info.partition(" ")[2]) and "." in name:
+            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).write_text(block.content)
 
 
 def anchors(page):

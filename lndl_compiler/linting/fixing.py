@@ -4,10 +4,12 @@ from collections.abc import Container
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..compiler import Compiler
+from ..assembly.scope import NOTE_PREFIX
+from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Edit, Problem, Severity
 from ..normalize import EditedText, edits_of
 from ..result import Result
+from ..targets.target import Target
 from .examples import Checked
 from .host_files import HostSyntaxError, Reader
 from .linter import in_file, replies_in
@@ -79,8 +81,19 @@ def _harmless(checked: Checked, compiler: Compiler[Any], codes: Container[Code])
         for found in checked.problems
         if found.fix and found.code in codes and all(_is_plain(checked, e) for e in found.fix)
     ]
+    if _may_name_a_class(checked, compiler):
+        own = [found for found in own if found.code is not Code.NOTE_CASE]
     repaired = EditedText(checked.reply, edits_of(own)).text
     return own if own and meaning(repaired, compiler) == _meaning_of(checked.result) else []
+
+
+def _may_name_a_class(checked: Checked, compiler: Compiler[Any]) -> bool:
+    """With no schema, `<lvar Note.text a>` may be a field of the answer, if `OUT` names no note."""
+    out = checked.result.program.out_block
+    has_schema = type(passes_of(compiler).target) is not Target
+    return bool(
+        out and not has_schema and NOTE_PREFIX not in checked.reply[out.start : out.end].lower()
+    )
 
 
 def _is_plain(checked: Checked, edit: Edit) -> bool:

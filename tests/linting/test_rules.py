@@ -43,3 +43,9 @@ def test_the_reference_is_what_explain_writes(lndl):
 @given(noise)
 def test_a_fix_never_changes_what_a_reply_compiles_to(text):
     targets.fix(text)
+
+
+def test_with_no_schema_a_fix_leaves_what_may_be_a_class_named_note():
+    field = "<lvar Note.text a>x</lvar> OUT{notes: [a]}"
+    assert fixed(field, Compiler()) == (field, 0)
+    assert fixed(field.replace("[a]", "[Note.text]"), Compiler())[0].count("note.text") == 2

@@ -217,3 +217,10 @@ def test_a_damaged_turn_is_never_the_servers_fault(policy):
     ]:
         for each in map(json.dumps, damaged(json.loads(saved))):
             assert (answer := call(method, turn=each, **given)).get("code") != -32603, answer
+
+
+def test_a_note_reaches_a_later_call_exactly():
+    notes = call("compile", reply="<lvar note.k a>\n  one\n  two\n</lvar>")["notes"]
+    later = call("compile", reply="<lact r>read(path=note.k)</lact>", notes=notes)
+    assert later["calls"][0]["arguments"] == {"path": "  one\n  two\n"}
+    assert call("compile", reply="OUT{a: note.k}", notes=notes)["value"] == {"a": "one\ntwo"}
