@@ -3,7 +3,7 @@
 from . import as_json, exact_numbers, prompt, round_report
 from .assembly.calls import Foreign
 from .assembly.results import as_fields, passed
-from .assembly.scope import Given, note_text
+from .assembly.scope import NOTE_PREFIX, Given, note_text
 from .diagnostics import Message, printable, quote, quote_all
 from .drafts.passes import DraftingPasses as Passes
 from .logs.lines import bounded_lines
@@ -26,6 +26,7 @@ from .writer.signatures import signatures
 
 __all__ = [
     "ANSWER_KEY",
+    "NOTE_PREFIX",
     "Compiled",
     "DataForm",
     "Foreign",

@@ -36,7 +36,8 @@ def test_code_samples_run(page, monkeypatch):
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text("utf-8")])
 def test_commands_print_what_is_shown(page, lndl):  # noqa: F811
     """A block whose label has a file's name after its language is saved as that file."""
-    shutil.copytree(ROOT / "examples" / "logs", "examples/logs")
+    if "examples/logs" in page.read_text("utf-8"):
+        shutil.copytree(ROOT / "examples" / "logs", "examples/logs")
     for block in tokens(page):
         if block.info == "console":
             for step in re.split(r"(?m)^\$ lndl ", block.content)[1:]:

@@ -80,7 +80,7 @@ def lint(
             if not is_read:
                 if settings.embedded:
                     _name_unread(path, settings, report)
-                else:
+                elif Code.UNCHECKED_LNDL in settings.codes:
                     passed_over.append(path)
                 continue
             if is_log(path, name, reading, settings.embedded):

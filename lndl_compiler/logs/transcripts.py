@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from ..actions import ActionCall
-from ..assembly.scope import given_by
+from ..assembly.scope import NOTE_PREFIX, given_by
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Diagnostic, Severity
 from ..drafts.draft import Draft
@@ -103,7 +103,9 @@ def _keep(
     for name in _declared(result):
         notes.pop(name, None)
         held.pop(name, None)
-    notes |= {f"note.{key}": text for key, text in result.notes.items() if isinstance(text, str)}
+    notes |= {
+        NOTE_PREFIX + key: text for key, text in result.notes.items() if isinstance(text, str)
+    }
     calls = {call.name: call for call in result.calls}
     keys = {node.alias: note_key(node) for node in result.program.lacts}
     for each in shown:
@@ -111,12 +113,12 @@ def _keep(
             call = calls.get(each.alias) or ActionCall(each.alias, "", {}, "")
             held[each.alias] = _Held(call, each)
             if key := keys.get(each.alias):
-                held[f"note.{key}"] = held[each.alias]
+                held[NOTE_PREFIX + key] = held[each.alias]
 
 
 def _declared(result: Result[Any]) -> set[str]:
     nodes = (*result.program.lvars, *result.program.lacts)
-    return {node.alias for node in nodes} | {f"note.{k}" for k in map(note_key, nodes) if k}
+    return {node.alias for node in nodes} | {NOTE_PREFIX + k for k in map(note_key, nodes) if k}
 
 
 def _compile(
@@ -140,12 +142,12 @@ def _bind(
     draft: Draft | None,
 ) -> Result[Any]:
     """A result's tag may show data, text, or data with a remark below it. Each is tried."""
-    named = (name for name in held if name.removeprefix("note.") in message.text)
+    named = (name for name in held if name.removeprefix(NOTE_PREFIX) in message.text)
     texts = {name: held[name].shown.text for name in named if held[name].is_whole}
     tries = []
     for read in (_as_data, str, _without_remark) if texts else (str,):
         values = {name: read(text) for name, text in texts.items()}
-        kept = {n.removeprefix("note."): v for n, v in (notes | values).items() if "." in n}
+        kept = {n.removeprefix(NOTE_PREFIX): v for n, v in (notes | values).items() if "." in n}
         results = {name: value for name, value in values.items() if "." not in name}
         result = compiler.compile(message.text, results, kept, truncated=message.cut, draft=draft)
         tries.append(_awaiting_cut_results(result, message.text, held))

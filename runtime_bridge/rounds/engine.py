@@ -15,7 +15,7 @@ from lndl_compiler import (
     Retry,
     Success,
 )
-from lndl_compiler.internal import halt_of, printable, quote, quote_all
+from lndl_compiler.internal import NOTE_PREFIX, halt_of, printable, quote, quote_all
 
 from ..contract import Contract
 from ..policy import is_batched, is_ordered
@@ -236,8 +236,8 @@ class Engine:
         if policy.chains or is_ordered(policy) or not is_batched(policy):
             results = memory.batch_results(state)
             state.kept |= results
-            notes = [name for name in results if name.startswith(memory.NOTE_PREFIX)]
-            state.rounds[-1].notes += [name.removeprefix(memory.NOTE_PREFIX) for name in notes]
+            notes = [name for name in results if name.startswith(NOTE_PREFIX)]
+            state.rounds[-1].notes += [name.removeprefix(NOTE_PREFIX) for name in notes]
         return self._close(find_answer(self.contract, state, self.context))
 
     def _rule_out(self) -> None:

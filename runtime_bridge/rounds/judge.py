@@ -7,14 +7,14 @@ from typing import Any
 from attrs import evolve
 
 from lndl_compiler import ActionCall, Code, Diagnostic, Severity
-from lndl_compiler.internal import Compiled, Foreign, is_echo, quote, quote_all
+from lndl_compiler.internal import NOTE_PREFIX, Compiled, Foreign, is_echo, quote, quote_all
 
 from ..contract import Contract
 from ..policy import is_batched, is_ordered
 from ..values import Reply
 from .answers import changed_by_restore
 from .batch import in_order_of_need, show_part
-from .memory import NOTE_PREFIX, Known, not_held
+from .memory import Known, not_held
 from .state import BatchCall, State, Stored
 from .verdicts import Accepted, HostFailure, Refused, errors_in, listed
 

@@ -5,13 +5,12 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from lndl_compiler.internal import Given, Message, quote
+from lndl_compiler.internal import NOTE_PREFIX, Given, Message, quote
 
 from ..policy import Policy, is_batched
 from .results import store
 from .state import BatchCall, Record, State, Stored
 
-NOTE_PREFIX = "note."
 #: Where the model writes a value of its own, in each form.
 _OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "in an `<lvar>`"}
 
