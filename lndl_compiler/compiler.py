@@ -149,17 +149,19 @@ def loads(
     *,
     results: Mapping[str, Any] | None = None,
     notes: Mapping[str, Any] | None = None,
+    truncated: bool | str = False,
     context: Any = None,
     **options: Any,
 ) -> Any:
     """The value in a reply. Raises an `LNDLError` if it has errors, calls to run, or no `OUT`.
 
-    `results`, `notes` and `context` are as for `Compiler.compile`, and the rest as for `Compiler`.
+    The named options are as for `Compiler.compile`, and the rest as for `Compiler`.
 
     >>> loads('<lvar a>Lyon</lvar> OUT{city: [a], days: 3}')
     {'city': 'Lyon', 'days': 3}
     """
-    result = Compiler(target, **options).compile(reply, results, notes, context=context)
+    compiler = Compiler(target, **options)
+    result = compiler.compile(reply, results, notes, truncated=truncated, context=context)
     if not result.ok:
         raise error_from(result.diagnostics)
     if result.calls:

@@ -274,3 +274,7 @@ def quote(text: str, length: int = _EXCERPT_LENGTH) -> str:
 def quote_all(names: Iterable[str], most: int = 12) -> str:
     shown = [quote(name) for name in islice(names, most + 1)]
     return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from .checks.own_words import outside_other_fences
 from .checks.surroundings import marks_in
-from .checks.unread import call_lines
+from .checks.unread import call_lines, untagged
 from .diagnostics import Code, Message, Problem, Span, has_errors, quote
 from .reading import Reading
 from .reply.blocks import find_blocks, is_between_words
@@ -91,8 +91,7 @@ def _doubts(
         cause = "The reply has what looks like LNDL, but no call and no `OUT{…}`."
         yield Code.MISSING_OUT, cause, _TO_CALL, span
     for tool, span in _untagged_calls(reply, text, tools):
-        cause = f"This call to {quote(tool)} has no `<lact>` tag, so it does not run."
-        yield Code.UNREAD_CALL, cause, _TO_CALL, span
+        yield Code.UNREAD_CALL, untagged(tool), _TO_CALL, span
     own = outside_other_fences(read, layout)
     for found in marks_in("$RESULT_OPEN|$USER_TURN|(?!\\W*[Oo])$RESULT_LABEL", reply, own):
         cause = f"{quote(found[0].strip())} starts a result or a user's turn, which is not yours."

@@ -186,3 +186,8 @@ def test_pydantic_ai_through_a_stored_history():
     approved = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: True})
     agent.run_sync(message_history=history, deferred_tool_results=approved)
     assert list(map(Decimal, got[0][0])) == list(map(Decimal, PAID[0][0]))
+
+
+def test_a_repair_shows_a_foreign_calls_number_with_every_digit():
+    reply = '<tool_call>{"name": "pay", "arguments": {"sum": 12345678901234567.89}}</tool_call>'
+    assert "pay(sum=12345678901234567.89)" in Compiler().compile(reply).diagnostics[0].message

@@ -102,10 +102,8 @@ class _Names:
 
 
 def _quoted(name: str, barred: Message | None = None) -> Message:
-    value, raw = (
-        "it out, in `OUT` or an `<lvar>`" if barred else f"{quote(name)} without quotes",
-        f'r"{name}"',
-    )
+    value = "it out, in `OUT` or an `<lvar>`" if barred else f"{quote(name)} without quotes"
+    raw = f'r"{name}"'
     return Message(
         f"This string could be the text {quote(name)}, or the value that has that name.",
         f"For the value, write {value}. For the text, write {quote(raw)}.",

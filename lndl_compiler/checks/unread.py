@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
-from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, Severity, quote
+from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, has_errors, quote
 from ..normalize import normalize
 from ..reading import Reading
 from ..reply.fences import LONGEST_PREFIX
@@ -53,8 +53,7 @@ def check_untagged_calls(
     tagged = {node.call for node in program.lacts}
     for tool, (start, end) in call_lines(reply, prose, tools):
         if (call := reply[start:end].rstrip("`*;,. \t\r")) not in tagged:
-            cause = f"This call to {quote(tool)} has no `<lact>` tag, so it does not run."
-            message = Message(cause, f"Write {_as_lact(call)}, or remove it.")
+            message = Message(untagged(tool), f"Write {_as_lact(call)}, or remove it.")
             report.warning(Code.UNREAD_CALL, message, start, start + len(call))
     # `<lvar a>find(id=1)</lvar> <lact b>send(to=a)</lact>` would send to the text `find(id=1)`.
     nodes = (node for call in program.lacts for node in walk(call)) if program.lvars else ()
@@ -66,6 +65,10 @@ def check_untagged_calls(
                     f"To run it, write {_as_lact(value.content)}. For text, write it in quotes.",
                 )
                 report.warning(Code.UNREAD_CALL, message, *value.span)
+
+
+def untagged(tool: str) -> str:
+    return f"This call to {quote(tool)} has no `<lact>` tag, so it does not run."
 
 
 def call_lines(
@@ -109,7 +112,7 @@ def check_other_answers(reading: Reading, layout: Layout, report: Report) -> Non
     bodies |= {node.alias: _body(node) for node in _declarations(reply, later)}
     for _, start, end in strays:
         parsed = _parse(reply, start, end)
-        if any(found.severity is Severity.ERROR for found in parsed.problems) or not parsed.outs:
+        if has_errors(parsed.problems) or not parsed.outs:
             continue
         other = _meaning(OutBlock.of(parsed.outs[0].body, declared).fields, bodies)
         if starts_line(reply, start) and pattern("[^\\w\\n]*+(?![^\\n])").match(reply, end):

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ..as_json import diagnostic_json, json_text
-from ..diagnostics import Code, Diagnostic, Severity, printable
+from ..diagnostics import Code, Diagnostic, Severity, counted, printable
 from ..linting.rules import rules
 from .inputs import InputError
 
@@ -208,7 +208,3 @@ class LintReport:
 
     def _write(self, text: str) -> None:
         (sys.stderr if self._to_stderr else sys.stdout).write(text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ..diagnostics import Code, Message, placed
+from ..diagnostics import Code, Message, counted, placed
 from ..linting.fixing import fixed, safe_repairs
 from ..linting.host_files import (
     HostSyntaxError,
@@ -19,7 +19,7 @@ from ..linting.passages import lndl_in_source
 from ..linting.prompts import unchecked_at
 from ..logs.records import Record, looks_like_log
 from . import options
-from .findings import FORMATS, Finding, LintReport, counted
+from .findings import FORMATS, Finding, LintReport
 from .inputs import STDIN, InputError, Setup, decoded, read_bytes, warn
 from .lint_files import discover, is_excluded, is_log, peek, reader_of, rough_text
 from .log_files import read_log

@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from ..round_report import PAGING_TOOL
 from ..schema.document import Document
-from ..schema.keywords import Schema, choices_of, type_of
+from ..schema.keywords import Schema, choices_of, is_object, type_of
 from ..spelling import (
     argument_name,
     body_text,
@@ -28,7 +28,7 @@ from ..targets.tools import Tool
 from .expressions import IMPOSSIBLE, Expression, choice, named, optional, repeat, sequence
 from .regexes import from_regex
 from .scalars import Style, bare, is_free_text
-from .values import ALIAS, MAX_LEVELS, Values, is_object
+from .values import ALIAS, MAX_LEVELS, Values
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 _UNSAID = ("tz_constraint", "now_op", "allowed_schemes", "max_digits")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..schema.document import Document, identity
-from ..schema.keywords import Schema, choices_of, items_of, type_of
+from ..schema.keywords import Schema, choices_of, is_object, items_of, type_of
 from ..schema.merging import NAME, UNMERGED, member_of
 from ..spelling import key_text
 from ..syntax.grammar import MAX_DEPTH
@@ -187,10 +187,6 @@ class Values:
         return (
             (f"({','.join(columns)})", named("rows", sequence("[", rows, "]"))) if cells else None
         )
-
-
-def is_object(form: Schema) -> bool:
-    return type_of(form) == "object" and choices_of(form) is None
 
 
 def _is_called(form: Schema, names: tuple[str, ...]) -> bool:

@@ -11,10 +11,12 @@ from attrs import frozen
 from ..diagnostics import Message, Span, printable
 from ..exact_numbers import exact_json, exact_number
 from ..syntax.grammar import MAX_DEPTH, pattern
+from ..syntax.literals import without_repeats
 from ..syntax.scanner import Scanner
 from .layout import ForeignMarkup
 
 _LONGEST_EXAMPLE = 2000
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 _HEAD = "(?:$INVOKE_HEAD|$PAIRED_HEAD|$LONE_HEAD|$TOOL_CODE_HEAD)"
 _NAMING = "\\s*+($FOREIGN_NAME)$FOREIGN_JOINT"
 _PARAMETER = "$PARAMETER_HEAD($FOREIGN_NAME)$PARAMETER_JOINT($FOREIGN_TEXT)"
@@ -83,18 +85,11 @@ def _gemma_word_as_json(found: re.Match[str]) -> str:
     return json.dumps(found[found.lastindex]) if found.lastindex else found[0]
 
 
-def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("a name is given twice")
-    return members
-
-
 def _parameters(body: str) -> dict[str, Any]:
     if not pattern("$PARAMETERS").fullmatch(body):
         raise ValueError("not parameters")
     # Models set a value on its own line; only that pair of line breaks is layout.
-    return _unique(
+    return without_repeats(
         [
             (name.strip("\"'"), text[1:].removesuffix("\n") if text[:1] == "\n" else text)
             for name, text in pattern(_PARAMETER).findall(body)
@@ -107,7 +102,9 @@ def json_object(text: str, nesting: int = 0) -> dict[str, Any]:
 
     `nesting` counts the levels that only wrap such an object.
     """
-    value = json.loads(text, object_pairs_hook=_unique, parse_float=exact_number, strict=False)
+    value = json.loads(
+        text, object_pairs_hook=without_repeats, parse_float=exact_number, strict=False
+    )
     json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, no lone surrogate
     if not isinstance(value, dict) or _depth(value) > MAX_DEPTH + 2 + nesting:
         raise ValueError("not an object of arguments")
@@ -145,14 +142,13 @@ def _python_calls(body: str) -> list[_Call]:
         pairs = [(each.arg, ast.literal_eval(each.value)) for each in call.keywords]
         # Llama calls its built-in tools as `brave_search.call(…)`.
         name = ast.unparse(call.func).removesuffix(".call")
-        calls.append((name, json_object(json.dumps(_unique(pairs)))))
+        calls.append((name, json_object(json.dumps(without_repeats(pairs)))))
     return calls
 
 
 def call_text(function: str, arguments: dict[str, Any]) -> str:
     written = (
-        f"{_argument_name(name)}={json.dumps(value, ensure_ascii=False)}"
-        for name, value in arguments.items()
+        f"{_argument_name(name)}={exact_json(value, _encode)}" for name, value in arguments.items()
     )
     return f"{function}({', '.join(written)})"
 

@@ -52,6 +52,10 @@ def choices_of(schema: Schema) -> list[Any] | None:
     return [schema["const"]] if "const" in schema else schema.get("enum")
 
 
+def is_object(schema: Schema) -> bool:
+    return type_of(schema) == "object" and choices_of(schema) is None
+
+
 def items_of(schema: Schema) -> tuple[list[Any], Any]:
     """The schemas of an array's first items, and the schema of the rest."""
     rest = schema.get("items", True)

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from itertools import pairwise
+from typing import Any
 
 from ..diagnostics import Message, quote
 from .grammar import pattern
@@ -44,6 +45,13 @@ def is_name(path: str, digit_first: bool = False) -> bool:
     if path.isascii():
         return True
     return ("_" * digit_first + path.replace("-", "_").replace(".", "_")).isidentifier()
+
+
+def without_repeats(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("a key is given twice")
+    return members
 
 
 def unindent(text: str, indent: int) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..exact_numbers import exact_number
 from .grammar import pattern
-from .literals import may_split_a_number, reads_plainly
+from .literals import may_split_a_number, reads_plainly, without_repeats
 from .tables import Column, plain_rows
 
 ReadHeader = Callable[[str], Column | None]
@@ -79,18 +79,11 @@ def _decoder(read_header: ReadHeader | None, keeps_digits: bool) -> json.JSONDec
                 if header is None or (rows := plain_rows(header, value)) is None:
                     raise ValueError("not a plain table")
                 pairs[index] = header.name, rows
-        return _object(pairs)
+        return without_repeats(pairs)
 
-    hook = with_tables if read_header else _object
+    hook = with_tables if read_header else without_repeats
     fraction = exact_number if keeps_digits else float
     return json.JSONDecoder(parse_float=fraction, strict=False, object_pairs_hook=hook)
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("a key comes twice")
-    return members
 
 
 def _has_neighbouring_numbers(level: list[Any]) -> bool:

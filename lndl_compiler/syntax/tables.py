@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import define
 
-from ..diagnostics import Code, Message, quote
+from ..diagnostics import Code, Message, counted, quote
 from .grammar import pattern
 from .nodes import Entry, Expression, Group, Literal, Mistake, Node, Object, Run, opened
 from .source import Source
@@ -160,11 +160,7 @@ def _wrong_length(source: Source, header: Column, columns: list[Column], row: Gr
     else:
         advice += ". A cell that is a list takes its own brackets."
     return Message(
-        f"This row has {_count(cells, 'cell')}, "
-        f"but {quote(header.name)} has {_count(wanted, 'column')}.",
+        f"This row has {counted(cells, 'cell')}, "
+        f"but {quote(header.name)} has {counted(wanted, 'column')}.",
         advice,
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..schema.dialects import normalized
 from ..schema.document import Document, identity
-from ..schema.keywords import Schema, choices_of, items_of, type_of
+from ..schema.keywords import Schema, choices_of, is_object, items_of, type_of
 from ..schema.merging import NAME, UNMERGED, member_of
 from ..schema.validator import Validator, check_schema
 from ..schema.violations import FORMATS
@@ -149,7 +149,6 @@ def _grouped(forms: list[Schema]) -> list[list[Schema]]:
     """Alternatives with the same members are one shape: `anyOf: [{required: [a]}, …]`."""
     groups: dict[str, list[Schema]] = {}
     for form in forms:
-        is_object = type_of(form) == "object" and choices_of(form) is None
         telling = [form.get(keyword) for keyword in ("title", NAME, *_MEMBERS)]
-        groups.setdefault(identity(telling if is_object else form), []).append(form)
+        groups.setdefault(identity(telling if is_object(form) else form), []).append(form)
     return list(groups.values())

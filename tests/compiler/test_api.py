@@ -9,7 +9,17 @@ import pytest
 from pydantic import BaseModel
 
 import lndl_compiler as lndl
-from lndl_compiler import ActionCall, Compiler, Lact, Lvar, OutBlock, Program, RLvar, loads
+from lndl_compiler import (
+    ActionCall,
+    Compiler,
+    Lact,
+    LNDLError,
+    Lvar,
+    OutBlock,
+    Program,
+    RLvar,
+    loads,
+)
 from lndl_compiler.syntax.grammar import grammar_text, lark_parser
 from tests.compiler.checks import codes, fenced
 from tests.conformance.targets import Address, AnswerCaveat, Row, WithAddress
@@ -206,3 +216,9 @@ def test_a_trace_sums_up_its_rounds():
 def test_an_output_gives_its_fields():
     output = pickle.loads(pickle.dumps(lndl.LNDLOutput({"x": 1}, {}, {}, {}, "OUT{x: 1}")))
     assert (output["x"], output.x, hasattr(output, "y")) == (1, 1, False)
+
+
+def test_loads_takes_the_finish_reason():
+    assert loads("OUT{n: 1}", truncated="stop") == {"n": 1}
+    with pytest.raises(LNDLError, match="truncated"):
+        loads("OUT{n: 1}", truncated="length")
