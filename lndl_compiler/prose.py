@@ -93,7 +93,9 @@ def _doubts(
     for tool, span in _untagged_calls(reply, text, tools):
         yield Code.UNREAD_CALL, untagged(tool), _TO_CALL, span
     own = outside_other_fences(read, layout)
-    for found in marks_in("$RESULT_OPEN|$USER_TURN|(?!\\W*[Oo])$RESULT_LABEL", reply, own):
+    for found in marks_in("$RESULT_OPEN|$USER_TURN|(?P<label>$RESULT_LABEL)", reply, own):
+        if "observation" in (found["label"] or "").lower():
+            continue  # with no call before it, that only labels a remark
         cause = f"{quote(found[0].strip())} starts a result or a user's turn, which is not yours."
         yield Code.AMBIGUOUS_VALUE, cause, "Write only your own turn.", found.span()
     unknown = marks_in("$SPECIAL_TOKEN|$THINKING_MARK", reply, own)

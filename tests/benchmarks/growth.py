@@ -1,4 +1,4 @@
-"""How a turn's time grows with ten times the calls in a chain, and ten times the rounds.
+"""How a turn's time grows with ten times the prose, the calls in a chain, and the rounds.
 
 python -m tests.benchmarks.growth
 """
@@ -36,7 +36,14 @@ def checkpointed(rounds):
     return took, sum(sizes)
 
 
+def prose(unit, length):
+    return seconds([f"See {unit * (length // len(unit))} here.\n"])
+
+
 def main():
+    units = [*"\0 \n\t-*#<>[{(`~|\"'\\.:=_/a1é", "a ", "a(", "a.", "\n ", "<a", "<|", '{"', "- "]
+    ratio, unit = max((prose(unit, 50_000) / prose(unit, 5_000), unit) for unit in units)
+    print(f"ten times the prose, at worst: {ratio:.1f}× the time, for {unit!r}")
     kinds = {"changes": {}, "reads": {"read_only_tools": ["step"]}, "inline": {"name": "inline"}}
     for kind, policy in kinds.items():
         ratio = chain(2000, **policy) / chain(200, **policy)
