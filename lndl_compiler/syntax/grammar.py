@@ -49,7 +49,7 @@ class _Nesting(PostLex):
                     raise TooDeepError(token.start_pos or 0)
                 opened.append(token)
             elif kind in _CLOSING:
-                opened.pop()
+                del opened[-1:]  # the parser refuses one that closes nothing
             elif len(opened) >= MAX_DEPTH and kind in _RUNS:  # a run has up to two levels
                 depth = len(opened)
                 for mark in pattern("$RUN_STRING|([\\[{])|([\\]}])").finditer(token):

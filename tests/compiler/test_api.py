@@ -222,3 +222,9 @@ def test_loads_takes_the_finish_reason():
     assert loads("OUT{n: 1}", truncated="stop") == {"n": 1}
     with pytest.raises(LNDLError, match="truncated"):
         loads("OUT{n: 1}", truncated="length")
+
+
+@pytest.mark.parametrize("body", ['["x"]]', '{"a":1}}', '["x",\n]]]'])
+def test_a_body_with_a_closer_too_many_is_refused(body):
+    with pytest.raises(LNDLError, match="not valid JSON"):
+        loads(f"<lvar a>{body}</lvar> OUT{{n: [a]}}", list[dict])
