@@ -147,13 +147,15 @@ def _lint_file(
         return True
     replies = replies_in(text, compiler, reader)
     fixable = {each.start for each in safe_repairs(text, replies, compiler, reader, codes)}
-    left = unchecked(text, reader) if reader and Code.UNCHECKED_LNDL in codes else ()
-    findings = (*diagnostics_of(replies, text), *(() if reader is as_markdown else left))
+    is_document = reader is as_markdown
+    may_name = Code.UNCHECKED_LNDL in codes and not (is_document and replies)
+    left = unchecked(text, reader) if reader and may_name else ()
+    findings = (*diagnostics_of(replies, text), *(() if is_document else left))
     for found in sorted(findings, key=lambda found: found.span.start):
         if found.code in codes:
             mends = bool(found.fix) and found.span.start in fixable
             report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
-    return bool(replies or not left or reader is not as_markdown)
+    return not (is_document and left)
 
 
 def _name_unread(path: str, settings: Settings, report: LintReport) -> None:

@@ -15,12 +15,10 @@ def _worded(*sentences: str) -> str:
     return "|".join(patterns).replace(r"\{\}", ".{1,20}")
 
 
-_GUIDANCE_END = re.compile(
-    rf"{_worded(prompt.START_CALLS)}\s+```[^`]*+```|"
-    + _worded(prompt.START_ANSWER, prompt.AGENT_CALLS, prompt.OR_TEXT)
-)
-_OUR_FENCE = rf"(?:{_worded(prompt.SCHEMA, prompt.START_CALLS)})\s++```[^\n]*+"
-_ADDED_EXAMPLE = re.compile(rf"{_OUR_FENCE}|(^[ \t]*+```lndl[\s\S]*?```)", re.MULTILINE)
+_OTHER_ENDS = _worded(prompt.START_ANSWER, prompt.AGENT_CALLS, prompt.OR_TEXT)
+_GUIDANCE_END = rf"{_worded(prompt.START_CALLS)}\s+$FENCE[^`]*+$FENCE|{_OTHER_ENDS}"
+_OUR_FENCE = rf"(?:{_worded(prompt.SCHEMA, prompt.START_CALLS)})\s++$FENCE[^\n]*+"
+_ADDED_EXAMPLE = rf"{_OUR_FENCE}|((?<![^\n])[ \t]*+$LNDL_FENCE[\s\S]*?$FENCE)"
 _OPENINGS = (prompt.OPENING, prompt.AGENT_OPENING)
 
 
@@ -31,13 +29,13 @@ def is_guidance(text: str) -> bool:
 def _without_guidance(text: str) -> str:
     """The bridge's guidance shows patterns, not replies. An example that was added to it stays."""
     kept, after = [], 0
-    for end in _GUIDANCE_END.finditer(text):
+    for end in pattern(_GUIDANCE_END).finditer(text):
         opening = max(text.rfind(each, after, end.end()) for each in _OPENINGS)
         start = opening if opening >= 0 else text.rfind(prompt.TOOLS, after, end.end())
         if start < 0:
             continue
         kept.append(text[after:start])
-        for added in _ADDED_EXAMPLE.finditer(text, start, end.end()):
+        for added in pattern(_ADDED_EXAMPLE).finditer(text, start, end.end()):
             if added[1]:
                 kept += [_blank(text[start : added.start()]), added[1]]
                 start = added.end()
