@@ -17,6 +17,7 @@ from .reply.foreign import call_text
 from .spelling import key_text
 from .streaming.items import Items
 from .streaming.open_prose import OpenProse
+from .syntax.grammar import pattern
 from .targets.functions import has_decimals
 from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
@@ -53,6 +54,7 @@ __all__ = [
     "key_text",
     "note_text",
     "passed",
+    "pattern",
     "printable",
     "prompt",
     "prose_key",

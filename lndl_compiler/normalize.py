@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from .diagnostics import Code, Edit, Message, Problem, Severity, quote
+from .diagnostics import Code, Edit, Message, Problem, Severity, has_errors, quote
 from .reply.layout import Block
+from .syntax.calls import parse_call
 from .syntax.grammar import pattern
 from .syntax.nodes import NOTE
 from .syntax.parser import Parsed, parse
@@ -19,10 +20,11 @@ _MEANINGFUL_ATTRIBUTES = frozenset({"alias", "field", "hint", "key", "model", "p
 # Any other attribute of a call may be one of its arguments.
 _IDLE_CALL_ATTRIBUTES = frozenset({"type", "id", "class", "lang", "description"})
 
-_IN_OUT = (
+_PUNCTUATION = (
     "$DELIMITED_STRING|$COMMENT|\\\\[\"'\\\\]|(?P<quotes>$CURLY_STRING)|(?P<equals>$EQUALS)"
     "|(?P<comma>$FULL_WIDTH_COMMA)|(?P<colon>$FULL_WIDTH_COLON)|(?P<minus>$UNICODE_MINUS)"
-    "|(?P<open>$FULL_WIDTH_OPEN)|(?P<close>$FULL_WIDTH_CLOSE)|(?P<note>$CAPITAL_NOTE)|[:,{\\n]"
+    "|(?P<open>$FULL_WIDTH_OPEN)|(?P<close>$FULL_WIDTH_CLOSE)|(?P<note>$CAPITAL_NOTE)"
+    "|[:,{}()\\n]"
 )
 _SWAPS = {
     "equals": (Code.EQUALS_FOR_COLON, ":"),
@@ -38,7 +40,13 @@ _SWAPS = {
 _NOTHING_TO_MEND = (
     "(?:$DELIMITED_STRING|$COMMENT|\\\\[\"'\\\\]|(?!$SLIP_IN_OUT|$CAPITAL_NOTE)[\\s\\S])*+"
 )
-_SIGNS = ("$SIGN_IN_HEADER", "$SIGN_OF_CURLY_TAG", "$SIGN_OF_SPACE", "$SIGN_OF_NOTE")
+_SIGNS = (
+    "$SIGN_IN_HEADER",
+    "$SIGN_OF_CURLY_TAG",
+    "$SIGN_OF_SPACE",
+    "$SIGN_OF_NOTE",
+    "$SIGN_IN_CALL",
+)
 _JSON_OPENING = "[\\s\ufeff]*+(?:(?=(?P<fence>$FENCE))$JSON_FENCE_OPEN\\s*+)?(?=$JSON_START)"
 _BARE_JSON = Message("Read a reply of only JSON as its `OUT`.", "Write it as `OUT{…}`.")
 
@@ -113,21 +121,22 @@ def _shifted(repair: Problem, by: int) -> Problem:
 
 def _repairs(text: str, note_is_class: bool) -> list[Problem]:
     in_tags: list[Problem] = []
-    in_outs: list[Problem] = []
+    in_values: list[Problem] = []
     tags = 0
     for construct in Scanner(text).constructs():
         tags += isinstance(construct, Tag)
         if isinstance(construct, Tag) and construct.closed:
             in_tags += _repair_tag(text, construct, note_is_class)
+            in_values += _repair_call(text, construct, note_is_class)
         elif isinstance(construct, Out):
-            in_outs += _repair_out(text, construct, note_is_class)
+            in_values += _repair_out(text, construct, note_is_class)
     # Mending must not move a tag into another's body. In `<lvar a>1 {lvar b}2{/lvar}`, a mended
     # `</lvar>` would close `a`; in `f(x="<lvar name="b"></lvar>")`, the string would change.
     if in_tags and _tags_after(text, in_tags) != tags:
         in_tags = [repair for repair in in_tags if repair.code is not Code.CURLY_TAG]
         if _tags_after(text, in_tags) != tags:
             in_tags = []
-    return in_tags + in_outs
+    return in_tags + in_values
 
 
 def _tags_after(text: str, repairs: list[Problem]) -> int:
@@ -226,20 +235,49 @@ def _without_attributes(text: str, tag: Tag, header: str) -> str:
 def _repair_out(text: str, out: Out, note_is_class: bool) -> Iterator[Problem]:
     if out.body_start - out.start > len("OUT{"):
         yield _swap(text, Code.OUT_SPACE, out.start, out.body_start, "OUT{")
-    if pattern(_NOTHING_TO_MEND).fullmatch(text, out.body_start, out.end):
+    yield from _repair_punctuation(text, out.body_start, out.end, note_is_class, "{")
+
+
+def _repair_call(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
+    """A call's repairs, or none unless together they make it well-formed.
+
+    In a call whose quotes don't pair up, a mark that seems to be outside a string may be inside.
+    """
+    start, end = tag.body_start, tag.body_end
+    if tag.kind != "lact" or pattern("$CDATA_OPEN").match(text, start):
+        return []
+    if text[start - 1] not in ">}":  # `<lact a f(x=1)></lact>` has the header's `>` after the call
+        end = start + len(text[start:end].rstrip().removesuffix(">"))
+    if not (repairs := list(_repair_punctuation(text, start, end, note_is_class, "("))):
+        return []
+    mended = EditedText(text[start:end], edits_of(repairs), start).text
+    return [] if has_errors(parse_call(mended.strip()).problems) else repairs
+
+
+def _repair_punctuation(
+    text: str, start: int, end: int, note_is_class: bool, inside: str
+) -> Iterator[Problem]:
+    """`inside` is the bracket that the text stands in: OUT's `{`, or a call's `(`."""
+    if pattern(_NOTHING_TO_MEND).fullmatch(text, start, end):
         return
+    brackets = [inside]
     after_key = False  # `a = 1` is mended, but not the second sign of `a: b = 1`
-    for found in pattern(_IN_OUT).finditer(text, out.body_start, out.end):
-        kind, (start, end) = found.lastgroup, found.span()
+    for found in pattern(_PUNCTUATION).finditer(text, start, end):
+        kind, mark = found.lastgroup, found[0]
+        is_right = (kind == "note" and note_is_class) or (
+            kind == "equals" and (after_key or brackets[-1] == "(")
+        )
         if kind == "quotes":
-            yield from _straighten_quotes(text, start, end)
-        elif kind and not ((kind == "equals" and after_key) or (kind == "note" and note_is_class)):
-            code, replacement = _SWAPS[kind]
-            yield _swap(text, code, start, end, replacement)
-        if kind in ("equals", "colon") or found[0] == ":":
-            after_key = True
-        elif kind == "comma" or found[0] in (",", "{", "\n"):
-            after_key = False
+            yield from _straighten_quotes(text, *found.span())
+        elif kind and not is_right:
+            code, mark = _SWAPS[kind]
+            yield _swap(text, code, *found.span(), mark)
+        if mark in ("{", "("):
+            brackets.append(mark)
+        elif mark in ("}", ")") and len(brackets) > 1:
+            brackets.pop()
+        if mark in ("=", ":", ",", "{", "\n"):
+            after_key = mark in ("=", ":")
 
 
 def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:

@@ -4,6 +4,7 @@
 again as results come.
 """
 
+import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,12 +21,14 @@ from .assembly.scalars import NO_READING
 from .assembly.scope import NOTE_PREFIX, Given, Scope, note_text
 from .assembly.validate import Places, excused, validate
 from .checks import check
+from .checks.calls_in_prose import first_call
 from .diagnostics import (
     DOUBTS,
     Code,
     Message,
     Problem,
     Severity,
+    Span,
     first_problems,
     has_errors,
     placed,
@@ -99,13 +102,13 @@ class Passes:
         layout = find_blocks(reply)
         if Code.BARE_JSON in self.allow and not truncated:
             fits = partial(self._may_be_answer, may_be_prose=bool(prose_key))
-            if json := bare_json(reply, layout.blocks, fits):
-                return join(reply, [json.parsed()], self.allow, json.repairs)
+            if data := bare_json(reply, layout.blocks, fits):
+                return join(reply, [data.parsed()], self.allow, data.repairs)
         classes = self.target.class_names
         blocks = [normalize(reply, block, classes) for block in readable_blocks(reply, layout)]
         parsed = [block.parsed() for block in blocks]
         reading = join(reply, parsed, self.allow, [r for block in blocks for r in block.repairs])
-        tools = self.toolbox.tools
+        tools = self.toolbox.parameters
         reading = check(reading, layout, truncated, self.allow, tools)
         return as_answer(reading, layout, prose_key, tools) if prose_key else reading
 
@@ -113,17 +116,16 @@ class Passes:
         """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
         shape = self.target.shape
         members = [each.shape for each in shape.options] if type(shape) is shapes.Union else [shape]
+        if not any(_is_own_data(each, data) for each in members):
+            text = json.dumps(data, ensure_ascii=False) if self.toolbox.tools else ""
+            if first_call(text, Span(0, len(text)), self.toolbox.parameters):
+                return False
         if isinstance(data, list):
             return any(isinstance(each, shapes.Sequence | shapes.Anything) for each in members)
         if not isinstance(data, dict):
             return not all(each and shapes.is_container(each) for each in members) or bool(
                 getattr(shape, "scalar", None)
             )
-        if (
-            data.keys() & {"arguments", "parameters"}
-            and str(data.get("name")) in self.toolbox.tools
-        ):
-            return False
         # Beside text or a list, an object that no member knows would be read as OUT's only entry.
         is_all_objects = not (may_be_prose or shapes.takes_text(shape)) and all(
             type(m) is shapes.Model for m in members
@@ -211,6 +213,16 @@ class Passes:
         """The answer that a call which ends a turn supplies, if it supplies one."""
         value = answer_in_call(self.target, call, result, context)
         return [] if value is NO_READING else [value]
+
+
+def _is_own_data(shape: shapes.Shape, data: Any) -> bool:
+    """Whether `data` has the target's own keys, which may well be the names of tools too."""
+    if isinstance(shape, shapes.Sequence) and shape.item and isinstance(data, list):
+        return all(_is_own_data(shape.item, item) for item in data)
+    if not (isinstance(shape, shapes.Model) and isinstance(data, dict)):
+        return False
+    # Where the target takes no other keys, one that it doesn't know is an error of its own.
+    return (all if shape.extra else any)(key in shape.by_name for key in data)
 
 
 def _knows_a_key(shape: shapes.Shape, data: dict[str, Any]) -> bool:

@@ -1,14 +1,17 @@
 """Reads a reply with no LNDL as a plain answer, where the host takes one and the target is text."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from .checks.calls_in_prose import Parameters, first_call, has_other_words
 from .checks.own_words import outside_other_fences
-from .checks.surroundings import marks_in
-from .checks.unread import call_lines, untagged
+from .checks.surroundings import is_in_sentence, is_mentioned, marks_in
+from .checks.unread import untagged
 from .diagnostics import Code, Message, Problem, Span, has_errors, quote
 from .reading import Reading
 from .reply.blocks import find_blocks, is_between_words
 from .reply.layout import Layout
+from .round_report import PAGING_TOOL
 from .syntax.grammar import pattern
 from .syntax.nodes import Entry, Literal, Object, OutBlock, Program
 from .targets.shapes import ANYTHING, Model, takes_text
@@ -20,6 +23,13 @@ _AS_OUT = 'If the answer is this very text, write it as `OUT{{{}:r"""…"""}}`.'
 _TO_CALL = "To call a tool, write `<lact r1>tool(name=value)</lact>`, and stop."
 
 
+class _Doubt(NamedTuple):
+    code: Code
+    cause: str
+    advice: str
+    span: tuple[int, int]
+
+
 def prose_key(target: Target) -> str | None:
     """The key in OUT that prose stands for, or None if the target takes no text."""
     shape = target.shape
@@ -29,24 +39,59 @@ def prose_key(target: Target) -> str | None:
     return VALUE_KEY if takes_text(shape) and shape is not ANYTHING else None
 
 
-def as_answer(reading: Reading, layout: Layout, key: str, tools: Container[str]) -> Reading:
+def as_answer(reading: Reading, layout: Layout, key: str, tools: Parameters) -> Reading:
     """With an OUT that holds the prose, or an error. A reply that has LNDL is left as it is."""
     reply, problems = reading.reply, reading.problems
     others = [problem for problem in problems if problem.code is not Code.NO_LNDL]
-    if len(others) == len(problems) or has_errors(others):
+    if has_errors(others):
         return reading
-    start, end = _text_span(reply, layout)
+
+    def problem(doubt: _Doubt) -> Problem:
+        message = Message(doubt.cause, f"{doubt.advice} {_AS_OUT.format(key)}")
+        return Problem(doubt.code, message, *doubt.span)
+
+    if len(others) == len(problems):
+        mention = _out_in_sentence(reading)
+        return reading._replace(problems=[*problems, problem(mention)]) if mention else reading
+    text = start, end = _text_span(reply, layout)
     if start >= end:
         empty = Message("The reply is empty.", "Write your answer.", "no-call-or-answer")
         return reading._replace(problems=[Problem(Code.MISSING_OUT, empty, 0, 0)])
-    if doubt := next(_doubts(reply, layout, Span(start, end), tools), None):
-        code, cause, advice, span = doubt
-        message = Message(cause, f"{advice} {_AS_OUT.format(key)}")
-        return reading._replace(problems=[Problem(code, message, *span)])
+    call = _attempted_call(reply, text, tools)
+    is_only_call = call and not has_other_words(reply, text, tools)
+    if doubt := next(_doubts(reply, layout, text), call if is_only_call else None):
+        return reading._replace(problems=[problem(doubt)])
     body = Object(
         [Entry((key,), Literal(reply[start:end], None, start, end), start, end)], start, end
     )
-    return Reading(reply, Program([], [], OutBlock.of(body), 0, len(reply)), {})
+    program = Program([], [], OutBlock.of(body), 0, len(reply))
+    has_tools = any(name != PAGING_TOOL for name in tools)
+    call = call or (_announced_call(reply, text) if has_tools else None)
+    return Reading(reply, program, {}, prose_doubt=problem(call) if call else None)
+
+
+def _attempted_call(reply: str, text: Span, tools: Parameters) -> _Doubt | None:
+    found = first_call(reply, text, tools)
+    return _Doubt(Code.UNREAD_CALL, untagged(found[0]), _TO_CALL, found[1]) if found else None
+
+
+def _announced_call(reply: str, text: Span) -> _Doubt | None:
+    if colon := pattern("$ANNOUNCEMENT_END").search(reply, max(text.end - 4, 0), text.end):
+        cause = "The reply ends in a colon, and no call follows it."
+        return _Doubt(Code.UNREAD_CALL, cause, _TO_CALL, colon.span())
+    return None
+
+
+def _out_in_sentence(reading: Reading) -> _Doubt | None:
+    """In `The syntax is OUT{answer:"hi"} with your text in it`, the answer is the sentence."""
+    if (out := reading.program.out_block) is None:
+        return None
+    lead_in = next((start for start, end in reading.prose if end == out.start), out.start)
+    place = reading.reply, lead_in, *out.span
+    if not (is_in_sentence(*place) or is_mentioned(*place)):
+        return None
+    cause = "This `OUT` is inside a sentence, so the answer could be either."
+    return _Doubt(Code.AMBIGUOUS_VALUE, cause, "Write the `OUT` alone, on its own line.", out.span)
 
 
 def prose_so_far(reply: str) -> tuple[str, bool]:
@@ -80,24 +125,20 @@ def _text_span(reply: str, layout: Layout) -> Span:
     return Span(_text_start(reply, layout), end)
 
 
-def _doubts(
-    reply: str, layout: Layout, text: Span, tools: Container[str]
-) -> Iterator[tuple[Code, str, str, tuple[int, int]]]:
-    """Why the text may be something else than an answer: the code, cause, advice and place."""
+def _doubts(reply: str, layout: Layout, text: Span) -> Iterator[_Doubt]:
+    """Why the text can't be taken as an answer."""
     read = [(max(b.start, text.start), min(b.end, text.end)) for b in layout.blocks]
     fence = next((b.fence for b in layout.blocks if b.fence is not None), None)
     marks = (found.span() for found in marks_in("$LNDL_IN_PROSE", reply, read))
     if span := (next(marks, None) if fence is None else (fence, fence + 1)):
         cause = "The reply has what looks like LNDL, but no call and no `OUT{…}`."
-        yield Code.MISSING_OUT, cause, _TO_CALL, span
-    for tool, span in _untagged_calls(reply, text, tools):
-        yield Code.UNREAD_CALL, untagged(tool), _TO_CALL, span
+        yield _Doubt(Code.MISSING_OUT, cause, _TO_CALL, span)
     own = outside_other_fences(read, layout)
     for found in marks_in("$RESULT_OPEN|$USER_TURN|(?P<label>$RESULT_LABEL)", reply, own):
         if "observation" in (found["label"] or "").lower():
             continue  # with no call before it, that only labels a remark
         cause = f"{quote(found[0].strip())} starts a result or a user's turn, which is not yours."
-        yield Code.AMBIGUOUS_VALUE, cause, "Write only your own turn.", found.span()
+        yield _Doubt(Code.AMBIGUOUS_VALUE, cause, "Write only your own turn.", found.span())
     unknown = marks_in("$SPECIAL_TOKEN|$THINKING_MARK", reply, own)
     spans = [found.span() for found in unknown if not is_between_words(reply, *found.span())]
     spans += [section for section in layout.reasoning if section.start > text.start]
@@ -106,16 +147,5 @@ def _doubts(
         spans += [] if is_opened else [found_closer.span()]
     for span in spans:
         cause = "This may mark reasoning, so it is not clear which part is the answer."
-        yield Code.AMBIGUOUS_VALUE, cause, "Write the answer alone, with no such marker.", span
-
-
-def _untagged_calls(
-    reply: str, text: Span, tools: Container[str]
-) -> Iterator[tuple[str, tuple[int, int]]]:
-    yield from call_lines(reply, [text], tools)
-    has_arguments = pattern("$JSON_ARGUMENTS_KEY").search(reply, *text)
-    for found in pattern("(?:$ACTION_LABEL|(?P<json>$JSON_TOOL_KEY))(?P<tool>$TOOL_NAME)").finditer(
-        reply, *text
-    ):
-        if found["tool"] in tools and (has_arguments or "name" not in (found["json"] or "")):
-            yield found["tool"], found.span()
+        advice = "Write the answer alone, with no such marker."
+        yield _Doubt(Code.AMBIGUOUS_VALUE, cause, advice, span)

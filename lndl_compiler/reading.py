@@ -38,6 +38,10 @@ class Reading(NamedTuple):
     is_edit: bool = False
     #: By alias, why a declaration may not be meant. That counts only if it is used.
     doubts: Mapping[str, Problem] = {}
+    #: The reply has calls, and words beside them that are not reasoning.
+    has_calls_in_prose: bool = False
+    #: Why a prose answer may be an attempt at a call. The host asks about that once.
+    prose_doubt: Problem | None = None
 
 
 def reading_of(program: Program) -> Reading:

@@ -5,12 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .diagnostics import quote
+
 REPLY_REFUSED = "Your reply was refused, and nothing in it ran or was kept."
 ANSWER_REFUSED = "Your answer was not taken."
 DRAFT_KEPT = "Your reply was not taken. A draft of the answer is kept."
 #: The host's own tool, which shows more of a long result.
 PAGING_TOOL = "next_part"
 
+_LONGEST_CALL = 2000
 _STATUSES = {
     "ok": "ok",
     "failed": "failed",
@@ -47,6 +50,16 @@ class RoundReport(NamedTuple):
 def refusal(has_run: bool, has_draft: bool) -> str:
     """The line before a repair's error."""
     return DRAFT_KEPT if has_draft else ANSWER_REFUSED if has_run else REPLY_REFUSED
+
+
+def edit_notice(alias: str, call: str) -> str:
+    """Tells the model that whoever approved a call gave it other arguments."""
+    return f"`{alias}` was changed when it was approved, to {quote(call, _LONGEST_CALL)}."
+
+
+def was_edited(alias: str, report: RoundReport) -> bool:
+    opening = edit_notice(alias, "").removesuffix("``.")
+    return any(line.startswith(opening) for line in report.remarks)
 
 
 def results_text(results: Sequence[ShownResult]) -> str:

@@ -1,6 +1,6 @@
 """What is fixed for a whole turn: its target, tools and policy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -67,11 +67,11 @@ class Contract:
         is_listed = function in (*self.policy.read_only_tools, self.paging_tool)
         return is_listed or self.tools[function].read_only
 
-    def prepared(self, call: ActionCall) -> Prepared:
-        """For a tool that was given as a function. This runs its validators."""
+    def prepared(self, call: ActionCall, validated: Mapping[str, Any] = {}) -> Prepared:
+        """For a tool that was given as a function. This validates all but the `validated`."""
         tool = self.tools[call.function]
         assert tool.caller
-        return tool.caller(tool.given, call.arguments)
+        return tool.caller(tool.given, call.arguments, validated)
 
     def definitions(self) -> list[dict[str, Any]]:
         return [

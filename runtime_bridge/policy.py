@@ -50,6 +50,8 @@ class Policy:
     max_total_calls: int = 100
     #: The turn ends when more rounds than this in a row are repairs.
     max_repairs: int | None = None
+    #: After this many rounds in a row with the same calls and results, one more is refused.
+    max_identical_rounds: int | None = 5
     #: How much of one result the model is shown at a time.
     max_result_chars: int = 20_000
     #: The size of the notes and results that a later reply can name. The oldest go first.
@@ -88,8 +90,9 @@ class Policy:
         for key in _COUNTS:
             if type(count := getattr(self, key)) is not int or count < 1:
                 raise ValueError(f"{key} must be a whole number of at least 1, not {count!r}")
-        if not ((repairs := self.max_repairs) is None or (type(repairs) is int and repairs >= 0)):
-            raise ValueError(f"max_repairs must be a whole number or None, not {repairs!r}")
+        for key, least in (("max_repairs", 0), ("max_identical_rounds", 1)):
+            if not ((most := getattr(self, key)) is None or (type(most) is int and most >= least)):
+                raise ValueError(f"{key} must be a whole number from {least} or None, not {most!r}")
         timeout = self.timeout
         if timeout is not None and not (type(timeout) in (int, float) and 0 < timeout < math.inf):
             raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")

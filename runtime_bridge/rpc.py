@@ -164,7 +164,9 @@ def _step(turn: Turn[Any]) -> Json:
     step: Json
     if turn.pending:
         calls = [attrs.asdict(call) for call in turn.pending]
-        step = {"next": "approve" if turn.state == "approval" else "run", "calls": calls}
+        step = {"next": "run", "calls": calls}
+        if held := turn._engine.held():
+            step |= {"next": "approve", "message": turn._engine.approval_message(held)}
     elif turn.state == "ended":
         try:
             outcome = turn.outcome()

@@ -99,6 +99,21 @@ def test_a_support_conversation_with_a_refund_that_is_approved_later(provider, t
     assert "Refunded 30" in told() and refunds() == [(1900, 30)]
 
 
+def test_two_processes_that_approve_at_once_pay_once(provider, tmp_path):
+    def desk(*command):
+        settings = os.environ | {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
+        command = [sys.executable, "support/desk.py", tmp_path, *command]
+        return subprocess.Popen(command, cwd=EXAMPLES, env=settings)
+
+    provider.script = ["<lact a>refund(1,11)</lact>\n<lact b>refund(2,12)</lact>"]
+    assert desk("say", "Refund both.").wait(120) == 0
+    clicks = [desk("approve"), desk("approve")]
+    assert sorted(click.wait(120) for click in clicks) == [0, 1]
+    assert desk("approve").wait(120) == 1  # a late click must not approve the second refund
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as db:
+        assert db.execute("select * from refunds").fetchall() == [(1, 11)]
+
+
 def test_a_thousand_rows_from_a_server_that_cuts_every_reply(provider, tmp_path):
     listed = rows(1000)
 

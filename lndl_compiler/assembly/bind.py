@@ -3,6 +3,7 @@
 Throughout, `items` are the values that have reached one place, and `trail` is the way there.
 """
 
+import json
 from collections.abc import Collection, Set
 from collections.abc import Mapping as AnyMapping
 from copy import copy
@@ -38,7 +39,16 @@ from .errors import BindingErrors, Trail
 from .placement import FieldSorter, field_named, sort_keys
 from .routing import Router, models_in
 from .runs import NotPlainError, plain_data
-from .scalars import NO_READING, choice, doubt_in, from_literal, from_result, from_text, is_kept
+from .scalars import (
+    NO_READING,
+    choice,
+    converts_as_argument,
+    doubt_in,
+    from_literal,
+    from_result,
+    from_text,
+    is_kept,
+)
 from .scope import Scope
 from .validate import Origin, Places
 from .values import (
@@ -67,7 +77,7 @@ _ANY_LIST = Sequence(ANYTHING)
 class Settings(NamedTuple):
     #: The data is validated next. If not, what doesn't fit is left as it is, for someone else.
     validates: bool = True
-    #: A literal or a result stays of its own kind: `"5"` is no integer, and `[a]` is only a list.
+    #: A value is taken as a tool's argument: `"yes"` is no boolean, and `[a]` is only a list.
     is_argument: bool = False
     #: The reply is still being written. The text `growing` stands for a text that has not ended.
     growing: str | None = None
@@ -102,6 +112,10 @@ class Binder:
     def fill(self, shape: Shape, items: list[Value], trail: Trail) -> Any:
         """The data that `items` give for `shape`."""
         if self.settings.is_argument and len(items) == 1 and not items[0].key:
+            if items[0].form is LITERAL and _is_quoted_json(shape, items[0].content.value):
+                self.coerced += 1
+                text = Value(BODY, items[0].content.value, items[0].node)
+                items = [self._decoded(text) or items[0]]
             shape = _of_its_kind(shape, items[0])
             if items[0].form is BODY and not takes_text(shape):
                 items = [items[0]._replace(content=items[0].content.strip())]
@@ -163,7 +177,7 @@ class Binder:
             value = from_literal(shape, content)
             if value is NO_READING or is_kept(content.value, value):
                 return value
-            if self.settings.is_argument:
+            if self.settings.is_argument and not converts_as_argument(shape, content, value):
                 return NO_READING
             is_member = isinstance(value, Enum | Decimal)
             self.coerced += not is_member and isinstance(value, str) != isinstance(
@@ -516,6 +530,16 @@ class Binder:
                 option, items, data, trial.errors.problems, trial.coerced, trial.converted
             )
         return self._attempts[identity]
+
+
+def _is_quoted_json(shape: Shape, literal: Any) -> bool:
+    """Whether an argument such as `"[4,5]"` stands where a list or object is wanted, not text."""
+    if type(literal) is not str or not is_container(shape) or takes_text(shape):
+        return False
+    try:
+        return isinstance(json.loads(literal, strict=False), list | dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _of_its_kind(shape: Shape, item: Value) -> Shape:

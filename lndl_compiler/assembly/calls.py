@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from ..actions import ActionCall
+from ..checks.surroundings import has_question_beside
 from ..diagnostics import (
     Code,
     Message,
@@ -56,6 +57,7 @@ class Foreign(NamedTuple):
     """A call in a provider's own form, as markup or natively, checked as any other is."""
 
     start: int
+    #: It is quoted or only offered, so it may not be meant to run.
     quoted: bool
     #: None where the call is malformed.
     call: ActionCall | None
@@ -77,6 +79,8 @@ class Toolbox:
                 self._signatures[name] = _Signature(tool)
             except ValueError as failure:
                 raise ValueError(f"tool {name!r}: {failure}") from None
+        #: The names of each tool's parameters.
+        self.parameters = {name: each.names for name, each in self._signatures.items()}
 
     def bind(
         self, calls: Iterable[ResolvedCall], scope: Scope
@@ -121,6 +125,10 @@ class Toolbox:
             c for markup in find_blocks(reply).foreign for c in read_foreign_calls(reply, markup)
         ]
         found += [_native(name, arguments, len(reply)) for name, arguments in native]
+        if found:
+            start, end = found[0].span.start, found[-1].span.end
+            if has_question_beside(reply, [(0, start), (end, len(reply))], start, end):
+                found = [evolve(call, quoted=True) for call in found]
         aliases = (alias for number in count(1) if (alias := f"c{number}") not in taken)
         return [self._checked(c, alias, scope) for c, alias in zip(found, aliases, strict=False)]
 

@@ -81,6 +81,15 @@ def is_kept(literal: Any, read: Any) -> bool:
     return True
 
 
+def converts_as_argument(shape: Scalar, literal: Literal, read: Any) -> bool:
+    """The two scalar conversions that a call allows: `"4"` for a number, and `600123` for text."""
+    read = read.value if isinstance(read, Enum) else read
+    if literal.text is None:
+        return type(read) is not bool and isinstance(read, int | float | Decimal)
+    takes_digits = Kind.TEXT in shape.kinds or bool(shape.choices)
+    return takes_digits and literal.text.isdigit() and read == literal.text
+
+
 def from_text(shape: Scalar, text: str) -> Any:
     """The value that a body or a string spells, or NO_READING."""
     if shape.is_plain_text:

@@ -8,6 +8,7 @@ from ..reply.layout import Layout
 from .completeness import check_presence, with_its_ending
 from .doubtful_calls import doubtful_calls
 from .own_words import not_own_words
+from .surroundings import has_words
 from .unread import check_other_answers, check_unfenced_calls, check_untagged_calls
 
 
@@ -25,6 +26,8 @@ def check(
         report.problems += [doubts.pop("")] if "" in doubts else []
         if doubts := doubts | (doubtful_calls(reading, layout) if program.lacts else {}):
             reading = reading._replace(doubts=doubts)
+        if program.lacts and has_words(reading.reply, [*reading.prose, *layout.outside_prose()]):
+            reading = reading._replace(has_calls_in_prose=True)
     if truncated or layout.left_open:
         reading = with_its_ending(reading, layout, truncated)
     if layout.unfenced:

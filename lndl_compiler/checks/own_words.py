@@ -10,7 +10,7 @@ from ..reply.blocks import is_between_words
 from ..reply.layout import Layout
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Declaration, Lact, OutBlock
-from .surroundings import Prose, marks_in, paired_sections
+from .surroundings import Prose, has_question_beside, marks_in, paired_sections
 
 _AFTER_REASONING = "Write it again after all reasoning, with no such marker before it."
 _MARKERS = "$SPECIAL_TOKEN|$THINKING_MARK"
@@ -77,14 +77,10 @@ def _marked(reply: str, prose: Prose) -> Iterator[_Stretch]:
 
 
 def _awaiting_the_user(reading: Reading, prose: Prose) -> Iterator[_Stretch]:
-    reply = reading.reply
+    reply, calls = reading.reply, reading.program.lacts
     if turn := next(marks_in("$USER_TURN", reply, prose), None):
         advice = "Write only your own turn, and wait for the user's."
         yield _Stretch(turn.start(), len(reply), "after a user's turn", advice, True)
-    program = reading.program
-    last = max(node.end for node in (program.lacts[-1], program.out_block) if node)
-    last = max([last, *(node.end for node in program.lvars[-1:])])
-    words = [(start, end) for start, end in prose if start >= last and reply[start:end].strip()]
-    if words and pattern("$CLOSING_QUESTION").search(reply, *words[-1]):
+    if has_question_beside(reply, prose, calls[0].start, calls[-1].end):
         advice = "To ask first, write the question with no call. To run it, leave the question out."
-        yield _Stretch(0, len(reply), "followed by a question", advice, True)
+        yield _Stretch(0, len(reply), "beside a question", advice, True)

@@ -42,6 +42,10 @@ def marks_in(template: str, reply: str, prose: Prose) -> Iterator[re.Match[str]]
         yield from (found for found in search(reply, start, end + 1) if found.end() <= end)
 
 
+def has_words(reply: str, prose: Prose) -> bool:
+    return not all(pattern("[\\W\\d_]*+").fullmatch(reply, *span) for span in prose)
+
+
 def known_sections(opener: str, closer: str, reply: str, prose: Prose) -> list[Span]:
     sections, opened = [], None
     for found in marks_in(f"(?P<open>{opener})|{closer}", reply, prose):
@@ -79,6 +83,29 @@ def first_result(reply: str, prose: Prose, first_call: int) -> int:
         if found.lastgroup or found.start() > first_call:
             return found.start()
     return len(reply)
+
+
+def has_question_beside(reply: str, prose: Prose, start: int, end: int) -> bool:
+    """Whether the calls from `start` to `end` are only offered.
+
+    They are if the last sentence before them is a question, or if any sentence after them is.
+    """
+    before = [(first, last) for first, last in prose if last <= start]
+    for first, last in reversed(before):
+        if (question_end := _last_question_end(reply, first, last)) is not None:
+            first = question_end
+        if not pattern("$NO_SENTENCE").fullmatch(reply, first, last):
+            break
+        if question_end is not None:
+            return True
+    return any(_last_question_end(reply, *span) for span in prose if span[0] >= end)
+
+
+def _last_question_end(reply: str, start: int, end: int) -> int | None:
+    if not pattern("$QUESTION_MARK").search(reply, start, end):
+        return None
+    marks = pattern("$QUOTED_IN_SENTENCE|($QUESTION_MARK)").finditer(reply, start, end)
+    return max((found.end() for found in marks if found[1]), default=None)
 
 
 def fenced_sections(reply: str, fences: list[Span]) -> Iterator[Section]:

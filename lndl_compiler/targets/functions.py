@@ -6,7 +6,7 @@ A check runs none of the user's validators, because they must run only once, for
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
+from ..exact_numbers import is_json
 from ..syntax.grammar import pattern
 from .core_schemas import rewritten, schemas_in, validator_of
 from .docstrings import without_parameters
@@ -38,7 +39,9 @@ class _TypesOnly(_WithoutPatterns):
 
 class PydanticRules:
     def __init__(self, parameters: type[BaseModel]) -> None:
+        self._parameters = parameters
         self._schema: Any = parameters.__pydantic_core_schema__
+        self._validators: dict[frozenset[str], SchemaValidator] = {}
         self._harmless: dict[int, SchemaValidator] = {}
         self._members = NamedMembers(self._schema, self._harmless_validator)
         #: What the model is shown.
@@ -57,13 +60,22 @@ class PydanticRules:
             return [Failure(_path(d["loc"]), d["msg"], d["type"] == "missing") for d in details]
         return []
 
-    def validate(self, arguments: Mapping[str, Any]) -> Any:
-        """The parameters' model, for the call itself. This runs the user's validators."""
-        return self._validator.validate_python(arguments)
+    def validate(self, arguments: Mapping[str, Any], skipped: frozenset[str]) -> Any:
+        """The parameters' model, for the call itself. This runs the user's validators.
 
-    @cached_property
-    def _validator(self) -> SchemaValidator:
-        return validator_of(rewritten(self._schema, self._members.followed))
+        The arguments that are named in `skipped` are taken as they are.
+        """
+
+        def change(node: Any, copy: Any) -> Any:
+            if node["type"] == "model" and node["cls"] is self._parameters:
+                for field in copy["schema"]["fields"].values():
+                    if field["validation_alias"] in skipped:
+                        field["schema"] = core_schema.any_schema()
+            return self._members.followed(node, copy)
+
+        if skipped not in self._validators:
+            self._validators[skipped] = validator_of(rewritten(self._schema, change))
+        return self._validators[skipped].validate_python(arguments)
 
     def _harmless_validator(self, part: Any) -> SchemaValidator:
         """For the whole schema or a part of it, with none of the user's code."""
@@ -185,17 +197,30 @@ def _prepared(
     bound: frozenset[str],
     function: Callable[..., Any],
     arguments: Mapping[str, Any],
+    validated: Mapping[str, Any] = {},
 ) -> Prepared:
+    """`validated` holds values that have been through their validators already."""
+    defaults = {p.name: p.default for p in named if p.name not in arguments}
+    validated = {
+        name: value
+        for name, value in validated.items()
+        if not (name in defaults and _is_the_default(value, defaults[name]))
+    }
+    arguments = {**arguments, **validated}
     if taken := bound & set(arguments):
         raise TypeError(f"there is no parameter {min(taken)!r}")
-    checked = rules.validate(arguments)
-    values = {p.name: getattr(checked, f"p{index}") for index, p in enumerate(named)}
-    positional = {p.name: values.pop(p.name) for p in named if p.kind is p.POSITIONAL_ONLY}
-    # The function's own defaults are used as they are, not as pydantic's copies of them.
-    given = {
-        p.name: values[p.name]
-        for p in named
-        if p.name in values and (p.name in arguments or isinstance(p.default, FieldInfo))
-    }
-    given |= checked.model_extra or {}
-    return Prepared(positional | given, partial(function, *positional.values(), **given))
+    checked = rules.validate(arguments, frozenset(p.name for p in named if p.name in validated))
+    values, positional, keywords = {}, [], dict(checked.model_extra or {})
+    for index, p in enumerate(named):
+        # The function's own default is used as it is, not as pydantic's copy of it.
+        is_own_default = p.name not in arguments and not isinstance(p.default, FieldInfo)
+        value = values[p.name] = p.default if is_own_default else getattr(checked, f"p{index}")
+        if p.kind is p.POSITIONAL_ONLY:
+            positional.append(value)
+        elif not is_own_default:
+            keywords[p.name] = value
+    return Prepared(values | keywords, partial(function, *positional, **keywords))
+
+
+def _is_the_default(value: Any, default: Any) -> bool:
+    return value is default or (is_json(value) and is_json(default) and value == default)

@@ -29,7 +29,7 @@ class Failure(NamedTuple):
 class Prepared(NamedTuple):
     """A call to a function whose validators have run."""
 
-    #: As the function will get them.
+    #: As the function will get them, its defaults included.
     arguments: dict[str, Any]
     run: Callable[[], Any]
 

@@ -42,7 +42,7 @@ class Tool:
     #: A JSON Schema of the result, if the tool says what it returns.
     returns: dict[str, Any] | None = None
     #: For a function: validates a call's arguments. It holds no reference to the function.
-    caller: Callable[[Any, Mapping[str, Any]], Prepared] | None = None
+    caller: Callable[..., Prepared] | None = None
     #: For a function: pydantic's rules, which replace those of `parameters`.
     rules: "PydanticRules | None" = None
     #: The arguments that `functools.partial` has bound, which are the host's alone.

@@ -4,7 +4,7 @@ What a round leaves behind is kept in its message's metadata, so it lasts as the
 """
 
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypedDict
 
@@ -19,13 +19,15 @@ from ..prompting.sending import joined, sendable
 from ..rounds import batch, memory
 from ..rounds.conversation import batch_text
 from ..rounds.engine import Engine
+from ..rounds.repeats import PastRound
 from ..rounds.state import BatchCall, State
 from ..values import Reply, RunCalls, ToolError
 
 KEY = "lndl"
-_VERSION = 3
+_VERSION = 4
 _SETTINGS = (
     "max_calls_per_round",
+    "max_identical_rounds",
     "max_result_chars",
     "max_kept_chars",
     "foreign_calls",
@@ -53,6 +55,9 @@ class Played(TypedDict):
     #: The saved draft that stands after this round, and whether the round added to a cut one.
     draft: str | None
     is_progress: bool
+    #: As a `Round`'s.
+    calls_digest: str
+    was_questioned: bool
 
 
 class Verdict(NamedTuple):
@@ -69,11 +74,13 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
     if played and played["version"] == 2:
         played = {
             **played,
-            "version": _VERSION,
+            "version": 3,
             "policy": "lndl-calls",
             "draft": None,
             "is_progress": False,
         }
+    if played and played["version"] == 3:
+        played = {**played, "version": _VERSION, "calls_digest": "", "was_questioned": False}
     if played and played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
@@ -114,6 +121,8 @@ class Rounds:
         if turn := _unfinished(earlier):
             policy = evolve(policy, name=turn[0]["policy"])
         self._earlier = earlier
+        #: What `report` has told the model of each earlier round, by the ids of its calls.
+        self._reports: dict[str, str] = {}
         self._contract = contract_for(target, tools, policy)
         self.guidance = self._contract.guidance
         self.takes_prose, self.has_tools = (
@@ -125,7 +134,7 @@ class Rounds:
         """Play one round. Raises what ends the turn: a refusal, or the host's own failure."""
         state = _state_after(self._earlier)
         engine = Engine(self._contract, state, context)
-        step, calls = engine.take_reply(reply), {}
+        step, calls = engine.take_reply(reply, past=self._past), {}
         if isinstance(step, Failed):
             raise step.error
         if isinstance(step, RunCalls):
@@ -145,6 +154,8 @@ class Rounds:
             bodies={key: note.exact for key, note in notes.items() if hasattr(note, "exact")},
             draft=state.draft.save() if state.draft and not isinstance(step, Success) else None,
             is_progress=state.rounds[-1].is_progress,
+            calls_digest=state.rounds[-1].calls_digest,
+            was_questioned=state.rounds[-1].was_questioned,
             called=[] if isinstance(step, Success) else state.called,
         )
         return Verdict(played, calls, step.output if isinstance(step, Success) else None)
@@ -156,7 +167,17 @@ class Rounds:
             alias = played["aliases"][identity]
             calls.append(BatchCall(alias=alias, function=tool, written="", status=status))
             batch.show(calls[-1], text, self._contract.policy)
-        return joined([batch_text(calls), *played["notices"]])
+        text = joined([batch_text(calls), *played["notices"]])
+        self._reports |= dict.fromkeys(played["aliases"], text)
+        return text
+
+    def _past(self) -> Iterator[PastRound]:
+        unfinished = len(_unfinished(self._earlier))
+        for age, played in enumerate(reversed(self._earlier)):
+            told = self._reports.get(next(iter(played["aliases"]), ""), "")
+            made = played["calls_digest"] if age < unfinished else ""
+            report = round_report.read_report(told)
+            yield PastRound(played["reply"], report, made, played["was_questioned"])
 
 
 def _unfinished(earlier: Sequence[Played]) -> list[Played]:

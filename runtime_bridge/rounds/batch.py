@@ -111,6 +111,8 @@ def skip_the_blocked(batch: list[BatchCall], policy: Policy) -> None:
 
 def withhold(batched: BatchCall, reason: str, policy: Policy, *, denied: bool = False) -> None:
     batched.status = "denied" if denied else "skipped"
+    if batched.was_aborted:
+        batched.status, reason = "interrupted", f"{INTERRUPTED} It was not tried again. {reason}"
     show(batched, reason, policy)
 
 

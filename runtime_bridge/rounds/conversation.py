@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from lndl_compiler.internal import exact_numbers, round_report
+from lndl_compiler.internal import exact_numbers, round_report, text_of
 
 from ..contract import Contract
 from ..policy import is_agent
 from ..prompting.sending import in_history, joined
 from .batch import INTERRUPTED
 from .memory import take_over
+from .repeats import PastRound
 from .state import BatchCall, Content, State
 
 Message = dict[str, Any]
@@ -78,9 +79,8 @@ def outcome_messages(state: State) -> list[Message]:
 def _as_it_was_left(batched: BatchCall) -> BatchCall:
     if batched.status != "waiting":
         return batched
-    status, shown = (
-        ("interrupted", INTERRUPTED) if batched.begun else ("skipped", "The turn ended.")
-    )
+    has_begun = batched.begun or batched.was_aborted
+    status, shown = ("interrupted", INTERRUPTED) if has_begun else ("skipped", "The turn ended.")
     return batched.model_copy(update={"status": status, "shown": shown})
 
 
@@ -90,6 +90,20 @@ def _transcript(state: State) -> list[Message]:
         messages.append({"role": "user", "content": played.asked})
         messages.append({"role": "assistant", "content": in_history(played.reply)})
     return deepcopy(messages)
+
+
+def past_rounds(state: State) -> Iterator[PastRound]:
+    """The rounds of this turn and of its history, the latest first."""
+    told = state.instruction_later
+    for played in reversed(state.rounds):
+        report = round_report.read_report(text_of(told) or "")
+        yield PastRound(played.reply, report, played.calls_digest, played.was_questioned)
+        told = played.asked
+    for message in reversed(state.history or ()):
+        if message.get("role") == "assistant":
+            report = round_report.read_report(text_of(told) or "")
+            yield PastRound(text_of(message.get("content")) or "", report)
+        told = message.get("content") or ""
 
 
 def _results_in(message: Message) -> list[round_report.ShownResult]:

@@ -1,6 +1,8 @@
 """Every change of a turn's state. `Turn` and the frameworks' adapters both play through it."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from attrs import Factory, define, field
@@ -15,18 +17,19 @@ from lndl_compiler import (
     Retry,
     Success,
 )
-from lndl_compiler.internal import NOTE_PREFIX, halt_of, printable, quote, quote_all
+from lndl_compiler.internal import NOTE_PREFIX, halt_of, printable, quote_all, round_report
 
 from ..contract import Contract
 from ..policy import is_batched, is_ordered
 from ..spend import Meter
 from ..values import AbortTurn, Reply, RunCalls, Step
-from . import batch, memory
+from . import batch, memory, review
 from .answers import answer_digest, find_answer, reading_of, rebuild_answer
-from .conversation import later_instruction
+from .conversation import later_instruction, past_rounds
 from .judge import judge
+from .repeats import Past
 from .results import describe, failure_text
-from .state import BatchCall, Phase, Round, State
+from .state import BatchCall, Hook, Phase, Round, State
 from .verdicts import Accepted, HostFailure, Refused
 
 _NEXT_CALL = {
@@ -51,6 +54,8 @@ class Engine:
     warnings: tuple[Diagnostic, ...] = ()
     #: The interrupted calls that no event has told of yet.
     interrupted: list[ActionCall] = Factory(list)
+    #: `run` or `arun` is playing the turn.
+    is_driven: bool = False
 
     _schedule: batch.Schedule = field(init=False)
     #: What this round's later calls may take.
@@ -89,15 +94,43 @@ class Engine:
 
     def held(self) -> list[BatchCall]:
         """The pending calls that wait for approval. Until none does, no call runs."""
-        return [batched for batched in self.pending() if batched.approval == "asked"]
+        pending = self.pending()
+        if self.is_driven:  # the driver has yet to review the others, and to ask its hooks
+            return [batched for batched in pending if batched.approval == "asked"]
+        for batched in pending:
+            if not batched.begun and (batched.reviewed is not None or self.waits(batched)):
+                review.review_once(self.contract, batched, self.waits(batched))
+        return list(filter(self.waits, pending))
+
+    def waits(self, batched: BatchCall) -> bool:
+        return batched.approval == "asked" or bool(self._missing_hooks(batched))
+
+    def _missing_hooks(self, batched: BatchCall) -> list[Hook]:
+        """The hooks that would have to clear a call on which no person has been asked."""
+        hooks = () if batched.approval or batched.begun else self.state.hooks
+        return [hook for hook in hooks if hook not in batched.cleared_by]
+
+    def approval_message(self, held: list[BatchCall]) -> str:
+        message = f"The call to {quote_all(each.function for each in held)} waits for approval."
+        if hooks := dict.fromkeys(hook for each in held for hook in self._missing_hooks(each)):
+            message += (
+                f" The turn has run with {quote_all(hooks)}, which has not cleared it. "
+                "Pass that to `run` again, or approve the call."
+            )
+        return message
 
     def ask(self) -> None:
         self.expect("instruction", "reply")
         self.state.phase = "reply"
         self.meter.requests += 1
 
-    def take_reply(self, reply: Reply, verdict: Refused | None = None) -> Step:
-        """`verdict` is given for a reply that was refused before its end."""
+    def take_reply(
+        self, reply: Reply, verdict: Refused | None = None, past: Past | None = None
+    ) -> Step:
+        """`verdict` is given for a reply that was refused before its end.
+
+        `past` is given by a framework, which holds the earlier rounds itself.
+        """
         self.expect("reply")
         state = self.state
         found: Accepted | Refused | HostFailure | None = verdict
@@ -105,7 +138,8 @@ class Engine:
         if reply.cut_reason and (halt := halt_of(reply.cut_reason)):
             found = HostFailure(LNDLError(f"{halt} ({printable(reply.cut_reason)})."))
         elif not (found or reply.refusal):
-            found, self.warnings = judge(self.contract, state, reply, self.context)
+            past = past or partial(past_rounds, state)
+            found, self.warnings = judge(self.contract, state, reply, self.context, past)
         state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
         state.rounds[-1].abandoned = verdict is not None
         self.meter.add_usage(reply)
@@ -144,7 +178,7 @@ class Engine:
         for batched in calls:
             self.meter.add_calls(len(self.state.rounds), 1)
             if isinstance(result := results[batched.alias], AbortTurn):
-                stop, batched.begun = stop or result, False
+                stop, batched.begun, batched.was_aborted = stop or result, False, True
             elif batch.is_exit(result):
                 stop = result
             else:
@@ -161,18 +195,18 @@ class Engine:
 
     def approve(self, alias: str, arguments: Mapping[str, Any] | None) -> Step:
         (batched,) = self._calls([alias])
-        if arguments is not None:
-            (edited,) = self.contract.passes.foreign_calls("", [(batched.function, arguments)])
-            if edited.problems or edited.call is None:
-                faults = " ".join(str(problem.message) for problem in edited.problems)
-                raise ValueError(f"the arguments don't fit {batched.function!r}: {faults}")
-            batched.prepare(edited.call)
-            batched.written = edited.call.raw_call
-            notice = (
-                f"`{alias}` was changed when it was approved, to {quote(batched.written, 2000)}."
-            )
-            self.state.rounds[-1].notices.append(notice)
-        batched.approval = "given"
+        review.review_once(self.contract, batched, is_waiting=True)
+        undecided, batched.approval = batched.approval, "given"
+        if arguments is None:
+            with suppress(Exception):  # a call that a validator refuses fails when it is to run
+                review.review(self.contract, batched)
+            return self._advance()
+        try:
+            review.edit(self.contract, batched, arguments)
+        except BaseException:
+            batched.approval = undecided
+            raise
+        self.state.rounds[-1].notices.append(round_report.edit_notice(alias, batched.written))
         return self._advance()
 
     def deny(self, alias: str, reason: str) -> Step:
@@ -204,13 +238,14 @@ class Engine:
         return [calls[alias] for alias in aliases]
 
     def _free(self, aliases: Iterable[str]) -> list[BatchCall]:
-        if held := [batched.alias for batched in self.held() if batched.alias in aliases]:
-            raise RuntimeError(f"{held[0]!r} waits for approval; call approve() or deny()")
+        if held := [batched for batched in self.held() if batched.alias in aliases]:
+            advice = f"Call approve() or deny() for {held[0].alias!r}."
+            raise RuntimeError(f"{self.approval_message(held)} {advice}")
         return self._calls(aliases)
 
     def _commit(self, accepted: Accepted) -> Step:
         state, played = self.state, self.state.rounds[-1]
-        played.reading = accepted.reading
+        played.reading, played.calls_digest = accepted.reading, accepted.calls_digest
         pages = {each.alias for each in accepted.batch if each.is_page}
         memory.forget(state, accepted.reading.declared.keys() - pages)
         memory.keep_notes(state, accepted.notes)
@@ -231,7 +266,7 @@ class Engine:
             self._known.add(batched)
         self._prepare_wave()
         if calls := self.pending():
-            return RunCalls(() if self.held() else tuple(batched.call for batched in calls))
+            return RunCalls(() if self.held() else tuple(map(review.as_it_runs, calls)))
         state.called += [name for batched in state.batch for name in batched.names]
         if policy.chains or is_ordered(policy) or not is_batched(policy):
             results = memory.batch_results(state)
@@ -275,6 +310,7 @@ class Engine:
             return Failed(verdict.error)
         if verdict:
             played.outcome, played.error = "retry", verdict.error
+            played.was_questioned = verdict.is_question
             self.meter.causes[len(state.rounds)] = verdict.cause
             if draft := verdict.draft:
                 had = state.draft.size if state.draft else 0

@@ -1,13 +1,20 @@
 """Decides what a reply amounts to under a policy. Nothing here changes the turn."""
 
-import json
 from itertools import dropwhile
 from typing import Any
 
 from attrs import evolve
 
-from lndl_compiler import ActionCall, Code, Diagnostic, Severity
-from lndl_compiler.internal import NOTE_PREFIX, Compiled, Foreign, is_echo, quote, quote_all
+from lndl_compiler import Code, Diagnostic, Severity
+from lndl_compiler.internal import (
+    NOTE_PREFIX,
+    Compiled,
+    Foreign,
+    Reading,
+    is_echo,
+    quote,
+    quote_all,
+)
 
 from ..contract import Contract
 from ..policy import is_batched, is_ordered
@@ -15,6 +22,7 @@ from ..values import Reply
 from .answers import changed_by_restore
 from .batch import in_order_of_need, show_part
 from .memory import Known, not_held
+from .repeats import Past, calls_digest, identity, in_a_loop, recalled
 from .state import BatchCall, State, Stored
 from .verdicts import Accepted, HostFailure, Refused, errors_in, listed
 
@@ -24,7 +32,7 @@ _BLOCK = "A block opens with a line ```lndl and closes with a line ```."
 
 
 def judge(
-    contract: Contract, state: State, reply: Reply, context: Any
+    contract: Contract, state: State, reply: Reply, context: Any, past: Past
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
     """The verdict, and what the compiler found short of errors."""
     prose_key = None if reply.tool_calls else contract.prose_key  # there, text only leads in
@@ -41,12 +49,28 @@ def judge(
     found = compiled.result.diagnostics
     warnings = tuple(each for each in found if each.severity is not Severity.ERROR)
     verdict = _verdict(contract, state, reply, compiled)
+    if isinstance(verdict, Accepted):
+        verdict = (
+            _question(reading, past)
+            or recalled(contract, compiled, verdict.batch, known, past)
+            or in_a_loop(contract, verdict.batch, verdict.calls_digest, past)
+            or verdict
+        )
     if reply.tool_calls or (reading.program.lacts and is_batched(contract.policy)):
         # An answer beside a call was written before its result, so none of it is kept.
         compiled = compiled._replace(result=evolve(compiled.result, draft=state.draft))
     if isinstance(verdict, Refused):
         verdict = verdict.with_draft(compiled, state.draft)
     return verdict, warnings
+
+
+def _question(reading: Reading, past: Past) -> Refused | None:
+    """Prose that may be an attempt at a call is the answer only when it comes a second time."""
+    if (doubt := reading.prose_doubt) is None:
+        return None
+    if (previous := next(past(), None)) and previous.was_questioned:
+        return None
+    return Refused(doubt.code.value, str(doubt.message), is_question=True)
 
 
 def _verdict(
@@ -61,16 +85,12 @@ def _verdict(
         taken = {*compiled.reading.declared, *state.called}
         foreign = contract.passes.foreign_calls(reply.text or "", reply.tool_calls, taken)
         # A call written both ways is one call.
-        own = set(map(_identity, result.calls))
-        foreign = [each for each in foreign if not (each.call and _identity(each.call) in own)]
+        own = set(map(identity, result.calls))
+        foreign = [each for each in foreign if not (each.call and identity(each.call) in own)]
     verdict = _refusal(contract, state, compiled) or _plan(contract, state, compiled, foreign)
     if isinstance(verdict, Refused) and foreign and verdict.cause != Code.FOREIGN_CALL:
         return Refused(verdict.cause, f"{verdict.error}\n{_unrun_text(foreign)}")
     return verdict
-
-
-def _identity(call: ActionCall) -> str:
-    return json.dumps([call.function, sorted(call.arguments.items())])
 
 
 def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | None:
@@ -125,7 +145,8 @@ def _plan(
         notices.append(f"`OUT` did not name {quote_all(unreached)}, so that did not run.")
     notes = {key: note for key, note in result.notes.items() if isinstance(note, str)}
     repairs = {found.code.value for found in result.diagnostics if found.severity is Severity.INFO}
-    return Accepted(compiled.reading, batch, has_out, result.value, notes, notices, sorted(repairs))
+    reading, made = compiled.reading, calls_digest(batch, compiled.reading)
+    return Accepted(reading, batch, made, has_out, result.value, notes, notices, sorted(repairs))
 
 
 def _unrun_text(foreign: list[Foreign]) -> str:

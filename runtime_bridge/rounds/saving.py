@@ -17,9 +17,10 @@ from ..policy import Policy
 from ..values import Answer
 from .answers import reading_of
 from .batch import Schedule
+from .review import as_reviewed
 from .state import Record, State
 
-_VERSION = 3
+_VERSION = 4
 #: How pydantic writes a secret.
 _MASK = "**********"
 
@@ -58,9 +59,10 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
         raise ValueError(f"the saved turn is not valid JSON: {failure}") from None
     if not isinstance(fields, dict) or "version" not in fields:
         raise ValueError("this is not a saved turn: it has no version")
-    if fields["version"] not in (1, 2, _VERSION):
+    if fields["version"] not in range(1, _VERSION + 1):
         raise ValueError(f"the saved turn has version {fields['version']!r}, not 1 to {_VERSION}")
     _migrate_cuts(fields)
+    _migrate_hooks(fields)
     try:
         saved = _Saved.model_validate(fields)
     except ValidationError as failure:
@@ -92,6 +94,8 @@ def _has_its_calls(contract: Contract, state: State) -> bool:
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
     calls = reading_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)
+    for batched in state.batch:
+        as_reviewed(batched)  # raises for an argument that is not JSON
     return are_named and later <= {node.alias for node in calls}
 
 
@@ -101,6 +105,17 @@ def _migrate_cuts(fields: dict[str, Any]) -> None:
         for call in fields["state"]["batch"] if fields["version"] < 3 else ():
             if (length := call.pop("length", 0)) > len(call["shown"]):
                 call["extent"] = f"characters 1-{len(call['shown'])} of {length}"
+
+
+def _migrate_hooks(fields: dict[str, Any]) -> None:
+    """Version 3 knew only of `needs_approval`, and called a call that it had cleared "needless"."""
+    with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
+        if fields["version"] == 3:
+            state = fields["state"]
+            state["hooks"] = ["needs_approval"] if state.pop("asks_approval", False) else []
+            for calls in (state["batch"], *(played["interrupted"] for played in state["rounds"])):
+                for call in (each for each in calls if each["approval"] == "needless"):
+                    call.update(approval=None, cleared_by=["needs_approval"])
 
 
 def _migrate(saved: _Saved) -> None:

@@ -11,6 +11,8 @@ from lndl_compiler.internal import exact_numbers, note_text
 
 Phase = Literal["instruction", "reply", "results", "ended"]
 Ending = Literal["success", "continue", "retry", "exhausted", "failed"]
+#: The hooks of `run` that decide whether a call may run.
+Hook = Literal["deny", "needs_approval"]
 #: Text, or a provider's content parts.
 Content = str | list[Any]
 
@@ -71,6 +73,19 @@ class Stored(Record):
         return value if self.body is None else note_text(value, self.body)
 
 
+class ReviewedArgument(Record):
+    """An argument as a hook or an approver was shown it."""
+
+    #: Its data as JSON.
+    encoded: str
+    #: Recognizes the value again, if JSON doesn't give it back, as for a date or a model.
+    fingerprint: str | None = None
+    #: The tool's validators have run, so this is the very value that the tool gets.
+    is_validated: bool = False
+    #: The value itself, as the only item. It does not outlive the process.
+    original: list[Any] = Field(default_factory=list, exclude=True)
+
+
 class BatchCall(Record):
     """One call of the current round, and what became of it."""
 
@@ -90,9 +105,19 @@ class BatchCall(Record):
     #: It only shows more of an earlier result, so nothing is kept under its alias.
     is_page: bool = False
     #: A call for which approval has been "asked" does not run until that is "given".
-    approval: Literal["asked", "given", "needless"] | None = None
+    approval: Literal["asked", "given"] | None = None
+    #: Its arguments and defaults, once a hook or an approver has been shown them.
+    reviewed: dict[str, ReviewedArgument] | None = None
+    #: It was reviewed while earlier calls had yet to run, so its validators may now say otherwise.
+    was_reviewed_early: bool = False
+    #: This process has compared `reviewed` with what the tool's validators give.
+    is_review_current: bool = Field(default=False, exclude=True)
+    #: The hooks that were shown `reviewed`, and had no objection.
+    cleared_by: list[Hook] = Field(default_factory=list)
     #: It may be running, and is not read-only, so a restored turn must not run it again.
     begun: bool = False
+    #: It raised `AbortTurn`. It is to run again, but nobody may be told that it did not run.
+    was_aborted: bool = False
     #: What the model is shown: the result, the failure, or why the call did not run.
     shown: str = ""
     #: As a `Part`'s.
@@ -142,6 +167,10 @@ class Round(Record):
     host_failed: bool = False
     #: It was cut, and added to the draft.
     is_progress: bool = False
+    #: Its prose looked like a call, and the model was asked whether it is the answer.
+    was_questioned: bool = False
+    #: The same for two rounds that make the same calls. Empty if it made none.
+    calls_digest: str = ""
     #: The reply's stream was closed at an error, before its end.
     abandoned: bool = False
     #: The calls that began and never gave a result.
@@ -166,8 +195,8 @@ class State(Record):
     called: list[str] = Field(default_factory=list)
     #: What an `EDIT` amends.
     draft: SavedDraft = None
-    #: The turn has run with `needs_approval`, so without it no call is taken to be harmless.
-    asks_approval: bool = False
+    #: The hooks that the turn has run with. A call that one has not cleared waits for approval.
+    hooks: list[Hook] = Field(default_factory=list)
     #: See `answers.answer_digest`.
     answer_digest: str | None = None
 

@@ -14,7 +14,7 @@ from ..contract_cache import contract_for
 from ..policy import DEFAULT, Policy
 from ..spend import Spend
 from ..values import Answer, Outcome, Reply, Step, ToolError, TurnError, as_reply
-from . import saving
+from . import review, saving
 from .conversation import Instruction, opening_state, outcome_messages, request_messages
 from .engine import Engine
 from .memory import handed_on
@@ -171,13 +171,21 @@ class Turn(Generic[T]):
 
     @property
     def pending(self) -> tuple[ActionCall, ...]:
-        """The calls to run now, or in the state "approval" to decide on. More may follow."""
-        return tuple(slot.call for slot in self._engine.held() or self._engine.pending())
+        """The calls to run now, or in the state "approval" to decide on. More may follow.
+
+        A call to decide on shows its defaults, and for a Python tool the validated values.
+        """
+        if held := self._engine.held():
+            return tuple(map(review.as_reviewed, held))
+        return tuple(map(review.as_it_runs, self._engine.pending()))
 
     @property
     def interrupted(self) -> tuple[ActionCall, ...]:
         """The calls that began and gave no result, and so may or may not have taken effect."""
-        return tuple(s.call for played in self._engine.state.rounds for s in played.interrupted)
+        state = self._engine.state
+        lost = [batched for played in state.rounds for batched in played.interrupted]
+        aborted = [each for each in state.batch if each.was_aborted and each.status == "waiting"]
+        return tuple(batched.call for batched in [*lost, *aborted])
 
     @property
     def spend(self) -> Spend:
@@ -230,6 +238,7 @@ class Turn(Generic[T]):
         """Let a pending call run, with `arguments` in place of all of its own if they are given.
 
         The model is told of such a change. Arguments that don't fit the tool are a `ValueError`.
+        One that equals the argument shown in `pending` is not validated again.
         """
         return self._step(self._engine.approve(name, arguments))
 
@@ -324,6 +333,7 @@ class Turn(Generic[T]):
         if not ran or self.state != "results":
             return None
         last = ran[-1]
+        call = review.as_reviewed(last)
         if last.result is None:
-            return last.call, ToolError(last.shown)
-        return last.call, last.result.value if last.result.has_data else last.shown
+            return call, ToolError(last.shown)
+        return call, last.result.value if last.result.has_data else last.shown

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from lndl_compiler import Code, Diagnostic, Draft, Result, Severity
 from lndl_compiler.internal import Compiled, Reading
@@ -19,6 +19,7 @@ _SHORT_ANSWER = 250
 class Accepted:
     reading: Reading
     batch: list[BatchCall]
+    calls_digest: str
     has_out: bool
     #: The answer, if there is an OUT and no call is waiting.
     value: Any
@@ -35,6 +36,8 @@ class Refused:
     error: str
     #: A new draft, which the reply left.
     draft: Draft | None = None
+    #: The reply may be right after all, and is taken if the next is like it.
+    is_question: bool = False
 
     @classmethod
     def of(cls, diagnostics: list[Diagnostic], compiled: Compiled | None = None) -> "Refused":
@@ -47,9 +50,9 @@ class Refused:
         result, draft = compiled.result, draft_to_keep(compiled, earlier)
         if draft is None:
             whole = "\nWrite the whole answer again, with every value." if result.draft else ""
-            return Refused(self.cause, self.error + whole)
+            return evolve(self, error=self.error + whole)
         if draft is earlier:
-            return Refused(self.cause, f"{self.error}\nThe draft is as it was.\n{draft.prompt}")
+            return evolve(self, error=f"{self.error}\nThe draft is as it was.\n{draft.prompt}")
         # The draft names the faults in its values, each with its row.
         said = [found for found in errors_in(result) if found.code is Code.REPEATED_ITEMS]
         ends = (d for d in errors_in(result) if d.code in (Code.TRUNCATED, Code.UNCLOSED_OUT))

@@ -11,16 +11,16 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-from attrs import define, evolve, field, frozen
+from attrs import define, field, frozen
 
 from lndl_compiler import ActionCall, Diagnostic, Retry
-from lndl_compiler.internal import quote_all
 
+from ..rounds import review
 from ..rounds.engine import stopped_by
 from ..rounds.results import Remarked, adrained, describe, drained
-from ..rounds.state import BatchCall
+from ..rounds.state import BatchCall, Hook
 from ..rounds.turn import Turn
 from ..values import AbortTurn, Reply, Step, as_reply
 from .chunks import END, ChunkReader, ReplySoFar, is_chunked
@@ -101,7 +101,14 @@ class Driver:
             raise ValueError("a guard needs a policy with sequential=True")
         self._deadline = time.monotonic() + (self.turn.policy.timeout or math.inf)
         self._round = len(self.turn.trace)
-        self.turn._engine.state.asks_approval |= self.host.needs_approval is not None
+        engine = self.turn._engine
+        passed = [hook for hook in get_args(Hook) if getattr(self.host, hook) is not None]
+        engine.state.hooks = list(dict.fromkeys([*engine.state.hooks, *passed]))
+        engine.is_driven = True
+
+    def close(self) -> None:
+        self.turn._engine.is_driven = False
+        self.workers.close()
 
     def time_left(self) -> float:
         return min(max(self._deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
@@ -115,8 +122,8 @@ class Driver:
         if latest := turn._latest_result():
             yield from self._guard(*latest)
         while turn.state != "ended":
-            if turn.state == "approval":
-                raise _AwaitsApproval
+            if held := engine.held():
+                raise _AwaitsApproval(engine.approval_message(held))
             yield from self._run_calls() if turn.state == "results" else self._request()
 
     def wind_down(self, failure: BaseException) -> Waits:
@@ -136,8 +143,7 @@ class Driver:
             message = f"The turn ran out of time after {self.turn.policy.timeout:g}s."
             raise self.turn._error("timeout", message) from None
         if isinstance(failure, _AwaitsApproval):
-            calls = quote_all(call.function for call in self.turn.pending)
-            raise self.turn._error("approval", f"The call to {calls} waits for approval.") from None
+            raise self.turn._error("approval", str(failure)) from None
         if isinstance(failure, Exception):
             raise self.turn._error("host", stopped_by(failure)) from failure
         raise failure
@@ -257,23 +263,29 @@ class Driver:
         return so_far.reply(), preview.error
 
     def _run_calls(self) -> Waits:
-        turn, deny, allowed, held = self.turn, self.host.deny, [], []
-        is_watched = deny or self.host.guard or self.host.needs_approval
+        turn, allowed, held = self.turn, [], []
+        is_watched = turn._engine.state.hooks or self.host.guard
         for batched in turn._engine.pending():
-            call = batched.call
-            self._ready.pop(call.name, None)
-            seen = (yield from self._as_seen(call)) if is_watched else call
-            if verdict := deny is not None and seen and (yield from self._call(deny, seen)):
-                step = turn.deny(call.name, *_reason(verdict))
+            self._ready[batched.alias] = batched.call, self._runner(batched)
+            is_reviewed = is_watched or batched.reviewed is not None
+            # A call that its validator refuses has nothing to decide on. It is about to fail.
+            is_valid = is_reviewed and (yield from self._review(batched))
+            if verdict := is_valid and (yield from self._ask("deny", batched)):
+                step = turn.deny(batched.alias, *_reason(verdict))
                 yield from self._save()
                 yield from self._emit_repair(step)
-            elif seen and (yield from self._needs_approval(batched, seen)):
-                held.append(call.name)
+                continue
+            if is_valid and not batched.approval:
+                if (yield from self._ask("needs_approval", batched)):
+                    turn.hold(batched.alias)
+            if is_valid and turn._engine.waits(batched):
+                held.append(batched)
             else:
-                allowed.append(call)
+                allowed.append(batched.call)
         if held:
-            yield from self._hold(held)
-            return
+            yield from self._clear_later_calls()
+            yield from self._save()
+            raise _AwaitsApproval(turn._engine.approval_message(held))
         for call in allowed:
             yield from self._emit("call", time.time(), call=call)
         unlaunched = [call.name for call in allowed]
@@ -294,51 +306,55 @@ class Driver:
         while self._running:
             yield from self._next_result()
 
-    def _needs_approval(self, batched: BatchCall, seen: ActionCall) -> Waits:
-        if batched.approval == "given":
-            return False
-        if self.host.needs_approval is None:
-            return self.turn._engine.state.asks_approval and batched.approval is None
-        verdict = yield from self._call(self.host.needs_approval, seen)
-        batched.approval = None if verdict else "needless"
+    def _ask(self, hook: Hook, batched: BatchCall) -> Waits:
+        """The hook's objection to a reviewed call, if it was passed and has one."""
+        if (function := getattr(self.host, hook)) is None:
+            return None
+        batched.cleared_by = [each for each in batched.cleared_by if each != hook]
+        if not (verdict := (yield from self._call(function, review.as_reviewed(batched)))):
+            batched.cleared_by.append(hook)
         return verdict
 
-    def _hold(self, aliases: list[str]) -> Waits:
-        """The round's later calls are judged now too, since the hook may not be passed again."""
-        self.turn.hold(*aliases)
-        for batched in self.turn._engine.state.batch if self.host.needs_approval else ():
-            is_open = batched.status == "waiting" and not (
-                batched.approval or batched.is_unprepared
-            )
-            if is_open and (seen := (yield from self._as_seen(batched.call))):
-                yield from self._needs_approval(batched, seen)
-        yield from self._save()
+    def _clear_later_calls(self) -> Waits:
+        """Ask `needs_approval` about the rest of the round, since it may not be passed again.
 
-    def _as_seen(self, call: ActionCall) -> Waits:
+        `deny` is never asked early. Its word may depend on what the calls before have done.
+        """
+        engine = self.turn._engine
+        decided = {batched.alias for batched in engine.pending()}
+        for batched in engine.state.batch if self.host.needs_approval else ():
+            is_later = batched.status == "waiting" and batched.alias not in decided
+            if is_later and not (batched.approval or batched.is_unprepared):
+                if (yield from self._review(batched, is_early=True)):
+                    yield from self._ask("needs_approval", batched)
+
+    def _review(self, batched: BatchCall, is_early: bool = False) -> Waits:
+        """Work out what the tool will get. False if one of its validators refuses the call."""
+        contract, call = self.turn._contract, batched.call
+
+        def validate() -> bool:
+            try:
+                with _as_current(call):
+                    review.review(contract, batched, is_early=is_early)
+                    self._ready[call.name] = review.as_reviewed(batched), self._runner(batched)
+            except Exception as failure:
+                self._ready[call.name] = call, partial(_raise, failure)
+                return False
+            return True
+
         self._check_time()
-        prepare = partial(self._prepare, call)  # a validator may use the tool's connection
-        return (
-            yield from self._wait(self.workers.start(prepare, here=self._runs_here, shared=True))
-        )
+        # On the calls' own thread, since a validator may use the tool's connection.
+        future = self.workers.start(validate, here=self._runs_here, shared=True)
+        return (yield from self._wait(future))
 
-    def _prepare(self, call: ActionCall) -> ActionCall | None:
-        """The call as a hook is to see it. None if a validator refused it, so that it will fail."""
-        contract, execute = self.turn._contract, self.host.execute
-        if execute and not contract.tools[call.function].caller:
-            self._ready[call.name] = call, partial(execute, call)
-            return call
-        try:
-            with _as_current(call):
-                arguments, run = contract.prepared(call)
-        except Exception as failure:
-            self._ready[call.name] = call, partial(_raise, failure)
-            return None
-        self._ready[call.name] = evolve(call, arguments=arguments), run
-        return self._ready[call.name][0]
+    def _runner(self, batched: BatchCall) -> Callable[[], Any]:
+        """What runs the call. A Python tool's validators run first, where they haven't yet."""
+        contract = self.turn._contract
+        if self.host.execute and not contract.tools[batched.function].caller:
+            return partial(self.host.execute, review.as_it_runs(batched))
+        return lambda: contract.prepared(batched.call, review.validated_values(batched)).run()
 
     def _invoke(self, call: ActionCall) -> Any:
-        if call.name not in self._ready:
-            self._prepare(call)
         with _as_current(call):
             result = self._ready[call.name][1]()
             if isinstance(result, AsyncIterator | Awaitable):

@@ -108,7 +108,7 @@ def run(
     except BaseException as failure:
         follow(driver.wind_down(failure))
     finally:
-        workers.close()
+        driver.close()
     return turn.outcome()
 
 
@@ -173,7 +173,7 @@ async def arun(
     except BaseException as failure:
         await follow(driver.wind_down(failure))
     finally:
-        workers.close()
+        driver.close()
         if unfinished := [future for future in workers.coroutines if not future.done()]:
             await _wait(unfinished, GRACE_SECONDS, asyncio.ALL_COMPLETED)
     return turn.outcome()

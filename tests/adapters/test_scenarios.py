@@ -84,6 +84,16 @@ SCENARIOS = {
         settings={"max_calls_per_round": 1},
     ),
     "a call in mid-sentence": Scenario(["I could use <lact a>count()</lact> but won't.", FINE]),
+    "a call that is offered": Scenario([f"Shall I run this?\n{COUNT}", FINE], told="question"),
+    "a call that is recalled": Scenario(
+        [COUNT, f"It is done. The call was:\n{COUNT}", FINE], ran=["count"], told="already run"
+    ),
+    "a loop": Scenario(
+        [COUNT, calls(r2="count()"), COUNT, FINE],
+        ran=["count"] * 2,
+        told="same results",
+        settings={"max_identical_rounds": 2},
+    ),
     "a call in reasoning": Scenario([f"[THINK]<lact a>count()</lact> No.[/THINK]\n{FINE}"]),
     "prose": Scenario(["Let me think.", FINE], told="no call"),
     "bare JSON": Scenario(['{"answer": "fine"}']),
@@ -175,3 +185,5 @@ def test_every_loop_takes_prose_for_text(loop):
         return 7
 
     assert loop(lambda told: (next(replies), "stop"), [count], {}, None).answer == "Seven."
+    replies = iter(["Let me count:", "Here is what I know:"])
+    assert loop(lambda told: (next(replies), "stop"), [count], {}, None).answer.startswith("Here")

@@ -273,8 +273,65 @@ def test_a_value_means_the_same_in_out_and_as_an_argument(name, body, written, c
 def test_a_literal_keeps_its_kind_and_takes_its_type():
     given = arguments("<lact a>tool(count=12.0, mode=slow)</lact>", tools=[tool])["a"]
     assert repr(given) == "{'count': 12, 'mode': 'slow'}"
-    for written in ('count="5"', "text=5", 'tags="a"', 'mode="Slow"', 'edits=[["a"]]'):
+    for written in ('count="five"', "text=5.5", 'tags="a"', 'mode="Slow"', 'edits=[["a"]]'):
         assert error(f"<lact a>tool({written})</lact>", tools=[tool])[0] == "invalid-argument"
+
+
+def kinds(
+    n: int = 0,
+    x: float = 0,
+    on: bool = False,
+    s: str = "",
+    ids: list[int] | None = None,
+    either: int | str = 0,
+    by: dict[str, int] | None = None,
+    texts: list[str] | str = "",
+): ...
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ('n="4",x="-2.5"', {"n": 4, "x": -2.5}),
+        ("s=600123", {"s": "600123"}),
+        ("""ids="[4,5]",by='{"a":1}' """, {"ids": [4, 5], "by": {"a": 1}}),
+        ('ids=["4"]', {"ids": [4]}),
+        ('either="4",texts="[4]"', {"either": "4", "texts": "[4]"}),
+        ("s=“a，b”，n=−2，by={a=1，b：2}", {"s": "a，b", "n": -2, "by": {"a": 1, "b": 2}}),
+        ("by={a=1},n=2", {"by": {"a": 1}, "n": 2}),
+    ],
+)
+def test_an_argument_with_one_reading_converts(written, read):
+    assert arguments(f"<lact a>kinds({written})</lact>", tools=[kinds])["a"] == read
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        'on="true"',
+        'on="1"',
+        "on=1",
+        "s=1.10",
+        "s=true",
+        "s=1_000",
+        'n="1,000"',
+        'n="1.000"',
+        'n=""',
+        'ids="4"',
+        'ids="(4,5)"',
+        'ids="null"',
+        'ids="[4,5"',
+        "n=1，000",
+    ],
+)
+def test_no_other_argument_converts(written):
+    assert not Compiler(tools=[kinds]).compile(f"<lact a>kinds({written})</lact>").ok
+
+
+def test_a_result_in_a_chain_does_not_convert():
+    chain = Compiler(tools=[kinds], chains=True)
+    reply = "<lact a>kinds()</lact><lact b>kinds(n=a)</lact>"
+    assert chain.compile(reply, {"a": 4}).ok and not chain.compile(reply, {"a": "4"}).ok
 
 
 def test_a_mistyped_key_inside_an_argument_is_not_dropped():

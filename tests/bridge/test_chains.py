@@ -53,7 +53,10 @@ def test_a_user_their_orders_and_the_answer_take_two_requests(drive):
     chat, seen = Script(CHAIN, ANSWER), []
     outcome = drive("Go.", chat=chat, tools=TOOLS, policy=CHAINS, deny=seen.append)
     assert (outcome.spend.requests, outcome.spend.calls_per_round) == (2, (3, 0))
-    assert [call.arguments for call in seen[1:]] == [{"user_id": 7}, {"path": "order of 7"}]
+    assert [call.arguments for call in seen[1:]] == [
+        {"user_id": 7},
+        {"path": "order of 7", "limit": 10},
+    ]
     assert "text of order of 7" in chat.last
 
 

@@ -21,7 +21,7 @@ CALLS = [
 OTHERS = ["<lvar a>text</lvar>", "<lvar note.k k>text</lvar>", "OUT{answer: [a]}", "Prose."]
 OTHERS += ['OUT{answer: "x"}', "OUT{answer: [note.k]}"]
 #: With no OUT, each of these makes its whole round an error.
-FAULTS = ["<lact f>nope(n=#)</lact>", "<lact f>work(n='#')</lact>", "<lact f>work(n=#</lact>"]
+FAULTS = ["<lact f>nope(n=#)</lact>", "<lact f>work(n='#x')</lact>", "<lact f>work(n=#</lact>"]
 PIECES = st.lists(st.sampled_from(CALLS * 3 + OTHERS), max_size=4)
 POLICIES = st.builds(
     Policy.named,

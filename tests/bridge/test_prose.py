@@ -1,5 +1,8 @@
 """Under `agent`, prose is the answer, and what only looks like prose is a repair round."""
 
+import json
+from typing import Any
+
 import pytest
 
 from lndl_compiler import Retry, Success
@@ -29,7 +32,10 @@ def after_a_call(target=None, **settings):
         "If a < b and c > d, use List<int> or {a, b}.",
         'A `<result>` tag holds data, like "{x}".',
         "Observation: the sky is blue.",
-        '{"name": "read", "version": "1.0"}',
+        '{"name": "reader", "version": "1.0"}',
+        "Action: read the manual",
+        "Tool: tap water is fine.",
+        "You can read it. The limit=3 setting is elsewhere.",
         '```json\n{"port": 80}\n```',
         "[1, 2]",
         "42",
@@ -101,6 +107,65 @@ def test_only_the_answer_is_taken(reply):
 )
 def test_what_is_never_prose(reply):
     assert isinstance(say(after_a_call(), reply), Retry)
+
+
+@pytest.mark.parametrize("target", [None, str, dict[str, Any] | str])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<read><path>a b c</path></read>",
+        '<read path="a"/>',
+        '{"read":{"path":"a"}}',
+        '```json\n[{"tool": "read", "args": {"path": "my old file"}}]\n```',
+        'commentary to=functions.read json{"path":"a"}',
+        "read path=a",
+        "Action: read\nAction Input: my old file",
+        "tool: read\nargs:\n  path: my old file",
+        "<call><name>read</name></call>",
+        'read("my old file")',
+    ],
+)
+def test_a_reply_that_is_only_a_call_is_never_the_answer(reply, target):
+    turn = start("agent", target)
+    assert [type(say(turn, reply)) for _ in range(2)] == [Retry, Retry]
+    key = "value" if target else "answer"
+    assert isinstance(say(turn, f"OUT{{{key}:{json.dumps(reply)}}}"), Success)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Let me look that up:",
+        "我来查一下：",
+        'To get it, use read(path="a").',
+        'I will call read with {"path": "a"}',
+        '你可以调用read(path="a")',
+        "Let me look.\n<read><path>a</path></read>",
+    ],
+)
+def test_what_may_be_a_call_is_asked_about_once(reply):
+    turn = start("agent")
+    assert isinstance(say(turn, reply), Retry)
+    say(turn, calls(a="read('a')"))
+    turn.receive_results({"a": 1})
+    assert isinstance(say(turn, reply), Retry)
+    turn = Turn.restore(turn.save())
+    assert say(turn, reply) == Success(Answer(answer=reply))
+    assert Turn.restore(turn.save()).outcome().value.answer == reply
+    assert isinstance(say(start("agent", tools=()), reply), Success)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'The syntax is OUT{answer:"hi"} with your text in it.',
+        'Write `OUT{answer:"hi"}`.',
+        'OUT{answer:"hi"} is the syntax.',
+    ],
+)
+def test_an_out_in_a_sentence_does_not_replace_the_sentence(reply):
+    assert isinstance(say(start("agent"), reply), Retry)
+    assert say(start("agent"), 'Here it is: OUT{answer:"hi"}') == Success(Answer(answer="hi"))
 
 
 def test_a_union_takes_its_object_and_a_typed_target_takes_no_prose():

@@ -142,7 +142,7 @@ def test_a_call_that_is_quoted_or_struck_out_does_not_run(reply):
         f"`{LIST}`",
         f"Calling:\n1. `{LIST}`\nThen I will answer.",
         f"I use `{LIST}` here. OUT{{x: [l]}}",
-        f"Is a > b? {LIST}",
+        f"Is a > b? Let me see. {LIST}",
         f"~~~\n{LIST}\n~~~",
         fenced(f"/* look first */\n{LIST}"),
         fenced(f"For src/*.py:\n{LIST}\nand **/"),

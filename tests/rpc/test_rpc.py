@@ -176,7 +176,7 @@ def test_approval_and_what_is_kept():
     assert call("turn.resume", turn=held)["next"] == "approve"
     assert call("turn.results", turn=held, results={"a": 1})["code"] == -32000
     assert call("turn.results", turn=held, denied={"a": "No."})["next"] == "ask"
-    assert call("turn.approve", turn=held, name="a", arguments={"path": 1})["code"] == -32602
+    assert call("turn.approve", turn=held, name="a", arguments={"path": [1]})["code"] == -32602
     step = call("turn.approve", turn=held, name="a", arguments={"path": "y"})
     assert (step["next"], step["calls"][0]["arguments"]) == ("run", {"path": "y"})
     step = call("turn.results", turn=step["turn"], results={"a": "z"})

@@ -79,7 +79,7 @@ def test_data_that_fits_several_members_is_refused(written):
 
 
 def test_a_named_member_that_does_not_fit_becomes_no_other():
-    assert not COMPILER.compile("<lact d>decide(verdict={Reject:{reason:3}})</lact>").ok
+    assert not COMPILER.compile("<lact d>decide(verdict={Reject:{reason:3.5}})</lact>").ok
 
 
 def test_the_model_is_shown_the_names():

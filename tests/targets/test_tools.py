@@ -60,10 +60,10 @@ def test_positional_arguments_bind_to_names(compiler):
         ("mail(too=[])", "unknown-argument", "too=[]", "Did you mean `to`?"),
         ("mail([], 1, 2)", "unknown-argument", "2", "It takes `to`, `copies`."),
         ("mail(copies=1)", "missing-argument", "mail(copies=1)", "needs the argument `to`"),
-        ("mail(to=[], copies='2')", "invalid-argument", "copies='2'", "'integer'"),
+        ("mail(to=[], copies='x')", "invalid-argument", "copies='x'", "'integer'"),
         ("mail(to=[], copies=true)", "invalid-argument", "copies=true", "'integer'"),
         ("mail(to=[], copies=0)", "invalid-argument", "copies=0", "minimum of 1"),
-        ("mail(to=['a', 1])", "invalid-argument", "to=['a', 1]", "`to.1`"),
+        ("mail(to=['a', 1.5])", "invalid-argument", "to=['a', 1.5]", "`to.1`"),
         ("mail([], to=[])", "invalid-call", "to=[]", "by position and by name"),
     ],
 )

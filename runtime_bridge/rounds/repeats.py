@@ -1,0 +1,112 @@
+"""Refuses calls that only repeat earlier ones: a call that is recalled, and a round in a loop."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from lndl_compiler import ActionCall, Code
+from lndl_compiler.internal import (
+    Compiled,
+    Reading,
+    exact_numbers,
+    pattern,
+    quote,
+    round_report,
+)
+
+from ..contract import Contract
+from .memory import Known
+from .results import digest
+from .state import BatchCall
+from .verdicts import Refused
+
+_HAS_RUN = ("ok", "failed", "interrupted")
+
+
+class PastRound(NamedTuple):
+    reply: str
+    #: What the model was told about it.
+    report: round_report.RoundReport
+    #: As a `Round`'s. Empty for a round of an earlier turn.
+    calls_digest: str = ""
+    was_questioned: bool = False
+
+
+#: Gives the conversation's rounds, the latest first. They are read only as far as they are needed.
+Past = Callable[[], Iterator[PastRound]]
+
+
+def identity(call: ActionCall) -> str:
+    """The same for two calls with the same tool and arguments, however they were written."""
+    encode = json.JSONEncoder(sort_keys=True).encode
+    arguments = exact_numbers.from_exact_json(exact_numbers.exact_json(call.arguments))
+    return exact_numbers.exact_json([call.function, arguments], encode)
+
+
+def calls_digest(batch: list[BatchCall], reading: Reading) -> str:
+    """Aliases don't count. A call that waits for a result is known only by its text."""
+    names = {batched.alias: f"<{place}>" for place, batched in enumerate(batch)}
+    names |= {node.alias: ascii(node.content) for node in reading.program.lvars}
+
+    def as_text(written: str) -> str:
+        return pattern("$QUOTED|$NAME").sub(lambda word: names.get(word[0], word[0]), written)
+
+    calls = [as_text(c.written) if c.arguments is None else identity(c.call) for c in batch]
+    return digest(calls) if calls else ""
+
+
+def in_a_loop(contract: Contract, batch: list[BatchCall], made: str, past: Past) -> Refused | None:
+    """`made` is the digest of `batch`. Rounds with no calls, such as repairs, are passed over."""
+    most = contract.policy.max_identical_rounds
+    if most is None or all(batched.read_only for batched in batch):
+        return None
+    results = []
+    for played in islice((each for each in past() if each.report.results), most):
+        if played.calls_digest != made:
+            return None
+        results.append([(each.status, each.text) for each in played.report.results])
+    if not results or results.count(results[0]) < most:
+        return None
+    return Refused(
+        "repeated-round",
+        f"The last {most} round(s) made exactly these calls, with the same results, so they did "
+        "not run again. Do something else, or answer.",
+    )
+
+
+def recalled(
+    contract: Contract, compiled: Compiled, batch: list[BatchCall], known: Known, past: Past
+) -> Refused | None:
+    """A model that reports "It is done. The call was: …" copies the call with its name."""
+    changes = {batched.alias: batched for batched in batch if not batched.read_only}
+    if not (changes and compiled.reading.has_calls_in_prose):
+        return None
+    for played in past():
+        ran = (each.alias for each in played.report.results if each.status in _HAS_RUN)
+        if aliases := [alias for alias in ran if alias in changes]:
+            reading = contract.passes.read(played.reply)
+            earlier = contract.passes.assemble(reading, known, validates=False)
+            for alias in _same_calls(aliases, compiled, earlier, played.report):
+                return Refused(
+                    Code.AMBIGUOUS_CALL.value,
+                    f"The call {quote(alias)} has already run, so this may only be a report of "
+                    "it. To run it again, give it a new name. To report it, leave the tag out.",
+                )
+    return None
+
+
+def _same_calls(
+    aliases: Iterable[str], now: Compiled, earlier: Compiled, report: round_report.RoundReport
+) -> Iterator[str]:
+    """Where either has no arguments to compare, as in a chain, their texts are compared."""
+    bound = [{call.name: identity(call) for call in c.result.calls} for c in (now, earlier)]
+    written = [{node.alias: node.call for node in c.reading.program.lacts} for c in (now, earlier)]
+    for alias in aliases:
+        texts = ["".join(each.get(alias, "").split()) for each in written]
+        if round_report.was_edited(alias, report):  # it has had two sets of arguments
+            texts = [text.partition("(")[0] for text in texts]
+        elif all(alias in each for each in bound):
+            texts = [each[alias] for each in bound]
+        if texts[0] and texts[0] == texts[1]:
+            yield alias
