@@ -282,6 +282,8 @@ def _repair_punctuation(
 
 def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
     content = text[start + 1 : end - 1]
+    if pattern("$MIXED_QUOTES").match(content):
+        return
     for mark in ('"', "'", '"""', "'''"):
         if pattern("$STRING").fullmatch(mark + content + mark):
             message = Message(

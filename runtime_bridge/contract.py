@@ -67,6 +67,16 @@ class Contract:
         is_listed = function in (*self.policy.read_only_tools, self.paging_tool)
         return is_listed or self.tools[function].read_only
 
+    def with_defaults(self, call: ActionCall) -> dict[str, Any]:
+        """The call's arguments, and the defaults that its tool's schema gives for the others."""
+        tool = self.tools.get(call.function)
+        others = tool.parameters["properties"].items() if tool else ()
+        return call.arguments | {
+            name: schema["default"]
+            for name, schema in others
+            if name not in call.arguments and isinstance(schema, dict) and "default" in schema
+        }
+
     def prepared(self, call: ActionCall, validated: Mapping[str, Any] = {}) -> Prepared:
         """For a tool that was given as a function. This validates all but the `validated`."""
         tool = self.tools[call.function]

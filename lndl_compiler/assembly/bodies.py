@@ -6,7 +6,13 @@ from typing import Any
 from ..diagnostics import Message, quote
 from ..syntax.calls import parse_literal
 from ..syntax.grammar import pattern
-from ..syntax.literals import LiteralError, read_number, reads_plainly, split_number
+from ..syntax.literals import (
+    LiteralError,
+    may_split_a_number,
+    read_number,
+    reads_plainly,
+    split_number,
+)
 from ..syntax.nodes import Literal, Mistake, Node
 from .values import BODY, LITERAL, Value, from_data, tree
 
@@ -26,6 +32,8 @@ def decode(item: Value) -> Value | None:
         # JSON would find a tab in `["C:\temp"]`. The language's own strings know about paths.
         if not all(reads_plainly(found[0]) for found in pattern("$QUOTED").finditer(text)):
             return _literal(text, item)
+    if may_split_a_number(text) and pattern("[0-9], [0-9]").search(text):
+        return _literal(text, item)  # JSON would find three numbers in `[5, 1,249]`
     try:
         data = json.loads(
             text,

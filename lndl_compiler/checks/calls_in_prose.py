@@ -28,7 +28,7 @@ def first_call(reply: str, text: Span, tools: Parameters) -> tuple[str, tuple[in
 
 def _names_a_tool(before: str, after: str) -> bool:
     return bool(
-        pattern("$AFTER_JSON_KEY").match(after)
+        pattern("$AFTER_JSON_KEY|$LITERAL_ARGUMENT").match(after)
         or (pattern("$AFTER_TAG_NAME").match(after) and pattern("$BEFORE_TAG_NAME").search(before))
         or (
             pattern("$AFTER_CHOSEN_TOOL").match(after)

@@ -7,7 +7,7 @@ A check runs none of the user's validators, because they must run only once, for
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, TypeAdapter, create_model
 from pydantic.fields import FieldInfo
@@ -135,6 +135,10 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         # Under aliases, since a parameter may have a name that a model's field may not.
         fields: dict[str, Any] = {f"p{index}": _field(p) for index, p in enumerate(named)}
         takes_any = any(p.kind is p.VAR_KEYWORD for p in listed)
+        if takes_any and listed[-1].annotation is not _Parameter.empty:
+            others_type: Any = portable(listed[-1].annotation)
+            if get_origin(others_type) is not Unpack:
+                fields["__pydantic_extra__"] = dict[str, others_type]
         config = ConfigDict(extra="allow" if takes_any else "forbid")
         rules = PydanticRules(create_model(name, __config__=config, **fields))
     except (PydanticUserError, NameError, ValueError) as failure:
@@ -176,10 +180,10 @@ def _without_partials(function: Callable[..., Any]) -> tuple[Any, frozenset[str]
     return owner or getattr(function, "func", function), frozenset(bound)
 
 
-def _field(parameter: _Parameter) -> tuple[Any, Any]:
+def _field(parameter: _Parameter) -> Any:
     annotation = Any if parameter.annotation is _Parameter.empty else portable(parameter.annotation)
-    default = ... if parameter.default is _Parameter.empty else parameter.default
-    return Annotated[annotation, Field(validation_alias=parameter.name)], default
+    field = Annotated[annotation, Field(validation_alias=parameter.name)]  # type: ignore[valid-type]
+    return field if parameter.default is _Parameter.empty else (field, parameter.default)
 
 
 def _returns(annotation: Any) -> dict[str, Any] | None:
@@ -206,14 +210,17 @@ def _prepared(
         for name, value in validated.items()
         if not (name in defaults and _is_the_default(value, defaults[name]))
     }
-    arguments = {**arguments, **validated}
-    if taken := bound & set(arguments):
+    given = {**arguments, **validated}
+    if taken := bound & set(given):
         raise TypeError(f"there is no parameter {min(taken)!r}")
-    checked = rules.validate(arguments, frozenset(p.name for p in named if p.name in validated))
-    values, positional, keywords = {}, [], dict(checked.model_extra or {})
+    skipped = frozenset(p.name for p in named if p.name in validated)
+    keywords = {name: given.pop(name) for name in validated if name not in skipped}
+    checked = rules.validate(given, skipped)
+    values, positional, keywords = {}, [], keywords | (checked.model_extra or {})
     for index, p in enumerate(named):
         # The function's own default is used as it is, not as pydantic's copy of it.
-        is_own_default = p.name not in arguments and not isinstance(p.default, FieldInfo)
+        has_default = p.default is not p.empty and not isinstance(p.default, FieldInfo)
+        is_own_default = has_default and p.name not in given
         value = values[p.name] = p.default if is_own_default else getattr(checked, f"p{index}")
         if p.kind is p.POSITIONAL_ONLY:
             positional.append(value)

@@ -85,8 +85,10 @@ def _verdict(
         taken = {*compiled.reading.declared, *state.called}
         foreign = contract.passes.foreign_calls(reply.text or "", reply.tool_calls, taken)
         # A call written both ways is one call.
-        own = set(map(identity, result.calls))
-        foreign = [each for each in foreign if not (each.call and identity(each.call) in own)]
+        own = {identity(contract, call) for call in result.calls}
+        foreign = [
+            each for each in foreign if not (each.call and identity(contract, each.call) in own)
+        ]
     verdict = _refusal(contract, state, compiled) or _plan(contract, state, compiled, foreign)
     if isinstance(verdict, Refused) and foreign and verdict.cause != Code.FOREIGN_CALL:
         return Refused(verdict.cause, f"{verdict.error}\n{_unrun_text(foreign)}")
@@ -145,7 +147,7 @@ def _plan(
         notices.append(f"`OUT` did not name {quote_all(unreached)}, so that did not run.")
     notes = {key: note for key, note in result.notes.items() if isinstance(note, str)}
     repairs = {found.code.value for found in result.diagnostics if found.severity is Severity.INFO}
-    reading, made = compiled.reading, calls_digest(batch, compiled.reading)
+    reading, made = compiled.reading, calls_digest(contract, batch, compiled.reading)
     return Accepted(reading, batch, made, has_out, result.value, notes, notices, sorted(repairs))
 
 

@@ -1,6 +1,5 @@
 """Refuses calls that only repeat earlier ones: a call that is recalled, and a round in a loop."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from lndl_compiler.internal import (
 from ..contract import Contract
 from .memory import Known
 from .results import digest
+from .review import comparable
 from .state import BatchCall
 from .verdicts import Refused
 
@@ -37,14 +37,13 @@ class PastRound(NamedTuple):
 Past = Callable[[], Iterator[PastRound]]
 
 
-def identity(call: ActionCall) -> str:
+def identity(contract: Contract, call: ActionCall) -> str:
     """The same for two calls with the same tool and arguments, however they were written."""
-    encode = json.JSONEncoder(sort_keys=True).encode
-    arguments = exact_numbers.from_exact_json(exact_numbers.exact_json(call.arguments))
-    return exact_numbers.exact_json([call.function, arguments], encode)
+    as_json = exact_numbers.exact_json(contract.with_defaults(call))
+    return ascii([call.function, comparable(exact_numbers.from_exact_json(as_json))])
 
 
-def calls_digest(batch: list[BatchCall], reading: Reading) -> str:
+def calls_digest(contract: Contract, batch: list[BatchCall], reading: Reading) -> str:
     """Aliases don't count. A call that waits for a result is known only by its text."""
     names = {batched.alias: f"<{place}>" for place, batched in enumerate(batch)}
     names |= {node.alias: ascii(node.content) for node in reading.program.lvars}
@@ -52,7 +51,9 @@ def calls_digest(batch: list[BatchCall], reading: Reading) -> str:
     def as_text(written: str) -> str:
         return pattern("$QUOTED|$NAME").sub(lambda word: names.get(word[0], word[0]), written)
 
-    calls = [as_text(c.written) if c.arguments is None else identity(c.call) for c in batch]
+    calls = [
+        as_text(c.written) if c.arguments is None else identity(contract, c.call) for c in batch
+    ]
     return digest(calls) if calls else ""
 
 
@@ -87,7 +88,7 @@ def recalled(
         if aliases := [alias for alias in ran if alias in changes]:
             reading = contract.passes.read(played.reply)
             earlier = contract.passes.assemble(reading, known, validates=False)
-            for alias in _same_calls(aliases, compiled, earlier, played.report):
+            for alias in _same_calls(contract, aliases, compiled, earlier, played.report):
                 return Refused(
                     Code.AMBIGUOUS_CALL.value,
                     f"The call {quote(alias)} has already run, so this may only be a report of "
@@ -97,10 +98,16 @@ def recalled(
 
 
 def _same_calls(
-    aliases: Iterable[str], now: Compiled, earlier: Compiled, report: round_report.RoundReport
+    contract: Contract,
+    aliases: Iterable[str],
+    now: Compiled,
+    earlier: Compiled,
+    report: round_report.RoundReport,
 ) -> Iterator[str]:
     """Where either has no arguments to compare, as in a chain, their texts are compared."""
-    bound = [{call.name: identity(call) for call in c.result.calls} for c in (now, earlier)]
+    bound = [
+        {call.name: identity(contract, call) for call in c.result.calls} for c in (now, earlier)
+    ]
     written = [{node.alias: node.call for node in c.reading.program.lacts} for c in (now, earlier)]
     for alias in aliases:
         texts = ["".join(each.get(alias, "").split()) for each in written]

@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from copy import deepcopy
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 from attrs import evolve
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, SecretStr, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from lndl_compiler import ActionCall
 from lndl_compiler.internal import as_fields, exact_numbers, passed
@@ -22,6 +23,7 @@ from .results import as_data, digest
 from .state import BatchCall, ReviewedArgument
 
 Reviewed = dict[str, ReviewedArgument]
+_MASKS = {ascii(each) for each in (str(SecretStr("x")), as_data(SecretStr("x")))}
 
 
 def as_reviewed(batched: BatchCall) -> ActionCall:
@@ -85,6 +87,10 @@ def edit(contract: Contract, batched: BatchCall, arguments: Mapping[str, Any]) -
     edited = batched.model_copy(update={"reviewed": kept})
     try:
         changed = {name: passed(v, ()) for name, v in arguments.items() if name not in kept}
+        if _MASKS & {leaf for _, leaf in _leaves(changed)}:
+            raise ValueError(
+                "an edited argument holds the mask of a secret; give the secret itself"
+            )
         given = {name: written[name] for name in kept if name in written} | changed
         (checked,) = contract.passes.foreign_calls("", [(batched.function, given)])
         if checked.problems or checked.call is None:
@@ -120,10 +126,7 @@ def _validated(batched: BatchCall) -> Reviewed:
 
 
 def _as_written(contract: Contract, batched: BatchCall) -> Reviewed:
-    properties = contract.tools[batched.function].parameters["properties"].items()
-    defaults = {n: s["default"] for n, s in properties if isinstance(s, dict) and "default" in s}
-    written = batched.call.arguments
-    values = written | {name: value for name, value in defaults.items() if name not in written}
+    values = contract.with_defaults(batched.call)
     return {name: _record(value, is_validated=False) for name, value in values.items()}
 
 
@@ -145,17 +148,32 @@ def _differs(batched: BatchCall, arguments: Reviewed) -> bool:
     def is_same(old: ReviewedArgument, new: ReviewedArgument) -> bool:
         if old.fingerprint and new.fingerprint:
             return old.fingerprint == new.fingerprint
-        return bool(_comparable(_data(old)) == _comparable(_data(new)))
+        return bool(comparable(_data(old)) == comparable(_data(new)))
 
     earlier = (batched.reviewed or {}).items()
     return not all(name in arguments and is_same(old, arguments[name]) for name, old in earlier)
 
 
 def _is(shown: ReviewedArgument, value: Any) -> bool:
-    """Whether `value` is the one shown, or its data after a trip through JSON."""
-    if exact_numbers.is_json(value):
-        return bool(_comparable(value) == _comparable(_data(shown)))
-    return _fingerprint(value) == shown.fingerprint
+    """Whether `value` is the one shown, also after a trip through JSON or a form's text field."""
+    if not exact_numbers.is_json(value):
+        return _fingerprint(value) == shown.fingerprint
+    forms = [_data(shown)]
+    with suppress(Exception):
+        forms += [to_jsonable_python(each, by_alias=False) for each in shown.original]
+    return any(
+        comparable(value) == comparable(form)
+        if isinstance(value, str) == isinstance(form, str)
+        else comparable(_unquoted(value)) == comparable(_unquoted(form))
+        for form in forms
+    )
+
+
+def _unquoted(data: Any) -> Any:
+    if isinstance(data, str):
+        with suppress(ValueError, RecursionError):
+            return exact_numbers.from_exact_json(data)
+    return data
 
 
 def _record(value: Any, is_validated: bool) -> ReviewedArgument:
@@ -187,14 +205,14 @@ def _values(reviewed: Reviewed) -> dict[str, Any]:
     return {name: _value(argument) for name, argument in reviewed.items()}
 
 
-def _comparable(data: Any) -> Any:
+def comparable(data: Any) -> Any:
     """JSON data in which `5` equals `5.0`, and `1` does not equal `true`."""
     if isinstance(data, dict):
-        return {key: _comparable(member) for key, member in data.items()}
+        return {key: comparable(data[key]) for key in sorted(data)}
     if isinstance(data, list):
-        return list(map(_comparable, data))
+        return list(map(comparable, data))
     is_number = isinstance(data, int | float) and not isinstance(data, bool)
-    return ("number", Decimal(repr(data)) if data == data else "NaN") if is_number else data
+    return (str(Decimal(repr(data)).normalize(Context(prec=MAX_PREC))),) if is_number else data
 
 
 def _leaves(data: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -206,7 +224,7 @@ def _leaves(data: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
         for item in data:
             yield from _leaves(item, keys)
     else:
-        yield keys, _comparable(data)
+        yield keys, ascii(comparable(_unquoted(data)))
 
 
 def _fingerprint(value: Any) -> str:

@@ -322,6 +322,8 @@ def test_an_argument_with_one_reading_converts(written, read):
         'ids="null"',
         'ids="[4,5"',
         "n=1，000",
+        'ids="[5, 1,249]"',
+        's=“a", either="3”',
     ],
 )
 def test_no_other_argument_converts(written):

@@ -123,6 +123,7 @@ def test_what_is_never_prose(reply):
         "tool: read\nargs:\n  path: my old file",
         "<call><name>read</name></call>",
         'read("my old file")',
+        '<call>read("a")</call>',
     ],
 )
 def test_a_reply_that_is_only_a_call_is_never_the_answer(reply, target):

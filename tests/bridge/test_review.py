@@ -7,7 +7,8 @@ from typing import Annotated
 from uuid import UUID, uuid4
 
 import pytest
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
+from pydantic_core import to_json
 
 from runtime_bridge import AbortTurn, Turn, TurnError, run
 from runtime_bridge.rpc import METHODS
@@ -170,3 +171,20 @@ def test_a_call_that_aborted_is_never_said_not_to_have_run():
     turn.deny("a")
     for told in (error.messages[-1]["content"], turn.next_instruction()):
         assert 'status="interrupted"' in told and "not run" not in told
+
+
+def test_values_that_come_back_from_a_form_are_those_that_were_shown():
+    cents = Annotated[int, AfterValidator(lambda amount: amount * 100)]
+
+    def charge(
+        amount: cents, key: SecretStr, note: str, n: Annotated[int, Field(default=3)], **more: cents
+    ):
+        PAID.append((amount, key.get_secret_value(), note, n, more))
+
+    reply = calls(a="charge(5,'pw','x',tip=1)")
+    saved = stopped("Go.", reply, tools=[charge], needs_approval=lambda call: True).saved
+    turn = Turn.restore(saved, tools=[charge])
+    form = {k: str(v) for k, v in json.loads(to_json(turn.pending[0].arguments)).items()}
+    turn.approve("a", form | {"note": "y"})
+    run(turn, chat=Script("Done."))
+    assert PAID == [(500, "pw", "y", 3, {"tip": 100})]

@@ -23,6 +23,7 @@ VERSION_3 = json.loads(Path(__file__).with_name("turns_v3.json").read_text(encod
         f"要执行吗？\n{TAP}",
         "Shall I?\n<lvar b>x</lvar>\n<lact a>tap(b)</lact>",
         f"{TAP}\nShall I go ahead? Just say yes.",
+        f"{TAP}\n_Proceed?_",
         f"Shall I run this?\n{INVOKE}",
         Reply("Shall I run this?", tool_calls=[("tap", {"button": "x"})]),
     ],
@@ -59,6 +60,15 @@ def test_a_recalled_call_does_not_run_in_this_turn_or_a_later_one(copy):
     say(turn, "Done.")
     later = Turn("What did you do?", tools=TOOLS, history=turn.outcome().messages)
     assert "already run" in say(later, report).error
+
+
+def test_a_recalled_call_may_spell_out_a_default_or_write_a_number_otherwise():
+    def refund(amount: float, why: str = "broken"): ...
+
+    turn = start("agent", tools=[refund])
+    say(turn, calls(r="refund(90)"))
+    turn.receive_results({"r": None})
+    assert "already run" in say(turn, 'It was:\n<lact r>refund(90.0,"broken")</lact>').error
 
 
 def test_a_call_in_a_history_that_an_earlier_release_wrote_is_recalled_too():
