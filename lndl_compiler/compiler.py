@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from .assembly.scope import given_by
 from .diagnostics import LENIENT_CODES, Code, quote_all
 from .drafts.draft import Draft
-from .drafts.passes import DraftingPasses
 from .errors import LNDLError, error_from
-from .passes import MAX_CHARS
+from .passes import MAX_CHARS, Passes
 from .providers.finish_reasons import as_cut
 from .result import Result as Result
 
@@ -68,9 +67,7 @@ class Compiler(Generic[T]):
         if max_chars < 1:
             raise ValueError("max_chars must be at least 1")
         self._given = target
-        self._passes = DraftingPasses(
-            target, tools, frozenset(map(Code, allowed)), max_chars, chains
-        )
+        self._passes = Passes(target, tools, frozenset(map(Code, allowed)), max_chars, chains)
 
     def __getstate__(self) -> dict[str, Any]:
         passes, toolbox = self._passes, self._passes.toolbox
@@ -101,7 +98,7 @@ class Compiler(Generic[T]):
         if not isinstance(draft, Draft | None):
             raise TypeError("`draft` is a `Result.draft`, or what `Draft.restore` gives")
         passes = self._passes
-        reading = passes.read(reply, as_cut(truncated), draft=draft)
+        reading = passes.read(reply, as_cut(truncated), has_draft=bool(draft))
         # With no OUT every call is to run, so a result under its alias is an earlier call's. A
         # chain is compiled again as its results come, so there it is this call's.
         are_earlier = not (reading.program.out_block or passes.chains)
@@ -135,7 +132,7 @@ class Compiler(Generic[T]):
         return Stream(compile_text, self._passes, starts_in_reasoning, bool(draft), listed)
 
 
-def passes_of(compiler: Compiler[Any]) -> DraftingPasses:
+def passes_of(compiler: Compiler[Any]) -> Passes:
     return compiler._passes
 
 

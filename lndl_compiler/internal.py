@@ -5,20 +5,20 @@ from .assembly.calls import Foreign
 from .assembly.results import as_fields, passed
 from .assembly.scope import NOTE_PREFIX, Given, note_text
 from .diagnostics import Message, printable, quote, quote_all
-from .drafts.passes import DraftingPasses as Passes
 from .logs.lines import bounded_lines
-from .passes import Compiled
-from .prose import ANSWER_KEY, prose_key
+from .passes import Compiled, Passes
+from .prose import ANSWER_KEY, prose_key, without_reasoning
 from .providers.finish_reasons import as_cut, halt_of
 from .providers.replies import NativeCall, ReplyReader
 from .providers.responses import text_of
 from .reading import Reading
 from .reply.foreign import call_text
 from .spelling import key_text
-from .streaming.items import Items
+from .streaming.items import Items, corrected
 from .streaming.open_prose import OpenProse
 from .syntax.grammar import pattern
 from .targets.functions import has_decimals
+from .targets.shapes import holds_list
 from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
 from .writer.compact_form import DataForm
@@ -47,9 +47,11 @@ __all__ = [
     "as_json",
     "bounded_lines",
     "call_text",
+    "corrected",
     "exact_numbers",
     "halt_of",
     "has_decimals",
+    "holds_list",
     "is_echo",
     "key_text",
     "note_text",
@@ -64,4 +66,5 @@ __all__ = [
     "round_report",
     "signatures",
     "text_of",
+    "without_reasoning",
 ]

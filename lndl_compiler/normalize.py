@@ -10,6 +10,7 @@ from attrs import evolve
 from .diagnostics import Code, Edit, Message, Problem, Severity, has_errors, quote
 from .reply.layout import Block
 from .syntax.calls import parse_call
+from .syntax.cuts import what_had_ended
 from .syntax.grammar import pattern
 from .syntax.nodes import NOTE
 from .syntax.parser import Parsed, parse
@@ -59,10 +60,12 @@ class Normalized(NamedTuple):
     #: Each has its edits as its fix, placed in the reply.
     repairs: list[Problem]
     edited: "EditedText | None" = None
+    #: It is what had ended of a cut OUT.
+    is_cut: bool = False
 
     def parsed(self) -> Parsed:
         place = self.edited.original_span if self.edited else None
-        return parse(self.text, self.block.start, self.block.indent, place)
+        return parse(self.text, self.block.start, self.block.indent, place, self.is_cut)
 
 
 def normalize(reply: str, block: Block, classes: Container[str] = ()) -> Normalized:
@@ -83,13 +86,17 @@ def _may_have_slips(text: str) -> bool:
     for sign in _SIGNS:
         if pattern(sign).search(text):
             return True
-    return (out := text.find("OUT")) >= 0 and bool(pattern("$SLIP_IN_OUT").search(text, out))
+    starts = [start for word in ("OUT", "EDIT") if (start := text.find(word)) >= 0]
+    return bool(starts and pattern("$SLIP_IN_OUT").search(text, min(starts)))
 
 
 def bare_json(
     reply: str, blocks: list[Block], is_answer: Callable[[Any], bool]
 ) -> Normalized | None:
-    """A reply that, after any reasoning, is only JSON for which `is_answer` holds, as an OUT."""
+    """A reply that, after any reasoning, is only JSON for which `is_answer` holds, as an OUT.
+
+    Of JSON that breaks off, it gives what had ended.
+    """
     opening = pattern(_JSON_OPENING).match(reply)
     if opening is None and not pattern("$LNDL_FENCE").search(reply):
         first = next((b.start for b in blocks if reply[b.start : b.end].strip()), len(reply))
@@ -97,16 +104,25 @@ def bare_json(
     if opening is None:
         return None
     start = opening.end()
+    decode, ended = json.JSONDecoder(strict=False).raw_decode, None
     try:
-        data, end = json.JSONDecoder(strict=False).raw_decode(reply, start)
+        try:
+            data, end = decode(reply, start)
+        except json.JSONDecodeError:
+            if reply[start] not in "[{" or not (ended := what_had_ended(reply, start)):
+                return None
+            data, end = decode(reply[start : ended.end] + ended.closers)[0], ended.end
     except (ValueError, RecursionError):
         return None
-    if reply[end:].strip() != (opening["fence"] or "") or not is_answer(data):
+    rest, fence = reply[end:].strip(), opening["fence"] or ""
+    is_cut = bool(ended) or (rest != fence and fence.startswith(rest))
+    is_all = pattern("$CUT_JSON").fullmatch(rest) if ended else fence.startswith(rest)
+    if not (is_all and is_answer(data)):
         return None
-    wrapped = Edit(start, start, "OUT{value: "), Edit(end, end, "}")
+    wrapped = Edit(start, start, 'OUT{"value": '), *([] if ended else [Edit(end, end, "}")])
     fix = (Edit(start, start, "OUT"),) if isinstance(data, dict) else wrapped
     repair = Problem(Code.BARE_JSON, _BARE_JSON, start, start + 1, Severity.INFO, fix)
-    return _mended(reply[start:end], Block(start, end), [repair])
+    return _mended(reply[start:end], Block(start, end), [repair])._replace(is_cut=is_cut)
 
 
 def _mended(text: str, block: Block, repairs: list[Problem]) -> Normalized:
@@ -233,8 +249,9 @@ def _without_attributes(text: str, tag: Tag, header: str) -> str:
 
 
 def _repair_out(text: str, out: Out, note_is_class: bool) -> Iterator[Problem]:
-    if out.body_start - out.start > len("OUT{"):
-        yield _swap(text, Code.OUT_SPACE, out.start, out.body_start, "OUT{")
+    opener = text[out.start : out.body_start]
+    if (tight := "".join(opener.split())) != opener:
+        yield _swap(text, Code.OUT_SPACE, out.start, out.body_start, tight)
     yield from _repair_punctuation(text, out.body_start, out.end, note_is_class, "{")
 
 

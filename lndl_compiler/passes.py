@@ -22,6 +22,8 @@ from .assembly.scope import NOTE_PREFIX, Given, Scope, note_text
 from .assembly.validate import Places, excused, validate
 from .checks import check
 from .checks.calls_in_prose import first_call
+from .checks.completeness import is_cut, with_its_ending, with_what_had_ended
+from .checks.own_words import without_mentioned_edits
 from .diagnostics import (
     DOUBTS,
     Code,
@@ -33,11 +35,15 @@ from .diagnostics import (
     has_errors,
     placed,
 )
+from .drafts.amend import Amended, amend, with_columns, with_faults, with_paths
+from .drafts.draft import Draft
 from .normalize import bare_json, normalize
 from .prose import as_answer
 from .reading import Reading, join
 from .reply.blocks import find_blocks, readable_blocks
+from .reply.layout import Block, Layout
 from .result import Result
+from .syntax.cuts import what_had_ended
 from .syntax.nodes import Lact, Program
 from .targets import shapes
 from .targets.analysis import analyse
@@ -87,7 +93,11 @@ class Passes:
         self.allow, self.max_chars, self.chains = allow, max_chars, chains
 
     def read(
-        self, reply: str | None, truncated: bool | str = False, prose_key: str | None = None
+        self,
+        reply: str | None,
+        truncated: bool | str = False,
+        prose_key: str | None = None,
+        has_draft: bool = False,
     ) -> Reading:
         """Find the blocks, normalize each, parse it, and check the whole.
 
@@ -100,17 +110,37 @@ class Passes:
             too_large = Problem(Code.TOO_LARGE, Message(cause, "Write a shorter one."), 0, 0)
             return Reading("", Program(), {}, [too_large])
         layout = find_blocks(reply)
-        if Code.BARE_JSON in self.allow and not truncated:
+        if Code.BARE_JSON in self.allow:
             fits = partial(self._may_be_answer, may_be_prose=bool(prose_key))
             if data := bare_json(reply, layout.blocks, fits):
-                return join(reply, [data.parsed()], self.allow, data.repairs)
+                reading = join(reply, [whole := data.parsed()], self.allow, data.repairs)
+                if not (truncated or data.is_cut):
+                    return reading
+                reading = with_its_ending(reading._replace(problems=()), layout, truncated or True)
+                return with_what_had_ended(reading._replace(out_is_cut=True), whole)
         classes = self.target.class_names
         blocks = [normalize(reply, block, classes) for block in readable_blocks(reply, layout)]
-        parsed = [block.parsed() for block in blocks]
-        reading = join(reply, parsed, self.allow, [r for block in blocks for r in block.repairs])
+        parsed, repairs = [each.parsed() for each in blocks], [r for b in blocks for r in b.repairs]
+        if blocks and layout.blocks[0].fence is None and "EDIT" in reply:
+            parsed = without_mentioned_edits(reply, parsed, has_draft)
+        reading = join(reply, parsed, self.allow, repairs, has_draft)
         tools = self.toolbox.parameters
         reading = check(reading, layout, truncated, self.allow, tools)
+        if reading.problems and is_cut(reading.problems):
+            reading = self._with_what_had_ended(reading, layout)
         return as_answer(reading, layout, prose_key, tools) if prose_key else reading
+
+    def _with_what_had_ended(self, reading: Reading, layout: Layout) -> Reading:
+        reply, out = reading.reply, reading.program.out_block
+        ended = out and what_had_ended(reply, reply.index("{", out.start))
+        # A reply that goes on past an OUT which it left open was not cut there.
+        if not (out and ended) or (
+            ended.closers and not ended.is_in_string and reply[out.end :].strip()
+        ):
+            return reading
+        indent = next((b.indent for b in layout.blocks if b.start <= out.start <= b.end), 0)
+        start = normalize(reply, Block(out.start, ended.end, indent), self.target.class_names)
+        return with_what_had_ended(reading, start._replace(is_cut=True).parsed())
 
     def _may_be_answer(self, data: Any, may_be_prose: bool) -> bool:
         """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
@@ -191,8 +221,38 @@ class Passes:
         given: Mapping[str, Given],
         context: Any = None,
         validates: bool = True,
+        draft: Draft | None = None,
     ) -> Compiled:
-        return self.validate(self.bind(self.resolve(reading, given), context, validates))
+        """Resolve, amend, bind and validate. A reply that can't be kept leaves `draft` as it is."""
+
+        def bound(resolved: Resolved) -> Bound:
+            return self.bind(resolved, context, validates)
+
+        def amended(resolved: Resolved) -> Amended:
+            written = resolved
+            if reading.ended:
+                written = self.resolve(with_columns(reading.ended, draft), given)
+            elif is_cut(reading.problems):
+                written = resolved._replace(out=None)
+            return amend(
+                resolved, written, draft, self.target, lambda r: self.validate(bound(r)).problems
+            )
+
+        resolved = self.resolve(with_columns(reading, draft), given)
+        # A first answer is made into a draft only if it turns out to have errors.
+        step = amended(resolved) if draft or reading.is_edit or reading.ended else None
+        binding = bound(step.resolved if step else resolved)
+        compiled = self.validate(binding)
+        result = compiled.result
+        if result.ok or compiled.host_failure or None in binding.made.values():
+            result.draft = None if result.ok and resolved.out and not result.calls else draft
+            return compiled
+        step = step or amended(resolved)
+        problems = with_paths(compiled.problems, step)
+        result.draft = with_faults(step, problems, result.data) or draft
+        if step.paths:
+            result.diagnostics = placed(first_problems(problems), reading.reply)
+        return compiled._replace(problems=problems)
 
     def next_call(
         self, reading: Reading, given: Mapping[str, Given], alias: str

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .checks.calls_in_prose import Parameters, first_call, has_other_words
 from .checks.own_words import outside_other_fences
-from .checks.surroundings import is_in_sentence, is_mentioned, marks_in
+from .checks.surroundings import is_part_of_prose, marks_in
 from .checks.unread import untagged
 from .diagnostics import Code, Message, Problem, Span, has_errors, quote
 from .reading import Reading
@@ -67,7 +67,7 @@ def as_answer(reading: Reading, layout: Layout, key: str, tools: Parameters) -> 
     program = Program([], [], OutBlock.of(body), 0, len(reply))
     has_tools = any(name != PAGING_TOOL for name in tools)
     call = call or (_announced_call(reply, text) if has_tools else None)
-    return Reading(reply, program, {}, prose_doubt=problem(call) if call else None)
+    return Reading(reply, program, {}, is_prose=True, prose_doubt=problem(call) if call else None)
 
 
 def _attempted_call(reply: str, text: Span, tools: Parameters) -> _Doubt | None:
@@ -84,11 +84,8 @@ def _announced_call(reply: str, text: Span) -> _Doubt | None:
 
 def _out_in_sentence(reading: Reading) -> _Doubt | None:
     """In `The syntax is OUT{answer:"hi"} with your text in it`, the answer is the sentence."""
-    if (out := reading.program.out_block) is None:
-        return None
-    lead_in = next((start for start, end in reading.prose if end == out.start), out.start)
-    place = reading.reply, lead_in, *out.span
-    if not (is_in_sentence(*place) or is_mentioned(*place)):
+    out = reading.program.out_block
+    if not (out and is_part_of_prose(reading.reply, reading.prose, out.span)):
         return None
     cause = "This `OUT` is inside a sentence, so the answer could be either."
     return _Doubt(Code.AMBIGUOUS_VALUE, cause, "Write the `OUT` alone, on its own line.", out.span)
@@ -105,6 +102,13 @@ def prose_so_far(reply: str) -> tuple[str, bool]:
         return "", False
     begun = pattern("$MARK_BEGUN").search(text, max(len(text) - 50, 0))
     return (text[: begun.start()], False) if begun else (text, True)
+
+
+def without_reasoning(reply: str) -> str | None:
+    """A reply's text, after any reasoning that it opens with. None if it ends inside that."""
+    layout = find_blocks(reply)
+    start = _text_start(reply, layout)
+    return None if layout.left_open and layout.left_open.start < start else reply[start:]
 
 
 def _text_start(reply: str, layout: Layout) -> int:

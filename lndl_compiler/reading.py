@@ -10,12 +10,13 @@ from .diagnostics import Code, Message, Problem, Report, Severity, quote
 from .syntax import messages
 from .syntax.grammar import pattern
 from .syntax.literals import KEYWORDS
-from .syntax.nodes import Declaration, Lact, OutBlock, Program, note_name
+from .syntax.nodes import Declaration, EditBlock, Lact, OutBlock, Program, note_name
 from .syntax.parser import Parsed
 
 _RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
     *("bool", "dict", "float", "int", "len", "list", "print", "set", "str", "tuple", "type")
 }
+NO_DRAFT = Message("There is no draft for this `EDIT` to amend.", "Write the whole answer.")
 
 
 class Reading(NamedTuple):
@@ -34,14 +35,20 @@ class Reading(NamedTuple):
     out_lacks_entries: bool = False
     #: The reply was cut inside OUT.
     out_is_cut: bool = False
-    #: Its OUT was written as an EDIT of a draft.
-    is_edit: bool = False
+    #: For a cut reply: the same, with only as much of OUT as had ended, and no error for the cut.
+    ended: "Reading | None" = None
     #: By alias, why a declaration may not be meant. That counts only if it is used.
     doubts: Mapping[str, Problem] = {}
     #: The reply has calls, and words beside them that are not reasoning.
     has_calls_in_prose: bool = False
+    #: The reply has no LNDL, and OUT was made to hold its text.
+    is_prose: bool = False
     #: Why a prose answer may be an attempt at a call. The host asks about that once.
     prose_doubt: Problem | None = None
+
+    @property
+    def is_edit(self) -> bool:
+        return type(self.program.out_block) is EditBlock
 
 
 def reading_of(program: Program) -> Reading:
@@ -52,7 +59,11 @@ def reading_of(program: Program) -> Reading:
 
 
 def join(
-    reply: str, blocks: Iterable[Parsed], allow: Collection[Code], repairs: Sequence[Problem] = ()
+    reply: str,
+    blocks: Iterable[Parsed],
+    allow: Collection[Code],
+    repairs: Sequence[Problem] = (),
+    has_draft: bool = False,
 ) -> Reading:
     report = Report(allow)
     declarations: list[Declaration] = []
@@ -68,7 +79,9 @@ def join(
     out, lacks_entries = _only_out(reply, outs, prose, report) if outs else (None, False)
     program = Program([], [], None, 0, len(reply))
     declared = _declare(program, declarations, out, broken, report)
-    program.out_block = out and OutBlock.of(out.body, declared)
+    program.out_block = out and out.of(out.body, declared)
+    if type(out) is EditBlock and not has_draft:
+        report.error(Code.INVALID_EDIT, NO_DRAFT, out.start, out.start + len("EDIT{"))
     return Reading(
         reply, program, declared, [*report.problems, *repairs], broken, prose, lacks_entries
     )
@@ -81,7 +94,9 @@ def _only_out(
     # An empty OUT{} before another is only the writer talking about it.
     first, *others = [out for out in outs[:-1] if not out.is_empty] + outs[-1:]
     for out in others:
-        message = Message("This is a second `OUT{`.", "Write exactly one, with the final answer.")
+        message = Message(
+            "This is a second `OUT{` or `EDIT{`.", "Write exactly one, with the final answer."
+        )
         report.error_unless_allowed(Code.MULTIPLE_OUT, message, out.start, out.start + len("OUT{"))
     lacks_entries = bool(others) and Code.MULTIPLE_OUT not in report.allow
     for index, problem in enumerate(report.problems):

@@ -9,10 +9,12 @@ from .diagnostics import quote
 
 REPLY_REFUSED = "Your reply was refused, and nothing in it ran or was kept."
 ANSWER_REFUSED = "Your answer was not taken."
-DRAFT_KEPT = "Your reply was not taken. A draft of the answer is kept."
+DRAFT_KEPT = "The answer is not finished. A draft of it is kept."
 #: The host's own tool, which shows more of a long result.
 PAGING_TOOL = "next_part"
 
+#: As stored transcripts of 0.3 have it.
+_EARLIER_WORDING = {"Your reply was not taken. A draft of the answer is kept.": DRAFT_KEPT}
 _LONGEST_CALL = 2000
 _STATUSES = {
     "ok": "ok",
@@ -89,4 +91,5 @@ def read_report(message: str) -> RoundReport:
         results.append(ShownResult(alias, status, text, opening["extent"] or ""))
         remarks += message[position : opening.start()].splitlines()
         position = end + len(closing)
-    return RoundReport(results, remarks + message[position:].splitlines())
+    remarks += message[position:].splitlines()
+    return RoundReport(results, [_EARLIER_WORDING.get(line, line) for line in remarks])

@@ -14,8 +14,6 @@ from .syntax.grammar import pattern
 from .syntax.literals import KEYWORDS, is_name, read_number, reads_plainly
 from .syntax.nodes import NOTE
 from .targets.shapes import (
-    ANYTHING,
-    Mapping,
     Model,
     Union,
     members_to_name,
@@ -36,12 +34,6 @@ def look_alike_names(target: Target) -> dict[str, str]:
     """For each name of a union's member that is written as `{Reject: {…}}`, the name to write."""
     members = (model for shape in reachable(target.shape) for model in members_to_name(shape))
     return {name: model.names[0] for model in members for name in model.names}
-
-
-def is_out_itself(target: Target) -> bool:
-    """Whether OUT's entries are the target's own. Any other target is OUT's only entry."""
-    shape = without_null(target.shape)
-    return (isinstance(shape, Model | Mapping) or shape is ANYTHING) and not target.is_wrapper
 
 
 def whole_key(target: Target) -> str:

@@ -86,6 +86,7 @@ class TokenType(Enum):
     LACT = auto()
     PROSE = auto()
     OUT_OPEN = auto()
+    EDIT_OPEN = auto()
     KEY = auto()
     WORD = auto()
     NAMES = auto()

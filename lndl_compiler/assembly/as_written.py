@@ -9,11 +9,12 @@ from ..exact_numbers import as_literal
 from ..syntax.grammar import pattern
 from ..syntax.literals import has_leading_zero
 from ..targets.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
-from ..targets.target import VALUE_KEY
+from ..targets.target import VALUE_KEY, Target
 from .bind import Binder
 from .runs import NotPlainError
 from .scalars import NO_READING
 from .values import GROUP, LITERAL, OBJECT, RUN, Value
+from .wrapper import has_wrapper
 
 Stray = tuple[Model, Value]
 
@@ -28,7 +29,7 @@ def as_written(binder: Binder, out: Value) -> AsWritten:
     """OUT's data, or that of its only entry, if it is all literals and valid."""
     found, target = AsWritten(), binder.target
     try:
-        for item in _readings(target.shape, out):
+        for item in _readings(target, out):
             data = _data(binder, item)
             if target.accepts(data):
                 if not (stray := _stray_in(target.shape, item, {})):
@@ -39,19 +40,22 @@ def as_written(binder: Binder, out: Value) -> AsWritten:
     return found
 
 
-def _readings(shape: Shape, out: Value) -> list[Value]:
-    """The items that may be the whole value, the likelier first."""
-    if len(out.content) != 1 or len(out.content[0].key) != 1 or isinstance(shape, Model | Mapping):
+def _readings(target: Target, out: Value) -> list[Value]:
+    """The items that may be the whole value. The binder's choice comes first."""
+    shape, entries = target.shape, out.content
+    if len(entries) != 1 or len(entries[0].key) != 1 or isinstance(shape, Model | Mapping):
         return [out]
-    (entry,) = out.content
-    # `{items: …}` with no `type` takes any object, but `OUT{rows: […]}` is meant as its list.
-    is_wrapped = entry.form is GROUP or entry.key == (VALUE_KEY,)
-    whole = [] if isinstance(shape, Scalar | Sequence) and is_wrapped else [out]
-    models = shape.models if isinstance(shape, Union) else []
-    if isinstance(shape, Union) and entry.key[0].rstrip("_") == VALUE_KEY:
-        is_field = any(entry.key[0] in model.by_name for model in models)
-        return [out, entry] if is_field else [entry, out]
-    return whole if models else [*whole, entry]
+    (entry,) = entries
+    if isinstance(shape, Scalar | Sequence):
+        # `{items: …}` with no `type` takes any object, but `OUT{rows: […]}` is meant as its list.
+        return [entry] if entry.form is GROUP or entry.key == (VALUE_KEY,) else [out, entry]
+    # A shape only approximates its schema, so the other reading is tried too.
+    if has_wrapper(target, entries):
+        return [entry, out]
+    is_of_a_model = (
+        isinstance(shape, Union) and shape.models and entry.key[0].rstrip("_") != VALUE_KEY
+    )
+    return [out] if is_of_a_model else [out, entry]
 
 
 def _data(binder: Binder, item: Value) -> Any:

@@ -1,7 +1,9 @@
 """Says whether a reply is whole: not cut off, and with an OUT or calls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
+
+from attrs import evolve
 
 from ..diagnostics import (
     MAX_PER_SEVERITY,
@@ -18,10 +20,12 @@ from ..reply.foreign import foreign_call_message, read_foreign_calls
 from ..reply.layout import Layout
 from ..syntax.grammar import pattern
 from ..syntax.nodes import OutBlock, note_name
+from ..syntax.parser import Parsed
 from ..syntax.scanner import has_open_string
 from . import unread
 from .doubtful_calls import count_named
 
+_CUT_CODES = (Code.TRUNCATED, Code.UNCLOSED_OUT)
 _CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
 _ONLY_FENCES = "[\\s`~]*+\\Z"
 
@@ -29,7 +33,7 @@ _ONLY_FENCES = "[\\s`~]*+\\Z"
 def with_its_ending(reading: Reading, layout: Layout, truncated: bool | str) -> Reading:
     """For a reply that the host saw cut, or that ends inside a fence or reasoning."""
     reply, out, opener = reading.reply, reading.program.out_block, layout.left_open
-    problems, cut_out = list(reading.problems), out is not None and _is_cut(reading, out)
+    problems, cut_out = list(reading.problems), out is not None and _is_cut_inside(reading, out)
     mark = reply[slice(*opener)] if opener else ""
     ends_on_out = layout.out_end and pattern(_ONLY_FENCES).match(reply, layout.out_end)
     if opener and ends_on_out and not (truncated or cut_out):
@@ -60,7 +64,24 @@ def with_its_ending(reading: Reading, layout: Layout, truncated: bool | str) -> 
     return reading._replace(problems=[*problems, cut])
 
 
-def _is_cut(reading: Reading, out: OutBlock) -> bool:
+def is_cut(problems: Iterable[Problem]) -> bool:
+    return any(each.code in _CUT_CODES and each.severity is Severity.ERROR for each in problems)
+
+
+def with_what_had_ended(reading: Reading, parsed: Parsed) -> Reading:
+    """`parsed` is the start of the reply's cut OUT, parsed alone."""
+    out = parsed.outs[0].of(parsed.outs[0].body, reading.declared)
+    before = [p for p in reading.problems if p.start <= out.start and p.code not in _CUT_CODES]
+    ended = reading._replace(
+        program=evolve(reading.program, out_block=out),
+        problems=[*before, *parsed.problems],
+        out_is_cut=False,
+        out_lacks_entries=False,
+    )
+    return reading._replace(ended=ended)
+
+
+def _is_cut_inside(reading: Reading, out: OutBlock) -> bool:
     unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in reading.problems)
     return unclosed or has_open_string(reading.reply, out.start, out.end)
 

@@ -9,8 +9,9 @@ from ..reading import Reading
 from ..reply.blocks import is_between_words
 from ..reply.layout import Layout
 from ..syntax.grammar import pattern
-from ..syntax.nodes import Declaration, Lact, OutBlock
-from .surroundings import Prose, has_question_beside, marks_in, paired_sections
+from ..syntax.nodes import Declaration, EditBlock, Lact, OutBlock
+from ..syntax.parser import Parsed
+from .surroundings import Prose, has_question_beside, is_part_of_prose, marks_in, paired_sections
 
 _AFTER_REASONING = "Write it again after all reasoning, with no such marker before it."
 _MARKERS = "$SPECIAL_TOKEN|$THINKING_MARK"
@@ -84,3 +85,30 @@ def _awaiting_the_user(reading: Reading, prose: Prose) -> Iterator[_Stretch]:
     if has_question_beside(reply, prose, calls[0].start, calls[-1].end):
         advice = "To ask first, write the question with no call. To run it, leave the question out."
         yield _Stretch(0, len(reply), "beside a question", advice, True)
+
+
+def without_mentioned_edits(reply: str, blocks: list[Parsed], has_draft: bool) -> list[Parsed]:
+    """In unfenced text, an `EDIT{…}` inside a sentence is prose.
+
+    Beside a draft it is meant after all, if the reply has no other.
+    """
+    mentions = [
+        out.span
+        for block in blocks
+        for out in block.outs
+        if type(out) is EditBlock and is_part_of_prose(reply, block.prose, out.span)
+    ]
+    if not mentions or (has_draft and len(mentions) == sum(len(each.outs) for each in blocks)):
+        return blocks
+
+    def is_mentioned(start: int) -> bool:
+        index = bisect_right(mentions, start, key=lambda span: span.start)
+        return bool(index) and start <= mentions[index - 1].end
+
+    return [
+        block._replace(
+            outs=[out for out in block.outs if not is_mentioned(out.start)],
+            problems=[each for each in block.problems if not is_mentioned(each.start)],
+        )
+        for block in blocks
+    ]

@@ -1,6 +1,7 @@
 """What stands round a call: the sections that it is in, and the words on its line."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -174,3 +175,12 @@ def is_mentioned(reply: str, prose_start: int, start: int, end: int) -> bool:
         or pattern("$CODE_BEFORE_WORDS").match(reply, end, end + LONGEST_PREFIX)
     )
     return bool(is_code or pattern("$BLOCKQUOTED").search(*near))
+
+
+def is_part_of_prose(reply: str, prose: Prose, span: Span) -> bool:
+    """Whether an OUT or an EDIT stands in a sentence. `prose` is in order."""
+    index = bisect_left(prose, span.start, key=lambda each: each[1])
+    lead_in = (
+        prose[index][0] if index < len(prose) and prose[index][1] == span.start else span.start
+    )
+    return is_in_sentence(reply, lead_in, *span) or is_mentioned(reply, lead_in, *span)

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
+from ..assembly.wrapper import is_out_itself
 from ..round_report import PAGING_TOOL
 from ..schema.document import Document
 from ..schema.keywords import Schema, choices_of, is_object, type_of
@@ -15,7 +16,6 @@ from ..spelling import (
     argument_name,
     body_text,
     class_name,
-    is_out_itself,
     is_word,
     key_text,
     whole_key,

@@ -1,17 +1,19 @@
 """`Draft`, and what a model is told about one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
-from ..diagnostics import MAX_PER_SEVERITY, Path, Span, path_text, printable
+from ..diagnostics import MAX_PER_SEVERITY, Message, Path, Span, path_text, printable
 from ..exact_numbers import exact_json, from_exact_json
 from ..spelling import key_text
 from . import tree as trees
+from .repeats import Numbering
+from .swallowed import swallowed_rows
 from .tree import Tree
 
-_VERSION = 1
+_VERSION = 2
 _LONGEST_ITEM = 300
 _OR_THE_WHOLE = "If you can't write `EDIT`, write the whole `OUT` again."
 
@@ -33,8 +35,13 @@ class Draft:
     _faults: tuple[tuple[Path, str], ...] = ()
     #: The lists that a cut left open.
     _open: tuple[Path, ...] = ()
-    #: It was cut and has not been validated since. These of the target's fields had yet to come.
-    _to_come: tuple[str, ...] | None = None
+    #: It was cut and has not been validated since. These fields had yet to come.
+    _to_come: tuple[Path, ...] | None = None
+    #: The items that may have been written twice. Each stands until it is answered.
+    _repeats: tuple[Path, ...] = ()
+    #: The reply that left it added values which are no repeats.
+    _has_grown: bool = field(default=False, eq=False)
+    _numbering: Numbering = field(factory=Numbering, eq=False)
 
     def __repr__(self) -> str:
         return f"<Draft of {self.size} value(s), with {len(self.faults)} fault(s)>"
@@ -47,7 +54,7 @@ class Draft:
     @property
     def faults(self) -> list[Path]:
         """The paths in `data` that are known to be wrong or missing."""
-        return [path for path, _ in self._faults]
+        return [*(path for path, _ in self._faults), *self._repeats]
 
     @property
     def size(self) -> int:
@@ -61,27 +68,35 @@ class Draft:
     @property
     def prompt(self) -> str:
         """Tells the model what is kept, and which `EDIT` to write."""
-        lines = list(self._fault_lines())[:MAX_PER_SEVERITY]
+        lines = [*self._fault_lines(), *map(str, repeat_messages(self._repeats))]
         if self.is_cut:
             return "\n".join([*lines, *self._going_on(), _OR_THE_WHOLE])
-        changes = f"The rest is kept. Write only the changes, as in {self._example()}"
-        return "\n".join([*lines, changes, _OR_THE_WHOLE])
+        changes = [f"The rest is kept. Write only the changes, as in {self._example()}"]
+        return "\n".join([*lines, *changes * bool(self._faults or not lines), _OR_THE_WHOLE])
 
     def save(self) -> str:
         """As JSON text."""
         fields = {"tree": self._tree, "faults": self._faults, "open": self._open}
-        return exact_json({"version": _VERSION, **fields, "to_come": self._to_come})
+        fields |= {"to_come": self._to_come, "repeats": self._repeats}
+        return exact_json({"version": _VERSION, **fields})
 
     @classmethod
     def restore(cls, saved: str | bytes) -> "Draft":
         """From `save()`. A damaged draft or an unknown version is a `ValueError`."""
         try:
             fields = from_exact_json(saved)
-            if fields["version"] != _VERSION:
-                raise ValueError(f"it has version {fields['version']!r}, not {_VERSION}")
+            if fields["version"] == 1:  # it named only OUT's own fields as still to come
+                names = fields["to_come"]
+                fields |= {"to_come": names and [[name] for name in names], "repeats": []}
+            elif fields["version"] != _VERSION:
+                raise ValueError(f"it has version {fields['version']!r}, not 1 or {_VERSION}")
             faults = tuple((tuple(path), str(message)) for path, message in fields["faults"])
-            to_come = None if fields["to_come"] is None else tuple(fields["to_come"])
-            draft = cls(fields["tree"], faults, tuple(map(tuple, fields["open"])), to_come)
+            to_come = None if fields["to_come"] is None else _paths(fields["to_come"])
+            draft = cls(
+                fields["tree"], faults, _paths(fields["open"]), to_come, _paths(fields["repeats"])
+            )
+            if any(trees.follow(draft._tree, path)[1] for path in (*draft._open, *draft._repeats)):
+                raise ValueError("it names a part that it doesn't have")
             if not trees.to_value(draft._tree, Span(0, 0)).members[0].key or not draft.prompt:
                 raise ValueError("it has no entries")
             list(trees.marks_in(draft._tree))
@@ -89,43 +104,59 @@ class Draft:
             raise ValueError(f"this is no saved draft: {failure!r}") from None
         return draft
 
+    def _told(self) -> list[tuple[Path, str]]:
+        """The faults that `prompt` names."""
+        return [fault for fault in self._faults if fault[1]][:MAX_PER_SEVERITY]
+
     def _fault_lines(self) -> Iterator[str]:
-        for path, message in self._faults:
+        for path, message in self._told():
             place = printable(path_text(path))
             line = message if f"`{place}`" in message or not path else f"`{place}`: {message}"
-            if message:
-                yield f"{line} It is in {self._item(row)}" if (row := _to_item(path)) else line
+            if not (row := trees.to_item(path)):
+                yield line
+                continue
+            yield f"{line} It is in {self._item(row)}"
+            if count := len(swallowed_rows(self._tree, row)):
+                place = f"{_key(row[:-1])}[{row[-1]}:{row[-1] + 1}]"
+                yield f"It holds {count} later row(s). Give all {count + 1} again: `{place}:[...]`."
 
     def _item(self, path: Path) -> str:
-        columns = trees.columns_of(trees.follow(self._tree, path[:-1])[0])
-        text = printable(trees.shown(trees.follow(self._tree, path)[0], bool(columns)))
+        """In the columns that an EDIT with no header of its own will use."""
+        header = trees.header_at(self._tree, path[:-1])
+        text = printable(trees.shown(trees.follow(self._tree, path)[0], header))
         return text[:_LONGEST_ITEM] + "…" * (len(text) > _LONGEST_ITEM)
 
     def _going_on(self) -> Iterator[str]:
-        entries = []
-        for path in self._open:
-            found = trees.follow(self._tree, path)[0]
-            count, name = len(trees.items_of(found)), _key(path)
+        entries, unfinished = [], trees.prefixes(self._open)
+        # The innermost comes first, as it would have in the reply that was cut.
+        for path in sorted([*self._open, *(self._to_come or ())], key=lambda path: -len(path)):
+            name, columns = _key(path), trees.columns_text(trees.header_at(self._tree, path))
+            if path not in self._open:
+                entries.append(f"{name}{printable(columns)}:...")
+                continue
+            count = len(trees.items_of(trees.follow(self._tree, path)[0]))
             last = f", the last being {self._item((*path, count - 1))}" if count else ""
+            last = ", the last in part" if (*path, count - 1) in unfinished else last
             yield f"Kept: {count} item(s) of `{name}`{last}. Go on with the next."
-            entries.append(f"{name}[{count}:]{printable(trees.columns_of(found))}:[...]")
+            entries.append(f"{name}[{count}:]{printable(columns)}:[...]")
         if not self._open:
             *_, (last_key, last_value) = trees.entries_of(self._tree)
             end = printable(trees.shown(last_value))[-_LONGEST_ITEM:]
             yield f"Kept: all up to `{_key(last_key)}`, which ends in {end}"
-        entries += (f"{_key((name,))}:..." for name in self._to_come or ())
         yield "Write only what is still missing. If that is cut too, you can go on again:"
         yield f"EDIT{{{','.join(entries)}}}"
 
     def _example(self) -> str:
         path = next((path for path, _ in self._faults if path), ())
-        if not (row := _to_item(path) or self._first_row()):
+        if not (row := trees.to_item(path) or self._first_row()):
             return f"EDIT{{{_key(path) or 'key'}:...}}."
         name, at = _key(row[:-1]), row[-1]
-        is_cell = path[len(row) :] and len(trees.follow(self._tree, path)[1]) < 2
-        is_cell = is_cell and trees.form_of(trees.follow(self._tree, row)[0]) == "object"
+        fields = trees.fields_of(trees.follow(self._tree, row)[0])
+        is_cell = path[len(row) :] and fields and len(trees.follow(self._tree, path)[1]) < 2
+        first = path if is_cell or (path and not trees.to_item(path)) else row
+        one_cell = f"`{_key((*row, [*fields][-1]))}:...` would change one cell, " if fields else ""
         return (
-            f"EDIT{{{_key(path if is_cell or (not _to_item(path) and path) else row)}:...}}. "
+            f"EDIT{{{_key(first)}:...}}. {'' if is_cell else one_cell}"
             f"`{name}[{at}:{at + 1}]:[]` would remove an item, and `{name}[{at}:{at}]:[...]` add "
             "some. Indexes count from 0 in what is kept."
         )
@@ -136,10 +167,22 @@ class Draft:
         )
 
 
-def _to_item(path: Path) -> Path:
-    """Up to its last index."""
-    indexes = [place for place, step in enumerate(path) if type(step) is int]
-    return path[: indexes[-1] + 1] if indexes else ()
+def repeat_messages(repeats: Iterable[Path]) -> Iterator[Message]:
+    """One for each run of neighbouring items."""
+    runs: list[list[Path]] = []
+    for path in repeats:
+        is_next = runs and runs[-1][-1] == (*path[:-1], path[-1] - 1)
+        runs[-1].append(path) if is_next else runs.append([path])
+    for run in runs[:MAX_PER_SEVERITY]:
+        items = f"{_key(run[0][:-1])}[{run[0][-1]}:{run[-1][-1] + 1}]"
+        yield Message(
+            f"`{items}` may only repeat earlier items.",
+            f"Remove that with `EDIT{{{items}:[]}}`, or if it is meant, say so with `EDIT{{}}`.",
+        )
+
+
+def _paths(listed: Any) -> tuple[Path, ...]:
+    return tuple(map(tuple, listed))
 
 
 def _key(path: Path) -> str:

@@ -1,18 +1,16 @@
-"""Assignment on a draft's tree, and the checks that nothing is lost or written twice."""
+"""Assigns an EDIT's entries into a draft's tree, and says where the draft's parts are then."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator
-from itertools import pairwise
-from operator import eq
+from bisect import bisect_right
+from collections import defaultdict
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from ..assembly.values import BODY, GROUP, OBJECT
+from ..assembly.values import GROUP, OBJECT
 from ..diagnostics import Message, Path, path_text, quote
 from ..syntax.nodes import Slice
 from . import tree as trees
 from .tree import Entries, Tree
 
-#: A repeat that reaches back further than this, and than twice its own length, is not looked for.
-_NEAR_THE_END = 100
 _ABSENT: Tree = trees.keyed([])
 
 
@@ -35,6 +33,9 @@ def assigned(tree: Tree, edits: Entries, at: Path = ()) -> Tree:
     if trees.form_of(tree) != OBJECT or any(type(path[0]) is Slice for path, _ in edits):
         raise _no_part(at, edits[0][0][0])
     entries, places = trees.entries_of(tree), defaultdict[int, Entries](list)
+    # `tax:{…}` takes the place of the columns `tax.code` and `tax.rate`.
+    whole = {tuple(map(str, path)) for path, _ in edits}
+    entries = [(key, each) for key, each in entries if whole.isdisjoint(trees.prefixes([key[:-1]]))]
     keys = {key: place for place, (key, _) in enumerate(entries) if key}
     for path, value in edits:
         steps = tuple(map(str, path))
@@ -102,53 +103,71 @@ def _no_part(at: Path, step: object) -> EditError:
     return EditError(Message(cause, f"Give all of {quote(path_text(at) or 'OUT')}."))
 
 
-def repeats(kept: list[Tree], added: list[Tree], is_cut: bool) -> bool:
-    """Whether a continuation starts as the kept list does, or with a tail of it."""
-    if not (kept and added):
-        return False
-    new = list(map(trees.meaning, added))
-    tail = list(map(trees.meaning, kept[-max(2 * len(new), _NEAR_THE_END) :]))
-    starts = (at for at, item in enumerate(tail) if item == new[0])
-    return trees.meaning(kept[0]) == new[0] or any(
-        (is_cut or len(tail) - at <= len(new)) and all(map(eq, tail[at:], new)) for at in starts
-    )
+class Change(NamedTuple):
+    """One entry, with its indexes counted from the start. A whole OUT has the empty path."""
+
+    #: For a slice, the path of its list.
+    path: Path
+    value: Tree
+    #: The items that a slice covers.
+    span: range | None = None
+    #: The slice has no end, as in `lines[18:]`.
+    is_open: bool = False
 
 
-def lost(
-    old: Tree, new: Tree, faults: Collection[Path], keeps_keys: bool, at: Path = ()
-) -> Path | None:
-    """The path of the first item without fault that `new` lacks. With `keeps_keys`, or of a key."""
-    has = Counter(_all_in(new, _without_indexes(at)))
-    own, spoiled = set(faults), {path[:n] for path in faults for n in range(len(path) + 1)}
-
-    def search(tree: Tree, path: Path) -> Iterator[Path]:
-        items = trees.items_of(tree)
-        is_one_alias = len(items) == 1 and trees.form_of(items[0]) == BODY  # as in `city: [c]`
-        if items and (path in own or is_one_alias):
-            return
-        for steps, member in trees.members_of(tree):
-            here = (*path, *steps)
-            if items and here not in spoiled:
-                has[key := (_without_indexes(here), trees.meaning(member))] -= 1
-                yield from [here] * (has[key] < 0)
-                continue
-            is_needed = keeps_keys and member is not None and here not in spoiled
-            yield from [here] * (is_needed and not has[_without_indexes(here), None])
-            yield from search(member, here)
-
-    return next(search(old, at), None)
+def change_of(tree: Tree, key: Path, value: Tree) -> Change:
+    """For an entry that `assigned` has taken."""
+    path: Path = ()
+    for step in key:
+        found, rest = trees.follow(tree, path)
+        length = 0 if rest else len(trees.items_of(found))
+        if type(step) is Slice:
+            return Change(path, value, range(*bounds(step, length, path)), step.stop is None)
+        path += (_index(step, length, path, 0) if length else str(step),)
+    return Change(path, value)
 
 
-def _all_in(tree: Tree, path: Path) -> Iterator[tuple[Path, Hashable]]:
-    """Each item with its meaning, and each key with None."""
-    for steps, member in trees.members_of(tree):
-        here = (*path, *_without_indexes(steps))
-        if steps and type(steps[0]) is int:
-            yield here, trees.meaning(member)
-        else:
-            yield from ((here[:n], None) for n in range(len(path) + 1, len(here) + 1))
-        yield from _all_in(member, here)
+class Changes(list[Change]):
+    """The entries of one reply. Paths count in the draft as it was."""
 
+    def __init__(self, changes: list[Change]) -> None:
+        super().__init__(changes)
+        self._replaced = {change.path for change in changes if change.span is None}
+        self._entered = trees.prefixes(change.path for change in changes)
+        #: For each list: each slice's start and stop, and how many items it gives.
+        self._slices = defaultdict[Path, list[tuple[int, int, int]]](list)
+        for path, value, span, _ in changes:
+            if span is not None:
+                self._slices[path].append((span.start, span.stop, len(trees.items_of(value))))
+        self._shifts = {}
+        for path, slices in self._slices.items():
+            slices.sort()
+            growths = (count - (stop - start) for start, stop, count in slices)
+            self._shifts[path] = list(accumulate(growths, initial=0))
 
-def _without_indexes(path: Path) -> Path:
-    return tuple(step for step in path if type(step) is not int)
+    def moved(self, path: Path) -> Path | None:
+        """Where a part of the draft is afterwards. None if it was replaced or removed."""
+        return self._shifted(path) if self._replaced.isdisjoint(trees.prefixes([path])) else None
+
+    def _shifted(self, path: Path) -> Path | None:
+        steps: list[object] = []
+        for place, step in enumerate(path):
+            if type(step) is int and (slices := self._slices.get(above := path[:place])):
+                before = bisect_right(slices, step, key=lambda each: each[0])
+                if before and step < slices[before - 1][1]:
+                    return None
+                step += self._shifts[above][before]
+            steps.append(step)
+        return tuple(steps)
+
+    def touches(self, path: Path) -> bool:
+        """Whether they change the part at `path`, or anything inside it."""
+        return path in self._entered or self.moved(path) is None
+
+    def destination(self, change: Change) -> tuple[Path, int]:
+        """A change's path afterwards and, for a slice, the index of its first item."""
+        path, span, first = change.path, change.span, 0
+        if span is not None:
+            before = bisect_right(self._slices[path], (span.start, span.stop))
+            first = span.start + self._shifts[path][before]
+        return self._shifted(path) or (), first

@@ -18,11 +18,11 @@ from ..spelling import key_text
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Declaration, Entry, Literal, Lvar, Mistake, Reference, RLvar
 from ..syntax.tables import Column
+from ..syntax.values import read_header
 
 Tree = Any
 Entries = list[tuple[Path, Tree]]
 FORM = ""
-_LONGEST_WRITTEN = 300
 
 
 def form_of(tree: Tree) -> str:
@@ -32,7 +32,7 @@ def form_of(tree: Tree) -> str:
 
 
 def items_of(tree: Tree) -> list[Tree]:
-    return tree if type(tree) is list else list(tree["items"]) if form_of(tree) == GROUP else []
+    return tree if type(tree) is list else tree["items"] if form_of(tree) == GROUP else []
 
 
 def columns_of(tree: Tree) -> str:
@@ -65,21 +65,45 @@ def members_of(tree: Tree) -> Iterator[tuple[Path, Tree]]:
     yield from entries_of(tree)
 
 
+def fields_of(tree: Tree) -> dict[str, Tree]:
+    """An object's members by name. `tax.code` and `tax.rate` make the one member `tax`."""
+    if type(tree) is dict and FORM not in tree:
+        return tree
+    by_name: dict[str, Entries] = {}
+    for key, member in entries_of(tree):
+        by_name.setdefault(key[0] if key else "", []).append((key[1:], member))
+    return {name: keyed(rest) if rest[0][0] else rest[0][1] for name, rest in by_name.items()}
+
+
 def follow(tree: Tree, path: Path) -> tuple[Tree, Path]:
     """As far as `path` leads, and the steps that are left."""
-    while path:
+    for place, step in enumerate(path):
         if form_of(tree) == GROUP:
-            items = tree if type(tree) is list else tree["items"]
-            if type(path[0]) is not int or not -len(items) <= path[0] < len(items):
-                break
-            tree, path = items[path[0]], path[1:]
-            continue
-        steps = tuple(map(str, path))
-        found = next((e for e in entries_of(tree) if e[0] and e[0] == steps[: len(e[0])]), None)
-        if found is None:
-            break
-        tree, path = found[1], path[len(found[0]) :]
-    return tree, path
+            items = items_of(tree)
+            if type(step) is not int or not -len(items) <= step < len(items):
+                return tree, path[place:]
+            tree = items[step]
+        elif str(step) in (fields := fields_of(tree)):
+            tree = fields[str(step)]
+        else:
+            return tree, path[place:]
+    return tree, ()
+
+
+def header_at(tree: Tree, path: Path) -> Column | None:
+    """The columns of the list at `path`: its own, or those that an outer table gives it."""
+    header: Column | None = None
+    key: Path = ()
+    for step in (None, *path):
+        if step is not None:
+            found, rest = follow(tree, (step,))
+            key = () if form_of(tree) == GROUP else (*key, str(step))
+            tree = None if rest else found
+        if columns := columns_of(tree):
+            header, key = read_header(f"rows{columns}"), ()
+        elif header and (inner := next((c for c in header.columns or () if c.key == key), None)):
+            header, key = inner, ()
+    return header if header and header.columns and not key and type(path[-1]) is str else None
 
 
 class Writer:
@@ -91,6 +115,8 @@ class Writer:
         self._starts = [problem.start for problem in self._errors]
         #: The path of each error that lies in a value, by its place among the errors.
         self._paths: dict[int, Path] = {}
+        #: The lists and objects that a cut fell in.
+        self.open: set[Path] = set()
 
     @property
     def others(self) -> list[Problem]:
@@ -102,8 +128,7 @@ class Writer:
         return {(self._errors[i].start, self._errors[i].message): p for i, p in self._paths.items()}
 
     def entries(self, value: Value, path: Path = ()) -> Entries:
-        if value.form is RUN and not self._within(value):
-            return [((key,), _from_run(data)) for key, data in value.content.data.items()]
+        # A whole OUT that is a run is opened, since its data has lost its tables' columns.
         members = value.members if value.form is RUN else value.content
         return [(m.key, self._tree(m, (*path, *m.key), bool(m.key))) for m in members]
 
@@ -112,6 +137,8 @@ class Writer:
 
     def _tree(self, value: Value, path: Path, has_place: bool = True) -> Tree:
         within = self._within(value) if self._starts else ()
+        if getattr(value.node, "is_open", False):
+            self.open.add(path)
         if value.form is GROUP:
             items: list[Tree] = []
             for member in value.content:
@@ -123,7 +150,7 @@ class Writer:
             # A lone mistake may stand for all that the list had, as `[5,1,249.50]` does.
             if not (within and len(items) == 1 and form_of(items[0]) == BROKEN):
                 header = getattr(value.node, "header", None)
-                return listed(items, _columns_text(header) if header else "")
+                return listed(items, columns_text(header))
         elif value.form is OBJECT:
             entries = self.entries(value, path)
             if not (within and any(not k and form_of(m) == BROKEN for k, m in entries)):
@@ -132,17 +159,19 @@ class Writer:
             return _leaf(value)
         self._paths |= dict.fromkeys(within if has_place else (), path)
         error, (start, end) = self._errors[within[0]], value.node.span
-        written = self._reply[start : min(end, start + _LONGEST_WRITTEN)]
-        return _broken(error.code, error.message, written)
+        written = self._reply[start:end]
+        return mark(error.code, error.message, written)
 
 
-def _broken(code: Code, message: Message, written: str) -> Tree:
+def mark(code: Code, message: Message, written: str = "") -> Tree:
+    """Stands for a value that has an error, and reports it again until an EDIT replaces it."""
     return {FORM: BROKEN, "code": code.value, "message": list(message[:2]), "written": written}
 
 
-def _columns_text(header: Column) -> str:
-    names = (".".join(map(key_text, c.key)) + _columns_text(c) for c in header.columns or ())
-    return f"({','.join(names)})" if header.columns else ""
+def columns_text(header: Column | None) -> str:
+    columns = header.columns or () if header else ()
+    names = (".".join(map(key_text, column.key)) + columns_text(column) for column in columns)
+    return f"({','.join(names)})" if columns else ""
 
 
 def _from_run(data: Any) -> Tree:
@@ -169,7 +198,7 @@ def _leaf(value: Value) -> Tree:
             "exact": content.is_exact,
         }
     if value.form is BROKEN:
-        return _broken(Code.SYNTAX, Message("This value could not be read."), "")
+        return mark(Code.SYNTAX, Message("This value could not be read."), "")
     name = value.node.name if type(value.node) is Reference else value.alias
     tag = {"name": name, "label": list(value.label), "hint": value.hint, "exact": value.is_exact}
     content = str(content) if value.form in (BODY, WORD) else content
@@ -181,16 +210,16 @@ def _leaf(value: Value) -> Tree:
     }
 
 
-def lasting(tree: Tree) -> Tree:
+def storable(tree: Tree) -> Tree:
     """With a mark for what only this reply can give: a call, or a result that is no JSON."""
     form = form_of(tree)
     if form == GROUP:
-        return listed(list(map(lasting, items_of(tree))), columns_of(tree))
+        return listed(list(map(storable, items_of(tree))), columns_of(tree))
     if form == OBJECT:
-        return keyed([(key, lasting(member)) for key, member in entries_of(tree)])
+        return keyed([(key, storable(member)) for key, member in entries_of(tree)])
     if form == CALL or (form == RESULT and not _is_storable(tree["value"])):
         message = Message("A draft keeps no call.", "Write the value, or the call, again.")
-        return _broken(Code.INVALID_VALUE, message, tree["name"] or "")
+        return mark(Code.INVALID_VALUE, message, tree["name"] or "")
     return tree
 
 
@@ -258,33 +287,57 @@ def _name(tree: Tree) -> str:
     return tree.get("name") or "" if type(tree) is dict and FORM in tree else ""
 
 
-def shown(tree: Tree, as_row: bool = False) -> str:
-    """As the model may have written it."""
-    form = form_of(tree)
+def shown(tree: Tree, header: Column | None = None) -> str:
+    """As an EDIT would write it. `header` has the columns of the list, or of the row's table."""
+    form, columns = form_of(tree), header.columns or () if header else ()
     if form == GROUP:
-        return f"[{','.join(shown(item, bool(columns_of(tree))) for item in items_of(tree))}]"
-    if form == OBJECT and as_row:
-        return f"[{','.join(shown(each) for _, each in entries_of(tree))}]"
+        return f"[{','.join(shown(item, header) for item in items_of(tree))}]"
+    if (
+        form == OBJECT
+        and columns
+        and {column.key for column in columns} == {k for k, _ in entries_of(tree)}
+    ):
+        cells = dict(entries_of(tree))
+        return f"[{','.join(shown(cells[column.key], column) for column in columns)}]"
     if form == OBJECT:
         pairs = ((".".join(map(key_text, key)), shown(each)) for key, each in entries_of(tree))
         return f"{{{','.join(f'{key}:{text}' if key else text for key, text in pairs)}}}"
     if form in (BROKEN, WORD):
-        return str(tree.get("written") or tree.get("value", ""))
+        return str(tree.get("written") or tree.get("value") or "...")
     written = tree.get("text") if type(tree) is dict else None
     return written or json.dumps(plain(tree), ensure_ascii=False, default=repr)
 
 
 def meaning(tree: Tree) -> Hashable:
     """The same for a row and its object, for `9.5` and `9.50`, and for a tag and its literal."""
+    if type(tree) is int:
+        return tree
     form = form_of(tree)
     if form == GROUP:
         return tuple(map(meaning, items_of(tree)))
     if form == OBJECT:
-        pairs = ((key, meaning(each)) for key, each in entries_of(tree) if each is not None)
-        return frozenset(pairs)
+        fields = fields_of(tree).items()
+        return frozenset((name, meaning(each)) for name, each in fields if each is not None)
     text = data if type(data := plain(tree)) is str else shown(tree)
     is_number = len(text) < 40 and pattern("-?+[0-9]++(?:\\.[0-9]++)?").fullmatch(text)
     return Decimal(text) if is_number else text
+
+
+def count_values(tree: Tree) -> int:
+    """How many readable scalars it holds."""
+    if (form := form_of(tree)) == GROUP:
+        return sum(map(count_values, items_of(tree)))
+    return sum(map(count_values, fields_of(tree).values())) if form == OBJECT else form != BROKEN
+
+
+def to_item(path: Path) -> Path:
+    """Up to its last index, which is the innermost item that `path` is in."""
+    indexes = [place for place, step in enumerate(path) if type(step) is int]
+    return path[: indexes[-1] + 1] if indexes else ()
+
+
+def prefixes(paths: Iterable[Path]) -> set[Path]:
+    return {path[:length] for path in paths for length in range(len(path) + 1)}
 
 
 def size_of(tree: Tree) -> int:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Problem
+from ..reading import NO_DRAFT
 from ..result import Result
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Program
@@ -47,7 +48,9 @@ class Checked(NamedTuple):
 def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
     passes = passes_of(compiler)
     compiled = passes.assemble(passes.read(text), {})
-    return Checked(whole(text), 0, text, compiled.problems, compiled.result)
+    # An example of an EDIT comes with no draft, so only its syntax can be checked.
+    problems = [each for each in compiled.problems if each.message is not NO_DRAFT]
+    return Checked(whole(text), 0, text, problems, compiled.result)
 
 
 def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Checked]:

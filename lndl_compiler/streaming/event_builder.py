@@ -26,7 +26,7 @@ from ..syntax.nodes import (
 from ..syntax.parser import Parsed
 from .allowance import Allowance
 from .events import StreamEvent
-from .items import Items
+from .items import Items, corrected
 from .open_out import OpenOut
 from .partial import Partial
 
@@ -43,7 +43,9 @@ class EventBuilder:
         compile_text: Callable[[str], Result[Any]],
         reply_until: Callable[[int], str],
         items: Items | None,
+        has_draft: bool,
     ) -> None:
+        self.has_draft = has_draft
         self.events: list[StreamEvent] = []
         self.failed = False
         # The whole reply is compiled again only so often, however many drafts it holds.
@@ -90,11 +92,19 @@ class EventBuilder:
     def out_opened(self, out: OpenOut | None, indent: int) -> None:
         """None takes it back: it was prose."""
         if not self._has_out:
+            if out is None and self._items and self._items.sent:
+                self._take_items_back([])
             self._partial.out_opened(out, indent)
             self._is_following_out = out is not None
             self._out = (out, indent) if out and self._items else None
             if out and self._items:
                 out.items = []
+
+    def _take_items_back(self, standing: list[StreamEvent]) -> None:
+        assert self._items
+        self._items.clear()
+        for event in (StreamEvent("reset"), *standing):
+            self._emit(event)
 
     def report_items(self) -> None:
         if self._items and self._out and not self._has_out:
@@ -173,6 +183,9 @@ class EventBuilder:
         result = self._compile(reply)
         if result.ok and not result.calls:
             self._partial.finish(result.data)
+            if self._items and result.value is not None:
+                if (standing := corrected(self._items.sent, result.value)) is not None:
+                    self._take_items_back(standing)
             return True
         if sure and result.program.out_block and not result.ok:
             if self._may_change(result.program):
@@ -200,7 +213,7 @@ class EventBuilder:
         reply = self._reply_until(end)
         blocks = readable_blocks(reply, find_blocks(reply))
         parsed = (normalize(reply, block, self._classes).parsed() for block in blocks)
-        problems = join(reply, parsed, self._allow).problems
+        problems = join(reply, parsed, self._allow, (), self.has_draft).problems
         self._fail_if_sure(reply, placed(first_problems(problems), reply))
 
     def _fail_if_sure(self, reply: str, diagnostics: Iterable[Diagnostic]) -> None:

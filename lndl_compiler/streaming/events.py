@@ -18,7 +18,7 @@ class StreamEvent:
     | `item`  | An item of a list ended, and is valid. It has `value` and `value_path`. |
     | `out`   | `OUT{…}` ended. |
     | `error` | `diagnostic` is an error that no more LNDL can cure. No event follows. |
-    | `reset` | All so far was reasoning or prose after all. Forget the earlier events. |
+    | `reset` | Forget the earlier events. They were reasoning or prose, or an item has changed. |
     """
 
     kind: Literal["open", "text", "close", "item", "out", "error", "reset"]

@@ -29,6 +29,8 @@ _LONGEST_WAIT = 1000
 class Listener(Protocol):
     """`start` is an offset into the reply. What is `sure` will be read as LNDL."""
 
+    has_draft: bool
+
     def tag_opened(self, opener: str) -> Callable[[str], None] | None: ...
     def out_opened(self, out: OpenOut | None, indent: int) -> None: ...
     def tag(self, text: str, start: int, indent: int, sure: bool) -> None: ...
@@ -217,6 +219,8 @@ class Follower(Walker):
         """
         if self.block or self.layout.blocks or self.in_other_fence:
             return self.block is not None
+        if self._matches("$EDIT_START", start) and not self._listener.has_draft:
+            return False  # it is a mention or an error, and shows no value either way
         return not pattern("$LINE_COMMENT").match(self.prefix(start))
 
     def _open(
@@ -243,6 +247,6 @@ class Follower(Walker):
 
     def _report(self, start: int, end: int) -> None:
         text, block = self.written(start, end), self.block
-        tell = self._listener.out if text[0] == "O" else self._listener.tag
+        tell = self._listener.out if pattern("$OUT_START").match(text) else self._listener.tag
         is_sure = block is not None and not (self.guesses or self._may_be_draft)
         tell(text, start, block.indent if block else 0, is_sure)

@@ -1,9 +1,13 @@
 """Binds and validates each item of an outermost list as it ends."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
+from functools import reduce
 from typing import Any
+
+from attrs import evolve
+from pydantic import RootModel
 
 from ..actions import collect_actions
 from ..assembly.answer import fill_out
@@ -37,6 +41,7 @@ class Items:
     def clear(self) -> None:
         #: How many of each list's items have been looked at, by the text that leads to it.
         self._seen: Counter[str] = Counter()
+        self.sent: list[StreamEvent] = []
 
     def events(
         self, out: OpenOut, declared: Mapping[str, Declaration], indent: int
@@ -46,14 +51,27 @@ class Items:
             if item.number >= self._seen[item.opening]:
                 self._seen[item.opening] = item.number + 1
                 with suppress(RecursionError):
-                    yield from self._event(item, declared, indent)
+                    if event := self._event(item, declared, indent):
+                        self.sent.append(event)
+                        yield event
 
     def _event(
         self, item: EndedItem, declared: Mapping[str, Declaration], indent: int
-    ) -> Iterator[StreamEvent]:
+    ) -> StreamEvent | None:
         """The item is read as an OUT that has nothing else. One with a fault gives no event."""
+        # A list's only tag may hold several items, or a bullet, while one among others is its text.
+        if item.text[:1] in '[{"':
+            return self._among(1, item, declared, indent)
+        event = self._among(2, item, declared, indent)
+        return event if item.number or event == self._among(1, item, declared, indent) else None
+
+    def _among(
+        self, count: int, item: EndedItem, declared: Mapping[str, Declaration], indent: int
+    ) -> StreamEvent | None:
+        """The item as it reads in a list that has it `count` times."""
         opening, first = self._as_in_an_out(item.opening)
-        text = f"OUT{{{opening}[{item.text}\n]{'}' * item.level}"
+        items = f"{item.text}\n" * count
+        text = f"OUT{{{opening}[{items}]{'}' * item.level}"
         parsed = normalize(text, Block(0, len(text), indent), self._target.class_names).parsed()
         scope = Scope(Reading(text, Program([], [], parsed.outs[0]), declared), {})
         resolved, binder = (
@@ -65,20 +83,58 @@ class Items:
         problems = [*parsed.problems, *resolved.problems, *binder.errors.problems]
         path, shape, data = _down_to_the_list(self._target.shape, data)
         if has_errors(problems) or any(each.code in DOUBTS for each in problems):
-            return
-        if shape and len(data) == 1 and not collect_actions(data):
+            return None
+        if shape and len(data) == count and not collect_actions(data):
             value = data[0]
             if shape.item_schema is not None:
                 value = validate(binder.places, value, [resolved.out], (), shape.item_schema).value
             if not isinstance(value, Hole):
-                yield StreamEvent("item", value_path=(*path, first + item.number), value=value)
+                return StreamEvent("item", value_path=(*path, first + item.number), value=value)
+        return None
 
     def _as_in_an_out(self, opening: str) -> tuple[str, int]:
         """`lines[240:]:` is `lines` with the draft's columns, and its first index is 240."""
         if not (self._draft and (found := pattern(_CONTINUATION).fullmatch(opening))):
             return opening, 0
-        table = trees.follow(self._draft._tree, Reference(found["key"]).path)[0]
-        return f"{found['key']}{found['columns'] or trees.columns_of(table)}:", int(found["start"])
+        table = trees.header_at(self._draft._tree, Reference(found["key"]).path)
+        return f"{found['key']}{found['columns'] or trees.columns_text(table)}:", int(
+            found["start"]
+        )
+
+
+def corrected(sent: Iterable[StreamEvent], value: Any) -> list[StreamEvent] | None:
+    """The items as the final `value` has them, or None if it has each as it was sent.
+
+    A later EDIT may have changed or moved one, and so may a validator of the whole.
+    """
+    final, is_same = {}, True
+    for event in sent:
+        try:
+            holder, last = reduce(_member, event.value_path[:-1], value), event.value_path[-1]
+            item = event.value if _is_in_set(holder, event.value) else _member(holder, last)
+        except (LookupError, AttributeError, TypeError):
+            is_same = False
+            continue
+        is_same = is_same and item == event.value
+        final[event.value_path] = evolve(event, value=item)
+    return None if is_same else list(final.values())
+
+
+def _is_in_set(holder: Any, item: Any) -> bool:
+    return isinstance(holder, Set) and item in holder
+
+
+def _member(value: Any, step: Any) -> Any:
+    """A path has the keys that the target reads, which may be its fields' aliases."""
+    if isinstance(value, RootModel):
+        value = value.root
+    if isinstance(value, Mapping) or type(step) is int:
+        return value[step]
+    fields = getattr(type(value), "__pydantic_fields__", {})
+    aliased = (
+        name for name, field in fields.items() if step in (field.alias, field.validation_alias)
+    )
+    return getattr(value, next(aliased, step))
 
 
 def _down_to_the_list(shape: Shape, data: Any) -> tuple[Path, Sequence | None, Any]:

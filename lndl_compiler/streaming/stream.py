@@ -9,10 +9,8 @@ from collections.abc import (
 )
 from typing import Any, Generic, TypeVar
 
-from ..drafts.texts import all_as_out
 from ..passes import Passes
 from ..result import Result
-from ..syntax.grammar import pattern
 from .allowance import Allowance
 from .endings import LAST_OF_CLOSER
 from .event_builder import EventBuilder
@@ -49,9 +47,13 @@ class Stream(Generic[T]):
         self._length = 0
         self._closed = False
         self._builder = EventBuilder(
-            passes, lambda text: compile_text(text, False), lambda end: self._reply()[:end], items
+            passes,
+            lambda text: compile_text(text, False),
+            lambda end: self._reply()[:end],
+            items,
+            has_draft,
         )
-        self._starts_in_reasoning, self._has_draft = starts_in_reasoning, has_draft
+        self._starts_in_reasoning = starts_in_reasoning
         self._follower: Follower | None = None
         self._rereading = Allowance(8, free=1 << 20)
         self._checking = Allowance(64, free=1 << 20)
@@ -77,11 +79,11 @@ class Stream(Generic[T]):
         builder = self._builder
         if self._length > self._max_chars:
             builder.fail(self._compile(self._reply(), False).diagnostics)
-        elif chunk.isspace() or (self._has_draft and self._may_begin_edit(chunk)):
+        elif chunk.isspace():
             # White space settles nothing, and a long run of it would be searched again and again.
             self._held.append(chunk)
         elif not builder.failed:
-            chunk = self._followed(self._with_held(chunk))
+            chunk = self._with_held(chunk)
             if self._follower is None or (self._follower.guesses and self._guessed_wrong(chunk)):
                 self._follow_from_start()
             else:
@@ -90,19 +92,13 @@ class Stream(Generic[T]):
         events, builder.events = builder.events, []
         return events
 
-    def _may_begin_edit(self, chunk: str) -> bool:
-        return bool(pattern("$EDIT_BEGUN").search(("".join(self._held[-4:]) + chunk)[-10:]))
-
     def _with_held(self, chunk: str) -> str:
         held, self._held = self._held, []
         return "".join([*held, chunk])
 
-    def _followed(self, text: str) -> str:
-        return all_as_out(text) if self._has_draft else text
-
     def _follow_from_start(self) -> None:
         self._builder.reset()
-        self._follower = Follower(self._followed(self._reply()), self._builder, self._rereading)
+        self._follower = Follower(self._reply(), self._builder, self._rereading)
         self._walk = self._follower.follow(self._starts_in_reasoning)
         next(self._walk)
 
@@ -113,7 +109,7 @@ class Stream(Generic[T]):
         if not (self._may_have_closed and self._checking.take(cost, self._length)):
             return False
         self._may_have_closed = False
-        is_wrong = self._follower.guessed_wrong(self._followed(self._reply()))
+        is_wrong = self._follower.guessed_wrong(self._reply())
         return is_wrong and self._restarting.take(self._length, self._length)
 
     def events(self, chunks: Iterable[str | None]) -> Iterator[StreamEvent]:

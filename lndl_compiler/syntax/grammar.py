@@ -20,6 +20,7 @@ from lark.load_grammar import load_grammar
 MAX_DEPTH = 32
 _CLOSERS = {
     "OUT_OPEN": "BRACE_CLOSE",
+    "EDIT_OPEN": "BRACE_CLOSE",
     "BRACE_OPEN": "BRACE_CLOSE",
     "BRACKET_OPEN": "BRACKET_CLOSE",
     "CALL_OPEN": "PAREN_CLOSE",
@@ -56,7 +57,7 @@ class _Nesting(PostLex):
                     if (depth := depth + bool(mark[1]) - bool(mark[2])) > MAX_DEPTH + 1:
                         raise TooDeepError((token.start_pos or 0) + mark.start())
             yield token
-        if token and opened and opened[0].type == "OUT_OPEN":
+        if token and opened and opened[0].type in ("OUT_OPEN", "EDIT_OPEN"):
             missing = ["MISTAKE"] if token.type in ("KEY", "_COLON") else []
             for kind in missing + [_CLOSERS[opener.type] for opener in reversed(opened)]:
                 yield Token(kind, "", token.end_pos, end_pos=token.end_pos)
@@ -93,7 +94,7 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
     Lark(
         grammar,
         parser="lalr",
-        start=["program", "out", "table", "call", "operand", "plain"],
+        start=["program", "out", "edit", "table", "call", "operand", "plain"],
         postlex=_Nesting(),
         maybe_placeholders=False,
         edit_terminals=_make_portable,

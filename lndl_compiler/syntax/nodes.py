@@ -73,8 +73,8 @@ class Mistake(Node):
 
     start: int = _offset()
     end: int = _offset()
-    #: The entry that stood here, if all that is wrong is that only an EDIT may have its key.
-    change: "Entry | None" = _flag(None)
+    #: As a `Group`'s.
+    is_open: bool = _flag()
 
 
 @define
@@ -87,6 +87,8 @@ class Group(Node):
     is_tuple: bool = False
     #: For the rows of a table, its `Column`.
     header: Any = _flag(None)
+    #: The reply was cut inside it, and it has only what had ended.
+    is_open: bool = _flag()
 
 
 class Slice(NamedTuple):
@@ -124,6 +126,8 @@ class Object(Node):
     entries: list[Entry]
     start: int = _offset()
     end: int = _offset()
+    #: As a `Group`'s.
+    is_open: bool = _flag()
 
 
 @define
@@ -277,12 +281,21 @@ class OutBlock(Node):
         return None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, OutBlock) and self.fields == other.fields
+        return isinstance(other, OutBlock) and (type(self), self.fields) == (
+            type(other),
+            other.fields,
+        )
 
     __hash__ = None  # type: ignore[assignment]
 
     def __repr__(self) -> str:
-        return f"OutBlock(fields={self.fields!r})"
+        return f"{type(self).__name__}(fields={self.fields!r})"
+
+
+class EditBlock(OutBlock):
+    """`EDIT{…}`, which stands in OUT's place. Its own keys may hold indexes and end in a slice."""
+
+    __slots__ = ()
 
 
 def _from_plain(value: Any, in_list: bool = False) -> Expression:
@@ -328,8 +341,6 @@ def walk(node: Node) -> Iterator[Node]:
         children = node.items
     elif isinstance(node, Entry):
         children = [node.value]
-    elif isinstance(node, Mistake):
-        children = [node.change]
     elif isinstance(node, Lact):
         children = [node.parsed]
     elif isinstance(node, Call):

@@ -17,6 +17,7 @@ from .literals import indent_in, is_name, unindent
 from .nodes import (
     Call,
     Declaration,
+    EditBlock,
     Group,
     Lact,
     Lvar,
@@ -53,16 +54,21 @@ class Parsed(NamedTuple):
     problems: list[Problem]
 
 
-def parse(text: str, offset: int = 0, indent: int = 0, place: Place | None = None) -> Parsed:
-    """`text` starts at `offset` in the reply. If it was edited, `place` leads back to the reply."""
-    block = _Block(text, offset, indent)
+def parse(
+    text: str, offset: int = 0, indent: int = 0, place: Place | None = None, is_cut: bool = False
+) -> Parsed:
+    """`text` starts at `offset` in the reply. If it was edited, `place` leads back to the reply.
+
+    With `is_cut`, it is what had ended of a cut OUT, and its open brackets are no error.
+    """
+    block = _Block(text, offset, indent, is_cut)
     try:
         block.add_program()
         is_clean = not (block.problems and has_errors(block.problems))
     except (UnexpectedInput, TooDeepError):
         is_clean = False
     if not is_clean:
-        block = _Block(text, offset, indent)
+        block = _Block(text, offset, indent, is_cut)
         block.add_pieces()
     if place:
         for node in (*block.declarations, *block.outs):
@@ -73,8 +79,9 @@ def parse(text: str, offset: int = 0, indent: int = 0, place: Place | None = Non
 
 
 class _Block(ValueBuilder):
-    def __init__(self, text: str, offset: int = 0, indent: int = 0) -> None:
+    def __init__(self, text: str, offset: int = 0, indent: int = 0, is_cut: bool = False) -> None:
         super().__init__(text, offset, indent)
+        self.is_cut = is_cut
         self.declarations: list[Declaration] = []
         self.outs: list[OutBlock] = []
         self.prose: list[tuple[int, int]] = []
@@ -112,14 +119,16 @@ class _Block(ValueBuilder):
     def out(self, tree: Any) -> OutBlock:
         opener, *children, closer = tree.children
         start, end = opener.start_pos, closer.end_pos
-        if not closer:
-            self.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, start, start + len("OUT{"))
-        entries = self.entries(children)
+        brace, is_edit = start + opener.value.index("{"), tree.data == "edit"
+        if not (closer or self.is_cut):
+            self.report(Code.UNCLOSED_OUT, messages.UNCLOSED_OUT, start, brace + 1)
+        entries = self.entries(children, is_edit)
         if self.has_dotted_key and _levels(Object(entries)) > MAX_DEPTH + 1:
             self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, end)
             entries = [unreadable_entry(self.offset + start, self.offset + end)]
-        self.refuse_two_readings(entries, start, end, opener.value.index("{") + start)
-        return OutBlock.of(Object(entries, self.offset + start, self.offset + end))
+        self.refuse_two_readings(entries, start, end, brace)
+        body = Object(entries, self.offset + start, self.offset + end)
+        return (EditBlock if is_edit else OutBlock).of(body)
 
     def _add_literal_out(self, written: str, start: int) -> None:
         first = self.offset + start
@@ -155,11 +164,14 @@ class _Block(ValueBuilder):
         self.prose.append((offset + position, offset + len(text)))
 
     def _add_out(self, written: str, start: int) -> None:
-        piece = _Block(written, self.offset + start, self.indent)
+        piece = _Block(written, self.offset + start, self.indent, self.is_cut)
         span = piece.offset, piece.offset + len(written)
-        out = OutBlock.of(Object([unreadable_entry(*span)], *span))
+        kind, rule = (
+            (EditBlock, "edit") if pattern("$EDIT_OPEN").match(written) else (OutBlock, "out")
+        )
+        out = kind.of(Object([unreadable_entry(*span)], *span))
         try:
-            out = piece.out(lark_parser().parse(written, start="out"))
+            out = piece.out(lark_parser().parse(written, start=rule))
         except TooDeepError as failure:
             piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
         except UnexpectedInput as failure:
@@ -245,8 +257,7 @@ class _Block(ValueBuilder):
 def _levels(node: Node) -> int:
     """Each step of a dotted key is a level too."""
     if isinstance(node, Object):
-        entries = (getattr(each.value, "change", None) or each for each in node.entries)
-        return max((max(len(e.key), 1) + _levels(e.value) for e in entries), default=1)
+        return max((max(len(e.key), 1) + _levels(e.value) for e in node.entries), default=1)
     return 1 + max(map(_levels, node.items), default=0) if isinstance(node, Group) else 0
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from attrs import define
+from attrs import define, evolve
 
 from ..diagnostics import Code, Message, counted, quote
 from .grammar import pattern
@@ -50,7 +50,7 @@ def rows_as_objects(source: Source, header: Column, value: Expression) -> Expres
         else:
             for row in opened([item]):
                 rows.append(_row(source, header, columns, row))
-    return Group(rows, *value.span, header=header)
+    return Group(rows, *value.span, header=header, is_open=value.is_open)
 
 
 def plain_rows(header: Column, rows: Any) -> list[dict[str, Any]] | None:
@@ -92,22 +92,24 @@ def _row(source: Source, header: Column, columns: list[Column], row: Expression)
         return row
     if type(row) is not Group:
         return _refuse(source, _not_rows(header, columns), row)
-    row = Group(opened(row.items), *row.span)
+    row = Group(opened(row.items), *row.span, is_open=row.is_open)
+    if row.is_open and len(row.items) <= len(columns):
+        columns = columns[: len(row.items)]
     if len(row.items) != len(columns):
         if any(type(cell) is Mistake for cell in row.items):
-            return Mistake(*row.span)  # the comma in unquoted text is no second error
+            return _in_place_of(row)  # the comma in unquoted text is no second error
         return _refuse(source, _wrong_length(source, header, columns, row), row)
     if source.text and (mistake := source.split_number_in(row.items, takes_cents=True)):
-        return mistake
+        return evolve(mistake, is_open=row.is_open)
     written = [c.value if type(c) is Literal and not c.is_exact else None for c in row.items]
-    if repeats_header([column.name for column in columns], written):
+    if not row.is_open and repeats_header([column.name for column in columns], written):
         source.report_at(Code.AMBIGUOUS_VALUE, _HEADER_AS_ROW, row)
         return Mistake(*row.span)
     cells = [
         Entry(column.key, rows_as_objects(source, column, cell), *column.span, is_cell=True)
         for column, cell in zip(columns, row.items, strict=True)
     ]
-    return Object(cells, *row.span)
+    return Object(cells, *row.span, row.is_open)
 
 
 def _is_null(value: Expression) -> bool:
@@ -132,7 +134,11 @@ def _spells_out(row: Object, columns: list[Column]) -> bool:
 
 def _refuse(source: Source, message: Message, node: Expression) -> Mistake:
     source.report_at(Code.ROW_LENGTH, message, node)
-    return Mistake(*node.span)
+    return _in_place_of(node)
+
+
+def _in_place_of(node: Expression) -> Mistake:
+    return Mistake(*node.span, getattr(node, "is_open", False))
 
 
 def _sample_row(columns: list[Column]) -> str:

@@ -1,6 +1,5 @@
 """Builds the nodes of values from Lark's tree: what OUT and a call's arguments have in common."""
 
-import json
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -9,6 +8,7 @@ from lark import Token, Tree, UnexpectedInput
 
 from ..diagnostics import Code, Message, Severity
 from . import messages
+from .cuts import is_json_so_far
 from .grammar import TooDeepError, lark_parser, pattern
 from .literals import (
     KEYWORDS,
@@ -42,15 +42,13 @@ from .tables import Column, rows_as_objects
 Key = tuple[Any, ...]
 
 
-class _IndexedKey(Key):
-    """`lines[4].qty`"""
-
-
 class ValueBuilder(Source):
     """Lark's positions count from the start of `text`, and a node's from the start of the reply."""
 
     duplicate_code = Code.DUPLICATE_KEY
     has_dotted_key = False
+    #: The text is what had ended of a cut OUT, so brackets may stay open at its end.
+    is_cut = False
 
     def value(self, node: Any, is_table: bool = False) -> Expression:
         if type(node) is not Tree:
@@ -59,8 +57,9 @@ class ValueBuilder(Source):
             return self.scalar(node.type, node.value, node.start_pos)
         children: list[Any] = node.children
         start, end = self.offset + children[0].start_pos, self.offset + children[-1].end_pos
+        is_open = self.is_cut and not children[-1]
         if node.data == "object":
-            return Object(self.entries(children[1:-1]), start, end)
+            return Object(self.entries(children[1:-1]), start, end, is_open)
         if self._has_comments:
             self._refuse_omission(children)
         items: list[Expression] = []
@@ -72,7 +71,7 @@ class ValueBuilder(Source):
         if node.data == "parenthesized":
             items[0].start, items[0].end = start, end
             return items[0]
-        return Group(items, start, end, node.data == "tuple")
+        return Group(items, start, end, node.data == "tuple", is_open=is_open)
 
     @cached_property
     def _has_comments(self) -> bool:
@@ -113,22 +112,21 @@ class ValueBuilder(Source):
         assert type(group) is Group
         return group.items
 
-    def entries(self, children: list[Any]) -> list[Entry]:
+    def entries(self, children: list[Any], is_edit: bool = False) -> list[Entry]:
         entries: list[Entry] = []
         keys: set[Key] = set()
         for child in children:
             if type(child) is not Tree or child.data not in ("pair", "table"):
                 self._add_unkeyed(entries, child)
             elif child.children[-1] != "":  # an OUT left open may end on a key
-                entry = self.keyed_entry(child)
+                entry = self.keyed_entry(child, is_edit)
                 if not self._is_new(entry.key, keys, entry, messages.duplicate_key):
                     entry.key, entry.value = (), Mistake(*entry.span)
                 entries.append(entry)
         return entries
 
     def _add_unkeyed(self, entries: list[Entry], child: Any) -> None:
-        previous = entries and (getattr(entries[-1].value, "change", None) or entries[-1])
-        if previous and self._continues_mistake(previous, child):
+        if entries and self._continues_mistake(entries[-1], child):
             return
         value: Expression
         if type(child) is Token and child.type == "MISTAKE":
@@ -154,32 +152,26 @@ class ValueBuilder(Source):
             return True
         return False
 
-    def keyed_entry(self, tree: Any) -> Entry:
+    def keyed_entry(self, tree: Any, is_edit: bool = False) -> Entry:
         """A `pair` or a `table`."""
         head, value = tree.children[0], self.value(tree.children[-1], tree.data == "table")
         if tree.data == "table":
-            header = self.column(head)
+            header = self.column(head, is_edit)
             key, start, value = header.key, header.start, rows_as_objects(self, header, value)
         else:
-            key, start = self._key(head)[0], self.offset + head.start_pos
-        entry = Entry(tuple(key), value if key else Mistake(*value.span), start, value.end)
-        return (
-            Entry((), Mistake(*entry.span, entry), *entry.span)
-            if type(key) is _IndexedKey
-            else entry
-        )
+            key, start = self._key(head, is_edit)[0], self.offset + head.start_pos
+        return Entry(key, value if key else Mistake(*value.span), start, value.end)
 
-    def column(self, node: Any) -> Column:
+    def column(self, node: Any, is_edit: bool = False) -> Column:
         """A `header`, or one of its columns."""
         parts: list[Any] = node.children[:-1] if type(node) is Tree else [node]
         token, *inner = parts
-        key, length = self._key(token)
+        key, length = self._key(token, is_edit)
         start = self.offset + token.start_pos
         columns = [self.column(child) for child in inner]
         keys: set[Key] = set()
         for column in columns:
-            is_new = self._is_new(column.key, keys, column, messages.duplicate_column)
-            if not is_new or type(column.key) is _IndexedKey:
+            if not self._is_new(column.key, keys, column, messages.duplicate_column):
                 column.key = ()
         return Column(key, columns or None, start, start + length)
 
@@ -192,7 +184,7 @@ class ValueBuilder(Source):
         keys.add(key)
         return True
 
-    def _key(self, token: Any) -> tuple[Key, int]:
+    def _key(self, token: Any, is_edit: bool) -> tuple[Key, int]:
         """The key that a token starts with, which is empty if it is a mistake, and its length."""
         found = pattern("(?P<STRING>[rR]?$QUOTED)|(?P<WORD>$PATH)|(?P<NUMBER>$NUMERAL)").match(
             token
@@ -204,12 +196,12 @@ class ValueBuilder(Source):
             return key, length
         steps = pattern("(?P<steps>$STEP*+)(?:\\[($INDEX)?(:)($INDEX)?\\])?").match(token, length)
         assert steps
-        self.report(
-            self.mistake_code, messages.INDEXED_KEY, token.start_pos, token.start_pos + steps.end()
-        )
+        if not is_edit:
+            self.mistake(messages.INDEXED_KEY, token.start_pos, token.start_pos + steps.end())
+            return (), steps.end()
         edges = (int(edge) if edge else None for edge in (steps[2], steps[4]))
         path = *key, *Reference(steps["steps"]).path, *[Slice(*edges)] * bool(steps[3])
-        return _IndexedKey(path), steps.end()
+        return path, steps.end()
 
     def _first_steps(self, kind: str, written: str, start: int) -> tuple[Key, int]:
         if kind == "WORD" and not is_name(written):
@@ -258,7 +250,7 @@ class ValueBuilder(Source):
         """
         if not pattern(",[0-9]{3}|\\\\").search(self.text, start, end):
             return
-        is_json = brace is not None and _is_json(self.text[brace:end])
+        is_json = brace is not None and is_json_so_far(self.text[brace:end], self.is_cut)
         for entry in entries:
             for node in walk(entry):
                 if type(node) is Group and (mistake := self._split_number_among(node, is_json)):
@@ -284,14 +276,6 @@ class ValueBuilder(Source):
 
     def _written(self, node: Node) -> str:
         return self.text[node.start - self.offset : node.end - self.offset]
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _open_items(builder: type[ValueBuilder], listed: str, offset: int) -> Group:

@@ -345,3 +345,7 @@ def _fixed_values(shape: Shape) -> list[object]:
     if isinstance(shape, Scalar) and not shape.kinds & ~Kind.UNTOUCHED:
         return [spelled for spelled, _ in shape.choices]
     return []
+
+
+def holds_list(shape: Shape) -> bool:
+    return any(isinstance(each, Sequence) and each.item for each in reachable(shape))

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
+from ..assembly.wrapper import is_out_itself
 from ..schema.document import Document, identity
 from ..schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
 from ..schema.merging import NAME, UNMERGED
@@ -18,7 +19,6 @@ from ..spelling import (
     Tags,
     argument_name,
     fenced,
-    is_out_itself,
     is_word,
     key_text,
     literal_text,

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, RootModel
 
-from ..spelling import is_out_itself, jsonable, whole_key
+from ..assembly.wrapper import is_out_itself
+from ..spelling import jsonable, whole_key
 from ..syntax.grammar import MAX_DEPTH
 from ..targets.analysis import analyse
 from ..targets.shapes import (

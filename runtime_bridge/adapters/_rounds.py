@@ -55,6 +55,8 @@ class Played(TypedDict):
     #: The saved draft that stands after this round, and whether the round added to a cut one.
     draft: str | None
     is_progress: bool
+    #: As a `State`'s.
+    cut_prose: str
     #: As a `Round`'s.
     calls_digest: str
     was_questioned: bool
@@ -80,7 +82,13 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
             "is_progress": False,
         }
     if played and played["version"] == 3:
-        played = {**played, "version": _VERSION, "calls_digest": "", "was_questioned": False}
+        played = {
+            **played,
+            "version": _VERSION,
+            "cut_prose": "",
+            "calls_digest": "",
+            "was_questioned": False,
+        }
     if played and played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
@@ -140,12 +148,12 @@ class Rounds:
         if isinstance(step, RunCalls):
             calls = {f"call_{uuid.uuid4().hex}": call for call in step.calls}
             engine.stop("")  # the framework runs the calls, and `report` shows their results
-        notes = memory.notes_in(state)
+        notes, has_draft = memory.notes_in(state), bool(state.draft or state.cut_prose)
         played = Played(
             version=_VERSION,
             policy=self._contract.policy.name,
             reply=reply.text or "",
-            error=sendable(f"{round_report.refusal(False, bool(state.draft))}\n{step.error}")
+            error=sendable(f"{round_report.refusal(False, has_draft)}\n{step.error}")
             if isinstance(step, Retry)
             else None,
             aliases={identity: call.name for identity, call in calls.items()},
@@ -154,6 +162,7 @@ class Rounds:
             bodies={key: note.exact for key, note in notes.items() if hasattr(note, "exact")},
             draft=state.draft.save() if state.draft and not isinstance(step, Success) else None,
             is_progress=state.rounds[-1].is_progress,
+            cut_prose=state.cut_prose,
             calls_digest=state.rounds[-1].calls_digest,
             was_questioned=state.rounds[-1].was_questioned,
             called=[] if isinstance(step, Success) else state.called,
@@ -190,6 +199,7 @@ def _state_after(earlier: Sequence[Played]) -> State:
     if earlier:
         last = earlier[-1]
         state.draft = Draft.restore(last["draft"]) if last["draft"] else None
+        state.cut_prose = last["cut_prose"]
         notes = last["notes"].items()
         memory.keep_notes(state, {k: note_text(n, last["bodies"].get(k, n)) for k, n in notes})
         # From all of this turn's rounds, since one of version 1 knows only its own calls.

@@ -16,7 +16,9 @@ def reading_of(contract: Contract, state: State) -> Reading:
     """The latest reply, which is parsed again only after a restore."""
     played = state.rounds[-1]
     key = contract.prose_key if played.has_out else None
-    reading: Reading = played.reading or contract.passes.read(played.reply, False, key, state.draft)
+    reading: Reading = played.reading or contract.passes.read(
+        played.joined_reply or played.reply, False, key, bool(state.draft)
+    )
     played.reading = reading
     return reading
 

@@ -181,7 +181,7 @@ def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
     if played.error is None:
         text = joined([*report, *closing])
         return text, text
-    refusal = round_report.refusal(has_run=bool(state.batch), has_draft=bool(state.draft))
+    refusal = round_report.refusal(bool(state.batch), bool(state.draft or state.cut_prose))
     return (
         joined([*report, f"{refusal}\n{played.error}", *closing]),
         joined([*report, refusal, *closing]),

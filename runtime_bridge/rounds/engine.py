@@ -246,6 +246,9 @@ class Engine:
     def _commit(self, accepted: Accepted) -> Step:
         state, played = self.state, self.state.rounds[-1]
         played.reading, played.calls_digest = accepted.reading, accepted.calls_digest
+        if accepted.reading.reply != played.reply:
+            played.joined_reply = accepted.reading.reply
+        state.cut_prose = ""
         pages = {each.alias for each in accepted.batch if each.is_page}
         memory.forget(state, accepted.reading.declared.keys() - pages)
         memory.keep_notes(state, accepted.notes)
@@ -312,10 +315,12 @@ class Engine:
             played.outcome, played.error = "retry", verdict.error
             played.was_questioned = verdict.is_question
             self.meter.causes[len(state.rounds)] = verdict.cause
+            if text := verdict.cut_prose:
+                played.is_progress, state.cut_prose = len(text) > len(state.cut_prose), text
             if draft := verdict.draft:
-                had = state.draft.size if state.draft else 0
+                state.cut_prose = ""
                 was_cut = draft.is_cut or bool(state.draft and state.draft.is_cut)
-                played.is_progress, state.draft = was_cut and draft.size > had, draft
+                played.is_progress, state.draft = was_cut and draft._has_grown, draft
         is_stuck = policy.max_repairs is not None and state.repairs_in_a_row > policy.max_repairs
         if is_stuck or len(state.rounds) == policy.round_budget:
             played.outcome = "exhausted"

@@ -11,6 +11,7 @@ from lndl_compiler.internal import (
     Compiled,
     Foreign,
     Reading,
+    holds_list,
     is_echo,
     quote,
     quote_all,
@@ -19,12 +20,13 @@ from lndl_compiler.internal import (
 from ..contract import Contract
 from ..policy import is_batched, is_ordered
 from ..values import Reply
+from . import cut_prose
 from .answers import changed_by_restore
 from .batch import in_order_of_need, show_part
 from .memory import Known, not_held
 from .repeats import Past, calls_digest, identity, in_a_loop, recalled
 from .state import BatchCall, State, Stored
-from .verdicts import Accepted, HostFailure, Refused, errors_in, listed
+from .verdicts import Accepted, HostFailure, Refused, cut_cause, errors_in, listed
 
 #: What a reply with these errors means is for the policy to say.
 LEFT_TO_THE_POLICY = (Code.NO_LNDL, Code.FOREIGN_CALL)
@@ -36,8 +38,9 @@ def judge(
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
     """The verdict, and what the compiler found short of errors."""
     prose_key = None if reply.tool_calls else contract.prose_key  # there, text only leads in
+    whole = cut_prose.joined(state.cut_prose, reply.text or "") if prose_key else None
     reading = contract.passes.read(
-        reply.text, reply.cut_reason or reply.truncated, prose_key, state.draft
+        whole or reply.text, reply.cut_reason or reply.truncated, prose_key, bool(state.draft)
     )
     known = Known(state, contract.policy, are_earlier=True)
     compiled = contract.passes.assemble(reading, known, context, draft=state.draft)
@@ -61,7 +64,26 @@ def judge(
         compiled = compiled._replace(result=evolve(compiled.result, draft=state.draft))
     if isinstance(verdict, Refused):
         verdict = verdict.with_draft(compiled, state.draft)
+    if prose_key:
+        verdict = _with_kept_prose(state, compiled, verdict, is_joined=bool(whole))
     return verdict, warnings
+
+
+def _with_kept_prose(
+    state: State, compiled: Compiled, verdict: Accepted | Refused, is_joined: bool
+) -> Accepted | Refused:
+    """A cut text is kept. Beside one, prose must go on from it, or start as it did."""
+    reading, kept = compiled.reading, state.cut_prose
+    is_cut = isinstance(verdict, Refused) and verdict.cause == Code.TRUNCATED
+    text = cut_prose.text_to_keep(reading) if is_cut and not compiled.result.draft else ""
+    is_only_prose = reading.is_prose or (text and not reading.program.out_block)
+    if kept and is_only_prose and not (is_joined or cut_prose.starts_anew(kept, reading.reply)):
+        cause = "This does not go on from the text that was cut."
+        return Refused(Code.LOST_ITEMS.value, f"{cause} {cut_prose.request(kept)}")
+    if text:
+        error = f"{cut_cause(compiled.result)} {cut_prose.request(text)}"
+        return Refused(Code.TRUNCATED.value, error, cut_prose=text)
+    return verdict
 
 
 def _question(reading: Reading, past: Past) -> Refused | None:
@@ -79,7 +101,7 @@ def _verdict(
     result = compiled.result
     for found in errors_in(result):
         if found.code in (Code.TRUNCATED, Code.TOO_LARGE):
-            return Refused(found.code.value, found.message)
+            return Refused(found.code.value, found.message + _after_cut_tags(contract, compiled))
     foreign = []
     if reply.tool_calls or any(found.code is Code.FOREIGN_CALL for found in result.diagnostics):
         taken = {*compiled.reading.declared, *state.called}
@@ -93,6 +115,15 @@ def _verdict(
     if isinstance(verdict, Refused) and foreign and verdict.cause != Code.FOREIGN_CALL:
         return Refused(verdict.cause, f"{verdict.error}\n{_unrun_text(foreign)}")
     return verdict
+
+
+def _after_cut_tags(contract: Contract, compiled: Compiled) -> str:
+    """Only what stands in OUT can be continued, so a long list must not go in tags first."""
+    reading = compiled.reading
+    is_cut_in_tags = (reading.program.lvars or reading.broken) and not reading.program.lacts
+    if not (is_cut_in_tags and holds_list(contract.passes.target.shape)):
+        return ""
+    return " Start with `OUT`, and write each text in it, in quotes. If that is cut, it is kept."
 
 
 def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | None:

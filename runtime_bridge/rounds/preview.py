@@ -6,6 +6,7 @@ from lndl_compiler import Diagnostic, Result, Stream, StreamEvent
 from lndl_compiler.internal import ANSWER_KEY, Items, OpenProse
 
 from ..contract import Contract
+from . import cut_prose
 from .judge import LEFT_TO_THE_POLICY
 from .memory import Known
 from .state import State
@@ -19,16 +20,17 @@ class Preview:
 
         def compile_text(text: str, truncated: bool | str) -> Result[Any]:
             # The target's validators are left for the finished reply.
-            reading = passes.read(text, truncated, draft=draft)
+            reading = passes.read(text, truncated, has_draft=bool(draft))
             compiled = passes.assemble(reading, known, validates=False, draft=draft)
             self._may_abandon &= not draft_to_keep(compiled, draft)  # an EDIT can mend it
             return compiled.result
 
         items = Items(passes, context, draft) if with_items else None
         self._stream = Stream(compile_text, passes, False, bool(draft), items)
-        #: The validated items that no event has told of yet.
+        #: The `item` and `reset` events that the host has not been told of yet.
         self.items: list[StreamEvent] = []
         self._prose_key, self._prose = contract.prose_key, OpenProse()
+        self._cut_prose = state.cut_prose
         # The error may be in reasoning that the template opened, and then it will come again.
         is_last = len(state.rounds) + 1 == contract.policy.round_budget
         self._may_abandon = not (is_last or any(played.abandoned for played in state.rounds))
@@ -38,6 +40,9 @@ class Preview:
     @property
     def partial(self) -> Any:
         if text := self._prose.text:
+            kept = self._cut_prose
+            if kept and not cut_prose.starts_anew(kept, text):
+                text = cut_prose.joined(kept, text) or kept
             return {ANSWER_KEY: text} if self._prose_key == ANSWER_KEY else text
         return self._stream.partial
 
@@ -49,9 +54,9 @@ class Preview:
         if self._prose_key:
             self._prose.feed(text)
         for event in self._stream.feed(text):
-            if event.kind == "item":
+            if event.kind in ("item", "reset"):
                 self.items.append(event)
-            elif event.kind in ("out", "reset"):
+            if event.kind in ("out", "reset"):
                 self.error = None
             elif event.diagnostic and event.diagnostic.code not in LEFT_TO_THE_POLICY:
                 if self._may_abandon:

@@ -175,6 +175,8 @@ class Round(Record):
     abandoned: bool = False
     #: The calls that began and never gave a result.
     interrupted: list[BatchCall] = Field(default_factory=list)
+    #: The whole text, where the reply went on from one that was cut.
+    joined_reply: str | None = None
     #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
     reading: Any = Field(default=None, exclude=True)
 
@@ -195,6 +197,8 @@ class State(Record):
     called: list[str] = Field(default_factory=list)
     #: What an `EDIT` amends.
     draft: SavedDraft = None
+    #: A cut answer in prose, which the next reply is to go on from.
+    cut_prose: str = ""
     #: The hooks that the turn has run with. A call that one has not cleared waits for approval.
     hooks: list[Hook] = Field(default_factory=list)
     #: See `answers.answer_digest`.

@@ -36,6 +36,8 @@ class Refused:
     error: str
     #: A new draft, which the reply left.
     draft: Draft | None = None
+    #: The text of a cut answer in prose, which the next reply is to go on from.
+    cut_prose: str = ""
     #: The reply may be right after all, and is taken if the next is like it.
     is_question: bool = False
 
@@ -52,14 +54,18 @@ class Refused:
             whole = "\nWrite the whole answer again, with every value." if result.draft else ""
             return evolve(self, error=self.error + whole)
         if draft is earlier:
-            return evolve(self, error=f"{self.error}\nThe draft is as it was.\n{draft.prompt}")
+            errors = (d for d in errors_in(result) if d.code is not Code.TRUNCATED)
+            said = [cut_cause(result), *(d.message for d in errors)] if cut_cause(result) else []
+            error = listed(dict.fromkeys(said)) or self.error
+            return evolve(self, error=f"{error}\nThat reply changed nothing.\n{draft.prompt}")
         # The draft names the faults in its values, each with its row.
-        said = [found for found in errors_in(result) if found.code is Code.REPEATED_ITEMS]
-        ends = (d for d in errors_in(result) if d.code in (Code.TRUNCATED, Code.UNCLOSED_OUT))
-        cut = [found.message.removesuffix(found.advice).strip() for found in ends][:1]
-        return Refused(
-            self.cause, "\n".join([*cut, *(d.message for d in said), draft.prompt]), draft
-        )
+        return Refused(self.cause, f"{cut_cause(result)}\n{draft.prompt}".lstrip(), draft)
+
+
+def cut_cause(result: Result[Any]) -> str:
+    """That the reply was cut, if it was, without the advice to write it again."""
+    cuts = (d for d in errors_in(result) if d.code in (Code.TRUNCATED, Code.UNCLOSED_OUT))
+    return next((found.message.removesuffix(found.advice).strip() for found in cuts), "")
 
 
 def draft_to_keep(compiled: Compiled, earlier: Draft | None) -> Draft | None:

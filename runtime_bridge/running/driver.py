@@ -15,7 +15,8 @@ from typing import Any, get_args
 
 from attrs import define, field, frozen
 
-from lndl_compiler import ActionCall, Diagnostic, Retry
+from lndl_compiler import ActionCall, Diagnostic, Retry, StreamEvent
+from lndl_compiler.internal import corrected
 
 from ..rounds import review
 from ..rounds.engine import stopped_by
@@ -85,6 +86,8 @@ class Driver:
     _running: dict[Future[Any], tuple[ActionCall, float]] = field(init=False, factory=dict)
     #: By alias: the call with the values that its tool will get, and what runs it.
     _ready: dict[str, tuple[ActionCall, Callable[[], Any]]] = field(init=False, factory=dict)
+    #: The items that the host has been sent, and that no `reset` has taken back.
+    _items: list[StreamEvent] = field(init=False, factory=list)
     #: The latest checkpoint, and whether it is written and has every result.
     _saving: Future[Any] | None = field(init=False, default=None)
     _is_saved: bool = field(init=False, default=True)
@@ -125,6 +128,10 @@ class Driver:
             if held := engine.held():
                 raise _AwaitsApproval(engine.approval_message(held))
             yield from self._run_calls() if turn.state == "results" else self._request()
+        if engine.answer:
+            yield from self._take_items_back(
+                corrected(self._items, engine.answer.output), time.time()
+            )
 
     def wind_down(self, failure: BaseException) -> Waits:
         """Once `steps` is cut short: keep the results that still come, and raise what ended it."""
@@ -207,6 +214,18 @@ class Driver:
             yield from self._wait(self._saving)
             self._is_saved = True
 
+    def _emit_item(self, item: StreamEvent, started: float) -> Waits:
+        self._items.append(item)
+        yield from self._emit("item", started, value=item.value, value_path=item.value_path)
+
+    def _take_items_back(self, standing: list[StreamEvent] | None, started: float) -> Waits:
+        """Tell the host to forget all items, and send those that stand again."""
+        if standing is not None and standing != self._items:
+            self._items = []
+            yield from self._emit("reset", started)
+            for item in standing:
+                yield from self._emit_item(item, started)
+
     def _emit_repair(self, step: Step) -> Waits:
         if isinstance(step, Retry):
             cause = self.turn.spend.repair_causes[-1:] or (None,)
@@ -239,7 +258,7 @@ class Driver:
     ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
         """The reply, and the error at which it was closed, if it was."""
         preview, so_far = self.turn._preview(self.host.on_event is not None), ReplySoFar()
-        shown, chunk = preview.partial, None
+        shown, chunk, earlier = preview.partial, None, list(self._items)
         try:
             with closing(ChunkReader(chunks, self.workers, here=self._runs_here)) as reader:
                 while preview.error is None and chunk is not END:
@@ -249,10 +268,11 @@ class Driver:
                     else:
                         preview.feed(so_far.add(chunk))
                     items, preview.items = preview.items, []
-                    for item in items:
-                        yield from self._emit(
-                            "item", started, value=item.value, value_path=item.value_path
-                        )
+                    for event in items:
+                        if event.kind == "reset":
+                            yield from self._take_items_back(earlier, started)
+                        else:
+                            yield from self._emit_item(event, started)
                     if self.host.on_event is not None and preview.partial != shown:
                         shown = preview.partial
                         yield from self._emit("partial", started, partial=shown)

@@ -9,7 +9,7 @@ from lndl_compiler import ActionCall, Diagnostic
 from ..spend import Spend
 from ..values import Reply
 
-Kind = Literal["partial", "item", "reply", "repair", "call", "result", "interrupted"]
+Kind = Literal["partial", "item", "reset", "reply", "repair", "call", "result", "interrupted"]
 
 
 @frozen(kw_only=True)
@@ -19,6 +19,7 @@ class TurnEvent:
     | `kind`    | Meaning |
     | `partial` | A streamed answer grew. `partial` is the value so far, as unvalidated data. |
     | `item`    | An item of a streamed answer's list is valid. It has `value` and `value_path`. |
+    | `reset`   | Forget all items so far. Those that still stand are sent again. |
     | `reply`   | A request ended. `reply` has its text and usage, and `warnings` the compiler's. |
     | `repair`  | The model will be asked again. `cause` is a code, and `error` what it is told. |
     | `call`    | `call` is about to run. |

@@ -135,7 +135,9 @@ def through_pydantic_ai(ask, tools, settings, target=Checked):
         return m.ModelResponse([m.TextPart(text)], provider_details={"finish_reason": reason})
 
     model = LndlModel(FunctionModel(answer), target, **settings)
-    return Agent(model, output_type=model.output_type, tools=tools).run_sync("Go.").output
+    return (
+        Agent(model, output_type=model.output_type, tools=tools, retries=3).run_sync("Go.").output
+    )
 
 
 LOOPS = [through_turn, through_langgraph, through_pydantic_ai]

@@ -1,9 +1,12 @@
+import json
 import pickle
+from pathlib import Path
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from lndl_compiler import Compiler, Draft
+from lndl_compiler import Compiler, Draft, lint
 from lndl_compiler.as_json import result_json
 from tests.compiler.checks import codes
 from tests.drafts.support import Line, Statement, expected, reply_to, rows
@@ -70,6 +73,8 @@ def test_a_fault_has_its_path_and_stays_until_it_is_mended(row, path, edit):
         ("EDIT{total[0]:1}", "invalid-edit"),
         ("EDIT{lines[1:2]:5}", "invalid-edit"),
         ("EDIT{[5]}", "invalid-edit"),
+        ("EDIT{totl:5}", "invalid-edit"),
+        ("EDIT{lines[1].price:2}", "invalid-edit"),
         ('EDIT{lines:[["Ink",2,9]]}', "lost-items"),
         ('OUT{lines:[["Ink",2,9]],total:1}', "lost-items"),
         ("EDIT{lines[1].qty:1} EDIT{total:1}", "multiple-out"),
@@ -141,7 +146,7 @@ def test_no_draft_is_kept_where_an_edit_could_miss_its_mark(reply):
     assert (result.ok, result.draft) == (False, None)
 
 
-@pytest.mark.parametrize("saved", ["", "[]", '{"version": 2}', '{"version": 1, "tree": 5}'])
+@pytest.mark.parametrize("saved", ["", "[]", '{"version": 3}', '{"version": 1, "tree": 5}'])
 def test_a_damaged_draft_is_refused(saved):
     with pytest.raises(ValueError, match="no saved draft"):
         Draft.restore(saved)
@@ -187,3 +192,110 @@ def test_a_tags_text_streams_where_only_one_field_can_take_it():
 @pytest.mark.parametrize("value", ["1,249", "12 kg", "[1,249.50]", r'"C:\temp"', "{a[0]:1}"])
 def test_an_edits_values_are_in_as_much_doubt_as_any(value):
     assert not after(Compiler(), "OUT{a:[1,2,", f"EDIT{{a[2:]:[],a[0]:{value}}}").ok
+
+
+class Tax(BaseModel):
+    code: str
+    rate: int
+
+
+class Team(BaseModel):
+    name: str
+    members: list[Line]
+    tax: Tax | None = None
+    room: int = 0
+
+
+TEAMS = Compiler(list[Team])
+CUT_TEAM = 'OUT{value(name,members(desc,qty,price),room):[["A",[["x",1,2],["y",1,2],["z"'
+
+
+def test_a_cut_inside_an_inner_table_shows_the_whole_template():
+    draft = TEAMS.compile(CUT_TEAM).draft
+    inner, outer = "(desc,qty,price)", "(name,members(desc,qty,price),room)"
+    template = f"EDIT{{value[0].members[2:]{inner}:[...],value[0].room:...,value[1:]{outer}:[...]}}"
+    assert template in draft.prompt and draft.faults == [("value", 0, "room")]
+    rest = 'EDIT{value[0].members[2:]:[["z",1,2]],value[1:]:[]}'
+    assert codes(after(TEAMS, CUT_TEAM, rest)) == ["missing-field"]
+    (team,) = after(TEAMS, CUT_TEAM, rest, "EDIT{value[0].room:7}").value
+    assert ([each.desc for each in team.members], team.room) == (["x", "y", "z"], 7)
+
+
+def test_dotted_columns_are_mended_by_the_cell_or_by_the_object():
+    first = 'OUT{value(name,members,tax.code,tax.rate):[["A",[],"v","x"]]}'
+    whole = 'OUT{value:[{name:"A",members:[],tax:{code:"v",rate:7}}]}'
+    for mend in ("EDIT{value[0].tax.rate:7}", 'EDIT{value[0].tax:{code:"v",rate:7}}', whole):
+        assert after(TEAMS, first, mend).value[0].tax == Tax(code="v", rate=7)
+
+
+def test_a_faulty_row_is_shown_in_the_columns_that_an_edit_will_use():
+    cut, rest = (
+        'OUT{lines(desc,qty,price):[["Ink","x",9],["P',
+        'EDIT{lines[1:](price,qty,desc):[[3,4,"Pad"]],total:2}',
+    )
+    assert 'It is in [9,"x","Ink"]' in after(STATEMENT, cut, rest).draft.prompt
+    assert after(STATEMENT, cut, rest, 'EDIT{lines[0]:[9,2,"Ink"]}').value.lines[0].price == 9
+
+
+@pytest.mark.parametrize("row", ['["Ink",2,9,["Cup",1,5]]', '["Ink",2,["Cup",1,5]]'])
+def test_the_rows_inside_a_row_must_be_given_again(row):
+    assert "1 later row" in STATEMENT.compile(TABLE % row).draft.prompt
+    for slip in ('EDIT{lines[1]:["Ink",2,9]}', "EDIT{lines[1:2]:[]}", TABLE % '["Ink",2,9]'):
+        assert "lost-items" in codes(after(STATEMENT, TABLE % row, slip))
+    assert (
+        len(after(STATEMENT, TABLE % row, 'EDIT{lines[1:2]:[["Ink",2,9],["Cup",1,5]]}').value.lines)
+        == 4
+    )
+
+
+@pytest.mark.parametrize(
+    "cut", ['{"n": [20,149.99,3', '```json\n{"n": [20,149.99,', "<think>Hm.</think>[20,149.99,3"]
+)
+def test_cut_json_is_a_draft(cut):
+    key = "value" if "think" in cut else "n"
+    compiler = Compiler(
+        list[float] if key == "value" else dict[str, list[float]], allow=["bare-json"]
+    )
+    assert compiler.compile(cut).draft.data == {key: [20, 149.99]}
+    assert "lost-items" in codes(after(compiler, cut, "[3]" if key == "value" else '{"n": [3]}'))
+    assert after(compiler, cut, f"EDIT{{{key}[2:]:[3]}}").ok
+
+
+def test_a_number_that_may_have_a_comma_in_it_is_not_kept_in_part():
+    assert Compiler().compile("OUT{a:[1],total:1,24").draft.data == {"a": [1]}
+
+
+def test_an_edit_with_no_draft_is_an_error_and_lint_checks_its_syntax():
+    assert codes(Compiler().compile('EDIT{lines[0]:"a"}')) == ["invalid-edit"]
+    assert Compiler().compile("I could use EDIT{a[0]:...} later.\nOUT{a:1}").value == {"a": 1}
+    assert not lint("```lndl\nEDIT{lines[4:](a,b):[[1,2]]}\n```", Statement, markdown=True)
+    assert [found.code for found in lint("EDIT{lines[4].qty:3 kg}")] == ["syntax"]
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("cut", 'EDIT{lines[2:]:[["c",3]],total:6}'),
+        ("faulty", "EDIT{lines[1].qty:2}"),
+        ("unreadable", "EDIT{lines[1].qty:2}"),
+        ("repeated", "EDIT{lines[2:3]:[]}"),
+    ],
+)
+def test_a_draft_of_version_1_goes_on(name, edit):
+    stored = json.loads((Path(__file__).parents[1] / "bridge" / "turns_v3.json").read_text())
+    draft = Draft.restore(stored["drafts"][name])
+    lines = [{"item": item, "qty": qty} for qty, item in enumerate("abc", 1)]
+    assert Compiler().compile(edit, draft=draft).value == {"lines": lines, "total": 6}
+
+
+def test_a_streamed_item_is_the_final_one_or_is_taken_back():
+    def items(target, reply):
+        stream, kept = Compiler(target).stream(items=True), []
+        for event in stream.events(reply):
+            kept = [] if event.kind == "reset" else kept + [event.value] * (event.kind == "item")
+        return kept, stream.close().value
+
+    tags = '<lvar a>x</lvar><lvar b>- a</lvar><lvar c>["p"]</lvar>'
+    assert items(list[str], f"{tags}OUT{{value:[a,b,c]}}") == (["x", "- a", '["p"]'],) * 2
+    assert items(list[str], f"{tags}OUT{{value:[b,a]}}") == (["x"], ["- a", "x"])
+    assert items(Annotated[list[int], AfterValidator(sorted)], "OUT{value:[2,1]}") == ([1, 2],) * 2

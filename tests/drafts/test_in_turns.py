@@ -11,10 +11,11 @@ from pydantic_ai.models.function import FunctionModel
 from lndl_compiler import Compiler, decoding_grammar
 from lndl_compiler.logs.transcripts import replay
 from lndl_compiler.providers.records import Spoken
-from runtime_bridge import Policy, Turn, TurnError, run
+from runtime_bridge import Policy, Reply, Turn, TurnError, run
 from runtime_bridge.adapters.langgraph import LndlState, model_node, route
 from runtime_bridge.adapters.pydantic_ai import LndlModel
 from runtime_bridge.rpc import METHODS
+from tests.adapters.test_scenarios import LOOPS
 from tests.bridge.support import Script, Stock, say, start
 from tests.decoding.walking import accepts, matcher_for
 from tests.drafts.support import Statement, cutting, expected, reply_to, rows, table
@@ -128,3 +129,56 @@ def test_a_grammar_for_a_policy_admits_an_edit():
         "EDIT{}",
     ]
     assert all(accepts(matcher, each) for each in edits)
+
+
+def test_items_from_reasoning_and_items_that_an_edit_changed_are_taken_back():
+    script, items = (
+        Script(
+            "OUT{value:[7,8]} Hm.</think>OUT{value:[1,2,",
+            "EDIT{value[2:]:[2,3]}",
+            "EDIT{value[2:3]:[]}",
+        ),
+        [],
+    )
+
+    def on_event(event):
+        items[:] = [] if event.kind == "reset" else items + [event.value] * (event.kind == "item")
+
+    outcome = run(
+        "Go.", chat=lambda m: chunked(script(m), [2]), target=list[int], on_event=on_event
+    )
+    assert items == outcome.value == [1, 2, 3]
+
+
+def test_an_edit_with_no_draft_is_a_repair_and_a_mention_of_one_is_prose():
+    assert "no draft" in say(start("agent"), 'EDIT{answer:"x"}').error
+    mention = "Write `EDIT{lines[4].qty:3}` to change a cell."
+    assert say(start("agent"), mention).output.answer == mention
+
+
+def test_a_cut_among_the_tags_of_a_list_asks_for_the_text_inside_out():
+    assert (
+        "Start with `OUT`"
+        in say(start("agent", Statement), "<lvar a>x</lvar><lvar b>y", truncated=True).error
+    )
+
+
+CUT_TEXT = Reply("Run this:\n```python\nfor x in xs:\n    print(x)\n    sle", truncated=True)
+REST = "```python\nfor x in xs:\n    print(x)\n    sleep(1)\n```\nDone."
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_cut_prose_is_joined_in_every_loop(loop):
+    replies = iter([(CUT_TEXT.text, "length"), ("ep(1)\n```\nDone.", "stop"), (REST, "stop")])
+    assert loop(lambda told: next(replies), [], {}, None).answer == f"Run this:\n{REST}"
+
+
+def test_cut_prose_lasts_through_a_restore_and_calls_drop_it():
+    turn = start("agent")
+    say(turn, CUT_TEXT)
+    say(joined := Turn.restore(turn.save()), REST)
+    assert Turn.restore(joined.save()).outcome().value.answer == f"Run this:\n{REST}"
+    assert say(Turn.restore(turn.save()), 'OUT{answer:"No."}').output.answer == "No."
+    say(turn, '<lact a>read("x")</lact>')
+    turn.receive_results({"a": 1})
+    assert say(turn, "Other words.").output.answer == "Other words."

@@ -1,0 +1,127 @@
+"""The draft that stands once a reply's changes are taken: its open lists, repeats and faults."""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from ..diagnostics import Path
+from . import edits
+from . import tree as trees
+from .cuts import UNREACHED, Cut, unreached_columns
+from .draft import Draft
+from .edits import Change, Changes
+from .losses import Kept
+from .repeats import looping_items, repeated_opening
+from .tree import Tree
+
+#: How many items on each side of a seam are compared with one that is only partly written.
+_NEAR_THE_SEAM = 20
+
+
+def draft_after(
+    draft: Draft, tree: Tree, changes: Changes, kept: Kept, cut: Cut | None, has_marks: bool
+) -> Draft:
+    """Follows each of the draft's paths through the changes, and adds what they bring."""
+
+    def moved(paths: Sequence[Path]) -> list[Path]:
+        return [after for path in paths if (after := changes.moved(path))]
+
+    def placed(path: Path) -> Path:
+        """A path in the reply's last entry, as a path in `tree`."""
+        at, first = changes.destination(changes[-1])
+        if changes[-1].span is None:
+            return (*at, *path[len(at) :])
+        inside = path[len(at) + 1 :]
+        return (*at, first + inside[0], *inside[1:]) if inside else at
+
+    ended = {change.path for change in changes if change.is_open}
+    newly_open = list(map(placed, cut.lists)) if cut else []
+    open_lists = [*moved([path for path in draft._open if path not in ended]), *newly_open]
+    repeats = [*moved(draft._repeats), *kept.repeats_given_again]
+    for change in changes:
+        repeats += _repeats_at_seam(draft, tree, change, changes, newly_open)
+    for path in newly_open:
+        items = trees.items_of(trees.follow(tree, path)[0])
+        repeats += ((*path, index) for index in looping_items(items, draft._numbering))
+    repeats = sorted(set(repeats), key=lambda path: (str(path[:-1]), path[-1]))
+    gain = sum(trees.count_values(c.value) - _count_covered(draft._tree, c) for c in changes)
+    gain += _count_at(draft._tree, draft._repeats) - _count_at(tree, repeats)
+    after = Draft(tree, (), (), None, tuple(repeats), gain > 0, draft._numbering)
+    if not (cut or open_lists):
+        return after
+    untouched = [fault for fault in draft._faults if not changes.touches(fault[0])]
+    faults = [(changes.moved(path) or (), message) for path, message in untouched]
+    for change in changes if has_marks else ():
+        at, first = changes.destination(change)
+        for path, _, message in trees.marks_in(change.value):
+            path = path if change.span is None else (first + path[0], *path[1:])
+            faults.append(((*at, *path), str(message)))
+    to_come = [path for path in moved(draft._to_come or ()) if not _is_given(tree, path)]
+    for path in dict.fromkeys([*map(placed, cut.objects), cut.wrapper]) if cut else ():
+        assert cut
+        cells = unreached_columns(tree, path)
+        fields = list(cut.fields_to_come(tree, path)) if cells is None else cells
+        to_come += fields
+        if trees.to_item(path):
+            tree = _with_unreached(tree, path, fields)
+            faults += ((field, "") for field in fields)
+    lists, awaited = tuple(dict.fromkeys(open_lists)), tuple(dict.fromkeys(to_come))
+    return evolve(after, tree=tree, faults=tuple(faults), open=lists, to_come=awaited)
+
+
+def _with_unreached(tree: Tree, row: Path, cells: list[Path]) -> Tree:
+    """A mark in each cell, so that none takes its default in silence."""
+    entries = trees.entries_of(trees.follow(tree, row)[0])
+    entries += [(cell[len(row) :], UNREACHED) for cell in cells]
+    return edits.assigned(tree, [(row, trees.keyed(entries))]) if cells else tree
+
+
+def _is_given(tree: Tree, path: Path) -> bool:
+    found, absent = trees.follow(tree, path)
+    return not absent and found != UNREACHED
+
+
+def _repeats_at_seam(
+    draft: Draft, tree: Tree, change: Change, changes: Changes, newly_open: list[Path]
+) -> Iterator[Path]:
+    """The first items of a continuation, where they repeat those before it."""
+    path, value, span, is_open_slice = change
+    old, new = trees.items_of(trees.follow(draft._tree, path)[0]), trees.items_of(value)
+    if (
+        span is None
+        or not new
+        or not (is_open_slice or (path in draft._open and span.stop == len(old)))
+    ):
+        return
+    at, first = changes.destination(change)
+    known = {each[-1] for each in draft._repeats if each[:-1] == path}
+    numbers, added = draft._numbering.numbers(old), draft._numbering.numbers(new)
+    if span and span.start not in known and numbers[span.start] == added[0]:
+        return  # it gives again what it covers
+    # An item that is only partly written is the same as one that starts with it.
+    before = (
+        [index for index in range(span.start) if index not in known] if known else range(span.start)
+    )
+    if (*at, first + len(new) - 1) in trees.prefixes(newly_open):
+        part = Kept(tree, (), newly_open, ())
+        for index in [*before[:1], *before[-_NEAR_THE_SEAM:]]:
+            if part.is_given_again((*at, first + len(new) - 1), old[index]):
+                added[-1] = numbers[index]
+    if before and (*path, before[-1]) in trees.prefixes(draft._open):
+        part = Kept(draft._tree, (), draft._open, ())
+        for index, item in enumerate(new[:_NEAR_THE_SEAM]):
+            if part.is_given_again((*path, before[-1]), item):
+                added[index] = numbers[before[-1]]
+    count = repeated_opening(numbers[: span.start], known, added, at in newly_open)
+    yield from ((*at, first + index) for index in range(count))
+
+
+def _count_covered(tree: Tree, change: Change) -> int:
+    old, absent = trees.follow(tree, change.path)
+    if change.span is not None:
+        old = trees.items_of(old)[change.span.start : change.span.stop]
+    return 0 if absent else trees.count_values(old)
+
+
+def _count_at(tree: Tree, paths: Sequence[Path]) -> int:
+    return sum(trees.count_values(trees.follow(tree, path)[0]) for path in paths)

@@ -1,0 +1,73 @@
+"""Finds items that a model may have written twice: at the seam of two replies, or in a loop."""
+
+from collections.abc import Collection, Hashable
+from itertools import takewhile
+from typing import Any
+
+from . import tree as trees
+from .tree import Tree
+
+#: This many equal items that run up to a cut are a loop.
+_LOOP = 10
+
+
+class Numbering:
+    """Gives items with the same meaning the same number.
+
+    A draft hands it on to the next, so that each item's meaning is worked out once, and not again
+    after every cut.
+    """
+
+    def __init__(self) -> None:
+        self._meanings: dict[Hashable, Hashable] = {}
+        self._numbers: dict[int, int] = {}
+        #: Holding the items keeps their ids their own.
+        self._items: list[Tree] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Numbering, ()
+
+    def numbers(self, items: list[Tree]) -> list[int]:
+        known = self._numbers.get
+        return [known(id(item)) or self._number(item) for item in items]
+
+    def _number(self, item: Tree) -> int:
+        meaning = trees.meaning(item)
+        self._items.append(item)
+        return self._numbers.setdefault(id(item), id(self._meanings.setdefault(meaning, meaning)))
+
+
+def repeated_opening(kept: list[int], known: Collection[int], new: list[int], is_cut: bool) -> int:
+    """How many of a continuation's first items repeat kept ones. `known` are earlier repeats.
+
+    They do if they equal the kept list's start or its tail. A run from its middle counts if the
+    kept items all differ, since values that recur, such as ratings, make such runs by chance. It
+    also counts if it is all that came before a cut, which may have hidden the rest of it.
+
+    >>> repeated_opening([1, 2, 3, 4], (), [2, 3, 9], False)
+    2
+    """
+    if known:
+        kept = [number for index, number in enumerate(kept) if index not in known]
+    if not new or new[0] not in kept:
+        return 0
+    all_differ, longest = len(set(kept)) == len(kept), 0
+    for start in (index for index, number in enumerate(kept) if number == new[0]):
+        if len(kept) - start <= longest or longest == len(new):
+            break
+        most = min(len(new), len(kept) - start)
+        length = next((at for at in range(most) if kept[start + at] != new[at]), most)
+        is_edge = start == 0 or start + length == len(kept)
+        runs_to_the_cut = is_cut and length == len(new)
+        is_run = (length > 1 or runs_to_the_cut) if all_differ else (length > 2 and runs_to_the_cut)
+        longest = max(longest, length) if is_edge or is_run else longest
+    return longest
+
+
+def looping_items(items: list[Tree], numbering: Numbering) -> range:
+    """The indexes of a loop at the end of a cut list, less its first item, which may be meant."""
+    if len(items) < _LOOP or len(set(numbering.numbers(items[-_LOOP:]))) > 1:
+        return range(0)
+    numbers = numbering.numbers(items)
+    count = len(list(takewhile(numbers[-1].__eq__, reversed(numbers))))
+    return range(len(items) - count + 1, len(items))

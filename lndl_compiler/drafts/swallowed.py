@@ -1,0 +1,64 @@
+"""Finds the rows that a misplaced bracket has put inside an earlier row."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from ..diagnostics import Path
+from ..syntax.grammar import MAX_DEPTH, pattern
+from . import tree as trees
+from .tree import Tree
+
+
+def swallowed_rows(tree: Tree, row: Path) -> list[str]:
+    """The first cell of each row inside a faulty one, as `shown` would write it.
+
+    >>> swallowed_rows({"lines": [["Ink", 2, ["Pad", 4]]]}, ("lines", 0))
+    ['"Pad"']
+    """
+    header = trees.header_at(tree, row[:-1])
+    cells = _cells(trees.shown(trees.follow(tree, row)[0], header))
+    if header and header.columns:
+        last = header.columns[-1]
+        return _rows_in(cells, len(header.columns), len(header.columns) - (not last.columns))
+    scalars = next((at for at, cell in enumerate(cells) if type(cell) is list), 0)
+    return _rows_in(cells, scalars, scalars) if scalars > 1 else []
+
+
+def _rows_in(cells: list[Any], columns: int, first: int) -> list[str]:
+    """A list from the place `first` on is a row if its cells are of the same kinds as these."""
+    found = []
+    for place, cell in enumerate(cells[first:], first):
+        if type(cell) is list and len(cell) >= columns:
+            pairs = zip(cells[: min(place, columns)], cell, strict=False)
+            unlike = sum(_kind(own) != _kind(other) for own, other in pairs)
+            # In the last column's own place it may be that column's list, so it must fit exactly.
+            is_sure = place >= columns or len({_kind(each) for each in cell}) > 1
+            if is_sure and unlike <= (place >= columns > 2):
+                found += [_as_shown(cell[0]), *_rows_in(cell, columns, first)]
+    return found
+
+
+def _cells(row: str) -> list[Any]:
+    """A row's text as nested lists of its scalars' texts. Empty for an object."""
+    stack: list[list[Any]] = [[]]
+    for word in pattern("$QUOTED_VALUE|[\\[\\]]|[^\\s,\\[\\]][^,\\[\\]]*+").findall(row):
+        if word == "[" and len(stack) <= MAX_DEPTH:
+            stack[-1].append([])
+            stack.append(stack[-1][-1])
+        elif word == "]" and stack[1:]:
+            stack.pop()
+        else:
+            stack[-1].append(word.strip())
+    return stack[0][0] if row.startswith("[") else []
+
+
+def _kind(cell: Any) -> str:
+    return "list" if type(cell) is list else "number" if pattern("$NUMERAL").match(cell) else "text"
+
+
+def _as_shown(cell: Any) -> str:
+    """Empty where the cell is no plain literal, so that any row will do."""
+    with suppress(ValueError, TypeError):
+        return trees.shown(json.loads(cell))
+    return ""
