@@ -22,12 +22,14 @@ from .targets.shapes import holds_list
 from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
 from .writer.compact_form import DataForm
+from .writer.headers import Column, header
 from .writer.outline import Outline, is_echo
 from .writer.signatures import signatures
 
 __all__ = [
     "ANSWER_KEY",
     "NOTE_PREFIX",
+    "Column",
     "Compiled",
     "DataForm",
     "Foreign",
@@ -51,6 +53,7 @@ __all__ = [
     "exact_numbers",
     "halt_of",
     "has_decimals",
+    "header",
     "holds_list",
     "is_echo",
     "key_text",

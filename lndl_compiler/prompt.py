@@ -16,6 +16,9 @@ COMPACT_OUT = (
 PROSE_ANSWER = "A reply with no call is your answer."
 PLAIN_TEXT = "Answer in plain text."
 TABLES = "- Write a list of objects as a table, naming the fields once: `{}:[[...],[...]]`."
+INNER_ROWS = "A cell of `{}` is its own rows: `[[...],[...]]`."
+TEXT_IN_OUT = "- Write all the answer's text inside OUT, as JSON strings."
+ARGUMENT_IN_TAG = "- A call's long text can go first, as it is, in `<lvar a>text</lvar>`. Pass `a`."
 TEXT_IN_TAG = (
     "- Text with line breaks, quotes or backslashes can go first, as it is, in "
     "`<lvar a>text</lvar>`. Then write `a` as the value"

@@ -25,7 +25,17 @@ from ..targets.json_schema import SchemaTarget
 from ..targets.shapes import Model, members_to_name, reachable, without_null
 from ..targets.target import VALUE_KEY, Target
 from ..targets.tools import Tool
-from .expressions import IMPOSSIBLE, Expression, choice, named, optional, repeat, sequence
+from ..writer.headers import MOST_HEADER_LEVELS
+from .expressions import (
+    IMPOSSIBLE,
+    Expression,
+    choice,
+    named,
+    optional,
+    repeat,
+    separated,
+    sequence,
+)
 from .regexes import from_regex
 from .scalars import Style, bare, is_free_text
 from .values import ALIAS, MAX_LEVELS, Values
@@ -166,14 +176,22 @@ NEXT_PART = sequence(
 )
 
 _EDIT_PATH = r"^[A-Za-z_]\w{0,39}(?:\.[A-Za-z_]\w{0,39}|\[\d{1,6}\]){0,8}(?:\[\d{1,6}:\d{0,6}\])?"
-_EDIT_KEY = named("place", from_regex(_EDIT_PATH + r"(?:\(\w{1,40}(?:,\w{1,40}){0,40}\))?$"))
+_EDIT_PLACE = named("place", from_regex(_EDIT_PATH + "$"))
+_STEP = r"[A-Za-z_][\w-]{0,79}"
+_COLUMN = named("column", from_regex(rf'^(?:{_STEP}(?:\.{_STEP})*|"[^"\\\x00-\x1f]{{1,80}}")$'))
+
+
+def _any_header(levels: int) -> Expression:
+    column = sequence(_COLUMN, optional(_any_header(levels - 1)) if levels > 1 else "")
+    return named("header", sequence("(", separated(named("columns", column), 1, None, ","), ")"))
 
 
 def edit(style: Style) -> Expression:
     """Any EDIT, since a grammar doesn't know the draft. The compiler checks what it makes."""
     compact = Style(True, style.max_text, style.max_items)
     value = Values(Document({}), compact, False, ()).literal(True, "edit", 0)
-    entry = named("change", sequence(_EDIT_KEY, ":", value))
+    key = sequence(_EDIT_PLACE, optional(_any_header(MOST_HEADER_LEVELS)))
+    entry = named("change", sequence(key, ":", value))
     return sequence("EDIT{", optional(sequence(entry, repeat(sequence(",", entry), 0, None))), "}")
 
 
@@ -186,7 +204,9 @@ def calls(tools: list[Tool], style: Style, most: int, chains: bool) -> Expressio
             earlier = choice(*(f"{letter}{each}" for each in range(1, number)))
             results = named("result", sequence(earlier, _PATH))
             signatures = [
-                _Signature(tool, Values(document, style, tool.rules is not None, (), results))
+                _Signature(
+                    tool, Values(document, style, tool.rules is not None, (), results, in_call=True)
+                )
                 for tool, document in zip(tools, documents, strict=True)
             ]
             plain = named("call", choice(*(signature.plain for signature in signatures)))
@@ -225,8 +245,8 @@ class _Signature:
 
     def _call(self, form: Schema) -> Expression:
         def argument(name: str, member: Any, required: bool) -> Expression:
-            value = self._values.literal(member, f"{self._name}.{name}", 0)
-            return sequence(argument_name(name), "=", value)
+            value = self._values.after_key(name, "=", member, self._name, 0)
+            return sequence(argument_name(name), value)
 
         arguments = self._values.entries({"properties": {}} | form, self._name, 0, argument)
         return sequence(f"{self._name}(", arguments, ")")

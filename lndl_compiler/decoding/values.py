@@ -9,6 +9,7 @@ from ..schema.keywords import Schema, choices_of, is_object, items_of, type_of
 from ..schema.merging import NAME, UNMERGED, member_of
 from ..spelling import key_text
 from ..syntax.grammar import MAX_DEPTH
+from ..writer.headers import Column, header, table_of
 from .expressions import IMPOSSIBLE, Expression, choice, members, named, repeat, separated, sequence
 from .scalars import Scalars, Style, counts
 
@@ -37,6 +38,7 @@ class Values:
         is_python: bool,
         look_alikes: Sequence[list[tuple[str, ...]]] = (),
         results: Expression = IMPOSSIBLE,
+        in_call: bool = False,
     ) -> None:
         """`look_alikes` has, for each union, the members that are written as `{Reject: {…}}`.
 
@@ -44,7 +46,7 @@ class Values:
         """
         self.document, self.style = document, style
         self.scalars = Scalars(style, is_python)
-        self._look_alikes, self._results = look_alikes, results
+        self._look_alikes, self._results, self._in_call = look_alikes, results, in_call
         self._deepest = MAX_LEVELS if document.recursive else MAX_DEPTH - 2
         self._made: dict[tuple[str, int], Expression] = {}
         self._forms: dict[str, list[Schema]] = {}
@@ -127,11 +129,17 @@ class Values:
 
     def entry(self, key: str, schema: Any, place: str, level: int) -> Expression:
         """`key:value`, or `key(a,b):[[…]]` for a list of like objects."""
-        place, colon = f"{place}.{key}".lstrip("."), self.style.colon
-        value = sequence(colon, self.literal(schema, place, level))
-        if self.style.compact and (table := self._table(schema, place, level)):
-            value = choice(value, sequence(table[0], colon, table[1]))
-        return sequence(key_text(key), value)
+        return sequence(key_text(key), self.after_key(key, self.style.colon, schema, place, level))
+
+    def after_key(self, key: str, sign: str, schema: Any, place: str, level: int) -> Expression:
+        """The sign and the value, or a table's header, the sign and its rows."""
+        place = f"{place}.{key}".lstrip(".")
+        value = sequence(sign, self.literal(schema, place, level))
+        table = table_of(self.document, key, schema, self._in_call)
+        if self.style.compact and table.columns:
+            rows = self._rows(table, place, level)
+            return choice(value, sequence(header(table.columns), sign, rows))
+        return value
 
     def properties(self, form: Schema, place: str) -> Schema | None:
         """The schema of each key, or None for a dict, whose keys the model chooses."""
@@ -160,33 +168,24 @@ class Values:
             self.scalars.note(form, place, "patternProperties")
         return separated(pair, *counts(form, "Properties", self.style.max_items), self.style.comma)
 
-    def _table(
-        self, schema: Any, place: str, level: int, above: int = 0
-    ) -> tuple[str, Expression] | None:
-        """The columns and the rows, for a list of like objects. `above` counts outer tables."""
-        lists = [form for form in self.forms(schema, place) if form.get("type") != "null"]
-        if len(lists) != 1 or type_of(lists[0]) != "array" or choices_of(lists[0]) is not None:
-            return None
-        prefix, rest = items_of(lists[0])
-        item = None if prefix or level + 2 > self._deepest else self.sole_object(rest, place)
-        # A header can't hold itself, and a recursive type's could grow without bound.
-        if item is None or (above and item.get(NAME, "") in self.document.recursive):
-            return None
-        columns, cells = [], []
-        for key, member in (self.properties(item, place) or {}).items():
-            below, is_required = f"{place}.{key}", key in item.get("required", ())
-            inner = above < 2 and self._table(member, below, level + 2, above + 1)
-            header, cell = inner or ("", self.literal(member, below, level + 2))
-            if not is_required and cell == IMPOSSIBLE:
-                continue
-            takes_null = any(form.get("type") == "null" for form in self.forms(member, below))
-            columns.append(key_text(key) + header)
-            cells.append((choice(cell, "null") if takes_null or not is_required else cell, True))
+    def _rows(self, table: Column, place: str, level: int) -> Expression:
+        if level >= self._deepest:
+            return IMPOSSIBLE
+        cells = [(self._cell(column, place, level + 1), True) for column in table.columns]
         row = named("row", sequence("[", members(cells, ","), "]"))
-        rows = separated(row, *counts(lists[0], "Items", self.style.max_items), ",")
-        return (
-            (f"({','.join(columns)})", named("rows", sequence("[", rows, "]"))) if cells else None
-        )
+        bounds = counts(self.forms(table.schema, place)[0], "Items", self.style.max_items)
+        return named("rows", sequence("[", separated(row, *bounds, ","), "]"))
+
+    def _cell(self, column: Column, place: str, level: int) -> Expression:
+        place, level = ".".join((place, *column.path)), level + len(column.path)
+        if level > self._deepest:
+            return IMPOSSIBLE
+        if column.columns:
+            cell = self._rows(column, place, level)
+        else:
+            cell = self.literal(column.schema, place, level)
+        takes_null = any(form.get("type") == "null" for form in self.forms(column.schema, place))
+        return choice(cell, "null") if takes_null or not column.required else cell
 
 
 def _is_called(form: Schema, names: tuple[str, ...]) -> bool:

@@ -221,6 +221,11 @@ def reachable(root: Shape, stop: Shape | None = None) -> Iterator[Shape]:
                 pending.append(child)
 
 
+def holds_list(shape: Shape) -> bool:
+    """Whether it is a list, or has one at any depth. A tuple of fixed length is none."""
+    return any(isinstance(each, Sequence) and each.item is not None for each in reachable(shape))
+
+
 def simplified(root: Shape) -> Shape:
     """Flatten unions, merge their scalars, and drop those that only stood in for a reference."""
     done: dict[Shape, Shape] = {}
@@ -345,7 +350,3 @@ def _fixed_values(shape: Shape) -> list[object]:
     if isinstance(shape, Scalar) and not shape.kinds & ~Kind.UNTOUCHED:
         return [spelled for spelled, _ in shape.choices]
     return []
-
-
-def holds_list(shape: Shape) -> bool:
-    return any(isinstance(each, Sequence) and each.item for each in reachable(shape))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from collections.abc import Sequence as AnySequence
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 from ..actions import ActionCall
 from ..spelling import (
@@ -23,6 +23,7 @@ from ..syntax.literals import KEYWORDS
 from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, takes_null
 from ..targets.target import Target
 from . import parts
+from .headers import Column, header
 
 
 class Leaf(NamedTuple):
@@ -38,19 +39,6 @@ class Object(NamedTuple):
 
 
 Node: TypeAlias = "Leaf | Object | list[Node]"
-
-
-class Column(NamedTuple):
-    #: `address.city` reaches into an object of each row.
-    path: tuple[str, ...]
-    #: Its own columns, where its cells are tables.
-    columns: "list[Column]"
-
-    def cell_in(self, row: Object) -> "Node | None":
-        node: Any = row
-        for key in self.path:
-            node = node.entries.get(key)
-        return cast("Node | None", node)
 
 
 def columns_of(rows: list[Any]) -> list[Column]:
@@ -75,12 +63,12 @@ def _fills(row: Object, key: str) -> bool:
 
 def _columns_under(key: str, rows: list[Object]) -> list[Column]:
     cells: list[Any] = [row.entries.get(key) for row in rows]
-    if all(isinstance(cell, list) for cell in cells):
-        return [Column((key,), columns_of([item for cell in cells for item in cell]))]
+    given = [c for c in cells if not (c is None or (isinstance(c, Leaf) and c.value is None))]
+    if all(isinstance(cell, list) for cell in given):
+        return [Column((key,), columns_of([item for cell in given for item in cell]))]
     # Only in a model is `address.city` sure to be a path, and not one key with a dot in it.
     if is_word(key) and all(isinstance(cell, Object) and cell.model for cell in cells):
-        whole = len({frozenset(cell.entries) for cell in cells}) == 1
-        inner = columns_of(cells) if whole and all(row.model for row in rows) else []
+        inner = columns_of(cells) if all(row.model for row in rows) else []
         if inner and all(is_word(column.path[0]) for column in inner):
             return [Column((key, *column.path), column.columns) for column in inner]
     return [Column((key,), [])]
@@ -134,7 +122,7 @@ class CompactForm:
     def _after_key(self, key: str, sign: str, node: Node) -> str:
         """`:value`, or for a table `(a,b):rows`."""
         if isinstance(node, list) and not self._literals_only and (columns := columns_of(node)):
-            return _header(columns) + sign + self._rows(node, columns)
+            return header(columns) + sign + self._rows(node, columns)
         return sign + self._text(node, key)
 
     def _rows(self, rows: Any, columns: list[Column]) -> str:
@@ -142,10 +130,12 @@ class CompactForm:
         return f"[{','.join(f'[{cells}]' for cells in written)}]"
 
     def _cell(self, row: Object, column: Column) -> str:
-        node = column.cell_in(row)
+        node: Any = row
+        for key in column.path:
+            node = node.entries.get(key)
         if node is None:
             return "null"
-        if column.columns:
+        if column.columns and isinstance(node, list):
             return self._rows(node, column.columns)
         return self._text(node, column.path[-1])
 
@@ -166,11 +156,6 @@ class CompactForm:
             if leaf.shape.kinds & ~Kind.NULL is Kind.DECIMAL:  # a Decimal needs no quotes
                 return written.strip('"')
         return written
-
-
-def _header(columns: list[Column]) -> str:
-    names = (".".join(map(key_text, c.path)) + _header(c.columns) for c in columns)
-    return f"({','.join(names)})" if columns else ""
 
 
 def _read_as_one(left: str, right: str) -> bool:
@@ -199,7 +184,7 @@ class DataForm(CompactForm):
         """What `text` has before the list's bracket, and each item."""
         nodes: Any = self._node(ANYTHING, items, 0)
         if columns := columns_of(nodes):
-            return f"{key}{_header(columns)}:", (self._rows([n], columns)[1:-1] for n in nodes)
+            return f"{key}{header(columns)}:", (self._rows([n], columns)[1:-1] for n in nodes)
         return f"{key}:" * bool(key), (self._text(node, key) for node in nodes)
 
     def _node(self, shape: Shape, value: Any, depth: int) -> Node:

@@ -27,6 +27,7 @@ from ..spelling import (
 )
 from ..syntax.nodes import Program
 from ..targets.target import Target
+from .headers import Column, table_of
 
 #: Stands for any text. Small models copy a word such as `string`, and omit quotes not shown.
 TEXT = '"..."'
@@ -43,14 +44,14 @@ class Place(NamedTuple):
     #: As a tag names it: `Line.price`.
     label: str = "value"
     level: int = 0
-    #: As it is written, where the value follows a key: `price`.
-    key: str = ""
+    #: The key that the value follows, if any: `price`.
+    key: str | None = None
 
     def under(self, key: str, form: Schema) -> "Place":
         path = f"{self.path}.{key_text(key)}" if self.path else key_text(key)
         owner = type_name(form)
         label = "value" if not is_word(key) else f"{owner}.{key}" if owner else key
-        return Place(path, label, self.level + 1, key_text(key))
+        return Place(path, label, self.level + 1, key)
 
 
 class Outline:
@@ -73,9 +74,10 @@ class Outline:
         self._undefined: deque[tuple[str, Schema]] = deque()
         self._types_shown = count()
         self._top: str | None = None
+        self._in_call = False
         self.has_text = False
-        #: The first list of like objects, as a table's header: `items(name,count)`.
-        self.table: str | None = None
+        #: Each list of like objects that follows a key.
+        self.tables: list[Column] = []
 
     @staticmethod
     def in_form(form: str, schema: Schema) -> "Outline":
@@ -97,6 +99,7 @@ class Outline:
 
     def arguments(self) -> list[str]:
         """The text between a call's brackets, for each way to call it."""
+        self._in_call = True
         tops = (self._entries(form, place, "=") for form, place in self._tops())
         return list(dict.fromkeys(map(self.comma.join, tops)))
 
@@ -169,6 +172,9 @@ class Outline:
         if next(self._types_shown) > _MOST_TYPES:
             return "any"
         forms = self.document.forms(schema)
+        if place.key is not None and any(type_of(form) == "array" for form in forms):
+            table = table_of(self.document, place.key, schema, self._in_call)
+            self.tables += [table] if table.columns else []
         in_union = sum(type_of(form) == "object" for form in forms) > 1
         names = {} if is_definition else self._names_for(forms, place)
         inline = [form for form in forms if id(form) not in names]
@@ -237,9 +243,6 @@ class Outline:
         steps = [(str(index), item) for index, item in enumerate(prefix)]
         if rest is not False and form.get("maxItems") != len(prefix):
             steps.append(("", rest))
-        rows = self.document.forms(rest) if place.key and not prefix else []
-        if not self.table and len(rows) == 1 and (columns := fields_of(rows[0])):
-            self.table = f"{place.key}({','.join(map(key_text, columns))})"
         places = (Place(f"{place.path}[{n}]", place.label, place.level + 1) for n, _ in steps)
         items = [self._type(item, at) for (_, item), at in zip(steps, places, strict=True)]
         return f"[{self.comma.join(items + ['...'] * (0 < len(prefix) < len(items)))}]"

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lndl_compiler.internal import ANSWER_KEY, Outline, Tool, prompt, signatures
+from lndl_compiler.internal import (
+    ANSWER_KEY,
+    Column,
+    Outline,
+    Tool,
+    header,
+    holds_list,
+    prompt,
+    signatures,
+)
 
 from ..contract import Contract
 from ..policy import Policy, is_agent, is_batched, is_ordered
@@ -50,7 +59,7 @@ def _for_an_agent(contract: Contract) -> list[list[str]]:
     answer = []
     if contract.prose_key != ANSWER_KEY and not _is_only_text(contract):
         outline, schema = _answer(contract, after_calls=bool(tools))
-        rules = [*_value_rules(policy, False), *_table_rule(policy, [outline])]
+        rules = [*_value_rules(contract, False), *_table_rule(policy, outline, [])]
         answer = [prompt.AGENT_OPENING, *rules, *schema]
         answer += [prompt.OR_TEXT] if contract.prose_key else []
     if not tools:
@@ -62,7 +71,7 @@ def _for_an_agent(contract: Contract) -> list[list[str]]:
     rules += [f"Make no call after `{name}`." for name in policy.terminal_tools]
     rules += [_AGENT_CHAINS] if policy.chains else []
     rules += [_AGENT_TEXT] if any(each.has_text for each in shown) else []
-    rules += map(_AGENT_TABLES.format, _table(shown))
+    rules += _taught_table(_AGENT_TABLES, shown)
     rules += [prompt.PROSE_ANSWER] if contract.prose_key else []
     return [answer, [prompt.TOOLS, *listed], [" ".join(rules), prompt.AGENT_CALLS]]
 
@@ -76,9 +85,9 @@ def _for_blocks(contract: Contract) -> list[list[str]]:
     answer, schema = _answer(contract, after_calls=bool(contract.tools))
     tools = [_show_tool(tool, policy) for tool in contract.tools.values()]
     outlines = [tool.outline for tool in tools]
-    rules = _value_rules(policy, any(each.has_text for each in outlines))
+    rules = _value_rules(contract, any(each.has_text for each in outlines))
     rules += [_NOTES] if tools and policy.round_budget > 1 else []
-    rules += _table_rule(policy, [answer, *outlines])
+    rules += _table_rule(policy, answer, outlines)
     if not tools:
         start = prompt.START_ANSWER.format("OUT{" if policy.form == "compact" else "the tags")
         return [[prompt.OPENING, *rules], schema, [start]]
@@ -107,21 +116,41 @@ def _call_rules(policy: Policy) -> list[str]:
     return rules + [f"- Make no call after `{name}` in a round." for name in policy.terminal_tools]
 
 
-def _value_rules(policy: Policy, tools_take_text: bool) -> list[str]:
-    if policy.form == "tags":
+def _value_rules(contract: Contract, tools_take_text: bool) -> list[str]:
+    if contract.policy.form == "tags":
         return [f"{_TAGS} {prompt.EXACT_TEXT}", _TAGS_OUT, *[_TAG_AS_ARGUMENT] * tools_take_text]
+    if holds_list(contract.passes.target.shape):
+        # Such an answer may be cut, and only what is inside OUT can be continued.
+        for_arguments = [f"{prompt.ARGUMENT_IN_TAG} {prompt.EXACT_TEXT}"] * tools_take_text
+        return [prompt.COMPACT_OUT, prompt.TEXT_IN_OUT, *for_arguments]
     use = ", or as an argument" if tools_take_text else ""
     return [prompt.COMPACT_OUT, f"{prompt.TEXT_IN_TAG}{use}. {prompt.EXACT_TEXT}"]
 
 
-def _table_rule(policy: Policy, outlines: list[Outline]) -> list[str]:
-    return list(map(prompt.TABLES.format, _table(outlines))) if policy.form == "compact" else []
+def _table_rule(policy: Policy, answer: Outline, tools: list[Outline]) -> list[str]:
+    outlines = [answer] if answer.tables else tools
+    return _taught_table(prompt.TABLES, outlines) if policy.form == "compact" else []
 
 
-def _table(outlines: Sequence[Outline]) -> list[str]:
-    """The header to teach tables with, if anything can be one."""
-    headers = [each.table for each in outlines if each.table][:1]
-    return [each if len(each) <= _LONGEST_EXAMPLE else "items(name,count)" for each in headers]
+def _taught_table(rule: str, outlines: Sequence[Outline]) -> list[str]:
+    """The rule with the header that shows the most, if anything can be a table."""
+    tables = [table for outline in outlines for table in outline.tables]
+    if not tables:
+        return []
+    table = max(tables, key=_shows)
+    widths = range(_LONGEST_EXAMPLE // 2, -1, -1)  # a column takes at least two characters
+    examples = (table.name + header(table.columns, most) for most in widths)
+    example = next((each for each in examples if len(each) <= _LONGEST_EXAMPLE), None)
+    if example is None:
+        return [rule.format("items(name,count)")]
+    inner = [prompt.INNER_ROWS.format(each.name) for each in table.columns if each.columns]
+    return [" ".join([rule.format(example), *inner[:1]])]
+
+
+def _shows(table: Column) -> tuple[bool, bool]:
+    """Whether it has a table within it, and whether it has a dotted column."""
+    dotted = (each.path[1:] or _shows(each)[1] for each in table.columns)
+    return any(each.columns for each in table.columns), any(dotted)
 
 
 def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:

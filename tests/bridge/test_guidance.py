@@ -327,8 +327,10 @@ def test_only_what_the_policy_allows_is_taught():
 @pytest.mark.parametrize("policy", POLICIES)
 def test_the_fixed_part_is_short_and_comes_first(policy, form):
     options = {"form": form, "chains": True, "sequential": True, "terminal_tools": "done"}
-    rules = start(policy, **options).guidance.partition("\n\n")[0]
-    assert 500 < len(rules) < 1000 and start(policy, Invoice, **options).guidance.startswith(rules)
+    for one, other in ((None, Cat), (list[str], Invoice)):
+        rules = start(policy, one, **options).guidance.partition("\n\n")[0]
+        assert 500 < len(rules) < 1000
+        assert start(policy, other, **options).guidance.startswith(rules)
 
 
 def test_the_command_prints_the_same_bytes_in_any_process():
@@ -337,3 +339,73 @@ def test_the_command_prints_the_same_bytes_in_any_process():
     command += ["--tools", "tests.bridge.support:TOOLS"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": "1"})
     assert printed.decode() == start("agent", Invoice).guidance + "\n"
+
+
+def list_of(row):
+    return {"type": "array", "items": row}
+
+
+TEXT = {"type": "string"}
+TAX = object_of(code=TEXT, rate={"type": "number"})
+TEAMS = list_of(object_of(name=TEXT, members=list_of(object_of(name=TEXT, email=TEXT)), tax=TAX))
+
+
+def taught_header(**options):
+    return re.search(r"once: `(.*?):\[\[", guide(**options))[1]
+
+
+def test_the_header_that_shows_most_is_taught_whole():
+    target = object_of(flat=list_of(TAX), teams=TEAMS)
+    assert taught_header(target=target) == "teams(name,members(name,email),tax.code,tax.rate)"
+    assert "A cell of `members` is its own rows: `[[...],[...]]`." in guide(target=target)
+    assert "A cell" not in guide(target=User)
+    tool = {"name": "save", "inputSchema": target}
+    assert "teams(name,members(name,email),tax)=[[" in guide("agent", tools=[tool])
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"properties": {"tax": TAX}},
+        object_of(tax=TAX | {"type": ["object", "null"]}),
+        object_of(tax=object_of()),
+        object_of(tax={"anyOf": [TAX, object_of(exempt=TEXT)]}),
+        object_of(tax={"additionalProperties": TEXT}),
+        object_of(tax=TAX | {"additionalProperties": TEXT}),
+        object_of(tax=object_of(**{"a b": TEXT})),
+    ],
+)
+def test_an_object_that_columns_can_not_say_stays_one_cell(row):
+    assert taught_header(target=object_of(rows=list_of(row))) == "rows(tax)"
+
+
+def test_a_recursive_type_is_opened_once():
+    class Person(BaseModel):
+        name: str
+        friends: "list[Person]"
+
+    class Club(BaseModel):
+        members: list[Person]
+        guests: list[Person]
+
+    assert taught_header(target=Club) == "members(name,friends)"
+    assert taught_header(target=list[Club]) == "value(members(name,friends),guests(name,friends))"
+
+
+def test_a_long_header_keeps_its_own_names_and_its_inner_table():
+    wide = {f"column_{number}": TEXT for number in range(60)}
+    row = object_of(**wide, parts=list_of(object_of(**wide)), tax=TAX)
+    shown = taught_header(target=object_of(rows=list_of(row)))
+    assert len(shown) <= 200 and shown.startswith("rows(column_0,column_1,")
+    assert ",...,parts(column_0," in shown and shown.endswith(",...),tax.code,...)")
+
+
+@pytest.mark.parametrize("policy", [*POLICIES, "agent"])
+def test_an_answer_that_may_be_cut_is_offered_no_tags(policy):
+    for target in (User, list[str], dict[str, set[int] | None]):
+        guidance = guide(policy, target=target)
+        assert "inside OUT, as JSON strings" in guidance and "<lvar" not in guidance
+    with_tools = guide(policy, target=User, tools=TOOLS)
+    assert "<lvar a>text</lvar>" in with_tools and "as the value" not in with_tools
+    for target in (Approve, tuple[str, int]):
+        assert "Then write `a` as the value" in guide(policy, target=target)

@@ -20,7 +20,7 @@ from examples.review.schema import Review
 from lndl_compiler import Compiler, decoding_grammar, loads
 from lndl_compiler.cli.main import main
 from lndl_compiler.spelling import argument_name
-from runtime_bridge import Answer
+from runtime_bridge import Answer, Turn
 from tests.decoding.walking import XGrammar, accepts, matcher_for, walk
 
 
@@ -112,6 +112,14 @@ class Shop(BaseModel):
     orders: list[Order]
 
 
+class Team(BaseModel):
+    name: str
+    orders: list[Order] | None
+    best: Line
+    spare: Line | None = None
+    below: "list[Team]" = []
+
+
 @dataclass
 class Note:
     note: str
@@ -177,6 +185,7 @@ EITHER = {
 }
 TARGETS = [
     *(Invoice, Review, Scalars, Formats, Optionals, Pets, Tables, Tree, Note, None, Votes, Shop),
+    list[Team],
     *(list[Cat], Cat | Dog, dict[str, list[int]], RootModel[Cat], Approve | Reject),
     *(INHERITED, NESTED_ID, LOOPING, PATTERNED, EITHER, Cat | None, {}),
     *(Invoice.model_json_schema(), Pets.model_json_schema()),
@@ -253,6 +262,41 @@ def test_the_compact_form_has_tables_and_tags_for_text(engine):
     for right, wrong in [(":about", ':"x"'), ("[2,[]]", "[2]"), ('"b"', "null"), (",2]", ", 2]")]:
         assert not accepts(matcher, table.replace(right, wrong))
     assert not accepts(matcher, table.rpartition("\n")[2])
+
+
+@each_engine
+def test_the_header_that_is_taught_can_be_written(engine):
+    def save(teams: list[Team]): ...
+
+    columns = "(name,orders(id,lines(sku,count)),best.sku,best.count,spare,below)"
+    rows = '[["a",[[1,[["x",2]]]],"y",null,null,[]],["b",null,"z",3,{sku:"w"},null]]'
+    teams = [
+        Team(name="a", orders=[Order(id=1, lines=[Line(sku="x", count=2)])], best=Line(sku="y")),
+        Team(name="b", orders=None, best=Line(sku="z", count=3), spare=Line(sku="w")),
+    ]
+    assert f"value{columns}:" in Turn("Go.", target=list[Team]).guidance
+    matcher, reply = matcher_of(engine, list[Team]), f"OUT{{value{columns}:{rows}}}"
+    assert accepts(matcher, reply) and loads(reply, list[Team]) == teams
+    assert not accepts(matcher, reply.replace('"y"', "null"))
+    columns = columns.replace("best.sku,best.count", "best")
+    rows = rows.replace('"y",null', '{sku:"y"}').replace('"z",3', '{sku:"z",count:3}')
+    assert f"teams{columns}=" in Turn("Go.", tools=[save], policy="agent").guidance
+    call = block(f"<lact r1>save(teams{columns}={rows})</lact>")
+    assert accepts(matcher_of(engine, tools=[save]), call)
+    (read,) = Compiler(tools=[save]).compile(call).calls
+    assert [Team(**team) for team in read.arguments["teams"]] == teams
+
+
+@each_engine
+def test_an_edit_takes_any_header(engine):
+    matcher = matcher_of(engine, list[Team], policy="lndl")
+    edit = (
+        'EDIT{teams[0].members[40:](name,"e mail"):[["a","b"]],teams[0].lead:"x",'
+        'teams[1:](name,members(name,pets(kind)),tax.code):[["c",[["d",[["e"]]]],"f"]]}'
+    )
+    assert accepts(matcher, block(edit))
+    for right, wrong in [("(kind)", "()"), ("(kind))", "(kind)"), ("tax.code", "tax.")]:
+        assert not accepts(matcher, block(edit.replace(right, wrong)))
 
 
 @each_engine

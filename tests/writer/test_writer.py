@@ -152,6 +152,38 @@ def test_the_compact_form(value, target, block):
     assert dumps(value, target, compact=True) == f"```lndl\n{block}\n```"
 
 
+TAX = {"properties": {"code": {"type": "string"}, "rate": {"type": "integer"}}}
+TAXES = [{"code": "A", "rate": 1}, {"code": "B", "rate": 2}, {"code": "C", "rate": 3}]
+
+
+@pytest.mark.parametrize(
+    ("inner", "last", "columns", "cells"),
+    [
+        (TAX, {"tax": {"code": "D"}}, "tax.code,tax.rate", '"D",null'),
+        (TAX, {"tax": {}}, "tax.code,tax.rate", "null,null"),
+        (TAX, {"tax": TAXES[0]}, "tax.code,tax.rate", '"A",1'),
+        (TAX | {"type": ["object", "null"]}, {"tax": None}, "tax", "null"),
+        (TAX | {"type": ["object", "null"]}, {"tax": {}}, "tax.code,tax.rate", "null,null"),
+        ({"properties": {"code": {}, "rate": {}}}, {"tax": {"code": "D"}}, "tax", '{code:"D"}'),
+        ({"anyOf": [TAX, {"properties": {"x": {}}}]}, {"tax": {"x": 1}}, "tax", "{x:1}"),
+        ({"type": "object"}, {"tax": TAXES[0]}, "tax", '{code:"A",rate:1}'),
+    ],
+)
+def test_an_inner_object_is_dotted_where_that_reads_back_the_same(inner, last, columns, cells):
+    schema = {"items": {"properties": {"n": {}, "tax": inner}}}
+    value = [*({"n": 1, "tax": tax} for tax in TAXES), {"n": 2} | last]
+    reply = dumps(value, schema, compact=True)
+    assert f"value(n,{columns}):" in reply and f"[2,{cells}]]" in reply
+    assert loads(reply, schema) == value
+
+
+def test_an_inner_table_may_be_null():
+    value = [{"n": 1, "taxes": TAXES[:2]}, {"n": 2, "taxes": None}]
+    assert 'value(n,taxes(code,rate)):[[1,[["A",1],["B",2]]],[2,null]]' in dumps(
+        value, compact=True
+    )
+
+
 def test_a_first_row_that_spells_its_columns_is_still_data():
     rows = [{"name": "name"}, {"name": "Ann"}]
     assert loads(dumps(rows, compact=True), list) == rows
