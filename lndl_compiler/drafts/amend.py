@@ -89,7 +89,7 @@ def amend(
         after = evolve(after, repeats=(), has_grown=bool(after._repeats))
     found = [Problem(Code.REPEATED_ITEMS, each, *span) for each in repeat_messages(after._repeats)]
     if after._open and not is_cut:
-        cause = f"{quote(path_text(after._open[0]))} was cut off, and this does not go on with it."
+        cause = f"{quote(path_text(after._open[0]))} was cut off earlier, and is still open."
         message = Message(cause, "Give it a slice that runs to its end, `[]` if none is left.")
         found.append(Problem(Code.TRUNCATED, message, *span))
     if after.is_cut:

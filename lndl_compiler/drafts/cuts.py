@@ -73,6 +73,11 @@ class Cut:
         owners = self.shapes_at(path[:-1])
         return any(isinstance(each, Model) for each in owners) and not self.shapes_at(path)
 
+    def takes_any_key(self, tree: Tree, path: Path) -> bool:
+        """Whether the object at `path` is a dict, so that any number of keys may still come."""
+        is_object = bool(trees.fields_of(trees.follow(tree, path)[0]))
+        return is_object and any(isinstance(each, Mapping) for each in self.shapes_at(path))
+
     def fields_to_come(self, tree: Tree, path: Path) -> Iterator[Path]:
         """The fields that the object at `path` lacks, if its keys show which class it is."""
         if not (given := trees.fields_of(trees.follow(tree, path)[0]).keys()):

@@ -38,8 +38,10 @@ def draft_after(
     newly_open = list(map(placed, cut.lists)) if cut else []
     open_lists = [*moved([path for path in draft._open if path not in ended]), *newly_open]
     repeats = [*moved(draft._repeats), *kept.repeats_given_again]
+    so_far = Draft(tree, (), tuple(open_lists), None, tuple(moved(draft._repeats)))
     for change in changes:
-        repeats += _repeats_at_seam(draft, tree, change, changes, newly_open)
+        repeats += _repeats_at_seam(draft, so_far, change, changes, newly_open)
+        repeats += _doubled_by_a_mend(draft, tree, change, changes)
     for path in newly_open:
         items = trees.items_of(trees.follow(tree, path)[0])
         repeats += ((*path, index) for index in looping_items(items, draft._numbering))
@@ -61,7 +63,7 @@ def draft_after(
         assert cut
         cells = unreached_columns(tree, path)
         fields = list(cut.fields_to_come(tree, path)) if cells is None else cells
-        to_come += fields
+        to_come += [*fields, *[(*path, "...")] * cut.takes_any_key(tree, path)]
         if trees.to_item(path):
             tree = _with_unreached(tree, path, fields)
             faults += ((field, "") for field in fields)
@@ -82,38 +84,57 @@ def _is_given(tree: Tree, path: Path) -> bool:
 
 
 def _repeats_at_seam(
-    draft: Draft, tree: Tree, change: Change, changes: Changes, newly_open: list[Path]
+    draft: Draft, after: Draft, change: Change, changes: Changes, newly_open: list[Path]
 ) -> Iterator[Path]:
     """The first items of a continuation, where they repeat those before it."""
     path, value, span, is_open_slice = change
     old, new = trees.items_of(trees.follow(draft._tree, path)[0]), trees.items_of(value)
-    if (
-        span is None
-        or not new
-        or not (is_open_slice or (path in draft._open and span.stop == len(old)))
-    ):
+    if span is None or not new:
         return
+    if not (is_open_slice or (path in draft._open and span.stop == len(old))):
+        return
+    covered = (*path, span.start)
+    if span and covered not in draft._repeats:
+        if trees.meaning(old[span.start]) == trees.meaning(new[0]):
+            return  # it gives again what it covers
     at, first = changes.destination(change)
-    known = {each[-1] for each in draft._repeats if each[:-1] == path}
-    numbers, added = draft._numbering.numbers(old), draft._numbering.numbers(new)
-    if span and span.start not in known and numbers[span.start] == added[0]:
-        return  # it gives again what it covers
+    items = trees.items_of(trees.follow(after._tree, at)[0])
+    known = {each[-1] for each in after._repeats if each[:-1] == at}
+    before = [index for index in range(first) if index not in known] if known else range(first)
+    numbers = draft._numbering.numbers(items)
     # An item that is only partly written is the same as one that starts with it.
-    before = (
-        [index for index in range(span.start) if index not in known] if known else range(span.start)
-    )
-    if (*at, first + len(new) - 1) in trees.prefixes(newly_open):
-        part = Kept(tree, (), newly_open, ())
-        for index in [*before[:1], *before[-_NEAR_THE_SEAM:]]:
-            if part.is_given_again((*at, first + len(new) - 1), old[index]):
-                added[-1] = numbers[index]
-    if before and (*path, before[-1]) in trees.prefixes(draft._open):
-        part = Kept(draft._tree, (), draft._open, ())
-        for index, item in enumerate(new[:_NEAR_THE_SEAM]):
-            if part.is_given_again((*path, before[-1]), item):
-                added[index] = numbers[before[-1]]
-    count = repeated_opening(numbers[: span.start], known, added, at in newly_open)
+    unfinished, kept = trees.prefixes(after._open), Kept(after._tree, (), after._open, ())
+    near = [*before[:1], *before[-_NEAR_THE_SEAM:]]
+    parts = [
+        (len(items) - 1, near),
+        *((n, range(first, len(items))[:_NEAR_THE_SEAM]) for n in near[-1:]),
+    ]
+    for part, others in parts:
+        if (*at, part) in unfinished and trees.count_values(items[part]):
+            for other in others:
+                if kept.is_given_again((*at, part), items[other]):
+                    numbers[max(part, other)] = numbers[min(part, other)]
+    added = numbers[first : first + len(new)]
+    count = repeated_opening(numbers[:first], known, added, at in newly_open)
     yield from ((*at, first + index) for index in range(count))
+
+
+def _doubled_by_a_mend(
+    draft: Draft, tree: Tree, change: Change, changes: Changes
+) -> Iterator[Path]:
+    """A mended row that now equals its neighbour, in a list whose rows all differed."""
+    at, first = changes.destination(change)
+    if change.span is None:
+        row, old_row = trees.to_item(at), trees.to_item(change.path)
+        at, path, rows = row[:-1], old_row[:-1], row[-1:]
+    else:
+        count = 0 if change.is_open else len(trees.items_of(change.value))
+        path, rows = change.path, tuple(range(first, first + count))
+    items, numbers = trees.items_of(trees.follow(tree, at)[0]), draft._numbering.numbers
+    for index in (each for row in rows for each in (row, row + 1) if 0 < each < len(items)):
+        if trees.fields_of(items[index]) and len(set(numbers(items[index - 1 : index + 1]))) == 1:
+            old = numbers(trees.items_of(trees.follow(draft._tree, path)[0]))
+            yield from [(*at, index)] * (len(set(old)) == len(old))
 
 
 def _count_covered(tree: Tree, change: Change) -> int:

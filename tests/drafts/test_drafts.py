@@ -299,3 +299,28 @@ def test_a_streamed_item_is_the_final_one_or_is_taken_back():
     assert items(list[str], f"{tags}OUT{{value:[a,b,c]}}") == (["x", "- a", '["p"]'],) * 2
     assert items(list[str], f"{tags}OUT{{value:[b,a]}}") == (["x"], ["- a", "x"])
     assert items(Annotated[list[int], AfterValidator(sorted)], "OUT{value:[2,1]}") == ([1, 2],) * 2
+
+
+def test_an_item_that_has_only_begun_makes_no_repeat_of_the_next():
+    rest = "EDIT{value[2][0:]:[5,6],value[3:]:[[7,8]]}"
+    assert len(after(Compiler(list[list[int]]), "OUT{value:[[1,2],[3,4],[", rest).value) == 4
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [(TABLE % '["Ink","x",9]')[:-17], 'EDIT{lines[1].qty:2,lines[2:]:[["Ink",2,9]],total:2}'],
+        [TABLE % '["Ink","x",9]', 'EDIT{lines[1:2]:[["Ink",2,9],["Pad",4,3]]}'],
+        [TABLE % '["Pad","x",3]', "EDIT{lines[1].qty:4}"],
+    ],
+)
+def test_a_mend_hides_no_repeat(replies):
+    assert codes(after(STATEMENT, *replies)) == ["repeated-items"]
+    assert after(STATEMENT, *replies, "EDIT{}").ok
+
+
+def test_a_cut_dict_is_asked_for_its_further_keys():
+    assert (
+        'EDIT{a[1:]:[...],"...":...}'
+        in Compiler(dict[str, list[int]]).compile("OUT{a:[1,2").draft.prompt
+    )
