@@ -63,7 +63,7 @@ def draft_after(
         assert cut
         cells = unreached_columns(tree, path)
         fields = list(cut.fields_to_come(tree, path)) if cells is None else cells
-        to_come += [*fields, *[(*path, "...")] * cut.takes_any_key(tree, path)]
+        to_come += [*fields, *[(*path, "each further key")] * cut.takes_any_key(tree, path)]
         if trees.to_item(path):
             tree = _with_unreached(tree, path, fields)
             faults += ((field, "") for field in fields)

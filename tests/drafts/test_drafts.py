@@ -321,6 +321,6 @@ def test_a_mend_hides_no_repeat(replies):
 
 def test_a_cut_dict_is_asked_for_its_further_keys():
     assert (
-        'EDIT{a[1:]:[...],"...":...}'
+        'EDIT{a[1:]:[...],"each further key":...}'
         in Compiler(dict[str, list[int]]).compile("OUT{a:[1,2").draft.prompt
     )
