@@ -19,6 +19,10 @@ TABLES = "- Write a list of objects as a table, naming the fields once: `{}:[[..
 INNER_ROWS = "A cell of `{}` is its own rows: `[[...],[...]]`."
 TEXT_IN_OUT = "- Write all the answer's text inside OUT, as JSON strings."
 ARGUMENT_IN_TAG = "- A call's long text can go first, as it is, in `<lvar a>text</lvar>`. Pass `a`."
+EXACT_ARGUMENT = (
+    "Start the text right after the tag. It is exact, with no escapes, and ends in a line break "
+    "only if you write one."
+)
 TEXT_IN_TAG = (
     "- Text with line breaks, quotes or backslashes can go first, as it is, in "
     "`<lvar a>text</lvar>`. Then write `a` as the value"
@@ -33,14 +37,12 @@ OR_TEXT = "Where the answer is text, write just that."
 TOOLS = "Tools:"
 # A small model does what it read last, so the guidance ends on how to start.
 START_ANSWER = "Start your reply with ```lndl and {}, and fill in the real values."
-START_CALLS = "To call tools, start your reply with ```lndl and <lact r1>, and fill in the real \
-values. If the user asks for several things, make a call for each of them:"
-AGENT_CALLS = """\
-To call tools, start your reply with <lact r1>. Write one tag a line, each with a new name, for \
-each thing that the user asks:
-<lact r1>tool(name="text",n=1)</lact>
-<lact r2>...</lact>
-<lact r3>...</lact>"""
+START_CALLS = "To call tools, start your reply with ```lndl, and fill in the real values{}:"
+CALL_FOR_EACH = ". If the user asks for several things, make a call for each of them"
+AGENT_CALLS = "To call tools, reply with only tags, one a line, each with a new name{}:"
+AGENT_CALL_FOR_EACH = ", for each thing that the user asks"
+FIRST_CALL = '<lact r1>tool(name="text",n=1)</lact>'
+LATER_CALL = "<lact r{}>...</lact>"
 
 _EXAMPLE = """\
 ```lndl

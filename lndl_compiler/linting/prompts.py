@@ -12,12 +12,15 @@ from ..syntax.grammar import pattern
 def _worded(*sentences: str) -> str:
     """A pattern for any of them, however its lines are indented or ended."""
     patterns = (r"\s+".join(map(re.escape, each.split())) for each in sentences)
-    return "|".join(patterns).replace(r"\{\}", ".{1,20}")
+    return "|".join(patterns).replace(r"\{\}", ".{1,20}?")
 
 
-_OTHER_ENDS = _worded(prompt.START_ANSWER, prompt.AGENT_CALLS, prompt.OR_TEXT)
-_GUIDANCE_END = rf"{_worded(prompt.START_CALLS)}\s+$FENCE[^`]*+$FENCE|{_OTHER_ENDS}"
-_OUR_FENCE = rf"(?:{_worded(prompt.SCHEMA, prompt.START_CALLS)})\s++$FENCE[^\n]*+"
+# Guidance that an earlier release wrote is known too, so these hold as few of its words as will do.
+_START_CALLS = rf"{_worded(prompt.START_CALLS.partition(', and')[0])}[^:]{{0,200}}+:"
+_AGENT_END = rf"{_worded(prompt.FIRST_CALL)}(?:\s+{_worded(prompt.LATER_CALL)})*+(?!`)"
+_OTHER_ENDS = f"{_worded(prompt.START_ANSWER, prompt.OR_TEXT)}|{_AGENT_END}"
+_GUIDANCE_END = rf"{_START_CALLS}\s+$FENCE[^`]*+$FENCE|{_OTHER_ENDS}"
+_OUR_FENCE = rf"(?:{_worded(prompt.SCHEMA)}|{_START_CALLS})\s++$FENCE[^\n]*+"
 _ADDED_EXAMPLE = rf"{_OUR_FENCE}|((?<![^\n])[ \t]*+$LNDL_FENCE[\s\S]*?$FENCE)"
 _OPENINGS = (prompt.OPENING, prompt.AGENT_OPENING)
 

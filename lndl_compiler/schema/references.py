@@ -4,10 +4,11 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 import jsonschema_rs
 
-from .keywords import ANNOTATIONS, APPLICATORS, Schema, map_subschemas
+from .keywords import ANNOTATIONS, APPLICATORS, DEFINITIONS, Schema, map_subschemas
 
 PREFIX = "#/$defs/"
 LATEST_DRAFT = jsonschema_rs.Draft202012Validator
@@ -86,7 +87,7 @@ class Linker:
         try:
             if _POINTER in schema or resolver is None:
                 resolver = self._resolver.lookup(schema.get(_POINTER, "#")).resolver
-            found = self._outermost(keyword, reference, resolver.lookup(reference))
+            found = self._outermost(keyword, reference, self._lookup(resolver, reference))
             target: Any = found.contents
             if not isinstance(target, dict | bool) or target == {_ELSEWHERE: True}:
                 raise ValueError
@@ -101,6 +102,23 @@ class Linker:
             self.uses[name] = set()
             self._pending.append((name, self._by_pointer.get(identity, target), found.resolver))
         return self._names[identity]
+
+    def _lookup(self, resolver: jsonschema_rs.Resolver, reference: str) -> Any:
+        """A schema that was pasted into a property still has `#/$defs/Name` for its own `$defs`.
+
+        Such a reference is followed if only one definition can be meant.
+        """
+        try:
+            return resolver.lookup(reference)
+        except jsonschema_rs.ReferencingError:
+            is_definition = reference.startswith(tuple(f"#/{each}/" for each in DEFINITIONS))
+            ending = _as_pointer(tuple(unquote(reference).split("/")[1:]))
+            pointers = [
+                each for each in self._by_pointer if is_definition and each.endswith(ending)
+            ]
+            if len({repr(_unmarked(self._by_pointer[each])) for each in pointers}) != 1:
+                raise
+            return self._resolver.lookup(pointers[0])
 
     def _outermost(self, keyword: str, reference: str, found: Any) -> Any:
         """A dynamic reference that meets its anchor goes to the root resource's, if any."""
@@ -125,6 +143,11 @@ class Linker:
         while name in self.uses:
             name = f"{stem}{(number := number + 1)}"
         return name
+
+
+def _unmarked(schema: Schema) -> Schema:
+    inner = map_subschemas(schema, lambda each, _: _unmarked(each))
+    return {key: value for key, value in inner.items() if key != _POINTER}
 
 
 def draft_of(schema: Schema) -> Any:

@@ -46,12 +46,13 @@ class Place(NamedTuple):
     level: int = 0
     #: The key that the value follows, if any: `price`.
     key: str | None = None
+    is_required: bool = False
 
     def under(self, key: str, form: Schema) -> "Place":
         path = f"{self.path}.{key_text(key)}" if self.path else key_text(key)
         owner = type_name(form)
         label = "value" if not is_word(key) else f"{owner}.{key}" if owner else key
-        return Place(path, label, self.level + 1, key)
+        return Place(path, label, self.level + 1, key, key in form.get("required", ()))
 
 
 class Outline:
@@ -133,7 +134,15 @@ class Outline:
         objects = [form for form in forms if type_of(form) == "object"]
         placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
         own = {k: v for k, v in self.document.opened(schema).items() if k in ANNOTATIONS}
-        self._remark(place, [own, *(form for form, _ in placed)])
+        # What is said of one alternative among several must not read as said of them all.
+        is_union = sum(type_of(form) != "null" for form in forms) > 1
+        apart = [form for form, _ in placed if is_union and _own_words(form)]
+        shared = [_less_words(form) if form in apart else form for form, _ in placed]
+        self._remark(place, [own, *shared])
+        for form in apart:
+            which = type_of(form) if choices_of(form) is None else self._scalar(form, place)
+            path = f"{place.path} (as {which or 'any'})".lstrip()
+            self._remark(place._replace(path=path), [{"description": _own_words(form)}])
         for number, form in enumerate(objects if len(objects) > 1 else (), 1):
             path = f"{place.path} (as {type_name(form) or f'form {number}'})".lstrip()
             placed.insert(number - 1, (form, place._replace(path=path)))
@@ -142,6 +151,7 @@ class Outline:
 
     def _remark(self, place: Place, forms: list[Schema]) -> None:
         """Adds a line such as `- age: In years (minimum 0)`, if there is anything to say."""
+        forms = list(map(_default_as_hint, forms)) if place.is_required else forms
         described = dict.fromkeys(" ".join(str(f.get("description") or "").split()) for f in forms)
         description = " ".join(filter(None, described))
         rules = "; ".join(dict.fromkeys(rule for form in forms for rule in self._rules(form)))
@@ -246,6 +256,23 @@ class Outline:
         places = (Place(f"{place.path}[{n}]", place.label, place.level + 1) for n, _ in steps)
         items = [self._type(item, at) for (_, item), at in zip(steps, places, strict=True)]
         return f"[{self.comma.join(items + ['...'] * (0 < len(prefix) < len(items)))}]"
+
+
+def _own_words(form: Schema) -> str:
+    """Its description, after its title if that names a constant: `1` may mean "Urgent"."""
+    choices, title = choices_of(form) or (), form.get("title")
+    is_named = len(choices) == 1 and title != choices[0]
+    return ": ".join(map(str, filter(None, [is_named and title, form.get("description")])))
+
+
+def _less_words(form: Schema) -> Schema:
+    return {key: value for key, value in form.items() if key != "description"}
+
+
+def _default_as_hint(form: Schema) -> Schema:
+    """A required field's default is never applied, so it must not read as "may be left out"."""
+    hint = {} if form.get("default") is None else {"usually": form["default"]}
+    return {key: value for key, value in form.items() if key != "default"} | hint
 
 
 def _may_be_named(form: Schema) -> bool:

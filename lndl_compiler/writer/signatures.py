@@ -55,8 +55,9 @@ class Signature(Outline):
         member = fields_of(form)[key]
         opened = self.document.opened(member)
         # Told of `=null`, a small model writes the text "null".
-        default = "" if opened.get("default") is None else f"={minified(opened['default'])}"
-        mark = "" if default or key in form.get("required", ()) else "?"
+        has_default = opened.get("default") is not None and not place.is_required
+        default = f"={minified(opened['default'])}" if has_default else ""
+        mark = "" if default or place.is_required else "?"
         name = argument_name(key) if sign == "=" else key_text(key)
         return f"{name}{mark}:{self._type(member, place)}{default}"
 

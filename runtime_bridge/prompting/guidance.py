@@ -36,10 +36,11 @@ _CALLS_SHOWN = 3
 _LONGEST_EXAMPLE = 200
 
 _ALL_AT_ONCE = "Make at once all the calls that you know you need, up to {}."
+_ONE_CALL = "Make one call a reply."
 _IN_ORDER = "They run in order, and one that raises an error stops later changes."
 _READ_FIRST = "If a change depends on a call's success, read its result first."
 _AGENT_CHAINS = "An argument may be an earlier result, such as r1 or r1[0].id."
-_AGENT_TEXT = "Put long text in <lvar a>text</lvar>, with no escapes, and pass a."
+_AGENT_TEXT = f"Put long text first, in <lvar a>text</lvar>, and pass a. {prompt.EXACT_ARGUMENT}"
 _AGENT_TABLES = "Write a list of objects as a table: {}=[[...],[...]]."
 
 
@@ -67,13 +68,18 @@ def _for_an_agent(contract: Contract) -> list[list[str]]:
     shown = signatures(tools)
     listed = [x for each, t in zip(shown, tools, strict=True) for x in each.lines(t, policy.chains)]
     order = _IN_ORDER if is_ordered(policy) else _AT_ONCE
-    rules = [_ALL_AT_ONCE.format(_most_calls(policy)), order, _READ_FIRST, _DATA]
+    most = _most_calls(policy)
+    rules = (
+        [_ALL_AT_ONCE.format(most), order, _READ_FIRST, _DATA] if most > 1 else [_ONE_CALL, _DATA]
+    )
     rules += [f"Make no call after `{name}`." for name in policy.terminal_tools]
     rules += [_AGENT_CHAINS] if policy.chains else []
     rules += [_AGENT_TEXT] if any(each.has_text for each in shown) else []
     rules += _taught_table(_AGENT_TABLES, shown)
     rules += [prompt.PROSE_ANSWER] if contract.prose_key else []
-    return [answer, [prompt.TOOLS, *listed], [" ".join(rules), prompt.AGENT_CALLS]]
+    how = prompt.AGENT_CALLS.format(prompt.AGENT_CALL_FOR_EACH * (most > 1))
+    example = [prompt.FIRST_CALL, *_example_calls(most)[1:]]
+    return [answer, [prompt.TOOLS, *listed], [" ".join(rules), how, *example]]
 
 
 def _is_only_text(contract: Contract) -> bool:
@@ -112,7 +118,8 @@ def _call_rules(policy: Policy) -> list[str]:
     rules = [prompt.CALLS, _BATCHED if is_batched(policy) else prompt.RESULT_IN_OUT]
     rules += [prompt.LOOK_FIRST] if policy.round_budget > 1 and not is_batched(policy) else []
     rules += [_CHAINS] if policy.chains else []
-    rules += [f"- {_SEQUENTIAL if policy.sequential else _AT_ONCE} {_DATA}"]
+    order = [_SEQUENTIAL if policy.sequential else _AT_ONCE] * (_most_calls(policy) > 1)
+    rules += [" ".join(["-", *order, _DATA])]
     return rules + [f"- Make no call after `{name}` in a round." for name in policy.terminal_tools]
 
 
@@ -183,9 +190,15 @@ def _most_calls(policy: Policy) -> int:
 def _how_to_call(policy: Policy) -> list[str]:
     """The example names no tool and has several calls, since small models copy both."""
     limit = _most_calls(policy)
-    if policy.name == "lndl-calls":
+    if limit == 1:
+        bound = _ONE_CALL
+    elif policy.name == "lndl-calls":
         bound = f"Ask at once for every read that you already know you need, up to {limit} calls."
     else:
         bound = f"A round may make up to {limit} calls."
-    tags = (f"<lact r{number + 1}>...</lact>" for number in range(min(limit, _CALLS_SHOWN)))
-    return [bound, prompt.START_CALLS, "```lndl", *tags, "```"]
+    how = prompt.START_CALLS.format(prompt.CALL_FOR_EACH * (limit > 1))
+    return [bound, how, "```lndl", *_example_calls(limit), "```"]
+
+
+def _example_calls(limit: int) -> list[str]:
+    return [prompt.LATER_CALL.format(number + 1) for number in range(min(limit, _CALLS_SHOWN))]

@@ -13,7 +13,9 @@ from pydantic import AfterValidator, BaseModel, Field, HttpUrl
 
 from examples.invoice.schema import Invoice
 from examples.review.schema import Review
-from lndl_compiler import Compiler, Retry, Success
+from lndl_compiler import Compiler, Retry, Success, lint
+from lndl_compiler.linting.prompts import is_guidance
+from runtime_bridge import Policy, Turn
 from tests.bridge.support import TOOLS, Stock, calls, say, start
 from tests.compiler.strategies import texts
 
@@ -409,3 +411,51 @@ def test_an_answer_that_may_be_cut_is_offered_no_tags(policy):
     assert "<lvar a>text</lvar>" in with_tools and "as the value" not in with_tools
     for target in (Approve, tuple[str, int]):
         assert "Then write `a` as the value" in guide(policy, target=target)
+
+
+def guidance_for(properties, required=(), policy="agent", **settings):
+    tool = {"name": "f", "parameters": {"properties": properties, "required": list(required)}}
+    return Turn("", tools=[tool], policy=Policy.named(policy, **settings)).guidance
+
+
+@pytest.mark.parametrize("policy", ["agent", "lndl-calls"])
+@pytest.mark.parametrize("union", ["oneOf", "anyOf"])
+def test_each_choice_keeps_its_own_title_and_description(policy, union):
+    choices = [
+        {"const": 1, "title": "Urgent", "description": "Wakes someone."},
+        {"const": 2, "title": "Later"},
+        {"const": 3},
+    ]
+    text = guidance_for({"level": {union: choices, "description": "How soon."}}, policy=policy)
+    assert "level: How soon.\n" in text and "level (as 1): Urgent: Wakes someone.\n" in text
+    assert "level (as 2): Later\n" in text and "(as 3)" not in text
+
+
+@pytest.mark.parametrize("policy", ["agent", "lndl-calls"])
+def test_a_required_parameter_with_a_default_does_not_read_as_optional(policy):
+    text = guidance_for({"n": {"type": "integer", "default": 50}}, ["n"], policy)
+    assert "n: usually 50" in text and "=50" not in text and "default" not in text
+
+
+def test_definitions_inside_a_property_are_found_if_only_one_can_be_meant():
+    def pasted(kind):
+        return {"$defs": {"Id": {"type": kind}}, "properties": {"id": {"$ref": "#/$defs/Id"}}}
+
+    properties = {"a": pasted("integer"), "b": pasted("integer")}
+    assert "a?:{id?:int}" in guidance_for(properties)
+    compiler = Compiler(tools=[{"name": "f", "parameters": {"properties": properties}}])
+    assert [compiler.compile(f"<lact r>f(b={{id:{n}}})</lact>").ok for n in ("7", "1.5")] == [
+        True,
+        False,
+    ]
+    with pytest.raises(ValueError, match="not in it"):
+        guidance_for({"a": pasted("integer"), "b": pasted("string")})
+
+
+@pytest.mark.parametrize("policy", ["agent", "lndl-calls", "inline"])
+def test_the_guidance_shows_no_more_calls_than_are_allowed_and_lints_clean(policy):
+    for most in (1, 2, 16):
+        text = guidance_for({"text": {"type": "string"}}, policy=policy, max_calls_per_round=most)
+        assert ("<lact r2>" in text, "<lact r3>" in text) == (most > 1, most > 2)
+        assert ("for each" in text) == (most > 1) and "with <lact" not in text
+        assert not lint(text, markdown=True) and is_guidance(text)
