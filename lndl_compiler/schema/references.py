@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
 
 import jsonschema_rs
 
@@ -112,7 +111,7 @@ class Linker:
             return resolver.lookup(reference)
         except jsonschema_rs.ReferencingError:
             is_definition = reference.startswith(tuple(f"#/{each}/" for each in DEFINITIONS))
-            ending = _as_pointer(tuple(unquote(reference).split("/")[1:]))
+            ending = reference.removeprefix("#")
             pointers = [
                 each for each in self._by_pointer if is_definition and each.endswith(ending)
             ]

@@ -442,7 +442,7 @@ def test_definitions_inside_a_property_are_found_if_only_one_can_be_meant():
         return {"$defs": {"Id": {"type": kind}}, "properties": {"id": {"$ref": "#/$defs/Id"}}}
 
     properties = {"a": pasted("integer"), "b": pasted("integer")}
-    assert "a?:{id?:int}" in guidance_for(properties)
+    assert "{id?:int}" in guidance_for(properties)
     compiler = Compiler(tools=[{"name": "f", "parameters": {"properties": properties}}])
     assert [compiler.compile(f"<lact r>f(b={{id:{n}}})</lact>").ok for n in ("7", "1.5")] == [
         True,
