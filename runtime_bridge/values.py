@@ -55,6 +55,8 @@ class Reply:
     reasoning_tokens: int | None = attrs.field(default=None, validator=_COUNT)
     #: The provider's reason for `truncated`, if it was given.
     cut_reason: str | None = attrs.field(default=None, eq=False)
+    #: The label that OpenAI's Responses API gave the text, and wants back in later requests.
+    phase: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
 
     def __attrs_post_init__(self) -> None:
         """`Reply(truncated="length")` has `truncated is True`, and "length" as its `cut_reason`."""

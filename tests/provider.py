@@ -98,6 +98,7 @@ def _message_events(body):
 #: Among a stream's events: wait here until the client hangs up, and set `Provider.hung_up`.
 WAIT = object()
 _SHAPES = {"/messages": message, "/responses": response, ":generateContent": candidates}
+_SHAPES |= {"/invoke": message, ":rawPredict": message}  # Anthropic's, on Bedrock and Vertex
 
 
 class Provider(HTTPServer):

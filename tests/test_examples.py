@@ -45,7 +45,7 @@ def test_offline_examples(command, printed):
 def test_sdk_examples(provider, sdk):
     provider.script = ['<lact n>stock(item="lamp")</lact>', 'OUT{answer: "7 lamps."}']
     assert "7 lamps." in output(sys.executable, f"adapters/with_{sdk}.py", provider.url, "small")
-    assert ">7<" in provider.requests[1]["messages"][-1]["content"]
+    assert ">7<" in str(provider.requests[1]["messages"][-1]["content"])
 
 
 def test_the_readmes_extraction(provider):

@@ -17,6 +17,7 @@ from .responses import (
     error_in,
     is_answer,
     lookup,
+    phase_of,
     read_response,
     refusal_in,
     text_of,
@@ -51,6 +52,7 @@ class ReplyReader:
             "truncated": cut,
             "tool_calls": list(_native_calls(found)),
             "refusal": self.refusal(cut, body),
+            "phase": phase_of(lookup(body, found.provider.content)),
             **{name: _total(body, paths) for name, paths in found.provider.usage._asdict().items()},
         }
 
@@ -127,6 +129,8 @@ class Events(ABC):
     body: Json
     #: The provider has said that the reply is over.
     ended = False
+    #: The phase of the text so far, in OpenAI's Responses API.
+    phase: str | None = None
 
     @abstractmethod
     def text_in(self, event: Json) -> str | None:
@@ -191,7 +195,7 @@ class _ResponseEvents(Events):
             raise ValueError(f"the request failed: {event.get('message')}")
         if kind in ("response.completed", "response.incomplete", "response.failed"):
             self.body, self.ended = event["response"], True
-        item = event.get("output_index")
+        item, self.phase = event.get("output_index"), self.phase or phase_of([event.get("item")])
         if kind == "response.output_item.added" and not is_answer(event["item"]):
             self._unread.add(event["output_index"])
         if kind != "response.output_text.delta" or item in self._unread:

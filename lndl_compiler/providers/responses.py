@@ -75,6 +75,12 @@ def is_answer(message: dict[str, Any]) -> bool:
     return (message.get("phase") or lookup(message, "extras.phase")) in (None, "final_answer")
 
 
+def phase_of(content: Any) -> str | None:
+    """The phase of the messages that are read, if they have one."""
+    phases = (each.get("phase") for each in messages_among(content) if is_answer(each))
+    return next(filter(None, phases), None)
+
+
 def _message_of(item: dict[str, Any]) -> object:
     """A framework gives each block the id of the message that it came from."""
     return id(item) if item.get("type") == "message" else item.get("id")

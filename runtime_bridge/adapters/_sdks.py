@@ -39,6 +39,11 @@ def plain(given: Any) -> Json:
     return dict(data)
 
 
+def without_phase(messages: list[Json]) -> list[Json]:
+    """Only OpenAI's Responses API takes a message's `phase`."""
+    return [{key: value for key, value in each.items() if key != "phase"} for each in messages]
+
+
 class SdkChat:
     """Holds the options that go with every request, and reads each response."""
 
@@ -49,6 +54,8 @@ class SdkChat:
         grammar_field: str,
         finish_reasons: Iterable[str],
     ) -> None:
+        # An SDK would send None as null. `timeout` is not sent, and None there means no limit.
+        options = {k: v for k, v in options.items() if v is not None or k == "timeout"}
         for name in ("messages", "input"):
             if name in options:
                 raise ValueError(
@@ -101,7 +108,8 @@ class SdkChat:
 
         def chunks_in(event: Json) -> Iterator[str | Reply]:
             if text := events.text_in(event):
-                yield text
+                # With each piece, so that a stream closed early still has its phase.
+                yield Reply(text, phase=events.phase) if events.phase else text
             if events.has_usage(event):  # at once, so that a stream closed early still counts
                 reply = self._reply(events.body)
                 yield evolve(reply, text=None, tool_calls=(), truncated=False, refusal=None)

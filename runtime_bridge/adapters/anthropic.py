@@ -1,26 +1,27 @@
 """Anthropic's SDK, and so any server with its messages API."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from lndl_compiler import ActionCall, DecodingGrammar
-from lndl_compiler.internal import NativeCall
+from lndl_compiler.internal import NativeCall, round_report
 
 from . import needs
-from ._sdks import Answered, SdkChat, plain
+from ._sdks import Answered, Json, SdkChat, plain, without_phase
 
 with needs("anthropic"):
     from anthropic import Anthropic, AsyncAnthropic
 
 __all__ = ["AnthropicChat", "from_tool_call", "to_tool_call"]
+_MOST_MARKS = 4
 
 
 class AnthropicChat(SdkChat):
     """A `chat` for `run` and `arun`. `options` go to `client.messages.create`.
 
     A `grammar` is sent at the dotted path `grammar_field`, for a server that takes one.
-    `finish_reasons` are your server's own words for a whole reply. With `cache`, the tools and the
-    system prompt are marked for caching, as every round sends them again.
+    `finish_reasons` are your server's own words for a whole reply. With `cache`, the system prompt
+    and the conversation are marked for caching, as every round sends them again.
     """
 
     def __init__(
@@ -48,13 +49,13 @@ class AnthropicChat(SdkChat):
             for t in map(self._legal, tools)
         ]
         request = self._request(
-            definitions, messages=[m for m in messages if m["role"] != "system"]
+            definitions, messages=[m for m in without_phase(messages) if m["role"] != "system"]
         )
         contents = [self._system, *(m["content"] for m in messages if m["role"] == "system")]
         if system := [block for content in contents for block in _blocks(content)]:
             request["system"] = system
-            if self._caches and _may_mark(request):
-                system[-1] = {"cache_control": {"type": "ephemeral"}, **system[-1]}
+        if self._caches:
+            _mark_for_cache(request)
         return self._read(self._client.messages.create(**request), "anthropic")
 
 
@@ -63,12 +64,47 @@ def _blocks(content: Any) -> list[dict[str, Any]]:
     return [{"type": "text", "text": each} if isinstance(each, str) else each for each in listed]
 
 
-def _may_mark(request: dict[str, Any]) -> bool:
-    """A request may have four marks, and a host that marks its messages has a plan of its own."""
-    later = [request, *(block for m in request["messages"] for block in _blocks(m["content"]))]
-    earlier = [*request.get("tools", ()), *request["system"]]
-    marks = [[each for each in part if each.get("cache_control")] for part in (earlier, later)]
-    return len(marks[0]) < 4 and not marks[1]
+def _mark_for_cache(request: Json) -> None:
+    """Marks the end of the conversation, and then that of the system prompt, while there is room.
+
+    The marks go on blocks. The request's own `cache_control` would land on a repair's error, and
+    Bedrock refuses it for some models. Ours have the shortest life and follow the host's, since
+    a mark may not outlive an earlier one.
+    """
+    body, messages = request | dict(request.get("extra_body") or {}), request["messages"]
+    if body.get("cache_control") or any(_marks_in(messages)):
+        return  # the host has a plan of its own for the conversation
+    room = _MOST_MARKS - len([*_marks_in(body.get("tools")), *_marks_in(body.get("system"))])
+    last = len(messages) - 1 - bool(messages and _is_repair(messages[-1]))
+    if room > 0 and last >= 0 and (marked := _marked(messages[last]["content"])):
+        messages[last], room = messages[last] | {"content": marked}, room - 1
+    if room > 0 and (marked := _marked(request.get("system", []))):
+        request["system"] = marked
+
+
+def _marks_in(content: Any) -> Iterator[Any]:
+    """A tool's result and a document hold blocks of their own."""
+    for each in content if isinstance(content, list | tuple) else [content]:
+        if isinstance(each, dict):
+            if mark := each.get("cache_control"):
+                yield mark
+            yield from _marks_in(each.get("content") or each.get("source"))
+
+
+def _is_repair(message: Json) -> bool:
+    """Later requests have this message without its error, so nothing would read it from a cache."""
+    text = message["content"] if isinstance(message["content"], str) else ""
+    refusals = (round_report.REPLY_REFUSED, round_report.ANSWER_REFUSED, round_report.DRAFT_KEPT)
+    return any(line in refusals for line in round_report.read_report(text).remarks)
+
+
+def _marked(content: Any) -> list[Json] | None:
+    """Its blocks with a mark on the last, unless that has one or can't take one."""
+    *earlier, last = _blocks(content) or [{"text": ""}]
+    is_thinking = last.get("type") in ("thinking", "redacted_thinking")
+    if "cache_control" in last or is_thinking or last.get("text") == "":
+        return None
+    return [*earlier, last | {"cache_control": {"type": "ephemeral"}}]
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, create_model
 from pydantic.json_schema import SkipJsonSchema
 
 from lndl_compiler import ActionCall
-from lndl_compiler.internal import ReplyReader
+from lndl_compiler.internal import ReplyReader, round_report
 
 from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn
@@ -22,7 +22,7 @@ with needs("lionagi"):
     # Private, but nothing public stops a later round from firing the user's prompt hook again.
     from lionagi.operations._turn_origin import TurnOrigin
     from lionagi.operations.chat.chat import chat
-    from lionagi.protocols.messages import ActionResponse
+    from lionagi.protocols.messages import ActionResponse, Instruction
 
 __all__ = ["LndlMiddle"]
 # `operate` adds these to the response model, and would run any request that an answer held.
@@ -62,7 +62,7 @@ class LndlMiddle:
             shown = [key for key in added if not isinstance(branch.messages[key], ActionResponse)]
             before = given.get("progression") or [k for k in branch.progression if k in earlier]
             changes: dict[str, Any] = {"response_format": None, "tool_schemas": list(tools)}
-            changes["progression"] = [*before, *shown]
+            changes["progression"] = [*_without_reported_results(branch, before), *shown]
             if len(rounds) == 1:
                 parts = (given.get("guidance"), system, rounds[0].strip())
                 changes["guidance"] = "\n\n".join(str(part) for part in parts if part)
@@ -85,6 +85,17 @@ class LndlMiddle:
         if skip_validation:
             return outcome.trace.rounds[-1].raw
         return outcome.value.answer if isinstance(outcome.value, Answer) else outcome.value
+
+
+def _without_reported_results(branch: Any, keys: Iterable[Any]) -> list[Any]:
+    """lionagi adds results to the next instruction, which would change one that reports them."""
+    kept, are_reported = [], False
+    for key in reversed(list(keys)):
+        if isinstance(message := branch.messages[key], Instruction):
+            are_reported = bool(round_report.read_report(str(message.content.instruction)).results)
+        if not (are_reported and isinstance(message, ActionResponse)):
+            kept.append(key)
+    return kept[::-1]
 
 
 def _target(response_format: Any) -> Any:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from traceback import walk_tb
 from typing import Any
 
 from lndl_compiler import ActionCall
@@ -18,12 +19,14 @@ with needs("mcp"):
 
 __all__ = ["executor", "list_tools"]
 _MOST_PAGES = 1000
+#: What the client says in the server's place, for an HTTP error that holds no JSON-RPC error.
+_HTTP_FAILURES = ("Not Found", "Server returned an error response")
 
 
 async def list_tools(client: Client | ClientSession) -> list[types.Tool]:
     """Every page of the server's tools, for `arun`'s `tools`."""
     tools: list[types.Tool] = []
-    cursor = None
+    cursor, followed = None, set[str]()
     for _ in range(_MOST_PAGES):
         if isinstance(client, ClientSession):
             page = await client.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
@@ -32,18 +35,23 @@ async def list_tools(client: Client | ClientSession) -> list[types.Tool]:
         tools += map(_as_executed, page.tools)
         if (cursor := page.next_cursor) is None:
             return tools
+        if cursor in followed:
+            raise RuntimeError("the server's list of tools would never end: it repeats a cursor")
+        followed.add(cursor)
     raise RuntimeError(f"the server's list of tools had not ended after {_MOST_PAGES} pages")
 
 
 def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable[Any]]:
-    """`arun`'s `execute`. A result with `is_error` is a failed call."""
+    """`arun`'s `execute`. A result with `is_error`, or the server's error, is a failed call."""
 
     async def execute(call: ActionCall) -> Any:
         try:
             result = await client.call_tool(call.function, with_plain_floats(call.arguments))
         except MCPError as error:
             if error.code != types.URL_ELICITATION_REQUIRED:
-                raise
+                if not (error.message and _is_for_the_caller(error)):
+                    raise
+                raise ToolError(error.message) from error
             asked = UrlElicitationRequiredError.from_error(error.error).elicitations
             steps = "".join(f"\n{each.url} ({each.message})" for each in asked)
             raise ToolError(f"The call did not run. The user must first open:{steps}") from error
@@ -59,6 +67,18 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
         return Remarked(value, remark) if remark else value
 
     return execute
+
+
+def _is_for_the_caller(error: MCPError) -> bool:
+    """Whether it is the server's word on the call. The client raises `MCPError` for its own too."""
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    return not (
+        type(error) is not MCPError  # a timeout, a closed connection or a lost session
+        or (error.code == types.CONNECTION_CLOSED and error.__cause__)  # servers use this code too
+        or error.code in (types.PARSE_ERROR, types.INVALID_REQUEST)  # about the envelope
+        or error.message in _HTTP_FAILURES
+        or frame.f_globals.get("__name__", "").startswith("mcp.client.")  # a callback's refusal
+    )
 
 
 def _is_wrapper(members: Any) -> bool:

@@ -10,7 +10,7 @@ from lndl_compiler.internal import NativeCall, exact_numbers, text_of
 
 from ..values import Reply
 from . import needs
-from ._sdks import Answered, SdkChat, plain
+from ._sdks import Answered, SdkChat, plain, without_phase
 
 with needs("openai"):
     from openai import AsyncOpenAI, OpenAI
@@ -44,7 +44,7 @@ class OpenAIChat(SdkChat):
         self, messages: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
     ) -> Answered:
         functions = [{"type": "function", "function": self._legal(tool)} for tool in tools]
-        request = self._request(functions, messages=messages)
+        request = self._request(functions, messages=without_phase(messages))
         return self._read(self._client.chat.completions.create(**request), "openai-chat")
 
 

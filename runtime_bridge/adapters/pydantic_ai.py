@@ -78,6 +78,15 @@ class LndlModel(WrapperModel):
 
         return TextOutput(output)
 
+    def prepare_messages(
+        self,
+        messages: list[m.ModelMessage],
+        model_request_parameters: ModelRequestParameters | None = None,
+    ) -> list[m.ModelMessage]:
+        return super().prepare_messages(
+            list(map(_with_plain_feedback, messages)), model_request_parameters
+        )
+
     async def request(
         self,
         messages: list[m.ModelMessage],
@@ -168,6 +177,29 @@ class LndlModel(WrapperModel):
         return replace(response, parts=parts, metadata=metadata)
 
 
+def _with_plain_feedback(message: m.ModelMessage) -> m.ModelMessage:
+    """A repair's error as the user's text, as in every other adapter.
+
+    pydantic-ai would put it in a frame, and from then on explain its frames in the system prompt.
+    That loses the provider's cache, and breaks the signatures of earlier thinking.
+    """
+    if isinstance(message, m.ModelResponse):
+        return message
+    parts = [
+        m.UserPromptPart(_feedback_text(part), timestamp=part.timestamp)
+        if isinstance(part, m.RetryFeedbackPart)
+        else part
+        for part in message.parts
+    ]
+    return replace(message, parts=parts)
+
+
+def _feedback_text(part: m.RetryFeedbackPart) -> str:
+    if isinstance(part.content, str):
+        return part.content
+    return "\n".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in part.content)
+
+
 def _allows(choice: Any, name: str) -> bool:
     names = getattr(choice, "function_tools", choice)
     return name in names if isinstance(names, list) else names != "none"
@@ -224,7 +256,6 @@ def _one_system_message(
     """The messages without their system prompts, and all that as one instruction.
 
     Each prompt and instruction would be a system message, and some chat templates refuse a second.
-    pydantic-ai adds one of its own before a repair round.
     """
     opening: list[m.SystemPromptPart] = []
     later: list[m.SystemPromptPart] = []

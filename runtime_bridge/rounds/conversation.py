@@ -88,7 +88,8 @@ def _transcript(state: State) -> list[Message]:
     messages = list(state.history or ())
     for played in state.rounds:
         messages.append({"role": "user", "content": played.asked})
-        messages.append({"role": "assistant", "content": in_history(played.reply)})
+        phase = {"phase": played.reply_phase} if played.reply_phase else {}
+        messages.append({"role": "assistant", "content": in_history(played.reply), **phase})
     return deepcopy(messages)
 
 

@@ -141,6 +141,7 @@ class Engine:
             past = past or partial(past_rounds, state)
             found, self.warnings = judge(self.contract, state, reply, self.context, past)
         state.rounds.append(Round(asked=state.instruction_later, reply=reply.text or ""))
+        state.rounds[-1].reply_phase = reply.phase
         state.rounds[-1].abandoned = verdict is not None
         self.meter.add_usage(reply)
         self.meter.add_calls(len(state.rounds), 0)

@@ -154,6 +154,8 @@ class Round(Record):
     #: The instruction, as later rounds see it.
     asked: Content
     reply: str
+    #: As a `Reply`'s.
+    reply_phase: str | None = None
     outcome: Ending = "continue"
     error: str | None = None
     calls_run: int = 0

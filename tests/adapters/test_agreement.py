@@ -19,10 +19,10 @@ from pydantic_ai import messages
 
 from lndl_compiler.providers import table
 from lndl_compiler.providers.records import replies_in
-from runtime_bridge import Policy, TurnError, arun, run
+from runtime_bridge import Policy, Turn, TurnError, arun, run
 from runtime_bridge.adapters import reply_from
 from runtime_bridge.adapters.mcp import executor, list_tools
-from tests.adapters.test_sdks import chat_for, whole_or_streamed
+from tests.adapters.test_sdks import SDKS, chat_for, each_sdk, sent, whole_or_streamed
 from tests.bridge.support import ANSWER, Script, calls, read
 from tests.provider import completion, events_of, message, response, tool_call
 
@@ -145,19 +145,36 @@ def test_streamed_calls_are_told_apart_by_their_ids(provider, index):
     assert "text of a" in told and "text of b" in told
 
 
-def test_the_stable_prefix_is_marked_for_the_cache(provider):
-    marked = {"type": "text", "text": "Rules.", "cache_control": {"type": "ephemeral", "ttl": "1h"}}
-    provider.script = ["Hi."] * 4
-    for options, history in [
-        ({}, []),
-        ({"cache": False}, []),
-        ({}, [{"role": "system", "content": [marked]}]),
-        ({}, [{"role": "user", "content": [marked]}, {"role": "assistant", "content": "OK."}]),
-    ]:
-        run("Go.", chat=chat_for(provider, "anthropic", **options), history=history, tools=[read])
-    marks = [[block.get("cache_control") for block in r["system"]] for r in provider.requests]
-    ours = {"type": "ephemeral"}
-    assert marks == [[ours], [None], [marked["cache_control"], ours], [None]]
+@whole_or_streamed
+def test_a_phase_goes_back_only_to_the_api_that_gave_it(provider, stream):
+    items = [said("Hm.", "commentary"), said(calls(a='read("x")'), "final_answer")]
+    provider.script = [response("", items=items), 429, "Hi.", "Hi.", "Hi.", "Hi."]
+    chat = chat_for(provider, "responses", stream=stream)
+    with pytest.raises(TurnError) as caught:
+        run("Go.", chat=chat, tools=[read])
+    history = run(Turn.restore(caught.value.saved, tools=[read]), chat=chat).messages
+    for sdk in SDKS:
+        run("Again.", chat=chat_for(provider, sdk), history=history)
+    phases = [[m["phase"] for m in sent(r)[1] if "phase" in m] for r in provider.requests[1:]]
+    assert phases == [["final_answer"], ["final_answer"], [], [], ["final_answer"]]
+    assert history[1]["phase"] == "final_answer"
+
+
+def test_a_stream_that_is_closed_early_keeps_its_phase(provider):
+    hopeless = "```lndl\n<lvar a>1</lvar>\n<lvar a>2</lvar>\n<lvar b>and so on, at some length"
+    events = list(events_of(response("", items=[said(hopeless, "final_answer")])))
+    provider.script = [events[:-1], "Hi."]
+    run("Go.", chat=chat_for(provider, "responses", stream=True))
+    assert provider.requests[1]["input"][1]["phase"] == "final_answer"
+
+
+@each_sdk
+def test_an_option_that_is_none_is_not_sent(provider, sdk):
+    provider.script = ["Hi."]
+    options = dict.fromkeys(["stream_options", "temperature", "n", "tools", "timeout"])
+    run("Go.", chat=chat_for(provider, sdk, stream=True, extra_body={"a": None}, **options))
+    (request,) = provider.requests
+    assert request.keys().isdisjoint(options) and request["a"] is None
 
 
 def test_a_dotted_name_goes_out_in_a_form_that_providers_take(provider):

@@ -2,7 +2,9 @@ import asyncio
 import sys
 from pathlib import Path
 
-from mcp import Client, StdioServerParameters, types
+import pytest
+from mcp import Client, MCPError, StdioServerParameters, types
+from mcp.server.lowlevel import Server
 from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel
 
@@ -65,3 +67,71 @@ def test_a_chain_takes_the_data_and_the_model_also_sees_the_text():
     assert ">(user_id):[[7],[8]]</" in chat.last
     assert ">{ids:[9]}\nOnly the first page.</" in chat.last
     assert ">10\nTry again.</" in chat.last
+
+
+def told_of_a_call(server, **options):
+    chat = Script(calls(a="find()"), ANSWER)
+
+    async def main():
+        async with Client(server, **options) as client:
+            await arun("Go.", chat=chat, tools=[{"name": "find"}], execute=executor(client))
+
+    asyncio.run(main())
+    assert 'status="failed"' in chat.last
+    return chat.last
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("code", [types.INVALID_PARAMS, types.INTERNAL_ERROR, -32000, 7])
+def test_the_model_sees_the_servers_error(mode, code):
+    async def refuse(context, params):
+        raise MCPError(code, "Give a city.")
+
+    assert ">Give a city.<" in told_of_a_call(Server("s", on_call_tool=refuse), mode=mode)
+
+
+def test_the_model_does_not_see_the_clients_own_error():
+    async def ask(context, params):
+        schema = {"type": "object", "properties": {}}
+        form = types.ElicitRequestFormParams(message="Who?", requested_schema=schema)
+        return types.InputRequiredResult(input_requests={"q": types.ElicitRequest(params=form)})
+
+    async def refuse(context, params):
+        return types.ErrorData(code=types.INTERNAL_ERROR, message="No terminal.")
+
+    told = told_of_a_call(Server("s", on_call_tool=ask), elicitation_callback=refuse)
+    assert "MCPError" in told and "terminal" not in told
+
+
+@pytest.mark.parametrize("body", [404, 500, {"neither": "result nor error"}])
+def test_the_model_does_not_see_a_failure_of_http(provider, body):
+    def welcome(request):
+        result = {"capabilities": {}, "serverInfo": {"name": "s", "version": "1"}}
+        result["protocolVersion"] = request["params"]["protocolVersion"]
+        return {"jsonrpc": "2.0", "id": request["id"], "result": result}
+
+    provider.script = [welcome, 202, body]
+    assert "MCPError" in told_of_a_call(provider.url, mode="legacy")
+
+
+def test_the_model_does_not_see_a_broken_connection():
+    gone = "import os\nfrom mcp.server.mcpserver import MCPServer\ns = MCPServer('s')\n"
+    gone += "s.tool('find')(lambda: os._exit(0))\ns.run()"
+    told = told_of_a_call(StdioServerParameters(command=sys.executable, args=["-c", gone]))
+    assert "ConnectionClosedError" in told and "Connection closed" not in told
+
+
+def test_a_repeated_cursor_is_not_followed():
+    asked = []
+
+    async def page(context, params):
+        asked.append(params and params.cursor)
+        return types.ListToolsResult(tools=[], next_cursor="ab"[asked[-1] == "a"])
+
+    async def main():
+        async with Client(Server("s", on_list_tools=page)) as client:
+            with pytest.raises(RuntimeError, match="repeats a cursor"):
+                await list_tools(client)
+
+    asyncio.run(main())
+    assert asked == [None, "a", "b"]

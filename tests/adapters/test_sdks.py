@@ -51,8 +51,17 @@ def sent(request):
     if "input" in request:
         return request["instructions"], request["input"]
     if "system" in request:
-        return "\n\n".join(block["text"] for block in request["system"]), request["messages"]
+        messages = [each | {"content": unmarked(each["content"])} for each in request["messages"]]
+        return "\n\n".join(block["text"] for block in request["system"]), messages
     return request["messages"][0]["content"], request["messages"][1:]
+
+
+def unmarked(content):
+    """Without marks for the cache. To Anthropic, a lone block of text is the same as its text."""
+    if isinstance(content, str):
+        return content
+    blocks = [{k: v for k, v in block.items() if k != "cache_control"} for block in content]
+    return blocks[0]["text"] if [block["type"] for block in blocks] == ["text"] else blocks
 
 
 @each_sdk
