@@ -2,8 +2,9 @@
 
 from . import as_json, exact_numbers, prompt, round_report
 from .assembly.calls import Foreign
-from .assembly.results import as_fields, passed
+from .assembly.results import as_fields, by_position, fitted, passed
 from .assembly.scope import NOTE_PREFIX, Given, note_text
+from .assembly.tables import NamedItems
 from .diagnostics import Message, printable, quote, quote_all
 from .logs.lines import bounded_lines
 from .passes import Compiled, Passes
@@ -36,6 +37,7 @@ __all__ = [
     "Given",
     "Items",
     "Message",
+    "NamedItems",
     "NativeCall",
     "OpenProse",
     "Outline",
@@ -48,9 +50,11 @@ __all__ = [
     "as_fields",
     "as_json",
     "bounded_lines",
+    "by_position",
     "call_text",
     "corrected",
     "exact_numbers",
+    "fitted",
     "halt_of",
     "has_decimals",
     "header",

@@ -18,6 +18,7 @@ from ..targets.target import NOT_VALIDATED, Hole, Target
 from .as_written import AsWritten, as_written
 from .bind import Binder
 from .placement import FieldSorter
+from .results import fitted
 from .scalars import NO_READING
 from .values import BROKEN, GROUP, OBJECT, RUN, WORD, Value
 from .wrapper import has_wrapper, is_out_itself, names_target
@@ -116,7 +117,7 @@ def answer_in_call(target: Target, call: ActionCall, result: Any, context: Any =
     Raises what a validator raised through no fault of the data, such as an `OSError`.
     """
     shape = without_null(target.shape)
-    candidates = [result, call.arguments]
+    candidates = [fitted(result, target.shape), call.arguments]
     if isinstance(result, str):
         # Text that the call did not carry is a receipt, such as "recorded", and no answer.
         candidates = [call.arguments]

@@ -37,6 +37,7 @@ from ..targets.target import Hole, Target
 from . import bodies, grouping, unions
 from .errors import BindingErrors, Trail
 from .placement import FieldSorter, field_named, sort_keys
+from .results import fitted
 from .routing import Router, models_in
 from .runs import NotPlainError, plain_data
 from .scalars import (
@@ -111,6 +112,8 @@ class Binder:
 
     def fill(self, shape: Shape, items: list[Value], trail: Trail) -> Any:
         """The data that `items` give for `shape`."""
+        if len(items) == 1 and items[0].form is RESULT and not items[0].key:
+            items = [items[0]._replace(content=fitted(items[0].content, shape))]
         if self.settings.is_argument and len(items) == 1 and not items[0].key:
             if items[0].form is LITERAL and _is_quoted_json(shape, items[0].content.value):
                 self.coerced += 1
@@ -264,7 +267,7 @@ class Binder:
             return whole.content.value if is_bare and shape.preprocessed else NO_READING
         if whole.form is not RESULT:
             return NO_READING
-        result = whole.content
+        result = fitted(whole.content, shape)
         if isinstance(shape, Sequence):
             fits = isinstance(result, list | tuple | Set)
         else:

@@ -5,15 +5,18 @@ import math
 from collections.abc import Mapping, Set
 from contextlib import suppress
 from decimal import Decimal
+from itertools import chain, repeat
 from typing import Any
 
 import attrs
 
 from ..diagnostics import quote, quote_all
 from ..exact_numbers import ExactFloat, exact_number, from_exact_json
+from ..targets import shapes
+from .tables import NamedItems, labelled
 
 _MOST_LEVELS = 100
-#: How the rows and arrays of numpy, SQLAlchemy, pyarrow and polars give their data.
+#: How other records, and the arrays of numpy, pyarrow and polars, give their data.
 _AS_DATA = ("_asdict", "to_pylist", "to_dicts", "tolist")
 
 
@@ -47,13 +50,48 @@ def as_fields(value: Any) -> Any:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if attrs.has(kind := type(value)):
         return attrs.asdict(value, recurse=False)
+    if (data := labelled(value)) is not value:
+        return data
     if isinstance(value, Mapping | tuple | memoryview):
         return value
     if method := next((name for name in _AS_DATA if hasattr(kind, name)), None):
         return getattr(value, method)()
-    if hasattr(kind, "to_records"):  # pandas' DataFrame
-        return (value.reset_index() if any(value.index.names) else value).to_dict("records")
-    return dict(value) if hasattr(kind, "keys") and hasattr(kind, "__getitem__") else value
+    return value
+
+
+def fitted(data: Any, shape: shapes.Shape = shapes.ANYTHING) -> Any:
+    """What `passed` gave, as plain data. A namedtuple is a list where only a list will do."""
+    pending, seen = [data], set[int]()
+    while pending:
+        if type(each := pending.pop()) is NamedItems:
+            return _fitted(data, shape)
+        if type(each) in (list, dict) and id(each) not in seen:
+            seen.add(id(each))
+            pending += each.values() if type(each) is dict else each
+    return data
+
+
+def by_position(data: Any) -> Any:
+    """What `passed` gave, with each namedtuple as the list that a schema makes of it."""
+    if isinstance(data, NamedItems | list):
+        return list(map(by_position, data.values() if isinstance(data, dict) else data))
+    return {key: by_position(v) for key, v in data.items()} if isinstance(data, dict) else data
+
+
+def _fitted(data: Any, shape: shapes.Shape) -> Any:
+    if type(data) not in (list, dict, NamedItems):
+        return data
+    options = [each.shape for each in shape.options] if type(shape) is shapes.Union else [shape]
+    listed = next((each for each in options if isinstance(each, shapes.Sequence)), None)
+    keyed = next((each for each in options if not isinstance(each, shapes.Sequence)), None)
+    if type(data) is list or (type(data) is NamedItems and listed and not keyed):
+        prefix, other = (listed.prefix, listed.item) if listed else ([], None)
+        inner = chain(prefix, repeat(other or shapes.ANYTHING))
+        return list(map(_fitted, data if isinstance(data, list) else data.values(), inner))
+    fields = keyed.fields if isinstance(keyed, shapes.Model) else []
+    by_name = {name: field.shape for field in fields for name in (field.key, *field.names)}
+    other = keyed.value if isinstance(keyed, shapes.Mapping) else shapes.ANYTHING
+    return {key: _fitted(member, by_name.get(key, other)) for key, member in data.items()}
 
 
 def _opened(value: Any) -> Any:
@@ -63,8 +101,8 @@ def _opened(value: Any) -> Any:
 
 
 def _member(value: Any, step: str | int) -> Any:
-    if isinstance(step, str) and isinstance(value, tuple) and hasattr(value, "_asdict"):
-        value = value._asdict()
+    if isinstance(step, int) and isinstance(value, NamedItems):
+        value = list(value.values())
     if isinstance(value, Mapping):
         # A key that was a number is text once the result has been saved.
         for key in (step, str(step)):
@@ -92,7 +130,8 @@ def _as_data(value: Any, depth: int) -> Any:
     if (fields := _opened(value)) is not value:
         return _as_data(fields, depth + 1)
     if isinstance(value, Mapping):
-        return {_as_data(key, depth + 1): _as_data(v, depth + 1) for key, v in value.items()}
+        data = {_as_data(key, depth + 1): _as_data(v, depth + 1) for key, v in value.items()}
+        return NamedItems(data) if isinstance(value, NamedItems) else data
     if isinstance(value, list | tuple | Set):
         return [_as_data(member, depth + 1) for member in value]
     # As JSON a secret is asterisks and bytes are a guess at text, and an iterator is used up.

@@ -6,6 +6,7 @@ A check runs none of the user's validators, because they must run only once, for
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, Unpack, get_origin
 
@@ -146,19 +147,20 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         raise ValueError(f"the parameters of {name!r} can't be described: {reason}") from failure
     schema = rules.shown
     del schema["title"]
-    description, documented = without_parameters(inspect.getdoc(inner) or "")
+    hidden = set(bound)
+    with suppress(ValueError, TypeError):  # those that are bound by position
+        hidden |= inspect.signature(inner).parameters.keys() - signature.parameters.keys()
+    written = {p.name: str(p) for p in named}
+    hidden |= written.keys() - schema["properties"].keys()  # such as under `SkipJsonSchema`
+    description, documented = without_parameters(inspect.getdoc(inner) or "", written, hidden)
     for key, parameter in schema["properties"].items():
         parameter.pop("title", None)
-        texts = filter(None, [parameter.get("description"), documented.pop(key, None)])
+        texts = filter(None, [parameter.get("description"), documented.get(key)])
         if text := " ".join(dict.fromkeys(texts)):
             parameter["description"] = text
-    # Only under `**keywords` can the model give a parameter that the signature doesn't have.
-    others = (
-        f"{key}: {text}" for key, text in documented.items() if takes_any and key not in bound
-    )
     return {
         "name": name,
-        "description": "\n".join([description, *others]).strip(),
+        "description": description,
         "parameters": schema,
         "caller": partial(_prepared, rules, named, bound),
         "returns": _returns(signature.return_annotation),

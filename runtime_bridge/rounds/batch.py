@@ -10,7 +10,7 @@ from ..policy import Policy, is_ordered
 from ..values import ToolError
 from .paging import parts_of
 from .results import Remarked, as_data, drained, failure_text, store
-from .state import BatchCall, Part
+from .state import BatchCall, Part, Stored
 
 LOG = logging.getLogger("runtime_bridge")
 INTERRUPTED = (
@@ -130,7 +130,8 @@ def record(batched: BatchCall, result: Any, policy: Policy) -> None:
     result = drained(result)
     if isinstance(result, BaseException):
         batched.status = "failed"
-        show(batched, failure_text(result), policy)
+        if parts := _show_first_part(batched, [failure_text(result)], policy):
+            batched.failure = Stored(encoded=None, parts=parts, is_failure=True)
         level = logging.INFO if isinstance(result, ToolError) else logging.WARNING
         LOG.log(level, "The call %s of %s failed.", batched.id, batched.function, exc_info=result)
     else:
@@ -138,10 +139,15 @@ def record(batched: BatchCall, result: Any, policy: Policy) -> None:
             (result.value, result.remark) if isinstance(result, Remarked) else [result]
         )
         batched.status, batched.result = "ok", store(value)
-        most = policy.max_kept_chars if is_ordered(policy) else 0
-        parts, is_all = parts_of([as_data(value), *remarks], policy.max_result_chars, most)
-        batched.result.parts = parts if is_all and len(parts) > 1 else []
-        show_part(batched, batched.alias, parts, 1)
+        batched.result.parts = _show_first_part(batched, [as_data(value), *remarks], policy)
+
+
+def _show_first_part(batched: BatchCall, pieces: list[Any], policy: Policy) -> list[Part]:
+    """Returns the parts to keep, if the model can ask for more."""
+    most = policy.max_kept_chars if is_ordered(policy) else 0
+    parts, is_all = parts_of(pieces, policy.max_result_chars, most)
+    show_part(batched, batched.alias, parts, 1)
+    return parts if is_all and len(parts) > 1 else []
 
 
 def show(batched: BatchCall, text: str, policy: Policy) -> None:

@@ -24,8 +24,8 @@ class Known(Mapping[str, Given]):
 
     def __init__(self, state: State, policy: Policy, *, are_earlier: bool) -> None:
         self._policy, self._are_earlier = policy, are_earlier
-        results = batch_results(state)
-        self._kept, self._called = state.kept | results, {*state.called, *results}
+        results = _values(batch_results(state))
+        self._kept, self._called = _values(state.kept) | results, {*state.called, *results}
         self._read: dict[str, Given] = {}
 
     def add(self, batched: BatchCall) -> None:
@@ -80,7 +80,14 @@ def notes_in(state: State) -> dict[str, Any]:
 
 
 def batch_results(state: State) -> dict[str, Stored]:
-    return {name: call.result for call in state.batch if call.result for name in call.names}
+    """With the failures that the model can page through."""
+    failures = {call.alias: call.failure for call in state.batch if call.failure}
+    results = {name: call.result for call in state.batch if call.result for name in call.names}
+    return failures | results
+
+
+def _values(kept: dict[str, Stored]) -> dict[str, Stored]:
+    return {name: stored for name, stored in kept.items() if not stored.is_failure}
 
 
 def keep_notes(state: State, notes: dict[str, str]) -> None:

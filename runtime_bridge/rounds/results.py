@@ -25,7 +25,7 @@ from typing import Any
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
-from lndl_compiler.internal import as_fields, exact_numbers, passed
+from lndl_compiler.internal import NamedItems, as_fields, exact_numbers, fitted, passed
 
 from ..values import ToolError
 from .state import Stored
@@ -221,9 +221,24 @@ def store(value: Any) -> Stored:
         if exact_numbers.is_json(value):
             return Stored(encoded=exact_numbers.exact_json(value, _encode))
         # As a chained call would get it, so that a restore changes no argument.
-        data, mark = exact_numbers.exact_json(passed(value, ())), _fingerprint(value)
-        return Stored(encoded=data, approximate=True, fingerprint=mark, original=value)
+        data = passed(value, ())
+        return Stored(
+            encoded=exact_numbers.exact_json(fitted(data)),
+            approximate=True,
+            fingerprint=_fingerprint(value),
+            named_tuples=[n for n, each in enumerate(_objects(data)) if type(each) is NamedItems],
+            original=value,
+        )
     return Stored(encoded=None, original=value)
+
+
+def _objects(data: Any) -> Iterator[dict[Any, Any]]:
+    """In the order in which they close in its JSON."""
+    if isinstance(data, dict | list):
+        for member in data.values() if isinstance(data, dict) else data:
+            yield from _objects(member)
+    if isinstance(data, dict):
+        yield data
 
 
 def digest(value: Any) -> str:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, SecretStr, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from lndl_compiler import ActionCall
-from lndl_compiler.internal import as_fields, exact_numbers, passed
+from lndl_compiler.internal import as_fields, by_position, exact_numbers, passed
 
 from ..contract import Contract
 from .results import as_data, digest
@@ -86,7 +86,7 @@ def edit(contract: Contract, batched: BatchCall, arguments: Mapping[str, Any]) -
     kept = {n: shown[n] for n, value in arguments.items() if n in shown and _is(shown[n], value)}
     edited = batched.model_copy(update={"reviewed": kept})
     try:
-        changed = {name: passed(v, ()) for name, v in arguments.items() if name not in kept}
+        changed = {n: by_position(passed(v, ())) for n, v in arguments.items() if n not in kept}
         if _MASKS & {leaf for _, leaf in _leaves(changed)}:
             raise ValueError(
                 "an edited argument holds the mask of a secret; give the secret itself"

@@ -1,13 +1,14 @@
 """Everything that a turn remembers. A change to these classes changes the saved format."""
 
+import json
 import uuid
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from lndl_compiler import ActionCall, Draft
-from lndl_compiler.internal import exact_numbers, note_text
+from lndl_compiler.internal import NamedItems, exact_numbers, note_text
 
 Phase = Literal["instruction", "reply", "results", "ended"]
 Ending = Literal["success", "continue", "retry", "exhausted", "failed"]
@@ -52,6 +53,10 @@ class Stored(Record):
     body: str | None = None
     #: What the model can page through, for a result that is too long to show at once.
     parts: list[Part] = Field(default_factory=list)
+    #: It is what a failed call said, so it has `parts` and is no value.
+    is_failure: bool = False
+    #: Which objects of `encoded` were namedtuples, counted in the order in which they close.
+    named_tuples: list[int] = Field(default_factory=list)
     #: The object itself, unless it is plain JSON. It does not outlive the process.
     original: Any = Field(default=None, exclude=True)
 
@@ -69,6 +74,15 @@ class Stored(Record):
     def value(self) -> Any:
         if self.original is not None or self.encoded is None:
             return self.original
+        if marked := set(self.named_tuples):
+            numbers = count()
+            return json.loads(
+                self.encoded,
+                parse_float=exact_numbers.exact_number,
+                object_hook=lambda fields: (
+                    NamedItems(fields) if next(numbers) in marked else fields
+                ),
+            )
         value = exact_numbers.from_exact_json(self.encoded)
         return value if self.body is None else note_text(value, self.body)
 
@@ -126,6 +140,8 @@ class BatchCall(Record):
     part_of: str | None = None
     part: int = 1
     result: Stored | None = None
+    #: The text of a failure that is too long to show at once.
+    failure: Stored | None = None
 
     @classmethod
     def of(cls, call: ActionCall) -> "BatchCall":
