@@ -125,7 +125,8 @@ class _Named(Record):
 
 
 class _Kept(Record):
-    version: Literal[1]
+    #: Version 2 added fields that have defaults.
+    version: Literal[1, 2]
     #: A list, since the oldest go first and a store may sort an object's keys.
     values: list[_Named]
 
@@ -137,7 +138,7 @@ def handed_on(state: State, policy: Policy) -> dict[str, Any]:
     trim(state, policy.max_kept_chars)
     called = {*state.called, *results}
     values = [_Named(name=n, is_result=n in called, stored=s) for n, s in state.kept.items()]
-    return _Kept(version=1, values=values).model_dump()
+    return _Kept(version=2, values=values).model_dump()
 
 
 def take_over(state: State, kept: Any, shown: list[str], policy: Policy) -> None:
