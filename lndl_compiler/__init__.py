@@ -3,13 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from .actions import (
-    ActionCall,
-    collect_actions,
-    ensure_no_action_calls,
-    has_action_calls,
-    replace_actions,
-)
+from .assembly.actions import ActionCall, collect_actions
 from .compiler import Compiler, Result, loads
 from .diagnostics import Code, Diagnostic, Severity
 from .drafts.draft import Draft
@@ -21,13 +15,14 @@ from .errors import (
     ParseError,
     TypeMismatchError,
 )
-from .prompt import LNDL_SYSTEM_PROMPT, get_lndl_system_prompt
+from .prompting.prompt import LNDL_SYSTEM_PROMPT, get_lndl_system_prompt
 from .syntax.nodes import Lact, Lvar, OutBlock, Program, RLvar
 
 if TYPE_CHECKING:
     from .decoding.dialects import DecodingGrammar, decoding_grammar
     from .linting.linter import lint
-    from .rounds import (
+    from .lionagi_names.actions import ensure_no_action_calls, has_action_calls, replace_actions
+    from .lionagi_names.rounds import (
         Continue,
         Exhausted,
         Failed,
@@ -37,7 +32,7 @@ if TYPE_CHECKING:
         Retry,
         Success,
     )
-    from .stages import (
+    from .lionagi_names.stages import (
         LactMetadata,
         Lexer,
         LNDLOutput,
@@ -56,7 +51,7 @@ if TYPE_CHECKING:
     )
     from .streaming.events import StreamEvent
     from .streaming.stream import Stream
-    from .writer import dumps
+    from .writer.replies import dumps
 
 __all__ = [
     "LNDL_SYSTEM_PROMPT",
@@ -119,7 +114,8 @@ __all__ = [
 _LAZY = {
     "decoding.dialects": ("DecodingGrammar", "decoding_grammar"),
     "linting.linter": ("lint",),
-    "rounds": (
+    "lionagi_names.actions": ("ensure_no_action_calls", "has_action_calls", "replace_actions"),
+    "lionagi_names.rounds": (
         "Continue",
         "Exhausted",
         "Failed",
@@ -129,7 +125,7 @@ _LAZY = {
         "Retry",
         "Success",
     ),
-    "stages": (
+    "lionagi_names.stages": (
         *("LactMetadata", "LNDLOutput", "LvarMetadata", "RLvarMetadata"),
         *("Lexer", "Parser", "Token", "TokenType", "extract_lndl_blocks", "normalize_lndl_text"),
         "assemble",
@@ -140,7 +136,7 @@ _LAZY = {
     ),
     "streaming.events": ("StreamEvent",),
     "streaming.stream": ("Stream",),
-    "writer": ("dumps",),
+    "writer.replies": ("dumps",),
 }
 
 if not TYPE_CHECKING:

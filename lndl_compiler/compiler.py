@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from .assembly.scope import given_by
-from .diagnostics import LENIENT_CODES, Code, quote_all
+from .assembly.scope import host_values_from
+from .codes import Trait, codes_with
+from .diagnostics import Code, quote_all
 from .drafts.draft import Draft
 from .errors import LNDLError, error_from
 from .passes import MAX_CHARS, Passes
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .streaming.stream import Stream
 
 T = TypeVar("T")
-_ALLOWABLE = LENIENT_CODES | {Code.BARE_JSON}
+_ALLOWABLE = codes_with(Trait.ALLOWABLE)
 
 
 class Compiler(Generic[T]):
@@ -98,12 +99,12 @@ class Compiler(Generic[T]):
         if not isinstance(draft, Draft | None):
             raise TypeError("`draft` is a `Result.draft`, or what `Draft.restore` gives")
         passes = self._passes
-        reading = passes.read(reply, as_cut(truncated), has_draft=bool(draft))
+        parsed = passes.read(reply, as_cut(truncated), has_draft=bool(draft))
         # With no OUT every call is to run, so a result under its alias is an earlier call's. A
         # chain is compiled again as its results come, so there it is this call's.
-        are_earlier = not (reading.program.out_block or passes.chains)
-        given = given_by(results, notes, are_earlier)
-        return passes.assemble(reading, given, context, draft=draft).result
+        are_earlier = not (parsed.program.out_block or passes.chains)
+        given = host_values_from(results, notes, are_earlier)
+        return passes.assemble(parsed, given, context, draft=draft).result
 
     def stream(
         self,

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
+from .codes import Code as Code
+from .codes import Trait
+
 MAX_PER_SEVERITY = 100
 _MAX_SUGGESTIONS = 40
 _MAX_CANDIDATES = 2000
@@ -19,93 +22,6 @@ class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
     INFO = "info"
-
-
-class Code(StrEnum):
-    NO_LNDL = "no-lndl"
-    TRUNCATED = "truncated"
-    SYNTAX = "syntax"
-    UNCLOSED_TAG = "unclosed-tag"
-    STRAY_CLOSING_TAG = "stray-closing-tag"
-    UNCLOSED_OUT = "unclosed-out"
-    MISSING_OUT = "missing-out"
-    MULTIPLE_OUT = "multiple-out"
-    DUPLICATE_ALIAS = "duplicate-alias"
-    DUPLICATE_KEY = "duplicate-key"
-    DUPLICATE_NOTE = "duplicate-note"
-    UNDECLARED_ALIAS = "undeclared-alias"
-    MISSING_NOTE = "missing-note"
-    MISSING_FIELD = "missing-field"
-    UNKNOWN_FIELD = "unknown-field"
-    TYPE_MISMATCH = "type-mismatch"
-    TOO_MANY_VALUES = "too-many-values"
-    UNKEYED_VALUE = "unkeyed-value"
-    AMBIGUOUS_VALUE = "ambiguous-value"
-    INVALID_VALUE = "invalid-value"
-    INVALID_CALL = "invalid-call"
-    AMBIGUOUS_CALL = "ambiguous-call"
-    UNKNOWN_TOOL = "unknown-tool"
-    UNKNOWN_ARGUMENT = "unknown-argument"
-    MISSING_ARGUMENT = "missing-argument"
-    INVALID_ARGUMENT = "invalid-argument"
-    FOREIGN_CALL = "foreign-call"
-    TOO_LARGE = "too-large"
-    TOO_DEEP = "too-deep"
-    BAD_RECORD = "bad-record"
-    ROW_LENGTH = "row-length"
-    INVALID_EDIT = "invalid-edit"
-    LOST_ITEMS = "lost-items"
-    REPEATED_ITEMS = "repeated-items"
-
-    UNUSED_DECLARATION = "unused-declaration"
-    UNCHECKED_LNDL = "unchecked-lndl"
-    DECLARATION_AFTER_OUT = "declaration-after-out"
-    UNCLOSED_FENCE = "unclosed-fence"
-    TAG_IN_VALUE = "tag-in-value"
-    QUOTED_ALIAS = "quoted-alias"
-    SPLIT_LINES = "split-lines"
-    SUSPICIOUS_ESCAPE = "suspicious-escape"
-    RESERVED_ALIAS = "reserved-alias"
-    CALL_IN_SENTENCE = "call-in-sentence"
-    UNREAD_CALL = "unread-call"
-    LABEL_CONFLICT = "label-conflict"
-
-    CURLY_TAG = "curly-tag"
-    XML_ATTRIBUTES = "xml-attributes"
-    MISSING_ANGLE = "missing-angle"
-    MISPLACED_ANGLE = "misplaced-angle"
-    NOTE_CASE = "note-case"
-    OUT_SPACE = "out-space"
-    EQUALS_FOR_COLON = "equals-for-colon"
-    FULL_WIDTH_PUNCTUATION = "full-width-punctuation"
-    CURLY_QUOTES = "curly-quotes"
-    UNICODE_MINUS = "unicode-minus"
-    BARE_JSON = "bare-json"
-
-
-#: The errors that lose data when tolerated, and that `allow=` turns into warnings.
-LENIENT_CODES = frozenset(
-    {
-        Code.UNCLOSED_OUT,
-        Code.MULTIPLE_OUT,
-        Code.MISSING_NOTE,
-        Code.UNKEYED_VALUE,
-        Code.UNKNOWN_FIELD,
-    }
-)
-
-
-#: A pass reads on past these, as the stages do, and so reports them as warnings. In a verdict
-#: they are errors, since the value or call beside them may be wrong.
-DOUBTS = frozenset(
-    {
-        Code.CALL_IN_SENTENCE,
-        Code.UNREAD_CALL,
-        Code.SUSPICIOUS_ESCAPE,
-        Code.TAG_IN_VALUE,
-        Code.LABEL_CONFLICT,
-    }
-)
 
 
 class Message(NamedTuple):
@@ -170,6 +86,11 @@ class Problem:
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
+
+    @property
+    def refuses(self) -> bool:
+        """Whether a result has it as an error."""
+        return self.severity is Severity.ERROR or Trait.DOUBT in self.code.traits
 
 
 def has_errors(problems: Iterable[Problem]) -> bool:

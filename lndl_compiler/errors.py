@@ -52,27 +52,9 @@ class InvalidConstructorError(LNDLError):
     """The body of a `<lact>` is not a supported call."""
 
 
-_KINDS: dict[Code, type[LNDLError]] = {
-    Code.TRUNCATED: ParseError,
-    Code.SYNTAX: ParseError,
-    Code.UNCLOSED_TAG: ParseError,
-    Code.STRAY_CLOSING_TAG: ParseError,
-    Code.UNCLOSED_OUT: ParseError,
-    Code.MULTIPLE_OUT: ParseError,
-    Code.DUPLICATE_ALIAS: ParseError,
-    Code.DUPLICATE_KEY: ParseError,
-    Code.DUPLICATE_NOTE: ParseError,
-    Code.TOO_DEEP: ParseError,
-    Code.UNDECLARED_ALIAS: MissingLvarError,
-    Code.MISSING_NOTE: MissingLvarError,
-    Code.MISSING_FIELD: MissingFieldError,
-    Code.TYPE_MISMATCH: TypeMismatchError,
-    Code.INVALID_CALL: InvalidConstructorError,
-}
-
-
 def error_type(code: Code) -> type[LNDLError]:
-    return _KINDS.get(code, LNDLError)
+    kind: type[LNDLError] = globals()[code.exception]
+    return kind
 
 
 def error_from(diagnostics: tuple[Diagnostic, ...]) -> LNDLError:

@@ -1,31 +1,34 @@
 """All that `runtime_bridge` takes from the compiler beyond its exports. It is no promise."""
 
-from . import as_json, exact_numbers, prompt, round_report
 from .assembly.calls import Foreign
+from .assembly.labelled_rows import NamedItems
 from .assembly.results import as_fields, by_position, fitted, passed
-from .assembly.scope import NOTE_PREFIX, Given, note_text
-from .assembly.tables import NamedItems
+from .assembly.scope import NOTE_PREFIX, HostValue, note_text
+from .checks.prose import ANSWER_KEY, prose_key, without_reasoning
+from .codes import Trait
 from .diagnostics import Message, printable, quote, quote_all
 from .logs.lines import bounded_lines
+from .parsed_reply import ParsedReply
 from .passes import Compiled, Passes
-from .prose import ANSWER_KEY, prose_key, without_reasoning
+from .prompting import prompt, round_report
+from .prompting.outline import Outline, is_echo
+from .prompting.signatures import signatures
 from .providers.finish_reasons import as_cut, halt_of
 from .providers.replies import NativeCall, ReplyReader
 from .providers.responses import text_of
-from .reading import Reading
 from .reply.foreign import call_text
-from .spelling import key_text
 from .streaming.items import Items, corrected
 from .streaming.open_prose import OpenProse
+from .syntax import exact_numbers
 from .syntax.grammar import pattern
 from .targets.functions import has_decimals
 from .targets.shapes import holds_list
 from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
+from .writer import as_json
 from .writer.compact_form import DataForm
 from .writer.headers import Column, header
-from .writer.outline import Outline, is_echo
-from .writer.signatures import signatures
+from .writer.spelling import key_text
 
 __all__ = [
     "ANSWER_KEY",
@@ -34,18 +37,19 @@ __all__ = [
     "Compiled",
     "DataForm",
     "Foreign",
-    "Given",
+    "HostValue",
     "Items",
     "Message",
     "NamedItems",
     "NativeCall",
     "OpenProse",
     "Outline",
+    "ParsedReply",
     "Passes",
     "Prepared",
-    "Reading",
     "ReplyReader",
     "Tool",
+    "Trait",
     "as_cut",
     "as_fields",
     "as_json",

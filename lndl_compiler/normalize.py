@@ -13,7 +13,7 @@ from .syntax.calls import parse_call
 from .syntax.cuts import what_had_ended
 from .syntax.grammar import pattern
 from .syntax.nodes import NOTE
-from .syntax.parser import Parsed, parse
+from .syntax.parser import ParsedBlock, parse
 from .syntax.scanner import Out, Scanner, Tag
 
 # Dropping one of these would lose what the writer said about the value or its place.
@@ -63,7 +63,7 @@ class Normalized(NamedTuple):
     #: It is what had ended of a cut OUT.
     is_cut: bool = False
 
-    def parsed(self) -> Parsed:
+    def parsed(self) -> ParsedBlock:
         place = self.edited.original_span if self.edited else None
         return parse(self.text, self.block.start, self.block.indent, place, self.is_cut)
 

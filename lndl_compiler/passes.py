@@ -11,21 +11,21 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from .actions import ActionCall
+from .assembly.actions import ActionCall
 from .assembly.answer import answer_in_call, fill_out
 from .assembly.bind import Binder, Settings
 from .assembly.calls import Foreign, Toolbox
 from .assembly.quoted_names import quoted_names
 from .assembly.resolve import Resolved, resolve, resolve_call, unused_declarations
 from .assembly.scalars import NO_READING
-from .assembly.scope import NOTE_PREFIX, Given, Scope, note_text
+from .assembly.scope import NOTE_PREFIX, HostValue, Scope, note_text
 from .assembly.validate import Places, excused, validate
 from .checks import check
 from .checks.calls_in_prose import first_call
 from .checks.completeness import is_cut, with_its_ending, with_what_had_ended
 from .checks.own_words import without_mentioned_edits
+from .checks.prose import as_answer
 from .diagnostics import (
-    DOUBTS,
     Code,
     Message,
     Problem,
@@ -38,8 +38,7 @@ from .diagnostics import (
 from .drafts.amend import Amended, amend, with_columns, with_faults, with_paths
 from .drafts.draft import Draft
 from .normalize import bare_json, normalize
-from .prose import as_answer
-from .reading import Reading, join
+from .parsed_reply import ParsedReply, join
 from .reply.blocks import find_blocks, readable_blocks
 from .reply.layout import Block, Layout
 from .result import Result
@@ -76,8 +75,8 @@ class Compiled(NamedTuple):
     host_failure: Exception | None = None
 
     @property
-    def reading(self) -> Reading:
-        return self.resolved.scope.reading
+    def parsed(self) -> ParsedReply:
+        return self.resolved.scope.parsed
 
 
 class Passes:
@@ -98,7 +97,7 @@ class Passes:
         truncated: bool | str = False,
         prose_key: str | None = None,
         has_draft: bool = False,
-    ) -> Reading:
+    ) -> ParsedReply:
         """Find the blocks, normalize each, parse it, and check the whole.
 
         With a `prose_key`, a reply that has no LNDL is the text of that entry of OUT.
@@ -108,39 +107,42 @@ class Passes:
         if len(reply) > self.max_chars:
             cause = f"The reply is over {self.max_chars:,} characters long."
             too_large = Problem(Code.TOO_LARGE, Message(cause, "Write a shorter one."), 0, 0)
-            return Reading("", Program(), {}, [too_large])
+            return ParsedReply("", Program(), {}, [too_large])
         layout = find_blocks(reply)
         if Code.BARE_JSON in self.allow:
             fits = partial(self._may_be_answer, may_be_prose=bool(prose_key))
             if data := bare_json(reply, layout.blocks, fits):
-                reading = join(reply, [whole := data.parsed()], self.allow, data.repairs)
+                parsed = join(reply, [whole := data.parsed()], self.allow, data.repairs)
                 if not (truncated or data.is_cut):
-                    return reading
-                reading = with_its_ending(reading._replace(problems=()), layout, truncated or True)
-                return with_what_had_ended(reading._replace(out_is_cut=True), whole)
+                    return parsed
+                parsed = with_its_ending(parsed._replace(problems=()), layout, truncated or True)
+                return with_what_had_ended(parsed._replace(out_is_cut=True), whole)
         classes = self.target.class_names
         blocks = [normalize(reply, block, classes) for block in readable_blocks(reply, layout)]
-        parsed, repairs = [each.parsed() for each in blocks], [r for b in blocks for r in b.repairs]
+        parsed_blocks, repairs = (
+            [each.parsed() for each in blocks],
+            [r for b in blocks for r in b.repairs],
+        )
         if blocks and layout.blocks[0].fence is None and "EDIT" in reply:
-            parsed = without_mentioned_edits(reply, parsed, has_draft)
-        reading = join(reply, parsed, self.allow, repairs, has_draft)
+            parsed_blocks = without_mentioned_edits(reply, parsed_blocks, has_draft)
+        parsed = join(reply, parsed_blocks, self.allow, repairs, has_draft)
         tools = self.toolbox.parameters
-        reading = check(reading, layout, truncated, self.allow, tools)
-        if reading.problems and is_cut(reading.problems):
-            reading = self._with_what_had_ended(reading, layout)
-        return as_answer(reading, layout, prose_key, tools) if prose_key else reading
+        parsed = check(parsed, layout, truncated, self.allow, tools)
+        if parsed.problems and is_cut(parsed.problems):
+            parsed = self._with_what_had_ended(parsed, layout)
+        return as_answer(parsed, layout, prose_key, tools) if prose_key else parsed
 
-    def _with_what_had_ended(self, reading: Reading, layout: Layout) -> Reading:
-        reply, out = reading.reply, reading.program.out_block
+    def _with_what_had_ended(self, parsed: ParsedReply, layout: Layout) -> ParsedReply:
+        reply, out = parsed.reply, parsed.program.out_block
         ended = out and what_had_ended(reply, reply.index("{", out.start))
         # A reply that goes on past an OUT which it left open was not cut there.
         if not (out and ended) or (
             ended.closers and not ended.is_in_string and reply[out.end :].strip()
         ):
-            return reading
+            return parsed
         indent = next((b.indent for b in layout.blocks if b.start <= out.start <= b.end), 0)
         start = normalize(reply, Block(out.start, ended.end, indent), self.target.class_names)
-        return with_what_had_ended(reading, start._replace(is_cut=True).parsed())
+        return with_what_had_ended(parsed, start._replace(is_cut=True).parsed())
 
     def _may_be_answer(self, data: Any, may_be_prose: bool) -> bool:
         """Whether bare JSON is of the target's kind, and is not a call to one of the tools."""
@@ -162,9 +164,9 @@ class Passes:
         )
         return is_all_objects or any(_knows_a_key(each, data) for each in members)
 
-    def resolve(self, reading: Reading, given: Mapping[str, Given]) -> Resolved:
+    def resolve(self, parsed: ParsedReply, given: Mapping[str, HostValue]) -> Resolved:
         """Look up each name, in the reply or among those that the host has `given`."""
-        resolved = resolve(Scope(reading, given, self.chains), self.allow)
+        resolved = resolve(Scope(parsed, given, self.chains), self.allow)
         if doubts := quoted_names(resolved, self.toolbox.tools):
             return resolved._replace(problems=[*resolved.problems, *doubts])
         return resolved
@@ -188,7 +190,7 @@ class Passes:
             problems, value = problems + binder.errors.problems, value if validates else None
             bound = Bound(resolved, data, earlier, made, problems, places, value)
             to_run = resolved.with_needs(binder.reached)
-        for node in scope.reading.program.lacts:
+        for node in scope.parsed.program.lacts:
             if node.alias in to_run and not calls[node.alias].is_waiting:
                 if (call := made[node.alias]) and calls[node.alias].node is node:
                     bound.calls.append(call)
@@ -197,28 +199,26 @@ class Passes:
     def validate(self, bound: Bound) -> Compiled:
         """Have the target judge the data, and gather what every pass has found."""
         resolved, value, failure = bound.resolved, bound.value, None
-        reading = resolved.scope.reading
-        problems = [*reading.problems, *resolved.problems, *bound.problems]
+        parsed = resolved.scope.parsed
+        problems = [*parsed.problems, *resolved.problems, *bound.problems]
         if bound.places and resolved.out:
             value, failures, failure = validate(bound.places, bound.data, [resolved.out])
             problems = excused(problems, failures) + list(failures)
             failure = failure or bound.places.host_failure
-        problems = [evolve(p, severity=Severity.ERROR) if p.code in DOUBTS else p for p in problems]
+        problems = [evolve(p, severity=Severity.ERROR) if p.refuses else p for p in problems]
         is_ok = not (problems and has_errors(problems))
         if is_ok:  # an error is the likelier reason why a declaration was not reached
             problems += unused_declarations(resolved)
-        diagnostics = placed(first_problems(problems), reading.reply) if problems else ()
+        diagnostics = placed(first_problems(problems), parsed.reply) if problems else ()
         calls = bound.calls if is_ok else []
         value = value if is_ok and not calls else None
-        result = Result(
-            is_ok, value, bound.data, calls, _notes(bound), reading.program, diagnostics
-        )
+        result = Result(is_ok, value, bound.data, calls, _notes(bound), parsed.program, diagnostics)
         return Compiled(result, resolved, problems, failure)
 
     def assemble(
         self,
-        reading: Reading,
-        given: Mapping[str, Given],
+        parsed: ParsedReply,
+        given: Mapping[str, HostValue],
         context: Any = None,
         validates: bool = True,
         draft: Draft | None = None,
@@ -230,17 +230,17 @@ class Passes:
 
         def amended(resolved: Resolved) -> Amended:
             written = resolved
-            if reading.ended:
-                written = self.resolve(with_columns(reading.ended, draft), given)
-            elif is_cut(reading.problems):
+            if parsed.ended:
+                written = self.resolve(with_columns(parsed.ended, draft), given)
+            elif is_cut(parsed.problems):
                 written = resolved._replace(out=None)
             return amend(
                 resolved, written, draft, self.target, lambda r: self.validate(bound(r)).problems
             )
 
-        resolved = self.resolve(with_columns(reading, draft), given)
+        resolved = self.resolve(with_columns(parsed, draft), given)
         # A first answer is made into a draft only if it turns out to have errors.
-        step = amended(resolved) if draft or reading.is_edit or reading.ended else None
+        step = amended(resolved) if draft or parsed.is_edit or parsed.ended else None
         binding = bound(step.resolved if step else resolved)
         compiled = self.validate(binding)
         result = compiled.result
@@ -251,14 +251,14 @@ class Passes:
         problems = with_paths(compiled.problems, step)
         result.draft = with_faults(step, problems, result.data) or draft
         if step.paths:
-            result.diagnostics = placed(first_problems(problems), reading.reply)
+            result.diagnostics = placed(first_problems(problems), parsed.reply)
         return compiled._replace(problems=problems)
 
     def next_call(
-        self, reading: Reading, given: Mapping[str, Given], alias: str
+        self, parsed: ParsedReply, given: Mapping[str, HostValue], alias: str
     ) -> ActionCall | str:
         """One call of a chain, once the calls that it needs have run; or else why it can't run."""
-        node, scope = reading.declared[alias], Scope(reading, given, self.chains)
+        node, scope = parsed.declared[alias], Scope(parsed, given, self.chains)
         assert isinstance(node, Lact)
         made, problems = self.toolbox.bind([resolve_call(scope, node)], scope)
         return made[alias] or " ".join(str(p.message) for p in problems if has_errors([p]))
@@ -267,7 +267,9 @@ class Passes:
         self, reply: str, native: Iterable[tuple[str, Any]], taken: Collection[str] = ()
     ) -> list[Foreign]:
         """The calls in a provider's own form, each under an alias that is not in `taken`."""
-        return self.toolbox.foreign_calls(Scope(Reading(reply, Program(), {}), {}), native, taken)
+        return self.toolbox.foreign_calls(
+            Scope(ParsedReply(reply, Program(), {}), {}), native, taken
+        )
 
     def answer_in_call(self, call: ActionCall, result: Any, context: Any = None) -> list[Any]:
         """The answer that a call which ends a turn supplies, if it supplies one."""
@@ -293,8 +295,8 @@ def _knows_a_key(shape: shapes.Shape, data: dict[str, Any]) -> bool:
 
 def _notes(bound: Bound) -> dict[str, Any]:
     scope, notes = bound.resolved.scope, dict[str, Any]()
-    program, declared = scope.reading.program, scope.reading.declared
-    has_notes = len(declared) != len(program.lvars) + len(program.lacts) or scope.reading.problems
+    program, declared = scope.parsed.program, scope.parsed.declared
+    has_notes = len(declared) != len(program.lvars) + len(program.lacts) or scope.parsed.problems
     for name, node in declared.items() if has_notes else ():
         if (key := name.removeprefix(NOTE_PREFIX)) == name:
             continue

@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import Factory, define
 
-from .actions import ActionCall
+from .assembly.actions import ActionCall
 from .diagnostics import Diagnostic
 from .drafts.draft import Draft
 from .syntax.nodes import Program

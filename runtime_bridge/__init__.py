@@ -1,5 +1,6 @@
 """Runs LNDL rounds inside a host's own agent loop."""
 
+from .host_types import AbortTurn, Answer, Outcome, Reply, RunCalls, ToolError, TurnError
 from .policy import Policy
 from .rounds.floor import turn_floor
 from .rounds.turn import Turn
@@ -7,7 +8,6 @@ from .running.driver import current_call
 from .running.entry_points import arun, run
 from .running.events import TurnEvent
 from .spend import Spend
-from .values import AbortTurn, Answer, Outcome, Reply, RunCalls, ToolError, TurnError
 
 __all__ = [
     "AbortTurn",

@@ -10,8 +10,8 @@ from pydantic import PydanticUserError
 from lndl_compiler import ActionCall, Code
 from lndl_compiler.internal import Passes, Prepared, prose_key, read_tools, round_report
 
+from .host_types import Answer
 from .policy import Policy, as_policy, is_agent, is_ordered
-from .values import Answer
 
 _PAGING = {
     "properties": {"result": {"type": "string"}, "part": {"type": "integer", "minimum": 1}},

@@ -15,9 +15,9 @@ from pydantic import ConfigDict, ValidationError, validate_call
 from lndl_compiler import Compiler, Draft, lint
 from lndl_compiler.internal import as_json, bounded_lines, exact_numbers, note_text
 
+from .host_types import Reply, ToolError, TurnError
 from .policy import DEFAULT, Policy
 from .rounds.turn import Turn
-from .values import Reply, ToolError, TurnError
 
 Json = dict[str, Any]
 _checked = validate_call(config=ConfigDict(strict=True))

@@ -3,7 +3,6 @@
 from collections.abc import Mapping as AnyMapping
 from typing import Any
 
-from ..actions import ActionCall
 from ..diagnostics import Code, Message
 from ..syntax.nodes import Declaration, Node, shortcut_key
 from ..targets.shapes import (
@@ -15,12 +14,13 @@ from ..targets.shapes import (
     without_null,
 )
 from ..targets.target import NOT_VALIDATED, Hole, Target
+from .actions import ActionCall
 from .as_written import AsWritten, as_written
 from .bind import Binder
 from .placement import FieldSorter
 from .results import fitted
 from .scalars import NO_READING
-from .values import BROKEN, GROUP, OBJECT, RUN, WORD, Value
+from .value_tree import BROKEN, GROUP, OBJECT, RUN, WORD, Value
 from .wrapper import has_wrapper, is_out_itself, names_target
 
 
@@ -48,9 +48,9 @@ def _plain(binder: Binder, out: Value) -> Any:
     """A run that has a wrapper is left to the binder, unless the target is a list."""
     target, entries = binder.target, out.content.data
     if isinstance(target.shape, Sequence) and len(entries) == 1:
-        return binder.plain(target.shape, *entries.values())
+        return binder.plain(target.shape, out.content, *entries)
     is_plain = is_out_itself(target) and isinstance(target.shape, Model | Mapping)
-    return binder.plain(target.shape, entries) if is_plain else NO_READING
+    return binder.plain(target.shape, out.content) if is_plain else NO_READING
 
 
 def _fill_target(binder: Binder, target: Target, entries: list[Value], out: Node) -> Any:

@@ -5,15 +5,14 @@ Shapes only approximate a schema (`not`, `if`, a missing `type`), so the schema 
 
 from typing import Any, NamedTuple
 
-from ..exact_numbers import as_literal
-from ..syntax.grammar import pattern
-from ..syntax.literals import has_leading_zero
-from ..targets.shapes import ANYTHING, Kind, Mapping, Model, Scalar, Sequence, Shape, Union
+from ..syntax.exact_numbers import as_literal
+from ..targets.shapes import ANYTHING, Mapping, Model, Scalar, Sequence, Shape, Union
 from ..targets.target import VALUE_KEY, Target
+from . import short_cuts
 from .bind import Binder
-from .runs import NotPlainError
 from .scalars import NO_READING
-from .values import GROUP, LITERAL, OBJECT, RUN, Value
+from .short_cuts import NotPlainError
+from .value_tree import GROUP, LITERAL, OBJECT, RUN, Value
 from .wrapper import has_wrapper
 
 Stray = tuple[Model, Value]
@@ -59,20 +58,15 @@ def _readings(target: Target, out: Value) -> list[Value]:
 
 
 def _data(binder: Binder, item: Value) -> Any:
+    if item.form is RUN:
+        data = binder.plain(ANYTHING, item.content)
+        return [_data(binder, each) for each in item.members] if data is NO_READING else data
     if item.form is GROUP:
-        data: list[Any] = []
-        for each in item.content:
-            data += (
-                binder.plain(ANYTHING, each.content.data)
-                if each.form is RUN
-                else [_data(binder, each)]
-            )
-        return data
+        parts = ((each.form is RUN, _data(binder, each)) for each in item.content)
+        return [member for is_run, data in parts for member in (data if is_run else [data])]
     if item.form is OBJECT and all(len(member.key) == 1 for member in item.content):
         return {member.key[0]: _data(binder, member) for member in item.content}
-    if item.form is not LITERAL or has_leading_zero(item.content.text or ""):
-        raise NotPlainError
-    if pattern("$FILLER").fullmatch(str(item.content.value)):
+    if item.form is not LITERAL or short_cuts.needs_binder(item.content):
         raise NotPlainError
     return as_literal(item.content.value, item.content.text)
 
@@ -83,7 +77,9 @@ def _stray_in(shape: Shape, item: Value, known: dict[Any, Stray | None]) -> Stra
     if key not in known:  # remembered, since unions may be recursive
         strays: list[Stray | None] = []
         if item.form is LITERAL:
-            _check_literal(shape.scalar if isinstance(shape, Union) else shape, item)
+            scalar = shape.scalar if isinstance(shape, Union) else shape
+            if short_cuts.needs_binder(item.content, scalar):
+                raise NotPlainError
         elif isinstance(shape, Union):
             fitting = [o.shape for o in shape.options if _parts(o.shape, item) is not None]
             strays = [_stray_in(member, item, known) for member in fitting]
@@ -98,18 +94,6 @@ def _stray_in(shape: Shape, item: Value, known: dict[Any, Stray | None]) -> Stra
                     strays.append((shape, part))
         known[key] = next(filter(None, strays), None)
     return known[key]
-
-
-def _check_literal(shape: Shape | None, item: Value) -> None:
-    """Some valid literals still need the binder: `12.000`, the zero of `1.50`, and `none`."""
-    value, word = item.content.value, item.content.text
-    if isinstance(shape, Scalar):
-        if type(value) is float and shape.kinds & (Kind.INTEGER | Kind.FLOAT) is Kind.INTEGER:
-            raise NotPlainError
-        if type(value) is float and shape.keeps_digits and repr(value) != word:
-            raise NotPlainError
-        if value is None and word != "null" and (word, word) in shape.choices:
-            raise NotPlainError
 
 
 def _parts(shape: Shape, item: Value) -> list[tuple[Shape | None, Value]] | None:

@@ -11,13 +11,12 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any, NamedTuple
 
-from ..actions import ActionCall
 from ..diagnostics import Code, Message, Report
-from ..exact_numbers import as_literal
+from ..syntax.exact_numbers import as_literal
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, has_leading_zero
 from ..syntax.messages import leading_zero
-from ..syntax.nodes import Node
+from ..syntax.nodes import Node, Run
 from ..targets.shapes import (
     ANYTHING,
     Kind,
@@ -34,12 +33,12 @@ from ..targets.shapes import (
     without_null,
 )
 from ..targets.target import Hole, Target
-from . import bodies, grouping, unions
+from . import bodies, grouping, short_cuts, unions
+from .actions import ActionCall
 from .errors import BindingErrors, Trail
 from .placement import FieldSorter, field_named, sort_keys
 from .results import fitted
 from .routing import Router, models_in
-from .runs import NotPlainError, plain_data
 from .scalars import (
     NO_READING,
     choice,
@@ -52,7 +51,7 @@ from .scalars import (
 )
 from .scope import Scope
 from .validate import Origin, Places
-from .values import (
+from .value_tree import (
     BODY,
     BROKEN,
     CALL,
@@ -108,7 +107,7 @@ class Binder:
         #: The containers that are being built round a value written without one. A recursive
         #: type could wrap it for ever: `5` for `Tree = list[Tree]`.
         self._wrapping: set[Any] = set()
-        self._decoding_left = [len(scope.reading.reply) * _DECODING_PER_CHARACTER + _FREE_DECODING]
+        self._decoding_left = [len(scope.parsed.reply) * _DECODING_PER_CHARACTER + _FREE_DECODING]
 
     def fill(self, shape: Shape, items: list[Value], trail: Trail) -> Any:
         """The data that `items` give for `shape`."""
@@ -140,11 +139,14 @@ class Binder:
         self.errors.path.pop()
         return data
 
-    def plain(self, shape: Shape, data: Any) -> Any:
-        """What a run's data gives for `shape`, or NO_READING if the run has to be opened."""
+    def plain(self, shape: Shape, run: Run, key: str | None = None) -> Any:
+        """What a run, or its entry `key`, gives for `shape`. NO_READING if it has to be opened."""
+        if short_cuts.needs_binder(run):
+            return NO_READING
         try:
-            return plain_data(shape, data, self._read_scalar, self._untyped)
-        except NotPlainError:
+            data = run.data if key is None else run.data[key]
+            return short_cuts.plain_data(shape, data, self._read_scalar, self._untyped)
+        except short_cuts.NotPlainError:
             return NO_READING
 
     # ---- Scalars
@@ -168,6 +170,7 @@ class Binder:
         return Hole()
 
     def _read_scalar(self, shape: Scalar, item: Value) -> Any:
+        """A rule that is added here must also be known to `short_cuts.needs_binder`."""
         form, content = item.form, item.content
         if growing := self.settings.growing:  # half a choice or a date would be another value
             if not shape.is_plain_text and growing == getattr(content, "value", content):
@@ -391,7 +394,7 @@ class Binder:
         while pending:
             part = pending.pop()
             if part[0].form is RUN:
-                if (plain := self.plain(shape, part[0].content.data)) is NO_READING:
+                if (plain := self.plain(shape, part[0].content)) is NO_READING:
                     pending += [[member] for member in reversed(part[0].members)]
                 else:
                     data += plain

@@ -14,7 +14,7 @@ from ..syntax.literals import (
     split_number,
 )
 from ..syntax.nodes import Literal, Mistake, Node
-from .values import BODY, LITERAL, Value, from_data, tree
+from .value_tree import BODY, LITERAL, Value, from_data, tree
 
 
 def may_be_data(text: str) -> bool:

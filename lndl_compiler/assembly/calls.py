@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from ..actions import ActionCall
 from ..checks.surroundings import has_question_beside
 from ..diagnostics import (
     Code,
@@ -19,7 +18,6 @@ from ..diagnostics import (
     quote,
     quote_all,
 )
-from ..exact_numbers import exact_json
 from ..reply.blocks import find_blocks
 from ..reply.foreign import (
     ForeignCall,
@@ -29,17 +27,19 @@ from ..reply.foreign import (
     read_foreign_calls,
 )
 from ..syntax.calls import POSITIONAL, RESERVED_ARGUMENTS
+from ..syntax.exact_numbers import exact_json
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Mistake, Node
 from ..targets.analysis import analyse
 from ..targets.shapes import Mapping, Model, reachable
 from ..targets.target import Failure, Hole
 from ..targets.tools import Tool, read_tools
+from .actions import ActionCall
 from .bind import Binder, Settings
 from .resolve import ResolvedCall
 from .scalars import NO_READING
 from .scope import Scope
-from .values import BODY, OBJECT, RUN, Pending, Value, from_data
+from .value_tree import BODY, OBJECT, RUN, Pending, Value, from_data
 
 _ARGUMENT = Settings(validates=False, is_argument=True)
 _FENCE_IN_BODY = Message(
@@ -88,16 +88,16 @@ class Toolbox:
         """Each call by its alias, or None if it has an error."""
         made: dict[str, ActionCall | None] = {}
         report, untyped = Report(), Binder(analyse(None), scope, _ARGUMENT)
-        for node, parsed, given, _, _, problems in calls:
+        for node, syntax, given, _, _, problems in calls:
             before = len(report.problems)
             report.problems += problems
             made[node.alias] = None
             if given:
-                arguments = self._arguments(parsed.function, given, untyped, scope, report)
+                arguments = self._arguments(syntax.function, given, untyped, scope, report)
                 if given.form is not RUN:
                     _check_bodies(given, arguments, report)
                 if len(report.problems) == before or not has_errors(report.problems[before:]):
-                    made[node.alias] = ActionCall(node.alias, parsed.function, arguments, node.call)
+                    made[node.alias] = ActionCall(node.alias, syntax.function, arguments, node.call)
         return made, report.problems
 
     def _arguments(
@@ -120,7 +120,7 @@ class Toolbox:
         self, scope: Scope, native: Iterable[tuple[str, Any]], taken: Collection[str]
     ) -> list[Foreign]:
         """Those in the reply and then the `native` ones, each under an alias not in `taken`."""
-        reply = scope.reading.reply
+        reply = scope.parsed.reply
         found = [
             c for markup in find_blocks(reply).foreign for c in read_foreign_calls(reply, markup)
         ]
@@ -151,7 +151,7 @@ class Toolbox:
 def _filled(binder: Binder, given: Value, report: Report) -> Any:
     shape = binder.target.shape
     if given.form is RUN:
-        if (data := binder.plain(shape, given.content.data)) is not NO_READING:
+        if (data := binder.plain(shape, given.content)) is not NO_READING:
             return data
         given = Value(OBJECT, given.members, given.node)
     before = len(binder.errors.problems)

@@ -4,25 +4,18 @@ from collections.abc import Collection
 from copy import copy
 from typing import Any
 
+from ..codes import IN_AN_ARGUMENT
 from ..diagnostics import Code, Message, Problem, Report, Severity, path_text, quote, quote_all
+from ..syntax.node_builder import read_header
 from ..syntax.nodes import Node
-from ..syntax.values import read_header
 from ..targets.shapes import Field, Kind, Model, Scalar
 from ..targets.target import Hole
 from .scalars import doubt_in, expected
 from .scope import Scope
-from .values import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Value
+from .value_tree import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Value
 
 #: The steps from the target to a place: each owner's class names, and the field's names.
 Trail = tuple[tuple[Collection[str], Collection[str]], ...]
-
-_FOR_ARGUMENTS = {
-    Code.UNDECLARED_ALIAS: Code.INVALID_CALL,
-    Code.UNKNOWN_FIELD: Code.UNKNOWN_ARGUMENT,
-    **dict.fromkeys(
-        (Code.INVALID_VALUE, Code.TOO_MANY_VALUES, Code.UNKEYED_VALUE), Code.INVALID_ARGUMENT
-    ),
-}
 
 
 def _name(trail: Trail) -> str:
@@ -63,7 +56,7 @@ class BindingErrors:
     def add(
         self, code: Code, message: Message, node: Node, severity: Severity = Severity.ERROR
     ) -> None:
-        code = _FOR_ARGUMENTS.get(code, code) if self.is_argument else code
+        code = IN_AN_ARGUMENT.get(code, code) if self.is_argument else code
         self.problems.append(Problem(code, message, *node.span, severity, path=tuple(self.path)))
 
     def _add_unless_allowed(self, code: Code, message: Message, node: Node) -> None:

@@ -21,7 +21,7 @@ from .errors import BindingErrors, Trail
 from .placement import field_named
 from .routing import Router, models_in
 from .scalars import NO_READING, choice, from_literal, from_text
-from .values import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, RUN, WORD, Value
+from .value_tree import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, RUN, WORD, Value
 
 _ROWS_IN_DOUBT = Message("This could be one row or several.", "Put each row in its own brackets.")
 _ITEMS_IN_DOUBT = Message(

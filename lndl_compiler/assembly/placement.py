@@ -20,7 +20,7 @@ from ..targets.shapes import (
 from .errors import BindingErrors, Trail
 from .routing import Path, Router
 from .scalars import mapping_key
-from .values import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Value
+from .value_tree import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Value
 
 _SHORTEST_LIKENESS = 3
 

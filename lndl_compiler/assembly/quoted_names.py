@@ -7,17 +7,17 @@ from ..syntax.grammar import pattern
 from ..syntax.nodes import Lact, Reference, note_name
 from ..targets.tools import Tool
 from .resolve import Resolved
-from .scope import NOTE_PREFIX, Given, split_name
-from .values import BODY, GROUP, LITERAL, OBJECT, RUN, Value
+from .scope import NOTE_PREFIX, HostValue, split_name
+from .value_tree import BODY, GROUP, LITERAL, OBJECT, RUN, Value
 
 
 def quoted_names(resolved: Resolved, tools: Mapping[str, Tool]) -> list[Problem]:
     scope = resolved.scope
-    reading = scope.reading
-    if not (reading.program.lacts or scope.given or len(resolved.used) < len(reading.declared)):
+    parsed = scope.parsed
+    if not (parsed.program.lacts or scope.given or len(resolved.used) < len(parsed.declared)):
         return []
     names, problems = _Names(resolved, tools), []
-    if not (suspects := set(filter(names.matters, _starts(reading.reply)))):
+    if not (suspects := set(filter(names.matters, _starts(parsed.reply)))):
         return []
     trees = [(None, resolved.out), *((c.node, c.arguments) for c in resolved.calls.values())]
     for call, value in trees:
@@ -50,11 +50,13 @@ class _Names:
 
     def matters(self, name: str) -> bool:
         found = self._scope.find(name)
-        return f"{name}." == NOTE_PREFIX or isinstance(found, Lact | Given) or self._is_lost(name)
+        return (
+            f"{name}." == NOTE_PREFIX or isinstance(found, Lact | HostValue) or self._is_lost(name)
+        )
 
     def _is_lost(self, name: str) -> bool:
         """Whether nothing uses this tag. A note is kept, and `<lvar a>a</lvar>` is "a" too."""
-        node = self._scope.reading.declared.get(name)
+        node = self._scope.parsed.declared.get(name)
         if node is None or node.alias in self._resolved.used or note_name(node):
             return False
         return isinstance(node, Lact) or node.content != node.alias
@@ -64,7 +66,7 @@ class _Names:
         if isinstance(node, Reference) or leaf.is_exact:  # an earlier note was checked then
             return None
         if leaf.form is LITERAL:
-            given = None if text in self._scope.reading.declared else self._scope.given.get(text)
+            given = None if text in self._scope.parsed.declared else self._scope.given.get(text)
             is_result = given and text not in self._resolved.given_in_out and is_alone
             if call is None and (self._is_lost(text) or is_result):
                 code = Code.AMBIGUOUS_VALUE if leaf.key and not leaf.is_cell else Code.QUOTED_ALIAS
@@ -97,7 +99,9 @@ class _Names:
         if found is None or found is call:
             return False
         return (
-            isinstance(found, Lact | Given) or name.startswith(NOTE_PREFIX) or self._is_lost(name)
+            isinstance(found, Lact | HostValue)
+            or name.startswith(NOTE_PREFIX)
+            or self._is_lost(name)
         )
 
 

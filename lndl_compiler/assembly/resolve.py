@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from ..actions import ActionCall
 from ..diagnostics import Code, Message, Problem, Report, Severity, has_errors, quote, quote_all
 from ..syntax.calls import parse_call
 from ..syntax.literals import KEYWORDS
@@ -21,21 +20,10 @@ from ..syntax.nodes import (
     Run,
     note_name,
 )
+from .actions import ActionCall
 from .results import NotPassableError, passed
-from .scope import NOTE_PREFIX, Given, Scope, split_name
-from .values import (
-    BODY,
-    BROKEN,
-    CALL,
-    LITERAL,
-    OBJECT,
-    RESULT,
-    RUN,
-    WORD,
-    Pending,
-    Value,
-    tree,
-)
+from .scope import NOTE_PREFIX, HostValue, Scope, split_name
+from .value_tree import BODY, BROKEN, CALL, LITERAL, OBJECT, RESULT, RUN, WORD, Pending, Value, tree
 
 _VALUES = (Lvar, RLvar)
 
@@ -74,12 +62,12 @@ class Resolved(NamedTuple):
 
 def resolve(scope: Scope, allow: Collection[Code] = ()) -> Resolved:
     """With an OUT, the calls that it reaches are to run. With none, they all are."""
-    program, report = scope.reading.program, Report(allow)
+    program, report = scope.parsed.program, Report(allow)
     names = _Names(scope, report, is_argument=False)
     out = None
-    if program.out_block and not scope.reading.out_is_cut:
+    if program.out_block and not scope.parsed.out_is_cut:
         out = names.tree(program.out_block.body)
-        if scope.reading.out_lacks_entries:
+        if scope.parsed.out_lacks_entries:
             lost = Value(BROKEN, None, program.out_block)
             out = Value(OBJECT, [*out.members, lost], out.node)
     elif not program.out_block:
@@ -96,7 +84,7 @@ def resolve(scope: Scope, allow: Collection[Code] = ()) -> Resolved:
             seen.update(named.calls)
         if not scope.result_of(node):
             calls[node.alias] = call
-    if doubts := scope.reading.doubts:
+    if doubts := scope.parsed.doubts:
         report.problems += [
             doubts[n.alias] for n in program.lvars if n.alias in doubts and n.alias in used
         ]
@@ -110,20 +98,20 @@ def resolve_call(scope: Scope, node: Lact) -> ResolvedCall:
 
 
 def _resolved_call(scope: Scope, node: Lact) -> "tuple[ResolvedCall, _Names | None]":
-    parsed = node.parsed or parse_call(node.call)
-    problems, arguments = parsed.problems, parsed.arguments
-    if doubt := scope.reading.doubts.get(node.alias):
+    syntax = node.parsed or parse_call(node.call)
+    problems, arguments = syntax.problems, syntax.arguments
+    if doubt := scope.parsed.doubts.get(node.alias):
         problems = [*problems, doubt]
     if problems and has_errors(problems):
-        return ResolvedCall(node, parsed, None, (), False, problems), None
+        return ResolvedCall(node, syntax, None, (), False, problems), None
     if type(arguments) is Run:
         return ResolvedCall(
-            node, parsed, Value(RUN, arguments, arguments), (), False, problems
+            node, syntax, Value(RUN, arguments, arguments), (), False, problems
         ), None
     names = _Names(scope, Report(), is_argument=True)
     value, problems = names.tree(arguments), [*problems, *names.report.problems]
     is_waiting = not all(map(scope.result_of, names.calls.values()))
-    return ResolvedCall(node, parsed, value, tuple(names.calls), is_waiting, problems), names
+    return ResolvedCall(node, syntax, value, tuple(names.calls), is_waiting, problems), names
 
 
 def _refuse_cycle(calls: Mapping[str, ResolvedCall], report: Report) -> None:
@@ -139,7 +127,7 @@ def _refuse_cycle(calls: Mapping[str, ResolvedCall], report: Report) -> None:
 
 
 def unused_declarations(resolved: Resolved) -> list[Problem]:
-    program, problems = resolved.scope.reading.program, []
+    program, problems = resolved.scope.parsed.program, []
     if len(resolved.used) == len(program.lvars) + len(program.lacts):
         return []
     nodes: list[Declaration] = [*program.lvars, *program.lacts]
@@ -169,7 +157,7 @@ class _Names:
         self.used: set[str] = set()
         self.given: set[str] = set()
         self.calls: dict[str, Lact] = {}
-        self._declared = scope.reading.declared
+        self._declared = scope.parsed.declared
 
     def tree(self, node: Expression) -> Value:
         if type(node) is Run and self._has_keywords:
@@ -200,11 +188,11 @@ class _Names:
         if found is None and self.is_argument:
             name, path = split_name(node)
             found = scope.find(name)
-        if isinstance(found, Given):
+        if isinstance(found, HostValue):
             return [self._given(node, name, found, path)]
         if found is not None:
             self.used.add(found.alias)
-        if scope.reading.broken and scope.is_broken(name):
+        if scope.parsed.broken and scope.is_broken(name):
             return [Value(BROKEN, None, found or node)]
         if found is not None and node.start < found.start and self._is_shadowed(name, found):
             cause = f"{quote(name)} is used here, and only then declared again."
@@ -240,7 +228,7 @@ class _Names:
         return Value(CALL, pending, node) if self.is_argument else tagged(CALL, pending, call)
 
     def _given(
-        self, node: Reference, name: str, given: Given, path: tuple[str | int, ...]
+        self, node: Reference, name: str, given: HostValue, path: tuple[str | int, ...]
     ) -> Value:
         value, key = given.value, name.removeprefix(NOTE_PREFIX)
         is_note = key != name

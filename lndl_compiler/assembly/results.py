@@ -11,9 +11,9 @@ from typing import Any
 import attrs
 
 from ..diagnostics import quote, quote_all
-from ..exact_numbers import ExactFloat, exact_number, from_exact_json
+from ..syntax.exact_numbers import ExactFloat, exact_number, from_exact_json
 from ..targets import shapes
-from .tables import NamedItems, labelled
+from .labelled_rows import NamedItems, labelled
 
 _MOST_LEVELS = 100
 #: How other records, and the arrays of numpy, pyarrow and polars, give their data.
@@ -34,7 +34,7 @@ def passed(result: Any, path: tuple[str | int, ...]) -> Any:
             result = from_exact_json(result)
     try:
         for step in path:
-            result = _member(_opened(result), step)
+            result = _member(_fields_unless_failed(result), step)
         return _as_data(result, 0)
     except NotPassableError:
         raise
@@ -94,7 +94,7 @@ def _fitted(data: Any, shape: shapes.Shape) -> Any:
     return {key: _fitted(member, by_name.get(key, other)) for key, member in data.items()}
 
 
-def _opened(value: Any) -> Any:
+def _fields_unless_failed(value: Any) -> Any:
     if isinstance(value, BaseException):
         raise NotPassableError("is a failure")
     return as_fields(value)
@@ -127,7 +127,7 @@ def _as_data(value: Any, depth: int) -> Any:
         return exact_number(str(value)) if isinstance(value, Decimal | ExactFloat) else float(value)
     if depth > _MOST_LEVELS:
         raise NotPassableError("holds itself, or is nested too deeply")
-    if (fields := _opened(value)) is not value:
+    if (fields := _fields_unless_failed(value)) is not value:
         return _as_data(fields, depth + 1)
     if isinstance(value, Mapping):
         data = {_as_data(key, depth + 1): _as_data(v, depth + 1) for key, v in value.items()}

@@ -3,7 +3,7 @@
 from ..targets.shapes import Field, Mapping, Model, Sequence, Shape, Union, is_container
 from ..targets.target import Target
 from .errors import Trail
-from .values import GROUP, OBJECT, Value
+from .value_tree import GROUP, OBJECT, Value
 
 Path = tuple[str, ...]
 

@@ -6,12 +6,12 @@ from enum import Enum
 from typing import Any, Final
 
 from ..diagnostics import Message, quote, quote_all
-from ..exact_numbers import as_literal, exact_json, exact_number, unrounded
+from ..syntax.exact_numbers import as_literal, exact_json, exact_number, unrounded
 from ..syntax.grammar import pattern
 from ..syntax.literals import MAX_DIGITS, LiteralError, has_leading_zero, read_number
 from ..syntax.nodes import Literal
 from ..targets.shapes import Kind, Scalar, Shape
-from .values import BODY, LITERAL, Value
+from .value_tree import BODY, LITERAL, Value
 
 NO_READING: Final = object()
 #: As the body for optional text, each of these could mean itself or no value.

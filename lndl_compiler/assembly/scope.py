@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..diagnostics import Message, Report, quote
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..syntax.messages import near_tag
 from ..syntax.nodes import NOTE, Declaration, Lact, Reference
 
@@ -25,7 +25,7 @@ def note_text(content: str, exact: str) -> str:
     return text
 
 
-class Given(NamedTuple):
+class HostValue(NamedTuple):
     """A result or a note that the host holds."""
 
     value: Any
@@ -36,32 +36,34 @@ class Given(NamedTuple):
     not_in_argument: Message | None = None
 
 
-def given_by(
+def host_values_from(
     results: Mapping[str, Any] | None, notes: Mapping[str, Any] | None, are_earlier: bool = False
-) -> dict[str, Given]:
+) -> dict[str, HostValue]:
     """By alias or `note.key`, from what `Compiler.compile` takes."""
-    given = {alias: Given(each, are_earlier) for alias, each in results.items()} if results else {}
+    given = (
+        {alias: HostValue(each, are_earlier) for alias, each in results.items()} if results else {}
+    )
     for key, note in notes.items() if notes else ():
-        given[f"{NOTE_PREFIX}{key}"] = Given(note, True)
+        given[f"{NOTE_PREFIX}{key}"] = HostValue(note, True)
     return given
 
 
 class Scope(NamedTuple):
-    reading: Reading
-    given: Mapping[str, Given]
+    parsed: ParsedReply
+    given: Mapping[str, HostValue]
     #: An argument may name a result.
     chains: bool = False
 
-    def find(self, name: str) -> Declaration | Given | None:
-        return self.reading.declared.get(name) or self.given.get(name)
+    def find(self, name: str) -> Declaration | HostValue | None:
+        return self.parsed.declared.get(name) or self.given.get(name)
 
-    def result_of(self, call: Lact) -> Given | None:
+    def result_of(self, call: Lact) -> HostValue | None:
         """The result of a call of this reply, if it has run."""
         given = self.given.get(call.alias)
         return None if given is None or given.is_earlier else given
 
     def is_broken(self, name: str) -> bool:
-        broken = self.reading.broken
+        broken = self.parsed.broken
         return bool(broken) and (name in broken or name.split(".", 1)[-1] in broken)
 
     def undeclared(
@@ -71,7 +73,7 @@ class Scope(NamedTuple):
         given = self.given.get(name)
         if barred := given and (given.not_in_argument if is_argument else given.not_in_answer):
             return barred
-        if report.may_search() and (near := near_tag(self.reading.reply, name)):
+        if report.may_search() and (near := near_tag(self.parsed.reply, name)):
             return near
         if nearest := report.nearest(name, self._usable(is_argument)):
             advice = f"Did you mean {quote(nearest)}?"
@@ -82,13 +84,13 @@ class Scope(NamedTuple):
         return Message(f"{quote(name)} is not a declared alias.", advice)
 
     def _usable(self, is_argument: bool) -> Iterable[str]:
-        for name, node in self.reading.declared.items():
+        for name, node in self.parsed.declared.items():
             if self.chains or not (is_argument and type(node) is Lact):
                 yield name
         yield from self.notes()
 
     def notes(self) -> Iterable[str]:
-        named = (name for names in (self.reading.declared, self.given) for name in names)
+        named = (name for names in (self.parsed.declared, self.given) for name in names)
         return (name for name in named if name.startswith(NOTE_PREFIX))
 
 

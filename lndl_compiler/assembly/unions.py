@@ -26,7 +26,7 @@ from ..targets.target import NOT_VALIDATED, Choice, Hole
 from .errors import BindingErrors
 from .scalars import NO_READING, from_literal, from_text
 from .validate import Places, validate
-from .values import BODY, GROUP, LITERAL, OBJECT, WORD, Value, sole
+from .value_tree import BODY, GROUP, LITERAL, OBJECT, WORD, Value, sole
 
 
 def offers(

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..actions import ActionCall, collect_actions
 from ..diagnostics import Code, Message, Path, Problem, Severity, path_text, printable, quote
 from ..syntax.nodes import Entry, Node
 from ..targets.shapes import Model
 from ..targets.target import Choice, Failure, Hole, Target
-from .values import BODY, GROUP, OBJECT, RUN, Pending, Value, sole
+from .actions import ActionCall, collect_actions
+from .value_tree import BODY, GROUP, OBJECT, RUN, Pending, Value, sole
 
 
 class Origin(NamedTuple):
@@ -139,18 +139,18 @@ class _Placer:
                 found = origin.behind[step]
             except LookupError:
                 return []
-            return found if type(found) is list else [self._opened(found[0])[found[1]]]
+            return found if type(found) is list else [self._members_of(found[0])[found[1]]]
         # Data that has no origin came from a run, and has its form.
         if len(items) != 1 or items[0].form not in (RUN, GROUP, OBJECT):
             return []
-        members = self._opened(items[0])
+        members = self._members_of(items[0])
         if isinstance(data, dict):
             return [each.under(()) for each in members if each.key == (str(step),)]
         if len(members) == 1 and members[0].key:  # a list that is OUT's only entry
-            members = self._opened(members[0])
+            members = self._members_of(members[0])
         return members[step : step + 1]
 
-    def _opened(self, item: Value) -> list[Value]:
+    def _members_of(self, item: Value) -> list[Value]:
         if id(item.content) not in self._members:
             self._members[id(item.content)] = item.members
         return self._members[id(item.content)]

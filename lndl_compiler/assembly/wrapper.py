@@ -13,7 +13,7 @@ from ..targets.shapes import (
 )
 from ..targets.target import VALUE_KEY, Target
 from .unions import without_name
-from .values import BODY, CALL, GROUP, OBJECT, Value, sole
+from .value_tree import BODY, CALL, GROUP, OBJECT, Value, sole
 
 
 def is_out_itself(target: Target) -> bool:

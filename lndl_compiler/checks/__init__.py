@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container
 
 from ..diagnostics import Code, Report
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..reply.layout import Layout
 from .completeness import check_presence, with_its_ending
 from .doubtful_calls import doubtful_calls
@@ -13,30 +13,30 @@ from .unread import check_other_answers, check_unfenced_calls, check_untagged_ca
 
 
 def check(
-    reading: Reading,
+    parsed: ParsedReply,
     layout: Layout,
     truncated: bool | str,
     allow: Collection[Code],
     tools: Container[str],
-) -> Reading:
+) -> ParsedReply:
     """The same program, with what the checks find."""
-    program, report = reading.program, Report(allow)
-    if reading.prose or layout.outside:
-        doubts = not_own_words(reading, layout)
+    program, report = parsed.program, Report(allow)
+    if parsed.prose or layout.outside:
+        doubts = not_own_words(parsed, layout)
         report.problems += [doubts.pop("")] if "" in doubts else []
-        if doubts := doubts | (doubtful_calls(reading, layout) if program.lacts else {}):
-            reading = reading._replace(doubts=doubts)
-        if program.lacts and has_words(reading.reply, [*reading.prose, *layout.outside_prose()]):
-            reading = reading._replace(has_calls_in_prose=True)
+        if doubts := doubts | (doubtful_calls(parsed, layout) if program.lacts else {}):
+            parsed = parsed._replace(doubts=doubts)
+        if program.lacts and has_words(parsed.reply, [*parsed.prose, *layout.outside_prose()]):
+            parsed = parsed._replace(has_calls_in_prose=True)
     if truncated or layout.left_open:
-        reading = with_its_ending(reading, layout, truncated)
+        parsed = with_its_ending(parsed, layout, truncated)
     if layout.unfenced:
-        check_unfenced_calls(reading, layout, report)
-        check_other_answers(reading, layout, report)
+        check_unfenced_calls(parsed, layout, report)
+        check_other_answers(parsed, layout, report)
     if tools:
-        check_untagged_calls(reading, layout, tools, report)
+        check_untagged_calls(parsed, layout, tools, report)
     if layout.foreign or program.out_block is None:
-        check_presence(reading, layout, report)
+        check_presence(parsed, layout, report)
     if not report.problems:
-        return reading
-    return reading._replace(problems=[*reading.problems, *report.problems])
+        return parsed
+    return parsed._replace(problems=[*parsed.problems, *report.problems])

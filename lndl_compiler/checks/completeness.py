@@ -5,6 +5,7 @@ from itertools import islice
 
 from attrs import evolve
 
+from ..codes import Trait
 from ..diagnostics import (
     MAX_PER_SEVERITY,
     Code,
@@ -15,40 +16,40 @@ from ..diagnostics import (
     has_errors,
     quote,
 )
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..reply.foreign import foreign_call_message, read_foreign_calls
 from ..reply.layout import Layout
 from ..syntax.grammar import pattern
 from ..syntax.nodes import OutBlock, note_name
-from ..syntax.parser import Parsed
+from ..syntax.parser import ParsedBlock
 from ..syntax.scanner import has_open_string
 from . import unread
 from .doubtful_calls import count_named
 
-_CUT_CODES = (Code.TRUNCATED, Code.UNCLOSED_OUT)
-_CUT_TAG = (Code.UNCLOSED_TAG, Code.SYNTAX)
 _ONLY_FENCES = "[\\s`~]*+\\Z"
 
 
-def with_its_ending(reading: Reading, layout: Layout, truncated: bool | str) -> Reading:
+def with_its_ending(parsed: ParsedReply, layout: Layout, truncated: bool | str) -> ParsedReply:
     """For a reply that the host saw cut, or that ends inside a fence or reasoning."""
-    reply, out, opener = reading.reply, reading.program.out_block, layout.left_open
-    problems, cut_out = list(reading.problems), out is not None and _is_cut_inside(reading, out)
+    reply, out, opener = parsed.reply, parsed.program.out_block, layout.left_open
+    problems, cut_out = list(parsed.problems), out is not None and _is_cut_inside(parsed, out)
     mark = reply[slice(*opener)] if opener else ""
     ends_on_out = layout.out_end and pattern(_ONLY_FENCES).match(reply, layout.out_end)
     if opener and ends_on_out and not (truncated or cut_out):
         message = Message("This fence is never closed.", f"End the block with {mark[:9]}.")
         unclosed = Problem(Code.UNCLOSED_FENCE, message, *opener, Severity.WARNING)
-        return reading._replace(problems=[*problems, unclosed])
+        return parsed._replace(problems=[*problems, unclosed])
     if truncated or (layout.blocks and layout.blocks[-1].end == len(reply)):
         # The construct that the cut fell in is not a fault of its own.
-        whole_until = max((node.end for node in reading.declared.values()), default=0)
+        whole_until = max((node.end for node in parsed.declared.values()), default=0)
         if out and cut_out and out.start >= whole_until:
-            reading = reading._replace(out_is_cut=True)
+            parsed = parsed._replace(out_is_cut=True)
             problems = [found for found in problems if found.start < out.start]
         else:
             whole_until = max(whole_until, out.end if out else 0)
-            last = [p for p in problems if p.code in _CUT_TAG and p.start >= whole_until][-1:]
+            last = [
+                p for p in problems if Trait.AFTER_A_CUT in p.code.traits and p.start >= whole_until
+            ][-1:]
             problems = [found for found in problems if found not in last]
     if opener is None:
         cause = "The reply was cut off before the model finished"
@@ -61,48 +62,46 @@ def with_its_ending(reading: Reading, layout: Layout, truncated: bool | str) -> 
     end = len(reply.rstrip())
     message = Message(f"{cause}.", "Write it again from its start, and leave out no data.")
     cut = Problem(Code.TRUNCATED, message, max(end - 1, 0), end)
-    return reading._replace(problems=[*problems, cut])
+    return parsed._replace(problems=[*problems, cut])
 
 
 def is_cut(problems: Iterable[Problem]) -> bool:
-    return any(each.code in _CUT_CODES and each.severity is Severity.ERROR for each in problems)
+    return any(
+        Trait.CUT in each.code.traits and each.severity is Severity.ERROR for each in problems
+    )
 
 
-def with_what_had_ended(reading: Reading, parsed: Parsed) -> Reading:
-    """`parsed` is the start of the reply's cut OUT, parsed alone."""
-    out = parsed.outs[0].of(parsed.outs[0].body, reading.declared)
-    before = [p for p in reading.problems if p.start <= out.start and p.code not in _CUT_CODES]
-    ended = reading._replace(
-        program=evolve(reading.program, out_block=out),
-        problems=[*before, *parsed.problems],
+def with_what_had_ended(parsed: ParsedReply, start: ParsedBlock) -> ParsedReply:
+    """`start` is the start of the reply's cut OUT, parsed alone."""
+    out = start.outs[0].of(start.outs[0].body, parsed.declared)
+    before = [p for p in parsed.problems if p.start <= out.start and Trait.CUT not in p.code.traits]
+    ended = parsed._replace(
+        program=evolve(parsed.program, out_block=out),
+        problems=[*before, *start.problems],
         out_is_cut=False,
         out_lacks_entries=False,
     )
-    return reading._replace(ended=ended)
+    return parsed._replace(ended=ended)
 
 
-def _is_cut_inside(reading: Reading, out: OutBlock) -> bool:
-    unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in reading.problems)
-    return unclosed or has_open_string(reading.reply, out.start, out.end)
+def _is_cut_inside(parsed: ParsedReply, out: OutBlock) -> bool:
+    unclosed = any(p.code is Code.UNCLOSED_OUT and p.start == out.start for p in parsed.problems)
+    return unclosed or has_open_string(parsed.reply, out.start, out.end)
 
 
-def check_presence(reading: Reading, layout: Layout, report: Report) -> None:
+def check_presence(parsed: ParsedReply, layout: Layout, report: Report) -> None:
     """For a reply with no OUT, or with calls in other markup."""
-    reply, program = reading.reply, reading.program
-    has_lndl = bool(reading.declared or program.out_block or reading.broken)
+    reply, program = parsed.reply, parsed.program
+    has_lndl = bool(parsed.declared or program.out_block or parsed.broken)
     if layout.foreign:
         _report_foreign_calls(reply, layout, report.warning if has_lndl else report.error)
-    if (
-        program.out_block
-        or reading.broken
-        or any(p.code is Code.TRUNCATED for p in reading.problems)
-    ):
+    if program.out_block or parsed.broken or any(p.code is Code.TRUNCATED for p in parsed.problems):
         return
     if not has_lndl:
-        if not (has_errors(reading.problems) or layout.foreign):
+        if not (has_errors(parsed.problems) or layout.foreign):
             report.error(Code.NO_LNDL, _no_lndl(reply, layout), 0, 0)
         return
-    for start, end in reading.prose:
+    for start, end in parsed.prose:
         if found := pattern("$ALMOST_OUT").search(reply, start, end):
             cause = f"{quote(found[0].strip())} is not `OUT{{`."
             message = Message(cause, "Write `OUT{field: [alias]}`.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..diagnostics import Code, Message, Problem, Severity, Span, quote
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..reply.fences import LONGEST_PREFIX
 from ..reply.foreign import unended_calls
 from ..reply.layout import ForeignMarkup, Layout
@@ -42,9 +42,9 @@ _KNOWN_SECTIONS = {
 }
 
 
-def doubtful_calls(reading: Reading, layout: Layout) -> dict[str, Problem]:
+def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     """A problem for each such call, by its alias."""
-    reply, program, prose = reading.reply, reading.program, reading.prose
+    reply, program, prose = parsed.reply, parsed.program, parsed.prose
     has_mark = pattern("$SIGN_OF_MARK").search
     marked = [span for span in (*prose, *layout.outside_prose()) if has_mark(reply, *span)]
     reasoning = pattern("$SPELLED_REASONING").match(reply)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..diagnostics import Code, Message, Problem, quote
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..reply.blocks import is_between_words
 from ..reply.layout import Layout
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Declaration, EditBlock, Lact, OutBlock
-from ..syntax.parser import Parsed
+from ..syntax.parser import ParsedBlock
 from .surroundings import Prose, has_question_beside, is_part_of_prose, marks_in, paired_sections
 
 _AFTER_REASONING = "Write it again after all reasoning, with no such marker before it."
@@ -25,13 +25,13 @@ class _Stretch(NamedTuple):
     holds_only_calls: bool
 
 
-def not_own_words(reading: Reading, layout: Layout) -> dict[str, Problem]:
+def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     """A problem for each declaration in doubt by its alias, and for OUT under an empty one."""
-    reply, program = reading.reply, reading.program
-    prose = outside_other_fences([*reading.prose, *layout.outside_prose()], layout)
+    reply, program = parsed.reply, parsed.program
+    prose = outside_other_fences([*parsed.prose, *layout.outside_prose()], layout)
     stretches = list(_marked(reply, prose))
     if program.lacts:
-        stretches += _awaiting_the_user(reading, prose)
+        stretches += _awaiting_the_user(parsed, prose)
     if not stretches:
         return {}
     nodes: list[Declaration | OutBlock] = [*program.lvars, *program.lacts]
@@ -77,8 +77,8 @@ def _marked(reply: str, prose: Prose) -> Iterator[_Stretch]:
             yield _Stretch(mark.start(), len(reply), place, _AFTER_REASONING, is_mention)
 
 
-def _awaiting_the_user(reading: Reading, prose: Prose) -> Iterator[_Stretch]:
-    reply, calls = reading.reply, reading.program.lacts
+def _awaiting_the_user(parsed: ParsedReply, prose: Prose) -> Iterator[_Stretch]:
+    reply, calls = parsed.reply, parsed.program.lacts
     if turn := next(marks_in("$USER_TURN", reply, prose), None):
         advice = "Write only your own turn, and wait for the user's."
         yield _Stretch(turn.start(), len(reply), "after a user's turn", advice, True)
@@ -87,7 +87,9 @@ def _awaiting_the_user(reading: Reading, prose: Prose) -> Iterator[_Stretch]:
         yield _Stretch(0, len(reply), "beside a question", advice, True)
 
 
-def without_mentioned_edits(reply: str, blocks: list[Parsed], has_draft: bool) -> list[Parsed]:
+def without_mentioned_edits(
+    reply: str, blocks: list[ParsedBlock], has_draft: bool
+) -> list[ParsedBlock]:
     """In unfenced text, an `EDIT{…}` inside a sentence is prose.
 
     Beside a draft it is meant after all, if the reply has no other.

@@ -5,20 +5,20 @@ from typing import Any
 
 from ..diagnostics import MAX_PER_SEVERITY, Code, Message, Report, has_errors, quote
 from ..normalize import normalize
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..reply.fences import LONGEST_PREFIX
 from ..reply.layout import Block, Construct, Layout
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Declaration, Lact, OutBlock, Reference, walk
-from ..syntax.parser import Parsed
+from ..syntax.parser import ParsedBlock
 from . import surroundings
 
 _LONGEST_EXAMPLE = 200
 
 
-def check_unfenced_calls(reading: Reading, layout: Layout, report: Report) -> None:
+def check_unfenced_calls(parsed: ParsedReply, layout: Layout, report: Report) -> None:
     """Known to be safe are a call that the fence repeats, and one that is plainly quoted."""
-    reply, program = reading.reply, reading.program
+    reply, program = parsed.reply, parsed.program
     tags = [each for each in layout.unfenced if each.kind in ("plain", "tag")]
     tags = [each for each in tags if "lact" in reply[each.start : each.end]]
     if not tags:
@@ -43,13 +43,13 @@ def check_unfenced_calls(reading: Reading, layout: Layout, report: Report) -> No
 
 
 def check_untagged_calls(
-    reading: Reading, layout: Layout, tools: Container[str], report: Report
+    parsed: ParsedReply, layout: Layout, tools: Container[str], report: Report
 ) -> None:
     """Calls to known tools, on a line among the tags or as a value that a call takes."""
-    reply, program = reading.reply, reading.program
+    reply, program = parsed.reply, parsed.program
     # Round an answer with no fence, the prose may show a call without meaning it.
     is_fenced = all(block.fence is not None for block in layout.blocks)
-    prose = reading.prose if is_fenced or (program.lacts and not program.out_block) else ()
+    prose = parsed.prose if is_fenced or (program.lacts and not program.out_block) else ()
     tagged = {node.call for node in program.lacts}
     for tool, (start, end) in call_lines(reply, prose, tools):
         if (call := reply[start:end].rstrip("`*;,. \t\r")) not in tagged:
@@ -57,7 +57,7 @@ def check_untagged_calls(
             report.warning(Code.UNREAD_CALL, message, start, start + len(call))
     # `<lvar a>find(id=1)</lvar> <lact b>send(to=a)</lact>` would send to the text `find(id=1)`.
     nodes = (node for call in program.lacts for node in walk(call)) if program.lvars else ()
-    for value in (reading.declared.get(n.name) for n in nodes if isinstance(n, Reference)):
+    for value in (parsed.declared.get(n.name) for n in nodes if isinstance(n, Reference)):
         if value and not isinstance(value, Lact) and pattern("$BARE_CALL").fullmatch(value.content):
             if (tool := _tool_of(value.content)) in tools:
                 message = Message(
@@ -101,9 +101,9 @@ def starts_line(reply: str, start: int) -> bool:
     return not any(map(str.isalpha, before))
 
 
-def check_other_answers(reading: Reading, layout: Layout, report: Report) -> None:
+def check_other_answers(parsed: ParsedReply, layout: Layout, report: Report) -> None:
     """An OUT after the fence may repeat the answer or mention `OUT{…}`, but not change it."""
-    reply, declared, out = reading.reply, reading.declared, reading.program.out_block
+    reply, declared, out = parsed.reply, parsed.declared, parsed.program.out_block
     if not (out and (strays := outs_after(layout, out.start)[-MAX_PER_SEVERITY:])):
         return
     later = [e for e in layout.unfenced if e.kind in ("plain", "tag") and e.start > out.start]
@@ -111,10 +111,10 @@ def check_other_answers(reading: Reading, layout: Layout, report: Report) -> Non
     fields = _meaning(out.fields, bodies)
     bodies |= {node.alias: _body(node) for node in _declarations(reply, later)}
     for _, start, end in strays:
-        parsed = _parse(reply, start, end)
-        if has_errors(parsed.problems) or not parsed.outs:
+        block = _parse(reply, start, end)
+        if has_errors(block.problems) or not block.outs:
             continue
-        other = _meaning(OutBlock.of(parsed.outs[0].body, declared).fields, bodies)
+        other = _meaning(OutBlock.of(block.outs[0].body, declared).fields, bodies)
         if starts_line(reply, start) and pattern("[^\\w\\n]*+(?![^\\n])").match(reply, end):
             differs = bool(other) and other != fields
         else:  # in a sentence, `OUT{field: value}` is a mention, and `OUT{city: "Lyon"}` is not
@@ -127,7 +127,7 @@ def check_other_answers(reading: Reading, layout: Layout, report: Report) -> Non
             report.error_unless_allowed(Code.MULTIPLE_OUT, message, start, end)
 
 
-def _parse(reply: str, start: int, end: int) -> Parsed:
+def _parse(reply: str, start: int, end: int) -> ParsedBlock:
     return normalize(reply, Block(start, end)).parsed()
 
 

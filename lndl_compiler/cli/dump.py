@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import click
 
-from ..as_json import diagnostic_json, json_text
 from ..diagnostics import Code, Diagnostic, Message, printable, quote
 from ..logs.containers import Row
 from ..logs.records import decode_record, failed
@@ -17,7 +16,8 @@ from ..providers.records import BadRecordError
 from ..providers.responses import MISSING, steps
 from ..targets.analysis import analyse
 from ..targets.shapes import Kind, Scalar, reachable
-from ..writer import Writer
+from ..writer.as_json import diagnostic_json, json_text
+from ..writer.replies import Writer
 from . import options
 from .inputs import STDIN, InputError, as_input_error, load_schema
 from .log_files import map_rows

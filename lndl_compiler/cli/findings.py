@@ -12,9 +12,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ..as_json import diagnostic_json, json_text
 from ..diagnostics import Code, Diagnostic, Severity, counted, printable
 from ..linting.rules import rules
+from ..writer.as_json import diagnostic_json, json_text
 from .inputs import InputError
 
 _CONTEXT = 80

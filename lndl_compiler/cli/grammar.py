@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ..decoding.dialects import DIALECTS, MOST_CALLS, decoding_grammar
-from ..prompt import FORMS, POLICIES
+from ..prompting.prompt import FORMS, POLICIES
 from . import options
 from .inputs import as_input_error, load_schema, load_tools
 

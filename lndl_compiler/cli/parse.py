@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from ..as_json import json_text, result_json
 from ..compiler import Compiler
+from ..writer.as_json import json_text, result_json
 from . import options
 from .inputs import STDIN, InputError, Setup, read_text, warn
 from .options import LogReading, check_compared, names_to_keep, warn_of_unseen

@@ -4,11 +4,11 @@ import sys
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..as_json import diagnostic_json, json_text, result_json
 from ..compiler import passes_of
 from ..diagnostics import Message
 from ..logs.expected import compare
 from ..logs.records import Record, failed
+from ..writer.as_json import diagnostic_json, json_text, result_json
 from .failed_records import FailedRecords, Failure
 from .inputs import STDIN, Setup
 from .log_files import read_log

@@ -10,7 +10,6 @@ import click
 from rich.table import Table
 from rich.text import Text
 
-from ..as_json import json_text
 from ..compiler import passes_of
 from ..diagnostics import printable
 from ..logs.expected import compare
@@ -19,6 +18,7 @@ from ..logs.page.examples import Example, Sample, example_of
 from ..logs.records import Record
 from ..logs.tally import OUTCOMES, Summary, Tally, labels_of, natural_order, summarize
 from ..providers.responses import lookup
+from ..writer.as_json import json_text
 from . import options
 from .failed_records import FailedRecords, Failure
 from .findings import COLOURS, console, inert

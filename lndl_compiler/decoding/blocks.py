@@ -9,23 +9,16 @@ from pydantic import PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema
 
 from ..assembly.wrapper import is_out_itself
-from ..round_report import PAGING_TOOL
+from ..prompting.round_report import PAGING_TOOL
 from ..schema.document import Document
 from ..schema.keywords import Schema, choices_of, is_object, type_of
-from ..spelling import (
-    argument_name,
-    body_text,
-    class_name,
-    is_word,
-    key_text,
-    whole_key,
-)
 from ..syntax.literals import KEYWORDS
 from ..targets.json_schema import SchemaTarget
 from ..targets.shapes import Model, members_to_name, reachable, without_null
 from ..targets.target import VALUE_KEY, Target
 from ..targets.tools import Tool
 from ..writer.headers import MOST_HEADER_LEVELS
+from ..writer.spelling import argument_name, body_text, class_name, is_word, key_text, whole_key
 from .expressions import (
     IMPOSSIBLE,
     Expression,
@@ -38,7 +31,7 @@ from .expressions import (
 )
 from .regexes import from_regex
 from .scalars import Style, bare, is_free_text
-from .values import ALIAS, MAX_LEVELS, Values
+from .value_rules import ALIAS, MAX_LEVELS, Values
 
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 _UNSAID = ("tz_constraint", "now_op", "allowed_schemes", "max_digits")

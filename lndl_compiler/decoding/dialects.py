@@ -9,9 +9,9 @@ from typing import Any
 from attrs import frozen
 
 from ..assembly.calls import Toolbox
+from ..checks.prose import prose_key
 from ..diagnostics import printable
-from ..prompt import FORMS, POLICIES
-from ..prose import prose_key
+from ..prompting.prompt import FORMS, POLICIES
 from ..syntax.grammar import grammar_text
 from ..targets.analysis import analyse
 from .blocks import NEXT_PART, answer, calls, edit

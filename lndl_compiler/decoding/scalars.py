@@ -11,7 +11,7 @@ from jsonschema_rs import is_valid
 
 from ..schema.document import identity
 from ..schema.keywords import Schema, choices_of
-from ..spelling import literal_text
+from ..writer.spelling import literal_text
 from .expressions import (
     IMPOSSIBLE,
     Characters,

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from attrs import evolve
 
 from ..assembly.resolve import Resolved
-from ..assembly.values import CALL, GROUP, RESULT
+from ..assembly.value_tree import CALL, GROUP, RESULT
 from ..assembly.wrapper import has_wrapper
 from ..diagnostics import Code, Message, Path, Problem, Severity, Span, path_text, quote
-from ..reading import Reading
-from ..syntax.nodes import EditBlock, Entry, Expression, Group, Object, Run, Slice, opened
+from ..parsed_reply import ParsedReply
+from ..syntax.nodes import EditBlock, Entry, Expression, Group, Object, Run, Slice, expand_runs
 from ..syntax.source import Source
 from ..syntax.tables import rows_as_objects
 from ..targets.target import Target
@@ -50,12 +50,12 @@ def amend(
 
     `problems_of` binds and validates. It is asked only when a cut draft's faults matter.
     """
-    reading, earlier = written.scope.reading, draft or _EMPTY
-    is_edit, is_cut = reading.is_edit, written is not resolved
+    parsed, earlier = written.scope.parsed, draft or _EMPTY
+    is_edit, is_cut = parsed.is_edit, written is not resolved
     unchanged = Amended(resolved._replace(out=None) if is_edit else resolved)
     if written.out is None or (is_edit and not draft):
         return unchanged
-    writer = Writer(reading.reply, [*reading.problems, *written.problems])
+    writer = Writer(parsed.reply, [*parsed.problems, *written.problems])
     entries, span = writer.entries(written.out), written.out.node.span
     if writer.others:
         return unchanged
@@ -108,7 +108,7 @@ def with_faults(amended: Amended, problems: Sequence[Problem], data: Any) -> Dra
     tree, faults = draft._tree, list(draft._faults)
     if not draft.is_cut:
         faults = _faults(problems, amended.wrapper)
-        is_edit, skipped = amended.resolved.scope.reading.is_edit, len(amended.wrapper)
+        is_edit, skipped = amended.resolved.scope.parsed.is_edit, len(amended.wrapper)
         if not (is_edit or all(_counts_alike(tree, data, path, skipped) for path, _ in faults)):
             return None
     if amended.has_calls:
@@ -128,15 +128,15 @@ def with_paths(problems: Sequence[Problem], amended: Amended) -> list[Problem]:
     ]
 
 
-def with_columns(reading: Reading, draft: Draft | None) -> Reading:
+def with_columns(parsed: ParsedReply, draft: Draft | None) -> ParsedReply:
     """In an EDIT, rows that have no header take the columns of the draft's table."""
-    out = reading.program.out_block
+    out = parsed.program.out_block
     if not (draft and type(out) is EditBlock):
-        return reading
-    source, body = Source(reading.reply), out.as_object()
+        return parsed
+    source, body = Source(parsed.reply), out.as_object()
     entries = [_with_columns(entry, draft._tree, source) for entry in body.entries]
-    program = evolve(reading.program, out_block=out.of(evolve(body, entries=entries), out.declared))
-    return reading._replace(program=program, problems=[*reading.problems, *source.problems])
+    program = evolve(parsed.program, out_block=out.of(evolve(body, entries=entries), out.declared))
+    return parsed._replace(program=program, problems=[*parsed.problems, *source.problems])
 
 
 def _with_columns(entry: Entry, tree: Tree, source: Source) -> Entry:
@@ -148,7 +148,7 @@ def _with_columns(entry: Entry, tree: Tree, source: Source) -> Entry:
     rows: list[Expression] = []
     for item in [value] if type(key[-1]) is int else value.items:
         are_rows = type(item) is Run and all(type(each) is list for each in item.data)
-        for row in [item] if are_rows else opened([item]):
+        for row in [item] if are_rows else expand_runs([item]):
             is_object = type(row) is Object
             made = row if is_object else rows_as_objects(source, header, Group([row], *row.span))
             rows += made.items if type(made) is Group else [made]
@@ -232,9 +232,9 @@ def _as_a_whole(resolved: Resolved, tree: Tree, wrapper: Path, span: Span) -> Re
         Problem(code, _about(path, message), *span, path=path[len(wrapper) :])
         for path, code, message in trees.marks_in(tree)
     ]
-    reading = resolved.scope.reading
-    repairs = [each for each in reading.problems if each.severity is Severity.INFO]
-    scope = resolved.scope._replace(reading=reading._replace(problems=repairs))
+    parsed = resolved.scope.parsed
+    repairs = [each for each in parsed.problems if each.severity is Severity.INFO]
+    scope = resolved.scope._replace(parsed=parsed._replace(problems=repairs))
     return resolved._replace(scope=scope, out=trees.to_value(tree, span), problems=marks)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Final
 
-from ..assembly.values import GROUP
+from ..assembly.value_tree import GROUP
 from ..diagnostics import Code, Message, Path
 from ..syntax.nodes import Slice
 from ..targets.shapes import ANYTHING, Mapping, Model, Sequence, Shape, Union

@@ -6,8 +6,8 @@ from typing import Any
 from attrs import field, frozen
 
 from ..diagnostics import MAX_PER_SEVERITY, Message, Path, Span, path_text, printable
-from ..exact_numbers import exact_json, from_exact_json
-from ..spelling import key_text
+from ..syntax.exact_numbers import exact_json, from_exact_json
+from ..writer.spelling import key_text
 from . import tree as trees
 from .repeats import Numbering
 from .swallowed import swallowed_rows

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..assembly.values import GROUP, OBJECT
+from ..assembly.value_tree import GROUP, OBJECT
 from ..diagnostics import Message, Path, path_text, quote
 from ..syntax.nodes import Slice
 from . import tree as trees

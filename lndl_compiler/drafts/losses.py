@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from ..assembly.values import BODY, BROKEN, GROUP, OBJECT
+from ..assembly.value_tree import BODY, BROKEN, GROUP, OBJECT
 from ..diagnostics import Code, Message, Path, path_text, quote
 from ..syntax.grammar import pattern
 from . import tree as trees

@@ -10,15 +10,26 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ..assembly import values
-from ..assembly.values import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, RUN, WORD, Value
-from ..diagnostics import DOUBTS, Code, Message, Path, Problem, Severity, Span
-from ..exact_numbers import ExactFloat, is_json, unrounded
-from ..spelling import key_text
+from ..assembly.value_tree import (
+    BODY,
+    BROKEN,
+    CALL,
+    GROUP,
+    LITERAL,
+    OBJECT,
+    RESULT,
+    RUN,
+    WORD,
+    Value,
+    literal_of,
+)
+from ..diagnostics import Code, Message, Path, Problem, Span
+from ..syntax.exact_numbers import ExactFloat, is_json, unrounded
 from ..syntax.grammar import pattern
+from ..syntax.node_builder import read_header
 from ..syntax.nodes import Declaration, Entry, Literal, Lvar, Mistake, Reference, RLvar
 from ..syntax.tables import Column
-from ..syntax.values import read_header
+from ..writer.spelling import key_text
 
 Tree = Any
 Entries = list[tuple[Path, Tree]]
@@ -110,7 +121,7 @@ class Writer:
     """Makes the tree of a reply. A value with an error becomes a mark that reports it again."""
 
     def __init__(self, reply: str, problems: Iterable[Problem]) -> None:
-        errors = (p for p in problems if p.severity is Severity.ERROR or p.code in DOUBTS)
+        errors = (p for p in problems if p.refuses)
         self._reply, self._errors = reply, sorted(errors, key=lambda problem: problem.start)
         self._starts = [problem.start for problem in self._errors]
         #: The path of each error that lies in a value, by its place among the errors.
@@ -189,7 +200,7 @@ def _from_run(data: Any) -> Tree:
 def _leaf(value: Value) -> Tree:
     content = value.content
     if value.form is LITERAL:
-        if content.text == values.literal_of(content.value).text and not content.is_exact:
+        if content.text == literal_of(content.value).text and not content.is_exact:
             return content.value
         return {
             FORM: LITERAL,
@@ -248,7 +259,7 @@ def to_value(tree: Tree, span: Span, is_row: bool = False) -> Value:
         if type(tree) is dict:
             literal = Literal(tree["value"], tree["text"], *span, tree.get("exact", False))
         else:
-            literal = Literal(tree, values.literal_of(tree).text, *span)
+            literal = Literal(tree, literal_of(tree).text, *span)
         return Value(LITERAL, literal, literal)
     if form == BROKEN:
         return Value(BROKEN, None, place)

@@ -3,30 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..codes import Trait, codes_with
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Problem
-from ..reading import NO_DRAFT
+from ..parsed_reply import NO_DRAFT
 from ..result import Result
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Program
 from .passages import UNKNOWN, Passage, whole
 from .prompts import examples_in
 
-#: Said of a value, so untrue for all we know where the value holds a placeholder.
-_OF_A_VALUE = frozenset(
-    {
-        *(Code.SYNTAX, Code.INVALID_VALUE, Code.AMBIGUOUS_VALUE, Code.TYPE_MISMATCH),
-        *(Code.UNKEYED_VALUE, Code.TOO_MANY_VALUES, Code.INVALID_CALL, Code.INVALID_ARGUMENT),
-        Code.UNKNOWN_ARGUMENT,
-    }
-)
-#: Said of what is absent, which a placeholder between the tags may supply.
-_OF_THE_WHOLE = frozenset(
-    {
-        *(Code.NO_LNDL, Code.MISSING_OUT, Code.UNDECLARED_ALIAS, Code.MISSING_NOTE),
-        *(Code.UNUSED_DECLARATION, Code.INVALID_CALL, Code.CALL_IN_SENTENCE, Code.AMBIGUOUS_CALL),
-    }
-)
 # Where a placeholder may stand for several entries, cells or arguments: f(ℵ), OUT{a: 1, ℵ}.
 _AS_MEMBERS = f"[(\\[{{,]\\s*+{UNKNOWN}"
 
@@ -65,7 +51,7 @@ def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Chec
         ignored = {*passage.excused, *(listed[0].split(",") if listed else ())}
         if passage.is_template and UNKNOWN in reply:
             if _has_loose_placeholder(reply, checked.result.program):
-                ignored |= _OF_THE_WHOLE
+                ignored |= codes_with(Trait.OF_THE_WHOLE)
             problems = [each for each in problems if not _may_be_filled(each, reply)]
         yield checked._replace(problems=[each for each in problems if each.code not in ignored])
 
@@ -83,4 +69,6 @@ def _may_be_filled(problem: Problem, reply: str) -> bool:
         return bool(pattern(_AS_MEMBERS).search(written))
     if problem.code is Code.ROW_LENGTH:
         return written.strip("[ ]") == UNKNOWN
-    return UNKNOWN in problem.message.cause or (UNKNOWN in written and problem.code in _OF_A_VALUE)
+    return UNKNOWN in problem.message.cause or (
+        UNKNOWN in written and Trait.OF_A_VALUE in problem.code.traits
+    )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .. import prompt
 from ..diagnostics import Code, Message, Problem, Severity
+from ..prompting import prompt
 from ..reply.documents import Example, find_examples
 from ..syntax.grammar import pattern
 

@@ -7,18 +7,10 @@ from typing import NamedTuple
 
 from attrs import define
 
-from ..diagnostics import Code
+from ..codes import Trait, codes_with
 from ..syntax.grammar import pattern
 from .passages import UNKNOWN, Passage, aligned
 from .prompts import examples_in
-
-# An example gets these when both branches of an `if` are kept.
-_DUPLICATE_CODES = frozenset(
-    {
-        *(Code.DUPLICATE_ALIAS, Code.DUPLICATE_KEY, Code.DUPLICATE_NOTE),
-        *(Code.MULTIPLE_OUT, Code.DECLARATION_AFTER_OUT),
-    }
-)
 
 
 def filled(passage: Passage) -> list[Passage]:
@@ -55,7 +47,7 @@ def _rendered(passage: Passage) -> list[Passage]:
     try:
         return _renderings(passage)
     except TemplateSyntaxError:  # Mustache and Handlebars: {{#if a}}…{{else}}…{{/if}} keeps both
-        passage = passage._replace(excused=passage.excused | _DUPLICATE_CODES)
+        passage = passage._replace(excused=passage.excused | codes_with(Trait.REPETITION))
         return [passage.replaced(pattern("$MUSTACHE_TAG"), lambda _: UNKNOWN)]
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from pydantic_core import SchemaSerializer, core_schema
 
-from ..as_json import json_text, value_json
 from ..providers.responses import MISSING, lookup
 from ..targets.target import Target
+from ..writer.as_json import json_text, value_json
 from .records import Record
 
 # Unlike JSON, this keeps a Decimal a number and a set unordered.

@@ -7,17 +7,15 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from ..actions import ActionCall
-from ..assembly.scope import NOTE_PREFIX, given_by
+from ..assembly.actions import ActionCall
+from ..assembly.scope import NOTE_PREFIX, host_values_from
+from ..checks.prose import ANSWER_KEY, prose_key
+from ..codes import Trait
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Code, Diagnostic, Severity
 from ..drafts.draft import Draft
-from ..prompt import PLAIN_TEXT, PROSE_ANSWER
-from ..prose import ANSWER_KEY, prose_key
-from ..providers.finish_reasons import as_cut
-from ..providers.records import Spoken
-from ..result import Result
-from ..round_report import (
+from ..prompting.prompt import PLAIN_TEXT, PROSE_ANSWER
+from ..prompting.round_report import (
     ANSWER_REFUSED,
     DRAFT_KEPT,
     PAGING_TOOL,
@@ -25,13 +23,12 @@ from ..round_report import (
     ShownResult,
     read_report,
 )
+from ..providers.finish_reasons import as_cut
+from ..providers.records import Spoken
+from ..result import Result
 from ..syntax.nodes import note_key
 from ..targets.target import Target
 from ..writer.compact_form import DataForm
-
-# Prose and a provider's own calls are no fault where the host went on from them.
-_HOSTS_CHOICE = (Code.NO_LNDL, Code.FOREIGN_CALL)
-_NOT_HELD = (Code.UNDECLARED_ALIAS, Code.MISSING_NOTE, Code.INVALID_CALL)
 
 
 class Round(NamedTuple):
@@ -65,8 +62,10 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         report = read_report("\n".join(each.text for each in messages[at + 1 : end]))
         result = _compile(compiler, message, notes, held, draft)
         if key and any(found.code is Code.NO_LNDL for found in result.diagnostics):
-            reading = passes.read(message.text, as_cut(message.cut), key)
-            result = passes.assemble(reading, given_by(dict.fromkeys(held), None, True)).result
+            parsed = passes.read(message.text, as_cut(message.cut), key)
+            result = passes.assemble(
+                parsed, host_values_from(dict.fromkeys(held), None, True)
+            ).result
         unknown = [found for found in result.diagnostics if found.code is Code.UNKNOWN_TOOL]
         result = _without(
             result, [d for d in unknown if message.text[slice(*d.span)] == PAGING_TOOL]
@@ -82,7 +81,9 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         if (is_last or has_draft) and result.calls and result.program.out_block and report.results:
             result = _bind(compiler, message, notes, held, draft)
         if report.results or not is_last:
-            result = _without(result, [d for d in result.diagnostics if d.code in _HOSTS_CHOICE])
+            result = _without(
+                result, [d for d in result.diagnostics if Trait.UP_TO_THE_HOST in d.code.traits]
+            )
         draft = result.draft
         yield Round(
             message.text, result, has_draft or (ANSWER_REFUSED in report.remarks and not is_last)
@@ -181,7 +182,7 @@ def _awaiting_cut_results(result: Result[Any], reply: str, held: dict[str, _Held
     for found in result.diagnostics:
         written = reply[slice(*found.span)]
         name = written if written in held else re.split(r"[.\[]", written)[0]  # `u` in `u.id`
-        if found.code in _NOT_HELD and name in held and not held[name].is_whole:
+        if Trait.UNKNOWN_NAME in found.code.traits and name in held and not held[name].is_whole:
             excused.append(found)
             calls[held[name].call.name] = held[name].call
     result = _without(result, excused)

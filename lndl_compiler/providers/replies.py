@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Self
 
-from ..actions import ActionCall
+from ..assembly.actions import ActionCall
 from ..assembly.calls import native_arguments
-from ..exact_numbers import exact_json
 from ..reply.foreign import call_text
 from ..syntax.calls import POSITIONAL
+from ..syntax.exact_numbers import exact_json
 from .finish_reasons import cut_signal, finished_reasons
 from .responses import (
     JoinedText,

@@ -9,7 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from ..diagnostics import Message, Span, printable
-from ..exact_numbers import exact_json, exact_number
+from ..syntax.exact_numbers import exact_json, exact_number
 from ..syntax.grammar import MAX_DEPTH, pattern
 from ..syntax.literals import without_repeats
 from ..syntax.scanner import Scanner

@@ -6,7 +6,7 @@ from typing import Any
 
 from .keywords import ANNOTATIONS, Schema, choices_of
 from .merging import NAME, UNMERGED, merged
-from .references import PREFIX, Linker, draft_of
+from .references import PREFIX, Linker, validator_class_of
 
 _UNIONS = ("anyOf", "oneOf")
 #: Unions that all apply multiply. Past this many alternatives, the rest are left unmerged.
@@ -16,7 +16,7 @@ _MOST_FORMS = 256
 class Document:
     def __init__(self, schema: Schema) -> None:
         linker = Linker(schema)
-        self.draft = draft_of(schema)
+        self.validator_class = validator_class_of(schema)
         #: The schema, in which every reference is `#/$defs/Name`.
         self.root = linker.root
         self.definitions, self._uses = linker.definitions, linker.uses
@@ -40,11 +40,11 @@ class Document:
         is_reference = isinstance(schema, dict) and "$ref" in schema
         return schema["$ref"].removeprefix(PREFIX) if is_reference else None
 
-    def opened(self, schema: Any) -> Schema:
+    def inlined(self, schema: Any) -> Schema:
         """`schema` with what it takes from `$ref` and `allOf` written in."""
-        return self._open(schema, set())
+        return self._inline(schema, set())
 
-    def _open(self, schema: Any, seen: set[str]) -> Schema:
+    def _inline(self, schema: Any, seen: set[str]) -> Schema:
         """`seen` gathers the definitions written in. A second time one would add nothing."""
         if not isinstance(schema, dict):
             return {} if schema else {"enum": []}
@@ -52,8 +52,8 @@ class Document:
         parts = []
         if (name := self.name(schema)) and name not in seen:
             seen.add(name)
-            parts.append(self._open(self.definitions[name], seen) | {NAME: name})
-        parts += [self._open(part, seen) for part in schema.get("allOf", ())]
+            parts.append(self._inline(self.definitions[name], seen) | {NAME: name})
+        parts += [self._inline(part, seen) for part in schema.get("allOf", ())]
         if not parts:
             return own
         whole = reduce(merged, [*parts, own])
@@ -69,7 +69,7 @@ class Document:
     def _forms(self, shared: Schema, member: Any, above: set[str], room: int) -> list[Schema]:
         if self._leads_back(member, above):
             return []  # A = anyOf[A, x] is x
-        schema = self._open(member, above := set(above))
+        schema = self._inline(member, above := set(above))
         schema = merged(shared, schema) if shared else schema
         if choices_of(schema) == []:
             return []
@@ -90,7 +90,7 @@ class Document:
         while (name := self.name(schema)) and name not in followed:
             followed.add(name)
             schema = self.definitions[name]
-        return bool(followed & above and self.opened(schema).keys() & _UNIONS)
+        return bool(followed & above and self.inlined(schema).keys() & _UNIONS)
 
 
 def identity(schema: Any) -> str:

@@ -10,12 +10,12 @@ import jsonschema_rs
 from .keywords import ANNOTATIONS, APPLICATORS, DEFINITIONS, Schema, map_subschemas
 
 PREFIX = "#/$defs/"
-LATEST_DRAFT = jsonschema_rs.Draft202012Validator
+LATEST_VALIDATOR = jsonschema_rs.Draft202012Validator
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _ADDRESSING = {"$schema", "$id", "id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
 _UNNEEDED = {*_ADDRESSING, *_REFERENCES, "$defs", "definitions", "$vocabulary"}
-_OLD_DRAFTS = (
+_OLD_VALIDATORS = (
     jsonschema_rs.Draft4Validator,
     jsonschema_rs.Draft6Validator,
     jsonschema_rs.Draft7Validator,
@@ -30,7 +30,7 @@ _ELSEWHERE = "$elsewhere"
 class Linker:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._is_old = draft_of(schema) in _OLD_DRAFTS
+        self._is_old = validator_class_of(schema) in _OLD_VALIDATORS
         self._by_pointer: dict[str, Schema] = {}
         self._names: dict[str, str] = {}
         self._pending: list[tuple[str, Any, jsonschema_rs.Resolver]] = []
@@ -54,7 +54,7 @@ class Linker:
         marked = map_subschemas(schema, lambda s, path: self._mark(s, pointer + _as_pointer(path)))
         self._by_pointer[pointer] = marked
         marked[_POINTER] = pointer
-        if "$schema" in marked and draft_of(marked) is LATEST_DRAFT:
+        if "$schema" in marked and validator_class_of(marked) is LATEST_VALIDATOR:
             marked["$schema"] = _LATEST_URI  # the library would look an unknown one up
         for keyword in ("$id", "id"):  # "My schema" is no URI, but people write it
             if isinstance(marked.get(keyword), str):
@@ -149,12 +149,12 @@ def _unmarked(schema: Schema) -> Schema:
     return {key: value for key, value in inner.items() if key != _POINTER}
 
 
-def draft_of(schema: Schema) -> Any:
+def validator_class_of(schema: Schema) -> Any:
     """The validator class for its `$schema`. One that the library doesn't know is the latest."""
     if isinstance(uri := schema.get("$schema"), str):
         with suppress(jsonschema_rs.ReferencingError):
             return jsonschema_rs.validator_cls_for({"$schema": uri})
-    return LATEST_DRAFT
+    return LATEST_VALIDATOR
 
 
 def _as_pointer(path: tuple[str, ...]) -> str:

@@ -10,7 +10,7 @@ from jsonschema_rs import ValidationError
 
 from .document import Document, identity
 from .keywords import Schema
-from .references import LATEST_DRAFT, draft_of
+from .references import LATEST_VALIDATOR, validator_class_of
 from .shallow_errors import folded
 from .violations import FORMATS, Path, Violation, shown, worded
 
@@ -28,7 +28,9 @@ _HARMLESS = frozenset({str, float, bool, type(None)})
 
 
 def check_schema(schema: Schema) -> None:
-    if draft_of(schema) is LATEST_DRAFT:  # its `$schema` may be one that the library doesn't know
+    if (
+        validator_class_of(schema) is LATEST_VALIDATOR
+    ):  # its `$schema` may be one that the library doesn't know
         schema = {key: value for key, value in schema.items() if key != "$schema"}
     try:
         jsonschema_rs.meta.validate(schema)
@@ -55,7 +57,7 @@ class Validator:
 
     def _built(self, schema: Schema) -> Any:
         try:
-            return self._document.draft(
+            return self._document.validator_class(
                 schema, formats=_FORMAT_CHECKS, validate_formats=True, mask="It", offline=True
             )
         except ValidationError as failure:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..codes import Trait
 from ..diagnostics import Code, Diagnostic, Severity, first_problems, has_errors, placed
 from ..normalize import normalize
+from ..parsed_reply import join
 from ..passes import Passes
-from ..reading import join
 from ..reply.blocks import find_blocks, readable_blocks
 from ..reply.layout import Block
 from ..result import Result
@@ -23,16 +24,13 @@ from ..syntax.nodes import (
     note_key,
     walk,
 )
-from ..syntax.parser import Parsed
+from ..syntax.parser import ParsedBlock
 from .allowance import Allowance
 from .events import StreamEvent
 from .items import Items, corrected
 from .open_out import OpenOut
 from .partial import Partial
 
-_MALFORMED = (Code.SYNTAX, Code.DUPLICATE_KEY, Code.UNCLOSED_OUT, Code.ROW_LENGTH)
-# The part that has come is cut off, and a section round a call may not have closed yet.
-_UNSURE = (Code.TRUNCATED, Code.AMBIGUOUS_CALL, Code.UNREAD_CALL)
 _LONGEST_LEAD_IN = 300
 
 
@@ -129,7 +127,7 @@ class EventBuilder:
             self._released.append(text)
             self.events.append(StreamEvent("text", self._open.alias, text))
 
-    def _parse(self, text: str, indent: int) -> Parsed:
+    def _parse(self, text: str, indent: int) -> ParsedBlock:
         return normalize(text, Block(0, len(text), indent), self._classes).parsed()
 
     def tag(self, text: str, start: int, indent: int, sure: bool) -> None:
@@ -189,9 +187,13 @@ class EventBuilder:
             return True
         if sure and result.program.out_block and not result.ok:
             if self._may_change(result.program):
-                final = [found for found in result.diagnostics if found.code in _MALFORMED]
+                final = [found for found in result.diagnostics if Trait.FINAL in found.code.traits]
             else:
-                final = [found for found in result.diagnostics if found.code not in _UNSURE]
+                final = [
+                    found
+                    for found in result.diagnostics
+                    if Trait.PREMATURE not in found.code.traits
+                ]
             self._fail_if_sure(reply, final)
         return False
 

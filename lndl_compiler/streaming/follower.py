@@ -56,7 +56,7 @@ class Follower(Walker):
         self._listener, self._rereading = listener, rereading
         self._forgotten: list[str] = []
         self._strings_unsafe_until = self._broken_until = 0
-        self._may_be_draft = False
+        self._may_be_reasoning = False
 
     def follow(self, starts_in_reasoning: bool) -> Waiting[None]:
         if starts_in_reasoning and (closer := (yield from self.find("$REASONING_CLOSE", 0))):
@@ -74,7 +74,7 @@ class Follower(Walker):
     def enter(self, block: Block) -> None:
         if not self.layout.blocks:  # what came before the first fence is not read after all
             self._listener.reset()
-        self._may_be_draft = False
+        self._may_be_reasoning = False
         super().enter(block)
 
     def forget_all_before(self, position: int) -> None:
@@ -125,7 +125,7 @@ class Follower(Walker):
             self._add((yield), position)
         if self.block and kind == "closer":
             self._report(base + start, base + end)
-        self._may_be_draft |= "reasoning" in kind
+        self._may_be_reasoning |= "reasoning" in kind
         return kind, base + start, base + end
 
     def find(self, template: str, position: int) -> Waiting[Span | None]:
@@ -165,7 +165,7 @@ class Follower(Walker):
         if not ending.is_settled:
             body, is_shown = self._open(kind, start, opener_end, is_read)
         while not ending.is_settled:
-            is_in_block = self.block is not None and not self._may_be_draft
+            is_in_block = self.block is not None and not self._may_be_reasoning
             missed = endings.worth_a_guess(kind, ending.closed, is_in_block)
             end = self.base + ending.end if ending.closed else None
             if self._has(missed, end or opener_end):
@@ -248,5 +248,5 @@ class Follower(Walker):
     def _report(self, start: int, end: int) -> None:
         text, block = self.written(start, end), self.block
         tell = self._listener.out if pattern("$OUT_START").match(text) else self._listener.tag
-        is_sure = block is not None and not (self.guesses or self._may_be_draft)
+        is_sure = block is not None and not (self.guesses or self._may_be_reasoning)
         tell(text, start, block.indent if block else 0, is_sure)

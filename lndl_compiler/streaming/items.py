@@ -9,18 +9,18 @@ from typing import Any
 from attrs import evolve
 from pydantic import RootModel
 
-from ..actions import collect_actions
+from ..assembly.actions import collect_actions
 from ..assembly.answer import fill_out
 from ..assembly.bind import Binder, Settings
 from ..assembly.resolve import resolve
 from ..assembly.scope import Scope
 from ..assembly.validate import validate
-from ..diagnostics import DOUBTS, Path, has_errors
+from ..diagnostics import Path
 from ..drafts import tree as trees
 from ..drafts.draft import Draft
 from ..normalize import normalize
+from ..parsed_reply import ParsedReply
 from ..passes import Passes
-from ..reading import Reading
 from ..reply.layout import Block
 from ..syntax.grammar import pattern
 from ..syntax.nodes import Declaration, Program, Reference
@@ -72,17 +72,17 @@ class Items:
         opening, first = self._as_in_an_out(item.opening)
         items = f"{item.text}\n" * count
         text = f"OUT{{{opening}[{items}]{'}' * item.level}"
-        parsed = normalize(text, Block(0, len(text), indent), self._target.class_names).parsed()
-        scope = Scope(Reading(text, Program([], [], parsed.outs[0]), declared), {})
+        block = normalize(text, Block(0, len(text), indent), self._target.class_names).parsed()
+        scope = Scope(ParsedReply(text, Program([], [], block.outs[0]), declared), {})
         resolved, binder = (
             resolve(scope),
             Binder(self._target, scope, Settings(), context=self._context),
         )
         assert resolved.out
         data = fill_out(binder, resolved.out)[0]
-        problems = [*parsed.problems, *resolved.problems, *binder.errors.problems]
+        problems = [*block.problems, *resolved.problems, *binder.errors.problems]
         path, shape, data = _down_to_the_list(self._target.shape, data)
-        if has_errors(problems) or any(each.code in DOUBTS for each in problems):
+        if any(each.refuses for each in problems):
             return None
         if shape and len(data) == count and not collect_actions(data):
             value = data[0]

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ..syntax.grammar import MAX_DEPTH, pattern
+from ..syntax.grammar import MAX_DEPTH, bare_scalars, pattern
 
 _BETWEEN = "(?:[\\s,]++|$FULL_WIDTH_COMMA|$COMMENT(?=[\\r\\n]))*+"
 _BRACKET = "(?P<open>[\\[{])|(?P<close>[\\]}])"
 # `12` may become `125` or `12 kg`, so something has to follow it.
-_BARE = "(?P<bare>$NUMBER|$WORD)(?=[^\\S\\n]*+[\\S\\n])"
+_BARE = f"(?P<bare>{bare_scalars()})(?=[^\\S\\n]*+[\\S\\n])"
 _COLON = "\\s*+(?::|$EQUALS|$FULL_WIDTH_COLON)"
 _HEADER = "(?P<header>$COLUMNS_OPEN(?:$QUOTED|[^\"':=\\[\\]{}])*+)"
 _QUOTE = "(?P<quote>[rR]?+(?:\"{3}|'{3}|\"(?=\"?[^\"])|'(?='?[^'])))"

@@ -1,6 +1,6 @@
 """A plain answer while it is being written."""
 
-from ..prose import prose_so_far
+from ..checks.prose import prose_so_far
 from ..syntax.grammar import pattern
 from .allowance import Allowance
 

@@ -12,14 +12,14 @@ from typing import Any
 
 from attrs import evolve
 
-from ..actions import ActionCall
+from ..assembly.actions import ActionCall
 from ..assembly.answer import fill_out
 from ..assembly.bind import Binder, Settings
 from ..assembly.resolve import resolve, tagged
 from ..assembly.scope import Scope
-from ..assembly.values import BODY, GROUP, Value
+from ..assembly.value_tree import BODY, GROUP, Value
 from ..normalize import normalize
-from ..reading import Reading
+from ..parsed_reply import ParsedReply
 from ..reply.layout import Block
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, decode_escapes, unindent
@@ -135,14 +135,14 @@ class Partial:
         shown = [each for each in (of_tags, of_out) if each is not _NOTHING]
         return shown[0] if shown else [] if isinstance(self._shape, Sequence) else {}
 
-    def _binder(self, reading: Reading) -> Binder:
-        return Binder(self._target, Scope(reading, {}), _PARTIAL)
+    def _binder(self, parsed: ParsedReply) -> Binder:
+        return Binder(self._target, Scope(parsed, {}), _PARTIAL)
 
     def _with_a_place(self, node: Lvar | RLvar) -> Value | None:
         """A tag shows before OUT if its path, its hint or its alias says where it goes."""
         value = tagged(BODY, node.content, node)
         value = value if value.label else value._replace(hint=value.hint or node.alias)
-        router = self._binder(Reading("", Program(), {})).router
+        router = self._binder(ParsedReply("", Program(), {})).router
         if note_name(node) or router.names_part(self._shape, value, ()):
             return None if note_name(node) else value
         is_alone = self.declared.keys() <= {node.alias} and value.hint == node.alias
@@ -155,7 +155,7 @@ class Partial:
         self._are_tags_stale = False
         tags, data = [*self._tags, *filter(None, [self._open])], _NOTHING
         if tags:
-            binder = self._binder(Reading("", Program(), {}))
+            binder = self._binder(ParsedReply("", Program(), {}))
             data = binder.fill(self._shape, [Value(GROUP, tags, tags[0].node)], ())
         self._of_tags = _shown(data) or _NOTHING
         self._ways[0] = _way_to_marker(self._of_tags, set()) if self._open else None
@@ -166,11 +166,11 @@ class Partial:
             return
         text, brackets = out.closed(_GROWING)
         self._work, self._text, self._pieces_read = _WORK_PER_BINDING + len(text), "", 0
-        parsed = normalize(
+        block = normalize(
             text, Block(0, len(text), self._indent), self._target.class_names
         ).parsed()
-        reading = Reading(text, Program([], [], parsed.outs[0]), self.declared)
-        binder, tree = self._binder(reading), resolve(Scope(reading, {})).out
+        parsed = ParsedReply(text, Program([], [], block.outs[0]), self.declared)
+        binder, tree = self._binder(parsed), resolve(Scope(parsed, {})).out
         assert tree
         data = fill_out(binder, tree)[0]
         settled: set[int] = set()

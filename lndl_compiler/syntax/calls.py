@@ -9,10 +9,10 @@ from ..diagnostics import Code, has_errors
 from . import messages
 from .grammar import TooDeepError, lark_parser, pattern
 from .literals import KEYWORDS, LiteralError, has_leading_zero, is_name
+from .node_builder import Key, ValueBuilder
 from .nodes import Call, Entry, Expression, Literal, Object, Reference, Run, walk
 from .runs import decode_arguments
 from .source import expected_terminals, failure_position, span_of
-from .values import Key, ValueBuilder
 
 #: Argument names that gain a trailing underscore, so that Python functions can take them.
 RESERVED_ARGUMENTS = frozenset(

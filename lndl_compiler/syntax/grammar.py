@@ -134,3 +134,12 @@ def lark_parser() -> Lark:
 def pattern(template: str) -> re.Pattern[str]:
     """Compile a regular expression in which `$NAME` stands for the grammar's terminal."""
     return re.compile(_portable(Template(template).substitute(_built()[1])))
+
+
+@cache
+def bare_scalars() -> str:
+    """A template for the scalars that OUT takes without quotes, in the order they are tried."""
+    rules = (rule.expansion for rule in lark_parser().rules if rule.origin.name == "value")
+    names = {str(rule[0].name) for rule in rules if rule[0].is_term} - {"STRING", "MISTAKE", *_RUNS}
+    ranked = sorted(names, key=lambda name: -lark_parser().get_terminal(name).priority)
+    return "|".join(f"${name}" for name in ranked)

@@ -146,7 +146,7 @@ class Run(Node):
 Expression = Reference | Literal | Group | Object | Run | Mistake
 
 
-def opened(items: list[Expression]) -> list[Expression]:
+def expand_runs(items: list[Expression]) -> list[Expression]:
     """A list's items, with a node for each one in a run."""
     nodes: list[Expression] = []
     for item in items:
@@ -310,7 +310,7 @@ def _from_plain(value: Any, in_list: bool = False) -> Expression:
 
 def _to_plain(node: Expression) -> Any:
     if isinstance(node, Group):
-        return [_to_plain(item) for item in opened(node.items)]
+        return [_to_plain(item) for item in expand_runs(node.items)]
     if isinstance(node, Object):
         return {".".join(map(str, entry.key)): _to_plain(entry.value) for entry in node.entries}
     if isinstance(node, Reference):

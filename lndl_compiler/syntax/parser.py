@@ -14,6 +14,7 @@ from . import messages
 from .calls import parse_call
 from .grammar import MAX_DEPTH, TooDeepError, lark_parser, pattern
 from .literals import indent_in, is_name, unindent
+from .node_builder import ValueBuilder, read_header
 from .nodes import (
     Call,
     Declaration,
@@ -32,7 +33,6 @@ from .nodes import (
 from .runs import decode_run
 from .scanner import Out, Scanner, Tag
 from .source import expected_terminals, failure_position, span_of
-from .values import ValueBuilder, read_header
 
 #: Gives a span of the parsed text as a span of the reply.
 Place = Callable[[int, int], tuple[int, int]]
@@ -44,7 +44,7 @@ _TAG = (
 _INDENTS = re.compile(r"\n([ \t]*+)(?=\S)")
 
 
-class Parsed(NamedTuple):
+class ParsedBlock(NamedTuple):
     declarations: list[Declaration]
     outs: list[OutBlock]
     #: The text between them, as spans of the reply.
@@ -56,7 +56,7 @@ class Parsed(NamedTuple):
 
 def parse(
     text: str, offset: int = 0, indent: int = 0, place: Place | None = None, is_cut: bool = False
-) -> Parsed:
+) -> ParsedBlock:
     """`text` starts at `offset` in the reply. If it was edited, `place` leads back to the reply.
 
     With `is_cut`, it is what had ended of a cut OUT, and its open brackets are no error.
@@ -75,7 +75,7 @@ def parse(
             _move(node, place)
         block.prose = [place(*span) for span in block.prose]
         block.problems = _moved(block.problems, place)
-    return Parsed(block.declarations, block.outs, block.prose, block.broken, block.problems)
+    return ParsedBlock(block.declarations, block.outs, block.prose, block.broken, block.problems)
 
 
 class _Block(ValueBuilder):

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import chain, pairwise
 from typing import Any
 
-from ..exact_numbers import exact_number
+from .exact_numbers import exact_number
 from .grammar import pattern
 from .literals import may_split_a_number, reads_plainly, without_repeats
 from .tables import Column, plain_rows
@@ -54,8 +54,6 @@ def decode_arguments(written: str) -> dict[str, Any] | None:
 
 
 def _decoded(text: str, read_header: ReadHeader | None) -> Any:
-    if pattern('"$FILLER"').search(text):
-        return None
     if "\\" in text:
         # The key that a string stands under isn't known here, so it is taken to be `path`.
         strings = pattern("$RUN_STRING").findall(text)

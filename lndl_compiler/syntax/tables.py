@@ -8,7 +8,7 @@ from attrs import define, evolve
 
 from ..diagnostics import Code, Message, counted, quote
 from .grammar import pattern
-from .nodes import Entry, Expression, Group, Literal, Mistake, Node, Object, Run, opened
+from .nodes import Entry, Expression, Group, Literal, Mistake, Node, Object, Run, expand_runs
 from .source import Source
 
 _SHOWN_COLUMNS = 12
@@ -48,7 +48,7 @@ def rows_as_objects(source: Source, header: Column, value: Expression) -> Expres
             opener = partial(_open_rows, item.opener, header)
             rows.append(Run(data, item.written, opener, *item.span))
         else:
-            for row in opened([item]):
+            for row in expand_runs([item]):
                 rows.append(_row(source, header, columns, row))
     return Group(rows, *value.span, header=header, is_open=value.is_open)
 
@@ -92,7 +92,7 @@ def _row(source: Source, header: Column, columns: list[Column], row: Expression)
         return row
     if type(row) is not Group:
         return _refuse(source, _not_rows(header, columns), row)
-    row = Group(opened(row.items), *row.span, is_open=row.is_open)
+    row = Group(expand_runs(row.items), *row.span, is_open=row.is_open)
     if row.is_open and len(row.items) <= len(columns):
         columns = columns[: len(row.items)]
     if len(row.items) != len(columns):

@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from ..exact_numbers import is_json
+from ..syntax.exact_numbers import is_json
 from ..syntax.grammar import pattern
 from .core_schemas import rewritten, schemas_in, validator_of
 from .docstrings import without_parameters

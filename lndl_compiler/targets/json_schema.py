@@ -142,7 +142,7 @@ class _Reader:
         for part in parts:
             if (key := identity(part)) not in seen:
                 seen.add(key)
-                yield from self._mentioned(self._document.opened(part), seen)
+                yield from self._mentioned(self._document.inlined(part), seen)
 
 
 def _grouped(forms: list[Schema]) -> list[list[Schema]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from ..exact_numbers import exact_json
+from ..syntax.exact_numbers import exact_json
 from .core_schemas import ShapeReader, choices_of
 from .shapes import Model, Option, Sequence, Union, members_to_name, simplified
 

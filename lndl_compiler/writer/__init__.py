@@ -1,5 +1,1 @@
 """Writes values and calls as replies."""
-
-from .replies import Writer, dumps
-
-__all__ = ["Writer", "dumps"]

@@ -7,16 +7,7 @@ from collections.abc import Sequence as AnySequence
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
-from ..actions import ActionCall
-from ..spelling import (
-    Tags,
-    argument_body,
-    argument_name,
-    body_text,
-    is_word,
-    key_text,
-    literal_text,
-)
+from ..assembly.actions import ActionCall
 from ..syntax.calls import POSITIONAL
 from ..syntax.grammar import MAX_DEPTH, pattern
 from ..syntax.literals import KEYWORDS
@@ -24,6 +15,7 @@ from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, tak
 from ..targets.target import Target
 from . import parts
 from .headers import Column, header
+from .spelling import Tags, argument_body, argument_name, body_text, is_word, key_text, literal_text
 
 
 class Leaf(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..schema.document import Document, identity
 from ..schema.keywords import Schema, choices_of, is_object, items_of, type_of
 from ..schema.merging import member_of
-from ..spelling import is_word, key_text
+from .spelling import is_word, key_text
 
 #: Types that share their parts multiply. Past either limit, a cell holds its value whole.
 MOST_HEADER_LEVELS = 4

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, RootModel
 
 from ..assembly.wrapper import is_out_itself
-from ..spelling import jsonable, whole_key
 from ..syntax.grammar import MAX_DEPTH
 from ..targets.analysis import analyse
 from ..targets.shapes import (
@@ -25,6 +24,7 @@ from ..targets.shapes import (
     without_null,
 )
 from ..targets.target import Target
+from .spelling import jsonable, whole_key
 
 LISTS = (list, tuple, Set, deque)
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..actions import ActionCall
+from ..assembly.actions import ActionCall
 from ..compiler import Compiler, passes_of
 from ..diagnostics import Severity, printable
 from ..result import Result
-from ..spelling import fenced, jsonable
 from ..targets.shapes import ANYTHING, Sequence, reachable
 from ..targets.target import Target
 from . import parts
 from .compact_form import CallingRound, CompactForm
+from .spelling import fenced, jsonable
 from .tag_form import TagForm
 
 

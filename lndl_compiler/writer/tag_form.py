@@ -3,12 +3,12 @@
 from typing import Any
 
 from ..assembly.scalars import from_text
-from ..spelling import Tags, body_text, class_name, is_word, jsonable, key_text, literal_text
 from ..syntax.grammar import MAX_DEPTH
 from ..syntax.literals import KEYWORDS
 from ..targets.shapes import ANYTHING, Kind, Model, Scalar, Sequence, Shape, Union, without_null
 from ..targets.target import Target
 from . import parts
+from .spelling import Tags, body_text, class_name, is_word, jsonable, key_text, literal_text
 
 _TEXT = Scalar(Kind.TEXT)
 _LINE_WIDTH = 100

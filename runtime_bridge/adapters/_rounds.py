@@ -14,6 +14,7 @@ from lndl_compiler import ActionCall, Draft, Failed, Retry, Success
 from lndl_compiler.internal import exact_numbers, note_text, quote, round_report
 
 from ..contract_cache import contract_for
+from ..host_types import Reply, RunCalls, ToolError
 from ..policy import DEFAULT, FrameworkPolicy, Policy
 from ..prompting.sending import joined, sendable
 from ..rounds import batch, memory
@@ -21,7 +22,6 @@ from ..rounds.conversation import batch_text
 from ..rounds.engine import Engine
 from ..rounds.repeats import PastRound
 from ..rounds.state import BatchCall, State
-from ..values import Reply, RunCalls, ToolError
 
 KEY = "lndl"
 _VERSION = 4

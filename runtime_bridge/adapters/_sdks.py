@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from lndl_compiler import DecodingGrammar
 from lndl_compiler.internal import ReplyReader
 
-from ..values import Reply
+from ..host_types import Reply
 
 Json = dict[str, Any]
 Chunks = Iterator[str | Reply] | AsyncIterator[str | Reply]

@@ -18,8 +18,8 @@ from lndl_compiler.internal import (
     text_of,
 )
 
+from ..host_types import Reply
 from ..prompting.sending import in_history
-from ..values import Reply
 from . import needs
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 

@@ -10,10 +10,10 @@ from pydantic.json_schema import SkipJsonSchema
 from lndl_compiler import ActionCall
 from lndl_compiler.internal import ReplyReader, round_report
 
+from ..host_types import Answer, Reply
 from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn
 from ..running.entry_points import arun
-from ..values import Answer, Reply
 from . import needs
 from ._rounds import with_plain_floats
 from ._sdks import plain

@@ -8,8 +8,8 @@ from typing import Any
 
 from lndl_compiler import ActionCall
 
+from ..host_types import ToolError
 from ..rounds.results import Remarked
-from ..values import ToolError
 from . import needs
 from ._rounds import with_plain_floats
 

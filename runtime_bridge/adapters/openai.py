@@ -8,7 +8,7 @@ from attrs import evolve
 from lndl_compiler import ActionCall, DecodingGrammar
 from lndl_compiler.internal import NativeCall, exact_numbers, text_of
 
-from ..values import Reply
+from ..host_types import Reply
 from . import needs
 from ._sdks import Answered, SdkChat, plain, without_phase
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from lndl_compiler.internal import ReplyReader, exact_numbers
 
+from ..host_types import Reply
 from ..prompting.sending import NO_TEXT, in_history
-from ..values import Reply
 from . import needs
 from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
 

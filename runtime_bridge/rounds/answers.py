@@ -3,24 +3,24 @@
 from typing import Any
 
 from lndl_compiler import ActionCall, Code, Success
-from lndl_compiler.internal import Compiled, Passes, Reading, quote_all
+from lndl_compiler.internal import Compiled, ParsedReply, Passes, quote_all
 
 from ..contract import Contract
-from .memory import Known, batch_results, no_longer_held
+from .memory import HostValues, batch_results, no_longer_held
 from .results import digest, values_within
 from .state import State
 from .verdicts import HostFailure, Refused, errors_in
 
 
-def reading_of(contract: Contract, state: State) -> Reading:
+def parsed_reply_of(contract: Contract, state: State) -> ParsedReply:
     """The latest reply, which is parsed again only after a restore."""
     played = state.rounds[-1]
     key = contract.prose_key if played.has_out else None
-    reading: Reading = played.reading or contract.passes.read(
+    parsed: ParsedReply = played.parsed or contract.passes.read(
         played.joined_reply or played.reply, False, key, bool(state.draft)
     )
-    played.reading = reading
-    return reading
+    played.parsed = parsed
+    return parsed
 
 
 def find_answer(
@@ -48,9 +48,9 @@ def _answer_in_out(
             f"`OUT` needs the result of {quote_all(lacking)}, and there is none. "
             "Make another call, or write the value yourself.",
         )
-    known = Known(state, contract.policy, are_earlier=False)
+    known = HostValues(state, contract.policy, are_earlier=False)
     compiled = contract.passes.assemble(
-        reading_of(contract, state), known, context, draft=state.draft
+        parsed_reply_of(contract, state), known, context, draft=state.draft
     )
     if compiled.host_failure:
         return HostFailure(compiled.host_failure)

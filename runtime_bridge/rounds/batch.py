@@ -6,8 +6,8 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from typing import Any
 
+from ..host_types import ToolError
 from ..policy import Policy, is_ordered
-from ..values import ToolError
 from .paging import parts_of
 from .results import Remarked, as_data, drained, failure_text, store
 from .state import BatchCall, Part, Stored

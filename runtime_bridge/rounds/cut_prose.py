@@ -8,7 +8,7 @@ import re
 from itertools import islice
 
 from lndl_compiler import Code
-from lndl_compiler.internal import Reading, pattern, printable, without_reasoning
+from lndl_compiler.internal import ParsedReply, pattern, printable, without_reasoning
 
 _WORDS, _LONGEST_QUOTE = 6, 60
 #: A cut word longer than this is no word, but text in a script that has no spaces.
@@ -18,10 +18,10 @@ _OPENING = 30
 _MOST_TRIES = 20
 
 
-def text_to_keep(reading: Reading) -> str:
+def text_to_keep(parsed: ParsedReply) -> str:
     """Of a cut reply, less a last word that may be cut too. Empty if it may have been calls."""
-    text = without_reasoning(reading.reply) or ""
-    has_foreign_call = any(each.code is Code.FOREIGN_CALL for each in reading.problems)
+    text = without_reasoning(parsed.reply) or ""
+    has_foreign_call = any(each.code is Code.FOREIGN_CALL for each in parsed.problems)
     if has_foreign_call or pattern("$CALL_TAG_START").search(text) or not re.search(r"\w", text):
         return ""
     cut_word = re.search(r"\s\S*\w\Z", text[-_LONGEST_WORD:])

@@ -20,11 +20,11 @@ from lndl_compiler import (
 from lndl_compiler.internal import NOTE_PREFIX, halt_of, printable, quote_all, round_report
 
 from ..contract import Contract
+from ..host_types import AbortTurn, Reply, RunCalls, Step
 from ..policy import is_batched, is_ordered
 from ..spend import Meter
-from ..values import AbortTurn, Reply, RunCalls, Step
 from . import batch, memory, review
-from .answers import answer_digest, find_answer, reading_of, rebuild_answer
+from .answers import answer_digest, find_answer, parsed_reply_of, rebuild_answer
 from .conversation import later_instruction, past_rounds
 from .judge import judge
 from .repeats import Past
@@ -59,14 +59,14 @@ class Engine:
 
     _schedule: batch.Schedule = field(init=False)
     #: What this round's later calls may take.
-    _known: memory.Known = field(init=False)
+    _known: memory.HostValues = field(init=False)
 
     def __attrs_post_init__(self) -> None:
         self._plan()
 
     def _plan(self) -> None:
         self._schedule = batch.Schedule(self.state.batch, self.contract.policy)
-        self._known = memory.Known(self.state, self.contract.policy, are_earlier=False)
+        self._known = memory.HostValues(self.state, self.contract.policy, are_earlier=False)
 
     def resume(self) -> None:
         """Go on from a saved state: rebuild its answer, or undo an end that the host caused."""
@@ -246,12 +246,12 @@ class Engine:
 
     def _commit(self, accepted: Accepted) -> Step:
         state, played = self.state, self.state.rounds[-1]
-        played.reading, played.calls_digest = accepted.reading, accepted.calls_digest
-        if accepted.reading.reply != played.reply:
-            played.joined_reply = accepted.reading.reply
+        played.parsed, played.calls_digest = accepted.parsed, accepted.calls_digest
+        if accepted.parsed.reply != played.reply:
+            played.joined_reply = accepted.parsed.reply
         state.cut_prose = ""
         pages = {each.alias for each in accepted.batch if each.is_page}
-        memory.forget(state, accepted.reading.declared.keys() - pages)
+        memory.forget(state, accepted.parsed.declared.keys() - pages)
         memory.keep_notes(state, accepted.notes)
         played.has_out, played.notices = accepted.has_out, accepted.notices
         played.notes, played.repairs = list(accepted.notes), accepted.repairs
@@ -287,9 +287,9 @@ class Engine:
         """Once a wave is over, give the next its arguments."""
         contract = self.contract
         while (wave := self._schedule.wave) and not self.pending():
-            reading, self._schedule.wave = reading_of(contract, self.state), []
+            parsed, self._schedule.wave = parsed_reply_of(contract, self.state), []
             for batched in wave:
-                call = contract.passes.next_call(reading, self._known, batched.alias)
+                call = contract.passes.next_call(parsed, self._known, batched.alias)
                 if isinstance(call, str):
                     batch.withhold(batched, call, contract.policy)
                 else:
@@ -330,7 +330,7 @@ class Engine:
         if dropped := memory.trim(state, policy.max_kept_chars):
             played.notices.append(f"No longer kept, for lack of room: {quote_all(dropped)}.")
         state.instruction, state.instruction_later = later_instruction(self.contract, state)
-        state.batch, state.phase, played.reading = [], "instruction", None
+        state.batch, state.phase, played.parsed = [], "instruction", None
         notes = tuple(played.notes)
         return Retry(verdict.error, notes) if verdict else Continue(notes)
 

@@ -6,8 +6,8 @@ from typing import Any
 from lndl_compiler import ActionCall, Success
 from lndl_compiler.internal import Passes
 
+from ..host_types import Answer
 from ..policy import DEFAULT, Policy, as_policy, is_batched
-from ..values import Answer
 from . import batch
 from .answers import supplied_answer
 from .state import BatchCall

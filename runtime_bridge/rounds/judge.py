@@ -10,7 +10,8 @@ from lndl_compiler.internal import (
     NOTE_PREFIX,
     Compiled,
     Foreign,
-    Reading,
+    ParsedReply,
+    Trait,
     holds_list,
     is_echo,
     quote,
@@ -18,18 +19,16 @@ from lndl_compiler.internal import (
 )
 
 from ..contract import Contract
+from ..host_types import Reply
 from ..policy import is_batched, is_ordered
-from ..values import Reply
 from . import cut_prose
 from .answers import changed_by_restore
 from .batch import in_order_of_need, show_part
-from .memory import Known, not_held
+from .memory import HostValues, not_held
 from .repeats import Past, calls_digest, identity, in_a_loop, recalled
 from .state import BatchCall, State, Stored
 from .verdicts import Accepted, HostFailure, Refused, cut_cause, errors_in, listed
 
-#: What a reply with these errors means is for the policy to say.
-LEFT_TO_THE_POLICY = (Code.NO_LNDL, Code.FOREIGN_CALL)
 _BLOCK = "A block opens with a line ```lndl and closes with a line ```."
 
 
@@ -39,14 +38,14 @@ def judge(
     """The verdict, and what the compiler found short of errors."""
     prose_key = None if reply.tool_calls else contract.prose_key  # there, text only leads in
     whole = cut_prose.joined(state.cut_prose, reply.text or "") if prose_key else None
-    reading = contract.passes.read(
+    parsed = contract.passes.read(
         whole or reply.text, reply.cut_reason or reply.truncated, prose_key, bool(state.draft)
     )
-    known = Known(state, contract.policy, are_earlier=True)
-    compiled = contract.passes.assemble(reading, known, context, draft=state.draft)
+    known = HostValues(state, contract.policy, are_earlier=True)
+    compiled = contract.passes.assemble(parsed, known, context, draft=state.draft)
     if compiled.host_failure:
         return HostFailure(compiled.host_failure), ()
-    if is_echo(reading.reply, reading.program, contract.guidance):
+    if is_echo(parsed.reply, parsed.program, contract.guidance):
         advice = "Write the real value in place of each placeholder and type."
         return Refused("echo", f"This only repeats the instructions. {advice}"), ()
     found = compiled.result.diagnostics
@@ -54,12 +53,12 @@ def judge(
     verdict = _verdict(contract, state, reply, compiled)
     if isinstance(verdict, Accepted):
         verdict = (
-            _question(reading, past)
+            _question(parsed, past)
             or recalled(contract, compiled, verdict.batch, known, past)
             or in_a_loop(contract, verdict.batch, verdict.calls_digest, past)
             or verdict
         )
-    if reply.tool_calls or (reading.program.lacts and is_batched(contract.policy)):
+    if reply.tool_calls or (parsed.program.lacts and is_batched(contract.policy)):
         # An answer beside a call was written before its result, so none of it is kept.
         compiled = compiled._replace(result=evolve(compiled.result, draft=state.draft))
     if isinstance(verdict, Refused):
@@ -73,11 +72,11 @@ def _with_kept_prose(
     state: State, compiled: Compiled, verdict: Accepted | Refused, is_joined: bool
 ) -> Accepted | Refused:
     """A cut text is kept. Beside one, prose must go on from it, or start as it did."""
-    reading, kept = compiled.reading, state.cut_prose
+    parsed, kept = compiled.parsed, state.cut_prose
     is_cut = isinstance(verdict, Refused) and verdict.cause == Code.TRUNCATED
-    text = cut_prose.text_to_keep(reading) if is_cut and not compiled.result.draft else ""
-    is_only_prose = reading.is_prose or (text and not reading.program.out_block)
-    if kept and is_only_prose and not (is_joined or cut_prose.starts_anew(kept, reading.reply)):
+    text = cut_prose.text_to_keep(parsed) if is_cut and not compiled.result.draft else ""
+    is_only_prose = parsed.is_prose or (text and not parsed.program.out_block)
+    if kept and is_only_prose and not (is_joined or cut_prose.starts_anew(kept, parsed.reply)):
         cause = "This does not go on from the text that was cut."
         return Refused(Code.LOST_ITEMS.value, f"{cause} {cut_prose.request(kept)}")
     if text:
@@ -86,9 +85,9 @@ def _with_kept_prose(
     return verdict
 
 
-def _question(reading: Reading, past: Past) -> Refused | None:
+def _question(parsed: ParsedReply, past: Past) -> Refused | None:
     """Prose that may be an attempt at a call is the answer only when it comes a second time."""
-    if (doubt := reading.prose_doubt) is None:
+    if (doubt := parsed.prose_doubt) is None:
         return None
     if (previous := next(past(), None)) and previous.was_questioned:
         return None
@@ -104,7 +103,7 @@ def _verdict(
             return Refused(found.code.value, found.message + _after_cut_tags(contract, compiled))
     foreign = []
     if reply.tool_calls or any(found.code is Code.FOREIGN_CALL for found in result.diagnostics):
-        taken = {*compiled.reading.declared, *state.called}
+        taken = {*compiled.parsed.declared, *state.called}
         foreign = contract.passes.foreign_calls(reply.text or "", reply.tool_calls, taken)
         # A call written both ways is one call.
         own = {identity(contract, call) for call in result.calls}
@@ -119,8 +118,8 @@ def _verdict(
 
 def _after_cut_tags(contract: Contract, compiled: Compiled) -> str:
     """Only what stands in OUT can be continued, so a long list must not go in tags first."""
-    reading = compiled.reading
-    is_cut_in_tags = (reading.program.lvars or reading.broken) and not reading.program.lacts
+    parsed = compiled.parsed
+    is_cut_in_tags = (parsed.program.lvars or parsed.broken) and not parsed.program.lacts
     if not (is_cut_in_tags and holds_list(contract.passes.target.shape)):
         return ""
     return " Start with `OUT`, and write each text in it, in quotes. If that is cut, it is kept."
@@ -137,7 +136,9 @@ def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | 
             "A round either calls or answers, and this one has both `<lact>` and `OUT`. "
             "Write the calls with no `OUT`, and answer once you have read their results.",
         )
-    errors = [each for each in errors_in(compiled.result) if each.code not in LEFT_TO_THE_POLICY]
+    errors = [
+        each for each in errors_in(compiled.result) if Trait.UP_TO_THE_HOST not in each.code.traits
+    ]
     return changed_by_restore(state, compiled) or (Refused.of(errors, compiled) if errors else None)
 
 
@@ -178,8 +179,8 @@ def _plan(
         notices.append(f"`OUT` did not name {quote_all(unreached)}, so that did not run.")
     notes = {key: note for key, note in result.notes.items() if isinstance(note, str)}
     repairs = {found.code.value for found in result.diagnostics if found.severity is Severity.INFO}
-    reading, made = compiled.reading, calls_digest(contract, batch, compiled.reading)
-    return Accepted(reading, batch, made, has_out, result.value, notes, notices, sorted(repairs))
+    parsed, made = compiled.parsed, calls_digest(contract, batch, compiled.parsed)
+    return Accepted(parsed, batch, made, has_out, result.value, notes, notices, sorted(repairs))
 
 
 def _unrun_text(foreign: list[Foreign]) -> str:
@@ -193,7 +194,7 @@ def _batch(compiled: Compiled, adopted: list[Foreign]) -> list[BatchCall]:
     """The calls to run, in the order in which they were written."""
     ready = {call.name: call for call in compiled.result.calls}
     placed = [(each.start, BatchCall.of(each.call)) for each in adopted if each.call]
-    declared = compiled.reading.declared.items()
+    declared = compiled.parsed.declared.items()
     notes = {node.alias: name for name, node in declared if name.startswith(NOTE_PREFIX)}
     for alias, call in compiled.resolved.calls.items() if compiled.result.ok else ():
         node, function = call.node, call.parsed.function

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from lndl_compiler.internal import NOTE_PREFIX, Given, Message, quote
+from lndl_compiler.internal import NOTE_PREFIX, HostValue, Message, quote
 
 from ..policy import Policy, is_batched
 from .results import store
@@ -15,7 +15,7 @@ from .state import BatchCall, Record, State, Stored
 _OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "in an `<lvar>`"}
 
 
-class Known(Mapping[str, Given]):
+class HostValues(Mapping[str, HostValue]):
     """By alias or `note.key`. A value is read from its JSON only if a reply names it.
 
     For a reply that is yet to be judged they are all earlier. For one that was taken, the names
@@ -26,7 +26,7 @@ class Known(Mapping[str, Given]):
         self._policy, self._are_earlier = policy, are_earlier
         results = _values(batch_results(state))
         self._kept, self._called = _values(state.kept) | results, {*state.called, *results}
-        self._read: dict[str, Given] = {}
+        self._read: dict[str, HostValue] = {}
 
     def add(self, batched: BatchCall) -> None:
         if batched.result:
@@ -40,14 +40,14 @@ class Known(Mapping[str, Given]):
     def __len__(self) -> int:
         return len(self._kept.keys() | self._called)
 
-    def __getitem__(self, name: str) -> Given:
+    def __getitem__(self, name: str) -> HostValue:
         if name not in self._read:
             self._read[name] = self._given(name)
         return self._read[name]
 
-    def _given(self, name: str) -> Given:
+    def _given(self, name: str) -> HostValue:
         if name not in self._called:
-            return Given(self._kept[name].value, self._are_earlier)
+            return HostValue(self._kept[name].value, self._are_earlier)
         stored, in_answer, in_argument = self._kept.get(name), None, None
         if not (stored and stored.has_data):
             in_answer = in_argument = no_longer_held(name) if stored else not_held(name)
@@ -61,7 +61,7 @@ class Known(Mapping[str, Given]):
             cause = f"An argument names {quote(name)}, but a call can't take a result."
             in_argument = Message(cause, "Write the value itself.", "no-result")
         value = stored.value if stored and not (in_answer and in_argument) else None
-        return Given(value, self._are_earlier, in_answer, in_argument)
+        return HostValue(value, self._are_earlier, in_answer, in_argument)
 
 
 def not_held(name: str) -> Message:

@@ -32,7 +32,7 @@ def parts_of(pieces: Iterable[Any], limit: int, most: int = 0) -> tuple[list[Par
     pager, is_all = _Pager(limit, most), True
     try:
         for piece in pieces:
-            pager.add(_opened(piece, limit), "", 0)
+            pager.add(_decoded_if_long(piece, limit), "", 0)
     except _TooLong:
         is_all = False
     parts = [
@@ -43,7 +43,7 @@ def parts_of(pieces: Iterable[Any], limit: int, most: int = 0) -> tuple[list[Par
     return [Part(text=parts[0].text)] if is_all and len(parts) == 1 else parts, is_all
 
 
-def _opened(piece: Any, limit: int) -> Any:
+def _decoded_if_long(piece: Any, limit: int) -> Any:
     """Long JSON on one line, as MCP tools give it, has rows to cut between."""
     if isinstance(piece, str) and len(piece) > limit and "\n" not in piece.rstrip():
         with suppress(ValueError, RecursionError):

@@ -3,25 +3,24 @@
 from typing import Any
 
 from lndl_compiler import Diagnostic, Result, Stream, StreamEvent
-from lndl_compiler.internal import ANSWER_KEY, Items, OpenProse
+from lndl_compiler.internal import ANSWER_KEY, Items, OpenProse, Trait
 
 from ..contract import Contract
 from . import cut_prose
-from .judge import LEFT_TO_THE_POLICY
-from .memory import Known
+from .memory import HostValues
 from .state import State
 from .verdicts import draft_to_keep
 
 
 class Preview:
     def __init__(self, contract: Contract, state: State, context: Any, with_items: bool) -> None:
-        passes, known = contract.passes, Known(state, contract.policy, are_earlier=True)
+        passes, known = contract.passes, HostValues(state, contract.policy, are_earlier=True)
         draft = state.draft
 
         def compile_text(text: str, truncated: bool | str) -> Result[Any]:
             # The target's validators are left for the finished reply.
-            reading = passes.read(text, truncated, has_draft=bool(draft))
-            compiled = passes.assemble(reading, known, validates=False, draft=draft)
+            parsed = passes.read(text, truncated, has_draft=bool(draft))
+            compiled = passes.assemble(parsed, known, validates=False, draft=draft)
             self._may_abandon &= not draft_to_keep(compiled, draft)  # an EDIT can mend it
             return compiled.result
 
@@ -58,6 +57,6 @@ class Preview:
                 self.items.append(event)
             if event.kind in ("out", "reset"):
                 self.error = None
-            elif event.diagnostic and event.diagnostic.code not in LEFT_TO_THE_POLICY:
+            elif event.diagnostic and Trait.UP_TO_THE_HOST not in event.diagnostic.code.traits:
                 if self._may_abandon:
                     self.error = event.diagnostic

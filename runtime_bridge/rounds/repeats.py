@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lndl_compiler import ActionCall, Code
 from lndl_compiler.internal import (
     Compiled,
-    Reading,
+    ParsedReply,
     exact_numbers,
     pattern,
     quote,
@@ -15,7 +15,7 @@ from lndl_compiler.internal import (
 )
 
 from ..contract import Contract
-from .memory import Known
+from .memory import HostValues
 from .results import digest
 from .review import comparable
 from .state import BatchCall
@@ -43,10 +43,10 @@ def identity(contract: Contract, call: ActionCall) -> str:
     return ascii([call.function, comparable(exact_numbers.from_exact_json(as_json))])
 
 
-def calls_digest(contract: Contract, batch: list[BatchCall], reading: Reading) -> str:
+def calls_digest(contract: Contract, batch: list[BatchCall], parsed: ParsedReply) -> str:
     """Aliases don't count. A call that waits for a result is known only by its text."""
     names = {batched.alias: f"<{place}>" for place, batched in enumerate(batch)}
-    names |= {node.alias: ascii(node.content) for node in reading.program.lvars}
+    names |= {node.alias: ascii(node.content) for node in parsed.program.lvars}
 
     def as_text(written: str) -> str:
         return pattern("$QUOTED|$NAME").sub(lambda word: names.get(word[0], word[0]), written)
@@ -77,17 +77,17 @@ def in_a_loop(contract: Contract, batch: list[BatchCall], made: str, past: Past)
 
 
 def recalled(
-    contract: Contract, compiled: Compiled, batch: list[BatchCall], known: Known, past: Past
+    contract: Contract, compiled: Compiled, batch: list[BatchCall], known: HostValues, past: Past
 ) -> Refused | None:
     """A model that reports "It is done. The call was: …" copies the call with its name."""
     changes = {batched.alias: batched for batched in batch if not batched.read_only}
-    if not (changes and compiled.reading.has_calls_in_prose):
+    if not (changes and compiled.parsed.has_calls_in_prose):
         return None
     for played in past():
         ran = (each.alias for each in played.report.results if each.status in _HAS_RUN)
         if aliases := [alias for alias in ran if alias in changes]:
-            reading = contract.passes.read(played.reply)
-            earlier = contract.passes.assemble(reading, known, validates=False)
+            parsed = contract.passes.read(played.reply)
+            earlier = contract.passes.assemble(parsed, known, validates=False)
             for alias in _same_calls(contract, aliases, compiled, earlier, played.report):
                 return Refused(
                     Code.AMBIGUOUS_CALL.value,
@@ -108,7 +108,7 @@ def _same_calls(
     bound = [
         {call.name: identity(contract, call) for call in c.result.calls} for c in (now, earlier)
     ]
-    written = [{node.alias: node.call for node in c.reading.program.lacts} for c in (now, earlier)]
+    written = [{node.alias: node.call for node in c.parsed.program.lacts} for c in (now, earlier)]
     for alias in aliases:
         texts = ["".join(each.get(alias, "").split()) for each in written]
         if round_report.was_edited(alias, report):  # it has had two sets of arguments

@@ -27,7 +27,7 @@ from pydantic_core import to_jsonable_python
 
 from lndl_compiler.internal import NamedItems, as_fields, exact_numbers, fitted, passed
 
-from ..values import ToolError
+from ..host_types import ToolError
 from .state import Stored
 
 #: A generator that goes past either is a failed call, since it may never end.

@@ -13,9 +13,9 @@ from lndl_compiler.internal import Tool, read_tools
 
 from ..contract import Contract
 from ..contract_cache import contract_for
+from ..host_types import Answer
 from ..policy import Policy
-from ..values import Answer
-from .answers import reading_of
+from .answers import parsed_reply_of
 from .batch import Schedule
 from .review import as_reviewed
 from .state import Record, State
@@ -92,7 +92,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 def _has_its_calls(contract: Contract, state: State) -> bool:
     """A call of a chain gets its arguments from the reply."""
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
-    calls = reading_of(contract, state).program.lacts if later else ()
+    calls = parsed_reply_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)
     for batched in state.batch:
         as_reviewed(batched)  # raises for an argument that is not JSON

@@ -196,7 +196,7 @@ class Round(Record):
     #: The whole text, where the reply went on from one that was cut.
     joined_reply: str | None = None
     #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
-    reading: Any = Field(default=None, exclude=True)
+    parsed: Any = Field(default=None, exclude=True)
 
 
 class State(Record):

@@ -11,9 +11,9 @@ from lndl_compiler.internal import as_cut
 
 from ..contract import Contract
 from ..contract_cache import contract_for
+from ..host_types import Answer, Outcome, Reply, Step, ToolError, TurnError, as_reply
 from ..policy import DEFAULT, Policy
 from ..spend import Spend
-from ..values import Answer, Outcome, Reply, Step, ToolError, TurnError, as_reply
 from . import review, saving
 from .conversation import Instruction, opening_state, outcome_messages, request_messages
 from .engine import Engine

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from lndl_compiler import Code, Diagnostic, Draft, Result, Severity
-from lndl_compiler.internal import Compiled, Reading
+from lndl_compiler.internal import Compiled, ParsedReply, Trait
 
 from .state import BatchCall
 
@@ -17,7 +17,7 @@ _SHORT_ANSWER = 250
 
 @frozen
 class Accepted:
-    reading: Reading
+    parsed: ParsedReply
     batch: list[BatchCall]
     calls_digest: str
     has_out: bool
@@ -64,7 +64,7 @@ class Refused:
 
 def cut_cause(result: Result[Any]) -> str:
     """That the reply was cut, if it was, without the advice to write it again."""
-    cuts = (d for d in errors_in(result) if d.code in (Code.TRUNCATED, Code.UNCLOSED_OUT))
+    cuts = (d for d in errors_in(result) if Trait.CUT in d.code.traits)
     return next((found.message.removesuffix(found.advice).strip() for found in cuts), "")
 
 

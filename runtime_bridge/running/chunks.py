@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import asdict, evolve, frozen
 
-from ..values import Reply
+from ..host_types import Reply
 from .workers import Workers
 
 END = object()

@@ -18,12 +18,12 @@ from attrs import define, field, frozen
 from lndl_compiler import ActionCall, Diagnostic, Retry, StreamEvent
 from lndl_compiler.internal import corrected
 
+from ..host_types import AbortTurn, Reply, Step, as_reply
 from ..rounds import review
 from ..rounds.engine import stopped_by
 from ..rounds.results import Remarked, adrained, describe, drained
 from ..rounds.state import BatchCall, Hook
 from ..rounds.turn import Turn
-from ..values import AbortTurn, Reply, Step, as_reply
 from .chunks import END, ChunkReader, ReplySoFar, is_chunked
 from .events import Kind, TurnEvent
 from .workers import GRACE_SECONDS, Raised, Workers

@@ -8,10 +8,10 @@ from typing import Any, Required, TypedDict, TypeVar, Unpack, overload
 
 from lndl_compiler import ActionCall
 
+from ..host_types import Answer, Outcome
 from ..policy import Policy
 from ..rounds.conversation import Instruction
 from ..rounds.turn import Turn, TurnOptions
-from ..values import Answer, Outcome
 from .driver import Driver, Host, Waits
 from .events import TurnEvent
 from .workers import GRACE_SECONDS, Workers

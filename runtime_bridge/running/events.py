@@ -6,8 +6,8 @@ from attrs import frozen
 
 from lndl_compiler import ActionCall, Diagnostic
 
+from ..host_types import Reply
 from ..spend import Spend
-from ..values import Reply
 
 Kind = Literal["partial", "item", "reset", "reply", "repair", "call", "result", "interrupted"]
 

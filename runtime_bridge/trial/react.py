@@ -10,13 +10,13 @@ from lndl_compiler import ActionCall
 from lndl_compiler.internal import exact_numbers, halt_of
 
 from ..contract import Contract
+from ..host_types import AbortTurn, Reply, ToolError
 from ..prompting.sending import in_history, sendable
 from ..rounds import batch
 from ..rounds.results import as_text, drained
 from ..rounds.state import BatchCall
 from ..running.workers import Raised, Workers
 from ..spend import Meter
-from ..values import AbortTurn, Reply, ToolError
 
 _SYSTEM = (
     "Use the tools to find the answer. Ask at once for every read that you already know you need."

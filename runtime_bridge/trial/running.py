@@ -9,10 +9,10 @@ from lndl_compiler import LNDLError
 from ..adapters import needs
 from ..adapters.openai import OpenAIChat
 from ..contract import Contract
+from ..host_types import AbortTurn, Reply, TurnError
 from ..policy import DEFAULT, Policy
 from ..running.entry_points import run
 from ..spend import Meter, Spend
-from ..values import AbortTurn, Reply, TurnError
 from .formats import Profile, Row, Task
 from .react import react
 

@@ -19,7 +19,7 @@ import toon_format
 from tokenizers import Tokenizer
 
 from lndl_compiler import dumps
-from lndl_compiler.round_report import ShownResult, results_text
+from lndl_compiler.prompting.round_report import ShownResult, results_text
 from lndl_compiler.writer.compact_form import DataForm
 
 FORMS = {

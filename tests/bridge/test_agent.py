@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from lndl_compiler import Exhausted, Retry, loads
-from lndl_compiler.round_report import read_report
+from lndl_compiler.prompting.round_report import read_report
 from runtime_bridge import Policy, Turn, run
 from runtime_bridge.rounds.paging import parts_of
 from tests.bridge.support import Script, aliases, calls, say, start

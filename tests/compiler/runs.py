@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from lndl_compiler.syntax import calls, parser, values
+from lndl_compiler.syntax import calls, parser
+from lndl_compiler.syntax import node_builder as values
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from examples.invoice.schema import Invoice
 from examples.review.schema import Review
 from lndl_compiler import Compiler, decoding_grammar, loads
 from lndl_compiler.cli.main import main
-from lndl_compiler.spelling import argument_name
+from lndl_compiler.writer.spelling import argument_name
 from runtime_bridge import Answer, Turn
 from tests.decoding.walking import XGrammar, accepts, matcher_for, walk
 

@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from lndl_compiler import Compiler, Draft, lint
-from lndl_compiler.as_json import result_json
+from lndl_compiler.writer.as_json import result_json
 from tests.compiler.checks import codes
 from tests.drafts.support import Line, Statement, expected, reply_to, rows
 from tests.streaming.agreement import chunked

@@ -5,8 +5,8 @@ from pydantic import BaseModel
 
 from lndl_compiler import Compiler
 from lndl_compiler.logs.transcripts import replay
+from lndl_compiler.prompting.round_report import ShownResult, read_report, results_text
 from lndl_compiler.providers.records import Spoken
-from lndl_compiler.round_report import ShownResult, read_report, results_text
 from runtime_bridge import Policy, run
 from runtime_bridge.rounds.results import Remarked
 from tests.logs.support import GOOD, chat, log, outcomes, rows

@@ -12,8 +12,8 @@ from lndl_compiler.cli.main import main as lndl
 from runtime_bridge import Turn
 from runtime_bridge.adapters._rounds import Rounds, played_in, policy_from
 from runtime_bridge.cli.main import main as lndl_bridge
+from runtime_bridge.host_types import Reply
 from runtime_bridge.rpc import serve
-from runtime_bridge.values import Reply
 from tests.surface.describe import PINNED, surface
 
 HERE = Path(__file__).parent

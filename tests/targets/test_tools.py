@@ -9,7 +9,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field
 
 from lndl_compiler import Compiler
-from lndl_compiler.exact_numbers import exact_json, from_exact_json
+from lndl_compiler.syntax.exact_numbers import exact_json, from_exact_json
 from lndl_compiler.targets.tools import read_tools
 
 PARAMETERS = {

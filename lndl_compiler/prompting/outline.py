@@ -15,7 +15,10 @@ from ..assembly.wrapper import is_out_itself
 from ..schema.document import Document, identity
 from ..schema.keywords import ANNOTATIONS, Schema, choices_of, items_of, type_of
 from ..schema.merging import NAME, UNMERGED
-from ..spelling import (
+from ..syntax.nodes import Program
+from ..targets.target import Target
+from ..writer.headers import Column, table_of
+from ..writer.spelling import (
     Tags,
     argument_name,
     fenced,
@@ -25,9 +28,6 @@ from ..spelling import (
     look_alike_names,
     whole_key,
 )
-from ..syntax.nodes import Program
-from ..targets.target import Target
-from .headers import Column, table_of
 
 #: Stands for any text. Small models copy a word such as `string`, and omit quotes not shown.
 TEXT = '"..."'
@@ -133,7 +133,7 @@ class Outline:
         """Adds each form's remarks and gives its place: `pet (as Cat)` among several objects."""
         objects = [form for form in forms if type_of(form) == "object"]
         placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
-        own = {k: v for k, v in self.document.opened(schema).items() if k in ANNOTATIONS}
+        own = {k: v for k, v in self.document.inlined(schema).items() if k in ANNOTATIONS}
         # What is said of one alternative among several must not read as said of them all.
         is_union = sum(type_of(form) != "null" for form in forms) > 1
         apart = [form for form, _ in placed if is_union and _own_words(form)]

@@ -1,15 +1,9 @@
-"""Tool calls as values, and the helpers that find and replace them."""
+"""Tool calls as values, and the helpers that find them."""
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 from attrs import field, frozen
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-ModelT = TypeVar("ModelT", bound="BaseModel")
-_PATHS_SHOWN = 3
 
 
 @frozen
@@ -34,7 +28,7 @@ def _members(value: Any) -> Iterator[tuple[str, Any]] | None:
     return None
 
 
-def _calls_in(value: Any) -> Iterator[tuple[str, ActionCall]]:
+def calls_in(value: Any) -> Iterator[tuple[str, ActionCall]]:
     """Each call with its path. A tool's result may hold itself, or be of any depth."""
     found = 0
     # The containers that are open, or that held no call. Holding them keeps their ids their own.
@@ -60,42 +54,4 @@ def _calls_in(value: Any) -> Iterator[tuple[str, ActionCall]]:
 
 def collect_actions(value: Any) -> list[ActionCall]:
     """Every `ActionCall` in nested dicts, lists and models, in order."""
-    return [call for _, call in _calls_in(value)]
-
-
-def replace_actions(value: Any, results_by_name: Mapping[str, Any]) -> Any:
-    """A copy of `value` with each call that has a result replaced by it."""
-    copies: dict[int, Any] = {}  # so that what holds itself is copied once
-
-    def replaced(value: Any) -> Any:
-        if isinstance(value, ActionCall):
-            return results_by_name.get(value.name, value)
-        if id(value) in copies:
-            return copies[id(value)]
-        if isinstance(value, dict):
-            copies[id(value)] = {}
-            copies[id(value)].update((key, replaced(member)) for key, member in value.items())
-        elif type(value) is list:
-            copies[id(value)] = []
-            copies[id(value)].extend(map(replaced, value))
-        elif type(value) is tuple:
-            copies[id(value)] = tuple(map(replaced, value))
-        return copies.get(id(value), value)
-
-    return replaced(value)
-
-
-def has_action_calls(model: "BaseModel") -> bool:
-    return any(_calls_in(model))
-
-
-def ensure_no_action_calls(model: ModelT) -> ModelT:
-    """Return `model`, or raise `ValueError` naming the fields that still hold calls."""
-    paths = [path for path, _ in _calls_in(model)]
-    if paths:
-        more = f" and {len(paths) - _PATHS_SHOWN} more" if len(paths) > _PATHS_SHOWN else ""
-        raise ValueError(
-            f"{type(model).__name__} holds calls that have not run: "
-            f"{', '.join(paths[:_PATHS_SHOWN])}{more}"
-        )
-    return model
+    return [call for _, call in calls_in(value)]

@@ -7,9 +7,9 @@ from typing import Any
 import attrs
 from pydantic_core import to_jsonable_python
 
-from .diagnostics import Diagnostic
-from .exact_numbers import ExactFloat, exact_json, holds_exact
-from .result import Result
+from ..diagnostics import Diagnostic
+from ..result import Result
+from ..syntax.exact_numbers import ExactFloat, exact_json, holds_exact
 
 # Controls that JSON leaves bare but a terminal or a line reader acts on, and lone surrogates.
 _UNSAFE = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"

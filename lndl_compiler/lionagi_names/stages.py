@@ -12,18 +12,19 @@ from typing import Any
 from attrs import define, evolve, frozen
 from pydantic import BaseModel
 
-from .actions import ActionCall, ModelT
-from .assembly.bind import Binder, Settings
-from .assembly.scalars import from_result
-from .assembly.scope import given_by
-from .diagnostics import LENIENT_CODES, Code, Problem, Severity, first_problems, placed, quote_all
-from .errors import MissingFieldError, ParseError, error_from, error_type
-from .normalize import normalize
-from .passes import Passes
-from .reading import join, reading_of
-from .reply.blocks import block_text, find_blocks
-from .reply.layout import Block
-from .syntax.nodes import (
+from ..assembly.actions import ActionCall
+from ..assembly.bind import Binder, Settings
+from ..assembly.scalars import from_result
+from ..assembly.scope import host_values_from
+from ..codes import Trait, codes_with
+from ..diagnostics import Code, Problem, Severity, first_problems, placed, quote_all
+from ..errors import MissingFieldError, ParseError, error_from, error_type
+from ..normalize import normalize
+from ..parsed_reply import join, parsed_reply_of
+from ..passes import Passes
+from ..reply.blocks import block_text, find_blocks
+from ..reply.layout import Block
+from ..syntax.nodes import (
     Group,
     Lact,
     Literal,
@@ -32,16 +33,18 @@ from .syntax.nodes import (
     Program,
     Reference,
     RLvar,
+    expand_runs,
     note_key,
-    opened,
     walk,
 )
-from .syntax.parser import parse, readable_tokens
-from .targets.analysis import analyse
-from .targets.shapes import Model, Scalar
+from ..syntax.parser import parse, readable_tokens
+from ..targets.analysis import analyse
+from ..targets.shapes import Model, Scalar
+from .actions import ModelT
 
 # Taking a block out of its fence can bare another fence that it quoted.
 _MOST_PASSES = 8
+_TOLERATED = codes_with(Trait.ALLOWABLE) - {Code.BARE_JSON}
 _warned_aliases: set[str] = set()
 
 
@@ -147,10 +150,10 @@ class Parser:
         text = self.source_text
         if text is None:
             raise ParseError("Parser needs source_text", self.tokens[0] if self.tokens else None)
-        reading = join(text, [parse(text)], LENIENT_CODES)
-        if (out := reading.program.out_block) and not read_past_out and out.end < len(text):
-            reading = join(text[: out.end], [parse(text[: out.end])], LENIENT_CODES)
-        program, diagnostics = reading.program, placed(first_problems(reading.problems), text)
+        parsed = join(text, [parse(text)], _TOLERATED)
+        if (out := parsed.program.out_block) and not read_past_out and out.end < len(text):
+            parsed = join(text[: out.end], [parse(text[: out.end])], _TOLERATED)
+        program, diagnostics = parsed.program, placed(first_problems(parsed.problems), text)
         if errors := [found for found in diagnostics if found.severity is Severity.ERROR]:
             first = errors[0]
             token = Token(TokenType.MISTAKE, text[slice(*first.span)], first.line, first.column)
@@ -165,7 +168,7 @@ class Parser:
 def build_action_call(alias: str, node: Lact) -> ActionCall:
     """The call in a `<lact>`. Raises `InvalidConstructorError`."""
     passes = Passes()
-    bound = passes.bind(passes.resolve(reading_of(Program([], [node])), {}))
+    bound = passes.bind(passes.resolve(parsed_reply_of(Program([], [node])), {}))
     _raise_errors([*bound.resolved.problems, *bound.problems])
     return evolve(bound.calls[0], name=alias)
 
@@ -184,9 +187,9 @@ def assemble(
     """The mapping that `OUT` describes, with an `ActionCall` for each call that has no result."""
     if program.out_block is None:
         return {}
-    passes = Passes(target, allow=LENIENT_CODES)
-    reading = reading_of(_with_quoted_aliases(program))
-    resolved = passes.resolve(reading, given_by(action_results, scratchpad))
+    passes = Passes(target, allow=_TOLERATED)
+    parsed = parsed_reply_of(_with_quoted_aliases(program))
+    resolved = passes.resolve(parsed, host_values_from(action_results, scratchpad))
     bound = passes.bind(resolved, validates=False)
     _raise_errors([*resolved.problems, *bound.problems])
     data: dict[str, Any] = bound.data
@@ -199,7 +202,7 @@ def assemble(
 def _with_quoted_aliases(program: Program) -> Program:
     """lionagi reads `["c"]` as `[c]`, and so do the stages where nothing else names `c`."""
     assert program.out_block
-    declared = reading_of(program).declared.keys()
+    declared = parsed_reply_of(program).declared.keys()
     unused = declared - {node.name for node in walk(program) if type(node) is Reference}
     if not unused:
         return program
@@ -210,7 +213,7 @@ def _with_quoted_aliases(program: Program) -> Program:
                 Reference(str(item.value), *item.span)
                 if type(item) is Literal and item.value in unused and not item.is_exact
                 else item
-                for item in opened(node.items)
+                for item in expand_runs(node.items)
             ]
     return evolve(program, out_block=OutBlock.of(body))
 
@@ -224,12 +227,12 @@ def assemble_spec_value(
     scratchpad: dict[str, Any] | None = None,
 ) -> Any:
     """The value that one list of aliases gives for `target_type`."""
-    passes = Passes(Any if target_type is None else target_type, allow=LENIENT_CODES)
+    passes = Passes(Any if target_type is None else target_type, allow=_TOLERATED)
     lvars, lacts = list(lvars_by_alias.values()), list(lacts_by_alias.values())
-    reading = reading_of(Program(lvars, lacts, OutBlock({"value": refs})))
-    resolved = passes.resolve(reading, given_by(action_results, scratchpad))
+    parsed = parsed_reply_of(Program(lvars, lacts, OutBlock({"value": refs})))
+    resolved = passes.resolve(parsed, host_values_from(action_results, scratchpad))
     made, problems = passes.toolbox.bind(resolved.calls.values(), resolved.scope)
-    binder = Binder(passes.target, resolved.scope, Settings(validates=False), LENIENT_CODES, made)
+    binder = Binder(passes.target, resolved.scope, Settings(validates=False), _TOLERATED, made)
     assert resolved.out
     listed = resolved.out.content[0].under(())
     value = binder.fill(passes.target.shape, [listed], (((), ("value",)),))

@@ -1,15 +1,19 @@
-"""Binds the data of a run without opening it, where it has its shape's own form.
+"""The short cuts past the binder, and the one test of whether a value may take them.
 
-This is the binder's one short cut, since a value for each cell of a table costs ten times as much.
-It places nothing and reports nothing, and each scalar that needs reading goes to the binder.
+A run's data is bound without a node for each cell, which would cost ten times as much. That places
+nothing and reports nothing. as_written.py has the other short cut, for a JSON Schema.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from ..exact_numbers import ExactFloat
+from ..syntax.exact_numbers import ExactFloat
+from ..syntax.grammar import pattern
+from ..syntax.literals import has_leading_zero
+from ..syntax.nodes import Literal, Run
 from ..targets.shapes import (
     ANYTHING,
+    Kind,
     Mapping,
     Model,
     Scalar,
@@ -19,11 +23,30 @@ from ..targets.shapes import (
     without_null,
 )
 from .scalars import NO_READING, mapping_key
-from .values import LITERAL, Value, literal_of
+from .value_tree import LITERAL, Value, literal_of
 
 
 class NotPlainError(Exception):
     """The data takes more thought, as an unknown key or a row without keys does."""
+
+
+def needs_binder(node: Literal | Run, shape: Shape | None = None) -> bool:
+    """Whether a rule may have something to say about a literal, or about any in a run.
+
+    A run holds no unusual number or keyword, since the grammar lets none into it.
+    """
+    if isinstance(node, Run):
+        return bool(pattern('"$TEXT_FOR_THE_BINDER"').search(node.written))
+    value, written = node.value, node.text
+    if written is None:
+        return bool(pattern("$TEXT_FOR_THE_BINDER").fullmatch(str(value)))
+    if isinstance(shape, Scalar) and type(value) is float:
+        # `12.000` may not be twelve, and the zero of `1.50` may matter.
+        is_for_an_integer = shape.kinds & (Kind.INTEGER | Kind.FLOAT) is Kind.INTEGER
+        return is_for_an_integer or (shape.keeps_digits and repr(value) != written)
+    if isinstance(shape, Scalar) and value is None:  # `none` may be one of the field's choices
+        return written != "null" and (written, written) in shape.choices
+    return has_leading_zero(written)
 
 
 def plain_data(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .diagnostics import quote
+from ..diagnostics import quote
 
 REPLY_REFUSED = "Your reply was refused, and nothing in it ran or was kept."
 ANSWER_REFUSED = "Your answer was not taken."

@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from .diagnostics import Code
-from .passes import Passes
+from ..diagnostics import Code
+from ..passes import Passes
 
 
 @frozen

@@ -32,7 +32,7 @@ from .nodes import (
     Reference,
     Run,
     Slice,
-    opened,
+    expand_runs,
     walk,
 )
 from .runs import decode_run
@@ -263,7 +263,7 @@ class ValueBuilder(Source):
         runs = [item for item in group.items if type(item) is Run]
         has_numbers = any(type(each) is int for run in runs for each in run.data)
         if has_numbers and may_split_a_number(self._written(group)):
-            return self.split_number_in(opened(group.items), is_json)
+            return self.split_number_in(expand_runs(group.items), is_json)
         return self.split_number_in(group.items, is_json)
 
     def _unless_a_path(self, key: str, value: Expression) -> Expression:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..schema.document import identity
 from ..schema.keywords import Schema, choices_of, items_of, type_of
-from ..spelling import argument_name, key_text
 from ..targets.tools import Tool
+from ..writer.spelling import argument_name, key_text
 from .outline import FORMATS, Outline, Place, fields_of, minified, type_name
 
 _TYPES = {"string": "str", "integer": "int", "boolean": "bool"}
@@ -53,7 +53,7 @@ class Signature(Outline):
 
     def _entry(self, form: Schema, key: str, sign: str, place: Place) -> str:
         member = fields_of(form)[key]
-        opened = self.document.opened(member)
+        opened = self.document.inlined(member)
         # Told of `=null`, a small model writes the text "null".
         has_default = opened.get("default") is not None and not place.is_required
         default = f"={minified(opened['default'])}" if has_default else ""

@@ -7,9 +7,9 @@ from typing import Any
 from ..schema.document import Document, identity
 from ..schema.keywords import Schema, choices_of, is_object, items_of, type_of
 from ..schema.merging import NAME, UNMERGED, member_of
-from ..spelling import key_text
 from ..syntax.grammar import MAX_DEPTH
 from ..writer.headers import Column, header, table_of
+from ..writer.spelling import key_text
 from .expressions import IMPOSSIBLE, Expression, choice, members, named, repeat, separated, sequence
 from .scalars import Scalars, Style, counts
 
@@ -59,7 +59,7 @@ class Values:
                 # pydantic describes a Decimal as a number, or text with a look-ahead pattern.
                 forms = [form for form in forms if "(?!" not in form.get("pattern", "")]
             self._forms[key] = forms
-            whole = self.document.opened(schema)
+            whole = self.document.inlined(schema)
             if "oneOf" in whole and "discriminator" not in whole:
                 self.scalars.note(whole, place, "that only one member of oneOf fits")
             for form in forms:

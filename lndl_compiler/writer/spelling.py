@@ -9,18 +9,12 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from .syntax.calls import RESERVED_ARGUMENTS
-from .syntax.grammar import pattern
-from .syntax.literals import KEYWORDS, is_name, read_number, reads_plainly
-from .syntax.nodes import NOTE
-from .targets.shapes import (
-    Model,
-    Union,
-    members_to_name,
-    reachable,
-    without_null,
-)
-from .targets.target import VALUE_KEY, Target
+from ..syntax.calls import RESERVED_ARGUMENTS
+from ..syntax.grammar import pattern
+from ..syntax.literals import KEYWORDS, is_name, read_number, reads_plainly
+from ..syntax.nodes import NOTE
+from ..targets.shapes import Model, Union, members_to_name, reachable, without_null
+from ..targets.target import VALUE_KEY, Target
 
 # "docs\notes.txt" may be a Windows path, and "docs\u000anotes.txt" is surely two lines.
 _BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .checks.calls_in_prose import Parameters, first_call, has_other_words
-from .checks.own_words import outside_other_fences
-from .checks.surroundings import is_part_of_prose, marks_in
-from .checks.unread import untagged
-from .diagnostics import Code, Message, Problem, Span, has_errors, quote
-from .reading import Reading
-from .reply.blocks import find_blocks, is_between_words
-from .reply.layout import Layout
-from .round_report import PAGING_TOOL
-from .syntax.grammar import pattern
-from .syntax.nodes import Entry, Literal, Object, OutBlock, Program
-from .targets.shapes import ANYTHING, Model, takes_text
-from .targets.target import VALUE_KEY, Target
+from ..diagnostics import Code, Message, Problem, Span, has_errors, quote
+from ..parsed_reply import ParsedReply
+from ..prompting.round_report import PAGING_TOOL
+from ..reply.blocks import find_blocks, is_between_words
+from ..reply.layout import Layout
+from ..syntax.grammar import pattern
+from ..syntax.nodes import Entry, Literal, Object, OutBlock, Program
+from ..targets.shapes import ANYTHING, Model, takes_text
+from ..targets.target import VALUE_KEY, Target
+from .calls_in_prose import Parameters, first_call, has_other_words
+from .own_words import outside_other_fences
+from .surroundings import is_part_of_prose, marks_in
+from .unread import untagged
 
 #: The one field of the class `Answer`, which is what a turn with no target gives.
 ANSWER_KEY = "answer"
@@ -39,35 +39,37 @@ def prose_key(target: Target) -> str | None:
     return VALUE_KEY if takes_text(shape) and shape is not ANYTHING else None
 
 
-def as_answer(reading: Reading, layout: Layout, key: str, tools: Parameters) -> Reading:
+def as_answer(parsed: ParsedReply, layout: Layout, key: str, tools: Parameters) -> ParsedReply:
     """With an OUT that holds the prose, or an error. A reply that has LNDL is left as it is."""
-    reply, problems = reading.reply, reading.problems
+    reply, problems = parsed.reply, parsed.problems
     others = [problem for problem in problems if problem.code is not Code.NO_LNDL]
     if has_errors(others):
-        return reading
+        return parsed
 
     def problem(doubt: _Doubt) -> Problem:
         message = Message(doubt.cause, f"{doubt.advice} {_AS_OUT.format(key)}")
         return Problem(doubt.code, message, *doubt.span)
 
     if len(others) == len(problems):
-        mention = _out_in_sentence(reading)
-        return reading._replace(problems=[*problems, problem(mention)]) if mention else reading
+        mention = _out_in_sentence(parsed)
+        return parsed._replace(problems=[*problems, problem(mention)]) if mention else parsed
     text = start, end = _text_span(reply, layout)
     if start >= end:
         empty = Message("The reply is empty.", "Write your answer.", "no-call-or-answer")
-        return reading._replace(problems=[Problem(Code.MISSING_OUT, empty, 0, 0)])
+        return parsed._replace(problems=[Problem(Code.MISSING_OUT, empty, 0, 0)])
     call = _attempted_call(reply, text, tools)
     is_only_call = call and not has_other_words(reply, text, tools)
     if doubt := next(_doubts(reply, layout, text), call if is_only_call else None):
-        return reading._replace(problems=[problem(doubt)])
+        return parsed._replace(problems=[problem(doubt)])
     body = Object(
         [Entry((key,), Literal(reply[start:end], None, start, end), start, end)], start, end
     )
     program = Program([], [], OutBlock.of(body), 0, len(reply))
     has_tools = any(name != PAGING_TOOL for name in tools)
     call = call or (_announced_call(reply, text) if has_tools else None)
-    return Reading(reply, program, {}, is_prose=True, prose_doubt=problem(call) if call else None)
+    return ParsedReply(
+        reply, program, {}, is_prose=True, prose_doubt=problem(call) if call else None
+    )
 
 
 def _attempted_call(reply: str, text: Span, tools: Parameters) -> _Doubt | None:
@@ -82,10 +84,10 @@ def _announced_call(reply: str, text: Span) -> _Doubt | None:
     return None
 
 
-def _out_in_sentence(reading: Reading) -> _Doubt | None:
+def _out_in_sentence(parsed: ParsedReply) -> _Doubt | None:
     """In `The syntax is OUT{answer:"hi"} with your text in it`, the answer is the sentence."""
-    out = reading.program.out_block
-    if not (out and is_part_of_prose(reading.reply, reading.prose, out.span)):
+    out = parsed.program.out_block
+    if not (out and is_part_of_prose(parsed.reply, parsed.prose, out.span)):
         return None
     cause = "This `OUT` is inside a sentence, so the answer could be either."
     return _Doubt(Code.AMBIGUOUS_VALUE, cause, "Write the `OUT` alone, on its own line.", out.span)

@@ -11,7 +11,7 @@ from .syntax import messages
 from .syntax.grammar import pattern
 from .syntax.literals import KEYWORDS
 from .syntax.nodes import Declaration, EditBlock, Lact, OutBlock, Program, note_name
-from .syntax.parser import Parsed
+from .syntax.parser import ParsedBlock
 
 _RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
     *("bool", "dict", "float", "int", "len", "list", "print", "set", "str", "tuple", "type")
@@ -19,7 +19,7 @@ _RESERVED_FOR_CALLS = frozenset(keyword.kwlist) | {
 NO_DRAFT = Message("There is no draft for this `EDIT` to amend.", "Write the whole answer.")
 
 
-class Reading(NamedTuple):
+class ParsedReply(NamedTuple):
     """A reply's AST and its problems. It knows no target, and no earlier round."""
 
     reply: str
@@ -36,7 +36,7 @@ class Reading(NamedTuple):
     #: The reply was cut inside OUT.
     out_is_cut: bool = False
     #: For a cut reply: the same, with only as much of OUT as had ended, and no error for the cut.
-    ended: "Reading | None" = None
+    ended: "ParsedReply | None" = None
     #: By alias, why a declaration may not be meant. That counts only if it is used.
     doubts: Mapping[str, Problem] = {}
     #: The reply has calls, and words beside them that are not reasoning.
@@ -51,20 +51,20 @@ class Reading(NamedTuple):
         return type(self.program.out_block) is EditBlock
 
 
-def reading_of(program: Program) -> Reading:
+def parsed_reply_of(program: Program) -> ParsedReply:
     """For a program that has no text, since its nodes were made by hand."""
     nodes: list[Declaration] = [*program.lvars, *program.lacts]
     notes = {name: node for node in nodes if (name := note_name(node))}
-    return Reading("", program, notes | {node.alias: node for node in nodes})
+    return ParsedReply("", program, notes | {node.alias: node for node in nodes})
 
 
 def join(
     reply: str,
-    blocks: Iterable[Parsed],
+    blocks: Iterable[ParsedBlock],
     allow: Collection[Code],
     repairs: Sequence[Problem] = (),
     has_draft: bool = False,
-) -> Reading:
+) -> ParsedReply:
     report = Report(allow)
     declarations: list[Declaration] = []
     outs: list[OutBlock] = []
@@ -82,7 +82,7 @@ def join(
     program.out_block = out and out.of(out.body, declared)
     if type(out) is EditBlock and not has_draft:
         report.error(Code.INVALID_EDIT, NO_DRAFT, out.start, out.start + len("EDIT{"))
-    return Reading(
+    return ParsedReply(
         reply, program, declared, [*report.problems, *repairs], broken, prose, lacks_entries
     )
 

@@ -1,0 +1,1 @@
+"""The names that lionagi has too, for programs that move from it."""
