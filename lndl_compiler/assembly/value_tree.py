@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import Any, Final, NamedTuple
 
 from attrs import frozen
@@ -52,9 +53,10 @@ class Value(NamedTuple):
 
     def under(self, key: tuple[str, ...]) -> "Value":
         """One step further along its key or, if it has none, along its tag, which is dropped."""
-        if self.key:
-            return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
-        return Value(self.form, self.content, self.node, (), None, key)
+        form, content, node, label, hint, own_key, entry = self
+        if own_key:
+            return new_value((form, content, node, label, hint, key, entry))
+        return new_value((form, content, node, (), None, key, None))
 
     def keyed(self, key: tuple[str, ...], entry: Entry | None = None) -> "Value":
         return Value(self.form, self.content, self.node, self.label, self.hint, key, entry)
@@ -63,10 +65,10 @@ class Value(NamedTuple):
     def members(self) -> "list[Value]":
         """What a group, an object or a run holds. Opening a run is slow, and `content` doesn't."""
         members = tree(self.content.opener()).content if self.form is RUN else self.content
-        opened: list[Value] = []
         for member in members:
-            opened += member.members if member.form is RUN else (member,)
-        return opened
+            if member.form is RUN:
+                return [each for m in members for each in (m.members if m.form is RUN else [m])]
+        return list(members)
 
     @property
     def alias(self) -> str | None:
@@ -110,6 +112,10 @@ class Value(NamedTuple):
             yield self
 
 
+#: Takes all seven fields as one tuple, and is three times as fast as `Value(...)`.
+new_value: Callable[[tuple[Any, ...]], Value] = partial(tuple.__new__, Value)
+
+
 def sole(items: list[Value]) -> Value | None:
     """The only value, looking through one pair of brackets."""
     if len(items) == 1 and items[0].form is GROUP and not items[0].key:
@@ -129,9 +135,8 @@ def tree(
     if type(node) is Group:
         members = []
         for item in node.items:
-            is_leaf = isinstance(item, _LEAVES)
-            members += leaf(item) if is_leaf else [tree(item, leaf)]  # type: ignore[arg-type]
-        return Value(GROUP, members, node)
+            members += leaf(item) if isinstance(item, _LEAVES) else [tree(item, leaf)]
+        return new_value((GROUP, members, node, (), None, (), None))
     if type(node) is Object:
         return Value(OBJECT, [tree(e.value, leaf).keyed(e.key, e) for e in node.entries], node)
     if isinstance(node, _LEAVES):

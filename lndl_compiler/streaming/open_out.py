@@ -64,8 +64,8 @@ class EndedItem(NamedTuple):
 
 
 class OpenOut:
-    #: A list settles its items once it has more than twice this many parts, and keeps this many.
-    KEPT_PARTS = 2
+    #: A list with more parts than this is long: its items are parsed once, and then set aside.
+    SHORT_LIST = 4
 
     def __init__(self) -> None:
         self.root = Bracket("{")
@@ -122,12 +122,14 @@ class OpenOut:
                 self._item, self._items_ended = [], 0
         elif kind == "close":
             self.open.pop()
-            self._lead = outer.lead
+            self._lead, version = outer.lead, self.version
             if self.open and (outer.is_long or outer.settled):
                 self.open[-1].is_long, self._lead = True, ""
                 self._add(outer)
             elif self.open:
                 self._add("".join([outer.opener, *map(str, outer.parts), word]))
+            if outer.parts and not outer.is_in_row:  # `closed` has been writing this bracket
+                self.version = version
         elif kind == "bare":
             self._add(word)
         elif kind == "quote":
@@ -170,7 +172,7 @@ class OpenOut:
             write(bracket.lead)
             lists[length] = bracket
             # A comment keeps a long list out of any run, so that the binder says where it went.
-            is_long = bracket.settled or len(bracket.parts) > 2 * self.KEPT_PARTS
+            is_long = bracket.settled or len(bracket.parts) > self.SHORT_LIST
             write(bracket.opener + " #\n" * bool(is_long and bracket.opener == "["))
             for part in bracket.parts:
                 if isinstance(part, Bracket):
@@ -184,8 +186,9 @@ class OpenOut:
 
     def settle(self, bracket: Bracket, items: list[object]) -> None:
         """Take the first parts out of a long list. `items` is its data, with one for each part."""
-        count = len(bracket.parts) - self.KEPT_PARTS
-        if count > self.KEPT_PARTS and isinstance(first := bracket.parts[count], str):
+        # One part stays, so that the next is still read as one item among several.
+        count, is_long = len(bracket.parts) - 1, len(bracket.parts) > self.SHORT_LIST
+        if (is_long or bracket.settled) and isinstance(first := bracket.parts[count], str):
             bracket.settled += items[:count]
             bracket.parts[: count + 1] = [_less_separator(first)]
 
