@@ -21,7 +21,7 @@ _PAGING = {
 
 
 class Contract:
-    #: Written by `contract_for`.
+    #: Our part of the system prompt, which `contract_for` sets.
     guidance: str
 
     def __init__(self, target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> None:
@@ -33,14 +33,14 @@ class Contract:
             if unknown := [name for name in names if name not in self.tools]:
                 raise ValueError(f"the {kind} tool {unknown[0]!r} is not one of the tools")
         allow = frozenset({Code.BARE_JSON})
-        #: The name of our own tool for more of a long result, which the guidance doesn't teach.
+        #: The built-in tool that pages through a long result. The system prompt doesn't list it.
         self.paging_tool = round_report.PAGING_TOOL if is_ordered(self.policy) else ""
         while self.paging_tool in self.tools:
             self.paging_tool += "_"
         own = [{"name": self.paging_tool, "parameters": _PAGING}] if self.paging_tool else []
         callable_tools = [*self.tools.values(), *own]
         self.passes = Passes(self.target, callable_tools, allow, chains=self.policy.chains)
-        #: The key of OUT that a reply in prose fills, if prose is an answer.
+        #: The key of OUT that a prose reply fills, or None if prose is not accepted as an answer.
         self.prose_key = prose_key(self.passes.target) if is_agent(self.policy) else None
         try:
             self.schema = self.passes.target.json_schema() or {}
@@ -49,7 +49,7 @@ class Contract:
             raise TypeError(f"the target can't be described to a model: {reason}") from None
 
     def with_functions(self, functions: Iterator[Any]) -> "Contract":
-        """A twin that shares the passes, and whose function tools call these, in order."""
+        """Returns a copy that shares the passes, with its Python tools set to `functions`."""
         twin = Contract.__new__(Contract)
         vars(twin).update(vars(self))
         twin.tools = {
@@ -59,7 +59,7 @@ class Contract:
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Shared passes hold no functions, so a copy's are made anew.
+        # Cached passes lack the tools' functions, so a copy rebuilds its passes from the tools.
         tools = [tool.given if tool.caller else tool for tool in self.tools.values()]
         return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
 
@@ -78,7 +78,7 @@ class Contract:
         }
 
     def prepared(self, call: ActionCall, validated: Mapping[str, Any] = {}) -> Prepared:
-        """For a tool that was given as a function. This validates all but the `validated`."""
+        """Prepares a call to a Python tool, validating the arguments not in `validated`."""
         tool = self.tools[call.function]
         assert tool.caller
         return tool.caller(tool.given, call.arguments, validated)

@@ -1,7 +1,7 @@
 """Remembers contracts, so that a second turn for the same target and tools is cheap.
 
-A key holds all that a contract is made from, so none is stale. Neither holds a tool's function,
-which may have a request's database connection bound to it.
+A cache key covers every input of a contract, so no entry goes stale. Neither keys nor entries hold
+a tool's function, which may have a request's database connection bound to it.
 """
 
 import inspect
@@ -31,10 +31,10 @@ class _Request:
 
 
 def contract_for(target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> Contract:
-    """The contract, with its guidance."""
+    """Returns the contract with its system prompt written, from the cache if possible."""
     policy = as_policy(policy)
     if isinstance(tools, Mapping | BaseModel | str) or not isinstance(tools, Iterable | None):
-        tools = read_tools(tools).values()  # one listing of them all, or a mistake that this names
+        tools = read_tools(tools).values()  # a whole tool listing; any other value raises here
     listed = [] if tools is None else list(tools)
     try:
         request = _Request((_target_key(target), *map(_tool_key, listed)), policy, (target, listed))
@@ -45,7 +45,7 @@ def contract_for(target: Any, tools: Iterable[Any] | None, policy: Policy | str)
         contract = _remembered(request)
     finally:
         request.given = None
-    # Definitions may come several to a listing, but functions are one tool each, in order.
+    # One listing may hold several definitions, but each function is one tool, so the order holds.
     return contract.with_functions(filter(callable, map(_given, listed)))
 
 
@@ -69,7 +69,7 @@ def _with_guidance(contract: Contract) -> Contract:
 
 
 def _target_key(target: Any) -> Hashable:
-    # `int | str` equals `str | int`, but they are written differently.
+    # The repr is in the key since `int | str` equals `str | int`, but their prompts differ.
     return json.dumps(target) if isinstance(target, dict) else (target, repr(target))
 
 
@@ -90,7 +90,7 @@ def _tool_key(tool: Any) -> Hashable:
 
 
 def _function_key(function: Any) -> Hashable:
-    """What describes it. `partial(find, tenant="a")` and `partial(find, tenant="b")` are alike."""
+    """Returns a cache key for a function's signature, ignoring values that `partial` binds."""
     words = tuple(getattr(function, name, None) for name in ("__name__", "__doc__"))
     if isinstance(function, partial):
         return _function_key(function.func), len(function.args), tuple(function.keywords), words

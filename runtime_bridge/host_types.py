@@ -39,7 +39,7 @@ class Reply:
     """What `chat` returns, or yields among its chunks, when it knows more than the text."""
 
     text: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
-    #: The reply is unfinished. The provider's finish reason, "stop" too, may be given in its place.
+    #: Whether the reply was cut off. The provider's finish reason, even "stop", is accepted too.
     truncated: bool | str = False
     input_tokens: int | None = attrs.field(default=None, validator=_COUNT)
     output_tokens: int | None = attrs.field(default=None, validator=_COUNT)
@@ -91,16 +91,16 @@ class Outcome(Generic[T_co]):
     trace: LndlTrace
     #: The history and this turn's rounds, with no system message: the next turn's `history`.
     messages: list[dict[str, Any]] = attrs.field(factory=list, repr=False, eq=False)
-    #: The results that the next turn can name and page, as JSON data: its `kept`.
+    #: The results that the next turn can refer to, as JSON data. Pass this as its `kept`.
     kept: dict[str, Any] = attrs.field(factory=dict, repr=False, eq=False)
 
 
 class ToolError(Exception):
-    """Raise it in a tool to tell the model why. Of any other exception it sees only the class."""
+    """Raise it in a tool to tell the model what failed. Other exceptions show only their class."""
 
 
 class AbortTurn(Exception):
-    """Raise it in a tool to end the turn as "host". The model sees nothing of it."""
+    """Raise it in a tool to end the turn, with the reason "host". The model is not shown it."""
 
 
 class TurnError(LNDLError):

@@ -54,11 +54,11 @@ class Policy:
     max_identical_rounds: int | None = 5
     #: How much of one result the model is shown at a time.
     max_result_chars: int = 20_000
-    #: The size of the notes and results that a later reply can name. The oldest go first.
+    #: How many characters of notes and results are kept for later replies. The oldest go first.
     max_kept_chars: int = 1_000_000
     #: Seconds for the whole of `run` or `arun`.
     timeout: float | None = None
-    #: What becomes of a call in a provider's own form: "repair" or "run".
+    #: What to do with a call in a provider's own format: ask for LNDL ("repair"), or "run" it.
     foreign_calls: str = "repair"
     #: Calls run one at a time, so that a guard can stop the rest.
     sequential: bool = False
@@ -66,14 +66,14 @@ class Policy:
     terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
     #: Tools that change nothing, so that their calls can overlap, or run again.
     read_only_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
-    #: The form that guidance teaches: "compact", or "tags", which lionagi reads too.
+    #: The syntax that the system prompt teaches: "compact", or "tags", which lionagi reads too.
     form: str = "compact"
-    #: A call's argument may name another call's result, which nobody has read.
+    #: Whether a call's argument may refer to another call's result before the model has read it.
     chains: bool = False
 
     @classmethod
     def named(cls, /, name: str = DEFAULT, **overrides: Any) -> "Policy":
-        """`agent`, `inline`, `lndl` or `lndl-calls`. A bad name or setting is a `ValueError`.
+        """Returns the policy `name` with `overrides`. A bad name or setting is a `ValueError`.
 
         >>> Policy.named("lndl", round_budget=5).max_calls_per_round
         16
@@ -106,7 +106,7 @@ class Policy:
 
 
 class FrameworkPolicy(Policy):
-    """Under a framework, which runs all of a reply's calls at once and holds their results."""
+    """The policy for a framework that runs all of a reply's calls at once and keeps the results."""
 
     __slots__ = ()
 

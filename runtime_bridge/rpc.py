@@ -37,7 +37,7 @@ def _compile(
 ) -> Json:
     compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
     earlier = None if draft is None else Draft.restore(draft)
-    # JSON has one text for a note, so that is the exact one, from which the other follows.
+    # A note arrives as its exact text, and its trimmed text is derived from that.
     notes = {
         key: note_text(dedent(note).strip(), note) if isinstance(note, str) else note
         for key, note in (notes or {}).items()

@@ -4,7 +4,7 @@ import time
 
 from attrs import frozen
 
-#: The counts that a `Reply` reports and a `Spend` adds up, each as `str(spend)` words it.
+#: The token counts that a `Spend` adds up from each `Reply`, with their labels in `str(spend)`.
 TOKEN_COUNTS = {
     "input_tokens": "in",
     "output_tokens": "out",
@@ -27,7 +27,7 @@ class Spend:
     calls_per_round: tuple[int, ...] = ()
     #: For each round, the code of what made it a repair round, or None.
     repair_causes: tuple[str | None, ...] = ()
-    #: None unless a reply reported them.
+    #: The token counts are None unless a reply reported them.
     input_tokens: int | None = None
     output_tokens: int | None = None
     #: The parts of `input_tokens` that were read from the provider's cache, and written to it.
@@ -50,11 +50,11 @@ class Spend:
 
 
 class Meter:
-    """Counts as a turn goes. It is never saved, so a restored turn starts from zero."""
+    """Counts a turn's usage as it runs. It is never saved, so a restored turn starts from zero."""
 
     def __init__(self) -> None:
         self.requests = 0
-        #: By the number of the round.
+        #: The number of calls, and the cause of any repair, keyed by round number.
         self.calls: dict[int, int] = {}
         self.causes: dict[int, str] = {}
         self._tokens: dict[str, int] = {}

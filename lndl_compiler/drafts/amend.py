@@ -1,4 +1,4 @@
-"""The step between resolve and bind: a reply amends the draft, or takes its place."""
+"""The step between resolve and bind, in which a reply amends or replaces the draft."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -27,13 +27,13 @@ _EMPTY = Draft({})
 
 
 class Amended(NamedTuple):
-    #: What to bind. It has no OUT if the reply is refused, or the answer is still unfinished.
+    #: The tree to bind. It has no OUT if the reply is refused or the answer is unfinished.
     resolved: Resolved
-    #: What stands now, before binding has shown its faults. None if the reply changes nothing.
+    #: The new draft, before binding has found its faults. None if the reply changes nothing.
     draft: Draft | None = None
-    #: OUT's only key, where that is in the draft's paths and not in the value's.
+    #: The key that wraps the whole answer, if any. Draft paths include it, and value paths don't.
     wrapper: Path = ()
-    #: The path of each of the reply's own errors, by its start and its message.
+    #: The path of each parse or resolve error, keyed by the error's start offset and message.
     paths: dict[tuple[int, Message], Path] = {}  # noqa: RUF012
     #: The tree holds a call or a result, which a draft may not be able to keep.
     has_calls: bool = False
@@ -46,9 +46,9 @@ def amend(
     target: Target,
     problems_of: Callable[[Resolved], Sequence[Problem]],
 ) -> Amended:
-    """`written` is `resolved` or, for a cut reply, what had ended of it.
+    """Applies a reply to the draft. `written` is `resolved`, or a cut reply's finished part.
 
-    `problems_of` binds and validates. It is asked only when a cut draft's faults matter.
+    `problems_of` binds and validates. It is called only when a cut draft's faults matter.
     """
     parsed, earlier = written.scope.parsed, draft or _EMPTY
     is_edit, is_cut = parsed.is_edit, written is not resolved
@@ -102,7 +102,7 @@ def amend(
 
 
 def with_faults(amended: Amended, problems: Sequence[Problem], data: Any) -> Draft | None:
-    """The draft that a reply with errors leaves, once `problems` are known."""
+    """Returns the draft that a reply with errors leaves, with `problems` as its faults."""
     if (draft := amended.draft) is None:
         return None
     tree, faults = draft._tree, list(draft._faults)
@@ -118,7 +118,7 @@ def with_faults(amended: Amended, problems: Sequence[Problem], data: Any) -> Dra
 
 
 def with_paths(problems: Sequence[Problem], amended: Amended) -> list[Problem]:
-    """The parser and the resolver know no paths, so their errors get them here."""
+    """Adds paths to the errors of the parser and the resolver, which know only offsets."""
     paths, skipped = amended.paths, len(amended.wrapper)
     return [
         evolve(each, path=paths[key][skipped:])
@@ -129,7 +129,7 @@ def with_paths(problems: Sequence[Problem], amended: Amended) -> list[Problem]:
 
 
 def with_columns(parsed: ParsedReply, draft: Draft | None) -> ParsedReply:
-    """In an EDIT, rows that have no header take the columns of the draft's table."""
+    """Gives an EDIT's rows that have no header the columns of the draft's table."""
     out = parsed.program.out_block
     if not (draft and type(out) is EditBlock):
         return parsed
@@ -157,7 +157,7 @@ def _with_columns(entry: Entry, tree: Tree, source: Source) -> Entry:
 
 
 def wrapper_of(target: Target, tree: Tree) -> Path:
-    """OUT's only key, if that stands for the whole answer."""
+    """Returns OUT's only key if it wraps the whole answer, or else the empty path."""
 
     def outline(tree: Tree) -> Tree:
         if trees.form_of(tree) == GROUP:
@@ -172,7 +172,7 @@ def wrapper_of(target: Target, tree: Tree) -> Path:
 
 
 def _under_wrapper(draft: Draft, old: Path, new: Path) -> Draft:
-    """The draft as if it had a whole OUT's wrapper, which may be another word, or none."""
+    """Moves the draft from under the wrapper key `old` to under `new`. Either may be empty."""
     if old == new or not draft._tree:
         return draft
 
@@ -191,7 +191,7 @@ def _under_wrapper(draft: Draft, old: Path, new: Path) -> Draft:
 
 
 def _finished_entries(tree: Tree, entries: Entries, cut: Cut) -> Entries:
-    """An entry that was cut is kept only if it adds: to a list's end, or under a new key."""
+    """Returns the entries to apply. A cut one is kept only if it extends a list or adds a key."""
     if not all(key for key, _ in entries):
         raise EditError(Message("An entry has no key.", "Write each as `path:value`."))
     for key, _ in entries:
@@ -214,8 +214,8 @@ def _judged(
     told = [*(path for path, _ in draft._told()), *draft._repeats]
     kept = Kept(draft._tree, faults, draft._open, draft._repeats)
     if (objection := kept.objection(changes, told)) and draft.is_cut:
-        # Only binding shows which of its items have faults. To bind it after every cut would make
-        # a long answer quadratic.
+        # Only binding finds a cut draft's faults. It is put off until now, since binding after
+        # every cut would take quadratic time.
         kept = Kept(draft._tree, faults + find_faults(), draft._open, draft._repeats)
         objection = kept.objection(changes, told)
     return kept, objection
@@ -226,7 +226,7 @@ def _refused(resolved: Resolved, problem: Problem) -> Amended:
 
 
 def _as_a_whole(resolved: Resolved, tree: Tree, wrapper: Path, span: Span) -> Resolved:
-    """The amended answer, to be bound as any other is. All of it stands at the EDIT's `span`."""
+    """Returns the amended answer, ready to bind. All of its values get the EDIT's `span`."""
     # The reply's own errors are stored in the tree now, and are reported from there.
     marks = [
         Problem(code, _about(path, message), *span, path=path[len(wrapper) :])

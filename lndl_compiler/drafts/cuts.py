@@ -17,11 +17,11 @@ UNREACHED: Final = trees.mark(
 
 
 class Cut:
-    """Trims the entries of one reply. `shape` is the target's, below its `wrapper` keys."""
+    """Trims the entries of a cut reply. `shape` is the target's shape, inside any `wrapper` key."""
 
     def __init__(self, open_paths: set[Path], shape: Shape, wrapper: Path) -> None:
         self._open_paths, self._shape, self.wrapper = open_paths, shape, wrapper
-        #: The lists and the objects that are kept as far as they got.
+        #: The paths of the unfinished lists and objects that are kept in part.
         self.lists: list[Path] = []
         self.objects: list[Path] = []
 
@@ -29,7 +29,7 @@ class Cut:
         return path in self._open_paths
 
     def trimmed(self, entries: Entries, at: Path = (), is_in_item: bool = False) -> Entries:
-        """Only the last entry can be open."""
+        """Trims or drops the last entry, which is the only one that a cut can leave unfinished."""
         if not entries:
             return entries
         key, member = entries[-1]
@@ -37,7 +37,7 @@ class Cut:
         return entries[:-1] if member is _DROPPED else [*entries[:-1], (key, member)]
 
     def _trimmed(self, tree: Tree, path: Path, is_in_item: bool) -> Tree:
-        """An item that had not ended is kept only if an open list inside it is."""
+        """Returns what to keep of `tree`. A cut item is kept only if it holds an open list."""
         if path not in self._open_paths:
             return tree
         if trees.form_of(tree) == GROUP and (not is_in_item or self._is_list(path)):
@@ -53,14 +53,14 @@ class Cut:
         return trees.keyed(entries)
 
     def _is_list(self, path: Path) -> bool:
-        """Brackets inside an item may also be a row that has no header, or a tuple."""
+        """Whether the brackets at `path` are a list, and not a tuple or a row with no header."""
         shapes = self.shapes_at(path)
         if not shapes or ANYTHING in shapes:
             return type(path[-1]) is str
         return any(isinstance(shape, Sequence) and not shape.prefix for shape in shapes)
 
     def shapes_at(self, path: Path) -> list[Shape]:
-        """What the target may have at a path, with each union as its members."""
+        """Returns the shapes that the target allows at `path`, with unions flattened."""
         shapes = _members([self._shape])
         for step in path[len(self.wrapper) :]:
             if type(step) is not Slice:
@@ -79,7 +79,7 @@ class Cut:
         return is_object and any(isinstance(each, Mapping) for each in self.shapes_at(path))
 
     def fields_to_come(self, tree: Tree, path: Path) -> Iterator[Path]:
-        """The fields that the object at `path` lacks, if its keys show which class it is."""
+        """Yields the fields that the object at `path` lacks, if its keys fit just one model."""
         if not (given := trees.fields_of(trees.follow(tree, path)[0]).keys()):
             return
         models = [shape for shape in self.shapes_at(path) if isinstance(shape, Model)]
@@ -90,7 +90,7 @@ class Cut:
 
 
 def unreached_columns(tree: Tree, row: Path) -> list[Path] | None:
-    """The cells that a cut row had not got to. None for an object that is no row of a table."""
+    """Returns the cells that a cut row did not reach, or None if it is not a row of a table."""
     header = trees.header_at(tree, row[:-1]) if row and type(row[-1]) is int else None
     if not (header and header.columns):
         return None

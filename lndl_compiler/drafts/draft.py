@@ -20,7 +20,7 @@ _OR_THE_WHOLE = "If you can't write `EDIT`, write the whole `OUT` again."
 
 @frozen(repr=False)
 class Draft:
-    """What an `OUT` gave that was cut, or had faults in its values. It is never an answer.
+    """The values of an `OUT` that was cut off or had faults, kept for an `EDIT` to amend.
 
     >>> from lndl_compiler import Compiler
     >>> draft = Compiler().compile('OUT{names:["Ann","Bo","Ce').draft
@@ -31,15 +31,15 @@ class Draft:
     """
 
     _tree: Tree
-    #: Each fault's path and message. One that only repeats another has no message.
+    #: Each fault's path and message. The message is empty if the model need not be told of it.
     _faults: tuple[tuple[Path, str], ...] = ()
     #: The lists that a cut left open.
     _open: tuple[Path, ...] = ()
-    #: It was cut and has not been validated since. These fields had yet to come.
+    #: The fields that a cut reply had yet to give. None unless the draft is still cut.
     _to_come: tuple[Path, ...] | None = None
-    #: The items that may have been written twice. Each stands until it is answered.
+    #: The items that may have been written twice, until the model removes or confirms them.
     _repeats: tuple[Path, ...] = ()
-    #: The reply that left it added values which are no repeats.
+    #: Whether the latest reply added values other than repeats, which counts as progress.
     _has_grown: bool = field(default=False, eq=False)
     _numbering: Numbering = field(factory=Numbering, eq=False)
 
@@ -58,7 +58,7 @@ class Draft:
 
     @property
     def size(self) -> int:
-        """The items of its outermost lists, and the other values."""
+        """How many values the draft holds, counting each item of an outermost list as one."""
         return trees.size_of(self._tree)
 
     @property
@@ -75,17 +75,17 @@ class Draft:
         return "\n".join([*lines, *changes * bool(self._faults or not lines), _OR_THE_WHOLE])
 
     def save(self) -> str:
-        """As JSON text."""
+        """Serializes the draft as JSON text, for `restore`."""
         fields = {"tree": self._tree, "faults": self._faults, "open": self._open}
         fields |= {"to_come": self._to_come, "repeats": self._repeats}
         return exact_json({"version": _VERSION, **fields})
 
     @classmethod
     def restore(cls, saved: str | bytes) -> "Draft":
-        """From `save()`. A damaged draft or an unknown version is a `ValueError`."""
+        """Loads the text from `save()`. A damaged draft or an unknown version is a `ValueError`."""
         try:
             fields = from_exact_json(saved)
-            if fields["version"] == 1:  # it named only OUT's own fields as still to come
+            if fields["version"] == 1:  # version 1 held field names in `to_come`, not paths
                 names = fields["to_come"]
                 fields |= {"to_come": names and [[name] for name in names], "repeats": []}
             elif fields["version"] != _VERSION:
@@ -121,14 +121,14 @@ class Draft:
                 yield f"It holds {count} later row(s). Give all {count + 1} again: `{place}:[...]`."
 
     def _item(self, path: Path) -> str:
-        """In the columns that an EDIT with no header of its own will use."""
+        """Returns an item's text, in the column order that an EDIT with no header will use."""
         header = trees.header_at(self._tree, path[:-1])
         text = printable(trees.shown(trees.follow(self._tree, path)[0], header))
         return text[:_LONGEST_ITEM] + "…" * (len(text) > _LONGEST_ITEM)
 
     def _going_on(self) -> Iterator[str]:
         entries, unfinished = [], trees.prefixes(self._open)
-        # The innermost comes first, as it would have in the reply that was cut.
+        # The innermost path comes first, in the order that the cut reply would have gone on.
         for path in sorted([*self._open, *(self._to_come or ())], key=lambda path: -len(path)):
             name, columns = _key(path), trees.columns_text(trees.header_at(self._tree, path))
             if path not in self._open:
@@ -168,7 +168,7 @@ class Draft:
 
 
 def repeat_messages(repeats: Iterable[Path]) -> Iterator[Message]:
-    """One for each run of neighbouring items."""
+    """Yields one message for each group of adjacent repeated items."""
     runs: list[list[Path]] = []
     for path in repeats:
         is_next = runs and runs[-1][-1] == (*path[:-1], path[-1] - 1)
@@ -186,7 +186,7 @@ def _paths(listed: Any) -> tuple[Path, ...]:
 
 
 def _key(path: Path) -> str:
-    """As an `EDIT` writes it."""
+    """Formats a path as the key of an `EDIT` entry, such as `lines[2].name`."""
     text = ""
     for step in path:
         word = step if type(step) is int else key_text(str(step))

@@ -1,4 +1,4 @@
-"""Assigns an EDIT's entries into a draft's tree, and says where the draft's parts are then."""
+"""Applies an EDIT's entries to a draft's tree, and tracks where the old values move to."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -15,11 +15,11 @@ _ABSENT: Tree = trees.keyed([])
 
 
 class EditError(Exception):
-    """Its one argument is a `Message`."""
+    """An EDIT can't be applied. The exception's one argument is a `Message` for the model."""
 
 
 def assigned(tree: Tree, edits: Entries, at: Path = ()) -> Tree:
-    """A new tree. Each edit's key is the path that is left, and counts in `tree` as it is."""
+    """Returns a copy of `tree` with the edits applied. Their paths refer to the unedited `tree`."""
     if any(not path for path, _ in edits):
         if len(edits) > 1:
             raise _overlap(at)
@@ -104,9 +104,9 @@ def _no_part(at: Path, step: object) -> EditError:
 
 
 class Change(NamedTuple):
-    """One entry, with its indexes counted from the start. A whole OUT has the empty path."""
+    """One entry of an EDIT, with negative indexes resolved. A whole OUT has the empty path."""
 
-    #: For a slice, the path of its list.
+    #: The path that is assigned to. For a slice, this is the path of its list.
     path: Path
     value: Tree
     #: The items that a slice covers.
@@ -116,7 +116,7 @@ class Change(NamedTuple):
 
 
 def change_of(tree: Tree, key: Path, value: Tree) -> Change:
-    """For an entry that `assigned` has taken."""
+    """Returns the `Change` for an entry, which `assigned` must already have accepted."""
     path: Path = ()
     for step in key:
         found, rest = trees.follow(tree, path)
@@ -128,7 +128,7 @@ def change_of(tree: Tree, key: Path, value: Tree) -> Change:
 
 
 class Changes(list[Change]):
-    """The entries of one reply. Paths count in the draft as it was."""
+    """The changes that one reply makes. Their paths refer to the draft before any of them."""
 
     def __init__(self, changes: list[Change]) -> None:
         super().__init__(changes)
@@ -146,7 +146,7 @@ class Changes(list[Change]):
             self._shifts[path] = list(accumulate(growths, initial=0))
 
     def moved(self, path: Path) -> Path | None:
-        """Where a part of the draft is afterwards. None if it was replaced or removed."""
+        """Returns the new path of a part of the draft, or None if it was replaced or removed."""
         return self._shifted(path) if self._replaced.isdisjoint(trees.prefixes([path])) else None
 
     def _shifted(self, path: Path) -> Path | None:
@@ -161,11 +161,11 @@ class Changes(list[Change]):
         return tuple(steps)
 
     def touches(self, path: Path) -> bool:
-        """Whether they change the part at `path`, or anything inside it."""
+        """Whether any change affects the part at `path`, or anything inside it."""
         return path in self._entered or self.moved(path) is None
 
     def destination(self, change: Change) -> tuple[Path, int]:
-        """A change's path afterwards and, for a slice, the index of its first item."""
+        """Returns a change's path in the new tree and, for a slice, its first item's index."""
         path, span, first = change.path, change.span, 0
         if span is not None:
             before = bisect_right(self._slices[path], (span.start, span.stop))

@@ -1,4 +1,4 @@
-"""What a reply may not lose of a draft. No item that was kept is lost or changed by a slip."""
+"""Refuses a reply that would lose or change a draft's good items by mistake."""
 
 from collections.abc import Collection, Iterable
 
@@ -14,7 +14,7 @@ _ONLY_CHANGES = "Give only new items and changes, at the indexes shown."
 
 
 class Kept:
-    """A draft's tree, with all that says which of its parts may change."""
+    """A draft's tree, with the faults, open lists and repeats that decide what may change."""
 
     def __init__(
         self,
@@ -27,11 +27,11 @@ class Kept:
         self._faults = {self._located(path) for path in faults}
         self._faulty = trees.prefixes(self._faults)
         self._unsettled = self._faulty | trees.prefixes([*open_lists, *repeats])
-        #: Where the reply gives a known repeat again, which answers nothing.
+        #: The new paths of suspected repeats that the reply only wrote again, so they stay suspect.
         self.repeats_given_again: list[Path] = []
 
     def objection(self, changes: Changes, told: Iterable[Path]) -> tuple[Code, Message] | None:
-        """Why the changes are refused, if they are. `told` are the faults that the model knows."""
+        """Returns why the changes are refused, or None. `told` are the faults the model saw."""
         for change in changes:
             if lost := self._lost_by(change, *changes.destination(change)):
                 cause = f"This would lose {quote(path_text(lost))}, which an earlier reply gave."
@@ -53,7 +53,7 @@ class Kept:
         return self._gives_again(trees.follow(self.tree, path)[0], new, path, path)
 
     def _lost_by(self, change: Change, new_path: Path, first: int) -> Path | None:
-        """The first part of the draft that a change has to give again, and does not."""
+        """Returns the path of the first value that `change` would lose, or None."""
         path, value, span, is_open_slice = change
         old, absent = trees.follow(self.tree, path)
         if absent:
@@ -77,9 +77,9 @@ class Kept:
         may_drop_keys: bool,
         is_owned: bool = False,
     ) -> Path | None:
-        """For a whole OUT, or a value by its key. Scalars may change, but lists only grow.
+        """Returns the first path that `new` loses. Scalars may change, but lists only grow.
 
-        `is_owned` says that an object round it has a fault of its own, such as a wrong total.
+        `is_owned` means that an enclosing object has a fault of its own, such as a wrong total.
         """
         items, new_items = trees.items_of(old), trees.items_of(new)
         is_one_alias = len(items) == 1 and trees.form_of(items[0]) == BODY  # as in `city: [c]`
@@ -127,7 +127,7 @@ class Kept:
                 ):
                     place += 1
             elif not _is_a_row(item):
-                continue  # like "n/a" among numbers
+                continue  # an item with no data, like "n/a" among numbers, may be dropped
             place += 1 + len(self._swallowed(here))
             if place > len(new):
                 return here
@@ -156,7 +156,7 @@ class Kept:
         return at not in self._faulty or any(self._has_good_part(m, (*at, *s)) for s, m in members)
 
     def _good(self, path: Path, indexes: Iterable[int]) -> list[int]:
-        """Those of a list's items that have no fault."""
+        """Returns the `indexes` whose items have no fault and are not suspected repeats."""
         places = ((*path, index) for index in indexes)
         return [at[-1] for at in places if at not in self._faulty and at not in self._repeats]
 
@@ -171,7 +171,7 @@ class Kept:
             return False
         if path == item:
             return bool(self._good(path[:-1], [path[-1]]))
-        # A wrong column is as much a miss as a wrong row.
+        # Changing a good cell while the row's faults stay is a mistake too.
         faults = (fault for fault in self._faults if fault[: len(item)] == item)
         return not (path in self._faults or any(map(changes.touches, faults)))
 
@@ -179,7 +179,7 @@ class Kept:
         return swallowed_rows(self.tree, item) if item in self._faulty else []
 
     def _swallowing_row(self, changes: Changes) -> Path | None:
-        """A row that is changed, though the rows inside it are not given again."""
+        """Finds a changed row that had swallowed later rows, if the changes leave those out."""
         for row in dict.fromkeys(filter(None, map(trees.to_item, sorted(self._faults, key=str)))):
             if changes.touches(row) and (inside := self._swallowed(row)):
                 written = "".join(trees.shown(each.value) for each in changes)
@@ -188,13 +188,13 @@ class Kept:
         return None
 
     def _located(self, fault: Path) -> Path:
-        """A fault's path names fields, which a row that was written with no columns lacks."""
+        """Shortens a fault's path to its row if that row was written as a list, with no keys."""
         found, rest = trees.follow(self.tree, fault)
         return fault[: len(fault) - len(rest)] if trees.form_of(found) != OBJECT else fault
 
 
 def _is_a_row(item: Tree) -> bool:
-    """Whether a faulty item holds data all the same, so that some item must take its place."""
+    """Whether a faulty item still holds real data, so that it must be replaced and not dropped."""
     if trees.form_of(item) == BROKEN:
         return bool(item["code"] == Code.ROW_LENGTH)
     cells = (trees.plain(cell) for _, cell in trees.members_of(item))

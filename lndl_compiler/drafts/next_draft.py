@@ -1,4 +1,4 @@
-"""The draft that stands once a reply's changes are taken: its open lists, repeats and faults."""
+"""Builds the next draft from a reply's accepted changes: its open lists, repeats and faults."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,20 +14,20 @@ from .losses import Kept
 from .repeats import looping_items, repeated_opening
 from .tree import Tree
 
-#: How many items on each side of a seam are compared with one that is only partly written.
+#: How many items on each side of the join between two replies are compared with a cut item.
 _NEAR_THE_SEAM = 20
 
 
 def draft_after(
     draft: Draft, tree: Tree, changes: Changes, kept: Kept, cut: Cut | None, has_marks: bool
 ) -> Draft:
-    """Follows each of the draft's paths through the changes, and adds what they bring."""
+    """Returns the new draft, with the old one's paths moved, and new faults and repeats added."""
 
     def moved(paths: Sequence[Path]) -> list[Path]:
         return [after for path in paths if (after := changes.moved(path))]
 
     def placed(path: Path) -> Path:
-        """A path in the reply's last entry, as a path in `tree`."""
+        """Converts a path in the reply's last entry to a path in `tree`."""
         at, first = changes.destination(changes[-1])
         if changes[-1].span is None:
             return (*at, *path[len(at) :])
@@ -72,7 +72,7 @@ def draft_after(
 
 
 def _with_unreached(tree: Tree, row: Path, cells: list[Path]) -> Tree:
-    """A mark in each cell, so that none takes its default in silence."""
+    """Puts an error mark in each of `cells`, so that none silently takes its default."""
     entries = trees.entries_of(trees.follow(tree, row)[0])
     entries += [(cell[len(row) :], UNREACHED) for cell in cells]
     return edits.assigned(tree, [(row, trees.keyed(entries))]) if cells else tree
@@ -86,7 +86,7 @@ def _is_given(tree: Tree, path: Path) -> bool:
 def _repeats_at_seam(
     draft: Draft, after: Draft, change: Change, changes: Changes, newly_open: list[Path]
 ) -> Iterator[Path]:
-    """The first items of a continuation, where they repeat those before it."""
+    """Yields the paths of a continuation's first items, if they repeat earlier items."""
     path, value, span, is_open_slice = change
     old, new = trees.items_of(trees.follow(draft._tree, path)[0]), trees.items_of(value)
     if span is None or not new:
@@ -96,13 +96,13 @@ def _repeats_at_seam(
     covered = (*path, span.start)
     if span and covered not in draft._repeats:
         if trees.meaning(old[span.start]) == trees.meaning(new[0]):
-            return  # it gives again what it covers
+            return  # the slice only restates the item that it replaces
     at, first = changes.destination(change)
     items = trees.items_of(trees.follow(after._tree, at)[0])
     known = {each[-1] for each in after._repeats if each[:-1] == at}
     before = [index for index in range(first) if index not in known] if known else range(first)
     numbers = draft._numbering.numbers(items)
-    # An item that is only partly written is the same as one that starts with it.
+    # A partly written item counts as equal to any item that starts the same way.
     unfinished, kept = trees.prefixes(after._open), Kept(after._tree, (), after._open, ())
     near = [*before[:1], *before[-_NEAR_THE_SEAM:]]
     parts = [
@@ -122,7 +122,7 @@ def _repeats_at_seam(
 def _doubled_by_a_mend(
     draft: Draft, tree: Tree, change: Change, changes: Changes
 ) -> Iterator[Path]:
-    """A mended row that now equals its neighbour, in a list whose rows all differed."""
+    """Yields each edited row that now equals its neighbour, in a list whose rows all differed."""
     at, first = changes.destination(change)
     if change.span is None:
         row, old_row = trees.to_item(at), trees.to_item(change.path)

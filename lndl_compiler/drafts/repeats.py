@@ -1,4 +1,4 @@
-"""Finds items that a model may have written twice: at the seam of two replies, or in a loop."""
+"""Finds items that a model may have written twice: where two replies join, or in a loop."""
 
 from collections.abc import Collection, Hashable
 from itertools import takewhile
@@ -7,21 +7,21 @@ from typing import Any
 from . import tree as trees
 from .tree import Tree
 
-#: This many equal items that run up to a cut are a loop.
+#: If a cut list ends in this many equal items, the model is taken to be stuck in a loop.
 _LOOP = 10
 
 
 class Numbering:
     """Gives items with the same meaning the same number.
 
-    A draft hands it on to the next, so that each item's meaning is worked out once, and not again
-    after every cut.
+    Each draft passes its numbering to the next, so that an item's meaning is computed once, and not
+    again after every cut.
     """
 
     def __init__(self) -> None:
         self._meanings: dict[Hashable, Hashable] = {}
         self._numbers: dict[int, int] = {}
-        #: Holding the items keeps their ids their own.
+        #: The items are kept alive so that Python doesn't reuse their ids.
         self._items: list[Tree] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -38,11 +38,11 @@ class Numbering:
 
 
 def repeated_opening(kept: list[int], known: Collection[int], new: list[int], is_cut: bool) -> int:
-    """How many of a continuation's first items repeat kept ones. `known` are earlier repeats.
+    """Counts the first items of `new` that repeat `kept`, ignoring the indexes in `known`.
 
-    They do if they equal the kept list's start or its tail. A run from its middle counts if the
-    kept items all differ, since values that recur, such as ratings, make such runs by chance. It
-    also counts if it is all that came before a cut, which may have hidden the rest of it.
+    A match with the start or the end of `kept` always counts. A match in the middle counts if the
+    kept items all differ, since values that recur, such as ratings, match by chance. It also counts
+    if it lasts up to a cut, which may have hidden the rest of it.
 
     >>> repeated_opening([1, 2, 3, 4], (), [2, 3, 9], False)
     2
@@ -65,7 +65,7 @@ def repeated_opening(kept: list[int], known: Collection[int], new: list[int], is
 
 
 def looping_items(items: list[Tree], numbering: Numbering) -> range:
-    """The indexes of a loop at the end of a cut list, less its first item, which may be meant."""
+    """Returns the indexes of the equal items that end a cut list, except the first of them."""
     if len(items) < _LOOP or len(set(numbering.numbers(items[-_LOOP:]))) > 1:
         return range(0)
     numbers = numbering.numbers(items)

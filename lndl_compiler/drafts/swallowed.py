@@ -11,7 +11,7 @@ from .tree import Tree
 
 
 def swallowed_rows(tree: Tree, row: Path) -> list[str]:
-    """The first cell of each row inside a faulty one, as `shown` would write it.
+    """Returns the first cell of each row nested in the faulty `row`, as `shown` would write it.
 
     >>> swallowed_rows({"lines": [["Ink", 2, ["Pad", 4]]]}, ("lines", 0))
     ['"Pad"']
@@ -26,13 +26,13 @@ def swallowed_rows(tree: Tree, row: Path) -> list[str]:
 
 
 def _rows_in(cells: list[Any], columns: int, first: int) -> list[str]:
-    """A list from the place `first` on is a row if its cells are of the same kinds as these."""
+    """Finds the nested rows: lists from index `first` on, whose cell types match `cells`."""
     found = []
     for place, cell in enumerate(cells[first:], first):
         if type(cell) is list and len(cell) >= columns:
             pairs = zip(cells[: min(place, columns)], cell, strict=False)
             unlike = sum(_kind(own) != _kind(other) for own, other in pairs)
-            # In the last column's own place it may be that column's list, so it must fit exactly.
+            # A list in the last column may be that column's value, so it must match exactly.
             is_sure = place >= columns or len({_kind(each) for each in cell}) > 1
             if is_sure and unlike <= (place >= columns > 2):
                 found += [_as_shown(cell[0]), *_rows_in(cell, columns, first)]
@@ -40,7 +40,7 @@ def _rows_in(cells: list[Any], columns: int, first: int) -> list[str]:
 
 
 def _cells(row: str) -> list[Any]:
-    """A row's text as nested lists of its scalars' texts. Empty for an object."""
+    """Splits a row's text into nested lists of cell texts. An object gives an empty list."""
     stack: list[list[Any]] = [[]]
     for word in pattern("$QUOTED_VALUE|[\\[\\]]|[^\\s,\\[\\]][^,\\[\\]]*+").findall(row):
         if word == "[" and len(stack) <= MAX_DEPTH:
@@ -58,7 +58,7 @@ def _kind(cell: Any) -> str:
 
 
 def _as_shown(cell: Any) -> str:
-    """Empty where the cell is no plain literal, so that any row will do."""
+    """Returns the cell as `shown` writes it. A non-literal gives "", which matches any text."""
     with suppress(ValueError, TypeError):
         return trees.shown(json.loads(cell))
     return ""

@@ -47,7 +47,7 @@ def items_of(tree: Tree) -> list[Tree]:
 
 
 def columns_of(tree: Tree) -> str:
-    """A table's columns as they are written, such as `(name,count)`."""
+    """Returns a table's columns as text, such as `(name,count)`, or "" if it has none."""
     return tree.get("columns", "") if type(tree) is dict and FORM in tree else ""
 
 
@@ -71,7 +71,7 @@ def keyed(entries: Entries) -> Tree:
 
 
 def members_of(tree: Tree) -> Iterator[tuple[Path, Tree]]:
-    """Each with the steps that lead to it."""
+    """Yields each item of a list or member of an object, with its path relative to `tree`."""
     yield from (((index,), item) for index, item in enumerate(items_of(tree)))
     yield from entries_of(tree)
 
@@ -87,7 +87,7 @@ def fields_of(tree: Tree) -> dict[str, Tree]:
 
 
 def follow(tree: Tree, path: Path) -> tuple[Tree, Path]:
-    """As far as `path` leads, and the steps that are left."""
+    """Walks down `path`, and returns the last node reached and the steps that are left."""
     for place, step in enumerate(path):
         if form_of(tree) == GROUP:
             items = items_of(tree)
@@ -118,20 +118,20 @@ def header_at(tree: Tree, path: Path) -> Column | None:
 
 
 class Writer:
-    """Makes the tree of a reply. A value with an error becomes a mark that reports it again."""
+    """Builds a reply's tree. A value with an error becomes a mark, which stores that error."""
 
     def __init__(self, reply: str, problems: Iterable[Problem]) -> None:
         errors = (p for p in problems if p.refuses)
         self._reply, self._errors = reply, sorted(errors, key=lambda problem: problem.start)
         self._starts = [problem.start for problem in self._errors]
-        #: The path of each error that lies in a value, by its place among the errors.
+        #: The path of each error that lies in a value, keyed by its index in `_errors`.
         self._paths: dict[int, Path] = {}
-        #: The lists and objects that a cut fell in.
+        #: The paths of the lists and objects that a cut left unfinished.
         self.open: set[Path] = set()
 
     @property
     def others(self) -> list[Problem]:
-        """The errors that no value holds, and so no `EDIT` mends."""
+        """The errors that lie outside every value, and that an `EDIT` therefore can't fix."""
         return [each for index, each in enumerate(self._errors) if index not in self._paths]
 
     @property
@@ -139,7 +139,7 @@ class Writer:
         return {(self._errors[i].start, self._errors[i].message): p for i, p in self._paths.items()}
 
     def entries(self, value: Value, path: Path = ()) -> Entries:
-        # A whole OUT that is a run is opened, since its data has lost its tables' columns.
+        # If all of OUT is one token (a run), expand it: its plain data lacks the tables' columns.
         members = value.members if value.form is RUN else value.content
         return [(m.key, self._tree(m, (*path, *m.key), bool(m.key))) for m in members]
 
@@ -158,7 +158,7 @@ class Writer:
                     continue
                 for each in member.members if member.form is RUN else [member]:
                     items.append(self._tree(each, (*path, len(items))))
-            # A lone mistake may stand for all that the list had, as `[5,1,249.50]` does.
+            # If the only item is broken, the whole list is marked: the item may be several values.
             if not (within and len(items) == 1 and form_of(items[0]) == BROKEN):
                 header = getattr(value.node, "header", None)
                 return listed(items, columns_text(header))
@@ -175,7 +175,7 @@ class Writer:
 
 
 def mark(code: Code, message: Message, written: str = "") -> Tree:
-    """Stands for a value that has an error, and reports it again until an EDIT replaces it."""
+    """Returns the placeholder for a value with an error. It stays until an EDIT replaces it."""
     return {FORM: BROKEN, "code": code.value, "message": list(message[:2]), "written": written}
 
 
@@ -222,7 +222,7 @@ def _leaf(value: Value) -> Tree:
 
 
 def storable(tree: Tree) -> Tree:
-    """With a mark for what only this reply can give: a call, or a result that is no JSON."""
+    """Puts a mark in place of each value that can't be saved: a call or a non-JSON result."""
     form = form_of(tree)
     if form == GROUP:
         return listed(list(map(storable, items_of(tree))), columns_of(tree))
@@ -242,7 +242,7 @@ def _is_storable(result: Any) -> bool:
 
 
 def to_value(tree: Tree, span: Span, is_row: bool = False) -> Value:
-    """For the binder. All of it stands at `span`, since the text that it came from is gone."""
+    """Converts a tree to the binder's `Value`s. All get `span`, since their source text is gone."""
     form, place = form_of(tree), Mistake(*span)
     if form == GROUP:
         are_rows = is_row or bool(columns_of(tree))
@@ -299,7 +299,7 @@ def _name(tree: Tree) -> str:
 
 
 def shown(tree: Tree, header: Column | None = None) -> str:
-    """As an EDIT would write it. `header` has the columns of the list, or of the row's table."""
+    """Formats `tree` as an EDIT would write it. `header` gives the columns to write rows in."""
     form, columns = form_of(tree), header.columns or () if header else ()
     if form == GROUP:
         return f"[{','.join(shown(item, header) for item in items_of(tree))}]"
@@ -320,7 +320,7 @@ def shown(tree: Tree, header: Column | None = None) -> str:
 
 
 def meaning(tree: Tree) -> Hashable:
-    """The same for a row and its object, for `9.5` and `9.50`, and for a tag and its literal."""
+    """Returns a key for comparing values, so that `9.5` equals `9.50`, and a row its object."""
     if type(tree) is int:
         return tree
     form = form_of(tree)
@@ -335,14 +335,14 @@ def meaning(tree: Tree) -> Hashable:
 
 
 def count_values(tree: Tree) -> int:
-    """How many readable scalars it holds."""
+    """Counts the scalars in `tree`, except those that have an error."""
     if (form := form_of(tree)) == GROUP:
         return sum(map(count_values, items_of(tree)))
     return sum(map(count_values, fields_of(tree).values())) if form == OBJECT else form != BROKEN
 
 
 def to_item(path: Path) -> Path:
-    """Up to its last index, which is the innermost item that `path` is in."""
+    """Returns the path of the innermost list item that contains `path`, or () if there is none."""
     indexes = [place for place, step in enumerate(path) if type(step) is int]
     return path[: indexes[-1] + 1] if indexes else ()
 
@@ -352,7 +352,7 @@ def prefixes(paths: Iterable[Path]) -> set[Path]:
 
 
 def size_of(tree: Tree) -> int:
-    """How many items its outermost lists have, and how many other values there are."""
+    """Counts the items of the outermost lists, and the values that are in no list."""
     entries: Sequence[tuple[Path, Tree]] = entries_of(tree)
     if form_of(tree) == GROUP:
         return len(items_of(tree))

@@ -1,4 +1,4 @@
-"""A streamed response of pydantic-ai's that shows a plain answer, and never a tag."""
+"""A pydantic-ai response stream that shows a prose answer and hides LNDL tags."""
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
@@ -8,7 +8,7 @@ from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters
 
 from lndl_compiler.internal import OpenProse, text_of
 
-#: `run_stream` takes the first text for the answer, so words that may lead into a call are held.
+#: `run_stream` takes any text as the answer, so this much is held back in case a call follows.
 _LONGEST_LEAD_IN = 200
 
 
@@ -23,7 +23,7 @@ def text_in(response: m.ModelResponse) -> str:
 
 
 class ProseStream(CompletedStreamedResponse):
-    """Its response is the prose so far and, once `stream` has ended, what `finish` makes of it."""
+    """Streams the prose so far. Once `stream` ends, `finish` builds the final response."""
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """Rounds for a framework that owns the loop, the history and the running of tools.
 
-What a round leaves behind is kept in its message's metadata, so it lasts as the history does.
+Each round's state is stored in its message's metadata, so it is saved along with the history.
 """
 
 import uuid
@@ -39,25 +39,25 @@ Status = Literal["ok", "failed", "denied", "skipped"]
 
 class Played(TypedDict):
     version: int
-    #: The name of the policy, under which an unfinished turn goes on.
+    #: The policy's name, so that an unfinished turn resumes under the same policy.
     policy: str
     reply: str
     error: str | None
-    #: Each call's alias, by the id that the framework knows it under.
+    #: Each call's alias, keyed by the framework's id for the call.
     aliases: dict[str, str]
-    #: The notes that stand after this round.
+    #: All the notes that are kept after this round.
     notes: dict[str, str]
     notices: list[str]
     #: The aliases and `note.key`s of the turn's calls so far, which an answer can't name.
     called: list[str]
-    #: A note's text as an argument gets it, where that differs.
+    #: The exact text of each note whose whitespace differs when it is passed as an argument.
     bodies: dict[str, str]
-    #: The saved draft that stands after this round, and whether the round added to a cut one.
+    #: The serialized draft after this round, and whether the round added to a cut answer.
     draft: str | None
     is_progress: bool
-    #: As a `State`'s.
+    #: The text of a prose answer that was cut off, which the next reply must continue.
     cut_prose: str
-    #: As a `Round`'s.
+    #: A hash of the round's calls, to detect a model that keeps repeating them.
     calls_digest: str
     was_questioned: bool
 
@@ -95,7 +95,7 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
 
 
 def with_plain_floats(arguments: dict[str, Any]) -> Any:
-    """For a client whose JSON has only a float's digits. A number that needs more is refused."""
+    """Converts exact numbers to floats. Raises `ToolError` for one that would lose digits."""
 
     def plain(number: exact_numbers.ExactFloat) -> float:
         if exact_numbers.is_rounded(number.digits):
@@ -121,7 +121,7 @@ def policy_from(settings: Mapping[str, Any]) -> Policy:
 
 
 class Rounds:
-    """The next round, after those that are `earlier` in the history."""
+    """Plays the next round of a conversation, given the `earlier` rounds in its history."""
 
     def __init__(
         self, target: Any, tools: Iterable[Any], policy: Policy, earlier: Sequence[Played] = ()
@@ -129,7 +129,7 @@ class Rounds:
         if turn := _unfinished(earlier):
             policy = evolve(policy, name=turn[0]["policy"])
         self._earlier = earlier
-        #: What `report` has told the model of each earlier round, by the ids of its calls.
+        #: The text that `report` built for each earlier round, keyed by the ids of its calls.
         self._reports: dict[str, str] = {}
         self._contract = contract_for(target, tools, policy)
         self.guidance = self._contract.guidance
@@ -139,7 +139,7 @@ class Rounds:
         )
 
     def read(self, reply: Reply, context: Any = None) -> Verdict:
-        """Play one round. Raises what ends the turn: a refusal, or the host's own failure."""
+        """Judges a reply. Raises if the turn must end: the model refused, or host code failed."""
         state = _state_after(self._earlier)
         engine = Engine(self._contract, state, context)
         step, calls = engine.take_reply(reply, past=self._past), {}
@@ -202,7 +202,7 @@ def _state_after(earlier: Sequence[Played]) -> State:
         state.cut_prose = last["cut_prose"]
         notes = last["notes"].items()
         memory.keep_notes(state, {k: note_text(n, last["bodies"].get(k, n)) for k, n in notes})
-        # From all of this turn's rounds, since one of version 1 knows only its own calls.
+        # Merge the names from all of the turn's rounds: version 1 stored only each round's own.
         turn = _unfinished(earlier)
         state.called = list(dict.fromkeys(name for each in turn for name in each["called"]))
     return state

@@ -23,8 +23,8 @@ Answered = Reply | Awaitable[Reply] | Chunks
 def reply_from(response: Any, finish_reasons: Iterable[str] = ()) -> Reply:
     """The `Reply` in a provider's response: an SDK's object, or its JSON as a dict.
 
-    `finish_reasons` are your server's own words for a whole reply. A response that holds no
-    reply is a `ValueError`.
+    `finish_reasons` are extra finish reasons by which your server marks a complete reply. A
+    response that holds no reply is a `ValueError`.
 
     >>> reply_from({"message": {"content": "OUT{n:"}, "done_reason": "length"}).cut_reason
     'length'
@@ -40,7 +40,7 @@ def plain(given: Any) -> Json:
 
 
 def without_phase(messages: list[Json]) -> list[Json]:
-    """Only OpenAI's Responses API takes a message's `phase`."""
+    """Removes each message's `phase`, which only OpenAI's Responses API accepts."""
     return [{key: value for key, value in each.items() if key != "phase"} for each in messages]
 
 
@@ -71,11 +71,11 @@ class SdkChat:
             raise ValueError("a chat gives one reply, so it does not take `n`")
         self._options = _with_grammar(options, grammar, grammar_field)
         self._reader = ReplyReader(finish_reasons)
-        #: Each tool's own name, by the one that it was sent under.
+        #: The real name of each renamed tool, keyed by the name that the provider was sent.
         self._names: dict[str, str] = {}
 
     def _legal(self, tool: Json) -> Json:
-        """A provider refuses a name such as MCP's `files.read`."""
+        """Renames a tool whose name providers would reject, such as MCP's `files.read`."""
         if _LEGAL_NAME.fullmatch(name := tool["name"]):
             return tool
         stem = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:55]
@@ -103,14 +103,14 @@ class SdkChat:
         return evolve(reply, tool_calls=calls)
 
     def _chunks(self, stream: Any, provider: str) -> Chunks:
-        """Each piece of text, then a `Reply` for the rest. Closing this closes `stream`."""
+        """Yields text chunks, then a `Reply` with the metadata. Closing this closes `stream`."""
         events = self._reader.events(provider)
 
         def chunks_in(event: Json) -> Iterator[str | Reply]:
             if text := events.text_in(event):
-                # With each piece, so that a stream closed early still has its phase.
+                # Every chunk carries the phase, so that a stream that is closed early still has it.
                 yield Reply(text, phase=events.phase) if events.phase else text
-            if events.has_usage(event):  # at once, so that a stream closed early still counts
+            if events.has_usage(event):  # sent now, in case the stream is closed early
                 reply = self._reply(events.body)
                 yield evolve(reply, text=None, tool_calls=(), truncated=False, refusal=None)
 

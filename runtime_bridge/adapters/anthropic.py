@@ -20,8 +20,8 @@ class AnthropicChat(SdkChat):
     """A `chat` for `run` and `arun`. `options` go to `client.messages.create`.
 
     A `grammar` is sent at the dotted path `grammar_field`, for a server that takes one.
-    `finish_reasons` are your server's own words for a whole reply. With `cache`, the system prompt
-    and the conversation are marked for caching, as every round sends them again.
+    `finish_reasons` are extra finish reasons that mark a complete reply. With `cache`, the system
+    prompt and the conversation are marked for caching, as every round sends them again.
     """
 
     def __init__(
@@ -65,15 +65,15 @@ def _blocks(content: Any) -> list[dict[str, Any]]:
 
 
 def _mark_for_cache(request: Json) -> None:
-    """Marks the end of the conversation, and then that of the system prompt, while there is room.
+    """Adds cache breakpoints after the conversation and the system prompt, up to the API's limit.
 
-    The marks go on blocks. The request's own `cache_control` would land on a repair's error, and
-    Bedrock refuses it for some models. Ours have the shortest life and follow the host's, since
-    a mark may not outlive an earlier one.
+    They go on blocks: a top-level `cache_control` would land on a repair's error message, and
+    Bedrock rejects it for some models. Ours use the shortest TTL and come after the host's, since a
+    breakpoint may not have a longer TTL than an earlier one.
     """
     body, messages = request | dict(request.get("extra_body") or {}), request["messages"]
     if body.get("cache_control") or any(_marks_in(messages)):
-        return  # the host has a plan of its own for the conversation
+        return  # the host already controls how the conversation is cached
     room = _MOST_MARKS - len([*_marks_in(body.get("tools")), *_marks_in(body.get("system"))])
     last = len(messages) - 1 - bool(messages and _is_repair(messages[-1]))
     if room > 0 and last >= 0 and (marked := _marked(messages[last]["content"])):
@@ -83,7 +83,7 @@ def _mark_for_cache(request: Json) -> None:
 
 
 def _marks_in(content: Any) -> Iterator[Any]:
-    """A tool's result and a document hold blocks of their own."""
+    """Yields every `cache_control`, including those nested in tool results and documents."""
     for each in content if isinstance(content, list | tuple) else [content]:
         if isinstance(each, dict):
             if mark := each.get("cache_control"):
@@ -92,14 +92,14 @@ def _marks_in(content: Any) -> Iterator[Any]:
 
 
 def _is_repair(message: Json) -> bool:
-    """Later requests have this message without its error, so nothing would read it from a cache."""
+    """Whether a message asks for a repair. Later requests omit its error, so caching is no use."""
     text = message["content"] if isinstance(message["content"], str) else ""
     refusals = (round_report.REPLY_REFUSED, round_report.ANSWER_REFUSED, round_report.DRAFT_KEPT)
     return any(line in refusals for line in round_report.read_report(text).remarks)
 
 
 def _marked(content: Any) -> list[Json] | None:
-    """Its blocks with a mark on the last, unless that has one or can't take one."""
+    """Returns the blocks with a breakpoint on the last, or None if it has one or can't take one."""
     *earlier, last = _blocks(content) or [{"text": ""}]
     is_thinking = last.get("type") in ("thinking", "redacted_thinking")
     if "cache_control" in last or is_thinking or last.get("text") == "":

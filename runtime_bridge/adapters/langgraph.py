@@ -37,7 +37,7 @@ with needs("langgraph"):
     from langgraph.graph import END, MessagesState
 
 __all__ = ["LndlState", "model_node", "route"]
-#: The key of a digest of a message's calls, which shows whether a host has edited them.
+#: The metadata key for a hash of a message's calls, which shows whether a host has edited them.
 _AS_MADE = "lndl_calls"
 _BINARY_BLOCKS = ("image", "image_url", "audio", "input_audio", "video", "file", "document")
 
@@ -55,7 +55,7 @@ def model_node(
     finish_reasons: Iterable[str] = (),
     **settings: Any,
 ) -> Runnable[Any, dict[str, Any]]:
-    """One request a step. Don't bind `tools` to `model`: the guidance shows them.
+    """Builds a node that sends one request a step. Don't bind `tools`: the prompt lists them.
 
     It raises `LNDLError` for a refusal, or after `max_repairs` repair rounds in a row.
     """
@@ -68,7 +68,7 @@ def model_node(
     }
 
     def arguments(call: ActionCall) -> Any:
-        """A message's arguments must be plain JSON, in which only text keeps every digit."""
+        """Returns the arguments as plain JSON, with a number as text if its digits must be kept."""
 
         def decimal(number: exact_numbers.ExactFloat) -> str | float:
             is_text = call.function in exact or exact_numbers.is_rounded(number.digits)
@@ -90,7 +90,7 @@ def model_node(
         made = [{"name": c.function, "args": arguments(c), "id": i} for i, c in calls.items()]
         message = AIMessage(
             played["reply"],
-            # Under an id that the history has, it would replace that message.
+            # LangGraph would replace an earlier message that has the same id.
             id=None if any(each.id == response.id for each in messages) else response.id,
             tool_calls=made,
             response_metadata={**response.response_metadata, KEY: played, _AS_MADE: _digest(made)},
@@ -112,7 +112,7 @@ def model_node(
 def route(state: LndlState) -> str:
     """After the model node: "tools" for calls, "model" for a repair round, or `END`."""
     if not isinstance(message := state["messages"][-1], AIMessage):
-        return "model"  # a host has given a held call's result, or a word of its own
+        return "model"  # the host has added a tool result or a message of its own
     played = played_in(message.response_metadata)
     return "tools" if message.tool_calls else "model" if played and played["error"] else END
 
@@ -123,7 +123,7 @@ def _digest(calls: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _as_it_stands(message: BaseMessage) -> Played | None:
-    """Its round. If a host has edited or written its calls, the model is shown those."""
+    """Returns a message's round, rewritten to match its calls if the host edited or added them."""
     played, calls = played_in(message.response_metadata), getattr(message, "tool_calls", ())
     same_ids = played and list(played["aliases"]) == [call["id"] for call in calls]
     digest = _digest(calls)
@@ -142,12 +142,12 @@ def _is_repair(played: Played) -> bool:
 
 
 def _as_stored(number: exact_numbers.ExactFloat) -> float | Decimal:
-    """A checkpoint can't hold a subclass of float."""
+    """Converts a number to a float or `Decimal`: a checkpoint can't hold a float subclass."""
     return Decimal(number.digits) if exact_numbers.is_rounded(number.digits) else float(number)
 
 
 def _takes_decimals(tool: Any) -> bool:
-    """Its JSON Schema doesn't tell a `Decimal` from `float | str`."""
+    """Whether a tool takes a `Decimal`, which its JSON Schema can't tell from `float | str`."""
     if isinstance(tool, BaseTool):
         tool = tool.get_input_schema()
     elif isroutine(tool):
@@ -171,7 +171,7 @@ def _reply(response: AIMessage, reader: ReplyReader) -> Reply:
 
 
 def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
-    """The guidance, then the history as the model wrote it, with results as one text a round."""
+    """Builds the request: the system prompt, then the history with each round's results as text."""
     system = list(takewhile(lambda each: isinstance(each, SystemMessage), messages))
     shown: list[BaseMessage] = [_one_system_message(system, rounds.guidance)]
     played = None
@@ -194,7 +194,7 @@ def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
 
 
 def _one_system_message(system: list[BaseMessage], guidance: str) -> SystemMessage:
-    """Some chat templates refuse a second one. Blocks stay blocks, for their cache marks."""
+    """Merges the system messages, as some chat templates allow only one. Cache marks are kept."""
     contents = [*(each.content for each in system), guidance]
     parts = [part for each in contents for part in ([each] if isinstance(each, str) else each)]
     if len(texts := [part for part in parts if isinstance(part, str)]) == len(parts):

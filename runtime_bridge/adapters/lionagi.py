@@ -19,7 +19,7 @@ from ._rounds import with_plain_floats
 from ._sdks import plain
 
 with needs("lionagi"):
-    # Private, but nothing public stops a later round from firing the user's prompt hook again.
+    # This is private, but no public API stops later rounds from firing the user's prompt hook.
     from lionagi.operations._turn_origin import TurnOrigin
     from lionagi.operations.chat.chat import chat
     from lionagi.protocols.messages import ActionResponse, Instruction
@@ -88,7 +88,7 @@ class LndlMiddle:
 
 
 def _without_reported_results(branch: Any, keys: Iterable[Any]) -> list[Any]:
-    """lionagi adds results to the next instruction, which would change one that reports them."""
+    """Drops the results that our own messages report, which lionagi would add a second time."""
     kept, are_reported = [], False
     for key in reversed(list(keys)):
         if isinstance(message := branch.messages[key], Instruction):
@@ -114,7 +114,7 @@ def _target(response_format: Any) -> Any:
 
 
 def _without_null_descriptions(schema: Any) -> Any:
-    """lionagi writes one for each undocumented parameter, and JSON Schema allows none."""
+    """Removes `"description": null`, which lionagi writes and JSON Schema does not allow."""
     if isinstance(schema, list):
         return list(map(_without_null_descriptions, schema))
     if not isinstance(schema, dict):

@@ -19,7 +19,7 @@ with needs("mcp"):
 
 __all__ = ["executor", "list_tools"]
 _MOST_PAGES = 1000
-#: What the client says in the server's place, for an HTTP error that holds no JSON-RPC error.
+#: The messages that the MCP client makes up for an HTTP error that holds no JSON-RPC error.
 _HTTP_FAILURES = ("Not Found", "Server returned an error response")
 
 
@@ -42,7 +42,7 @@ async def list_tools(client: Client | ClientSession) -> list[types.Tool]:
 
 
 def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable[Any]]:
-    """`arun`'s `execute`. A result with `is_error`, or the server's error, is a failed call."""
+    """Returns an `execute` for `arun`. An `is_error` result or a server error fails the call."""
 
     async def execute(call: ActionCall) -> Any:
         try:
@@ -70,12 +70,12 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
 
 
 def _is_for_the_caller(error: MCPError) -> bool:
-    """Whether it is the server's word on the call. The client raises `MCPError` for its own too."""
+    """Whether the error is the server's answer to the call, not a client or transport failure."""
     *_, (frame, _) = walk_tb(error.__traceback__)
     return not (
         type(error) is not MCPError  # a timeout, a closed connection or a lost session
         or (error.code == types.CONNECTION_CLOSED and error.__cause__)  # servers use this code too
-        or error.code in (types.PARSE_ERROR, types.INVALID_REQUEST)  # about the envelope
+        or error.code in (types.PARSE_ERROR, types.INVALID_REQUEST)  # protocol errors
         or error.message in _HTTP_FAILURES
         or frame.f_globals.get("__name__", "").startswith("mcp.client.")  # a callback's refusal
     )
@@ -87,7 +87,7 @@ def _is_wrapper(members: Any) -> bool:
 
 
 def _as_executed(tool: types.Tool) -> types.Tool:
-    """With the output schema of what `executor` gives, so that a chain's paths fit it."""
+    """Unwraps the tool's output schema as `executor` unwraps results, so chained calls fit it."""
     schema = tool.output_schema or {}
     if not _is_wrapper(schema.get("properties")):
         return tool

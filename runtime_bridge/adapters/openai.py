@@ -21,8 +21,8 @@ __all__ = ["OpenAIChat", "OpenAIResponses", "from_tool_call", "to_tool_call"]
 class OpenAIChat(SdkChat):
     """A `chat` for `run` and `arun`. `options` go to `client.chat.completions.create`.
 
-    A `grammar` is sent at the dotted path `grammar_field` of the request's body.
-    `finish_reasons` are your server's own words for a whole reply.
+    A `grammar` is sent at the dotted path `grammar_field` of the request's body. `finish_reasons`
+    are extra finish reasons by which your server marks a complete reply.
     """
 
     def __init__(
@@ -49,7 +49,7 @@ class OpenAIChat(SdkChat):
 
 
 class OpenAIResponses(SdkChat):
-    """As `OpenAIChat`, with `options` for `client.responses.create`."""
+    """Like `OpenAIChat`, for the Responses API. `options` go to `client.responses.create`."""
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class OpenAIResponses(SdkChat):
 
     def _reply(self, response: Any) -> Reply:
         reply, most = super()._reply(response), self._options.get("max_output_tokens")
-        # llama-server says "completed" of a reply that it cut at the limit.
+        # llama-server reports "completed" even for a reply that it cut off at the token limit.
         if isinstance(most, int) and not reply.truncated and (reply.output_tokens or 0) >= most:
             return evolve(reply, truncated="max_output_tokens")
         return reply

@@ -17,7 +17,7 @@ with needs("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError
     from pydantic_ai import messages as m
 
-    # Private, but `Model.request` is given no context, and nothing public finds it.
+    # This is private, but `Model.request` gets no run context, and no public API returns it.
     from pydantic_ai._run_context import get_current_run_context
     from pydantic_ai.exceptions import ContentFilterError
     from pydantic_ai.models import (
@@ -39,7 +39,7 @@ _REFUSED = "(The reply was refused. Its text and the cause are in the response's
 
 
 class LndlModel(WrapperModel):
-    """Has `wrapped` call and answer in LNDL: `Agent(model, output_type=model.output_type)`."""
+    """Makes `wrapped` call and answer in LNDL: `Agent(model, output_type=model.output_type)`."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class LndlModel(WrapperModel):
         self._target, self._policy = target, policy_from(settings)
         self._reader = ReplyReader(finish_reasons)
         Rounds(target, (), self._policy)  # a bad target raises now
-        # The newest answer, by its run and text, so that the target's validators run only once.
+        # The latest answer, cached by run id and text so that the validators run only once.
         self._answer: dict[tuple[str | None, str], Any] = {}
 
     @property
@@ -170,18 +170,18 @@ class LndlModel(WrapperModel):
             m.ToolCallPart(c.function, exact_numbers.replace_exact(c.arguments, _decimal), identity)
             for identity, c in calls.items()
         ]
-        if not calls:  # beside calls, a streamed run would take any text for the answer
-            # Never escaped, since the output is compiled from this text.
+        if not calls:  # a streamed run would take text beside calls for the answer
+            # The text is not escaped, since the output is compiled from it.
             parts.append(m.TextPart(reply.text or NO_TEXT))
         metadata = {**(response.metadata or {}), KEY: played, **_identified_texts(response)}
         return replace(response, parts=parts, metadata=metadata)
 
 
 def _with_plain_feedback(message: m.ModelMessage) -> m.ModelMessage:
-    """A repair's error as the user's text, as in every other adapter.
+    """Turns retry feedback into a plain user message, as every other adapter sends it.
 
-    pydantic-ai would put it in a frame, and from then on explain its frames in the system prompt.
-    That loses the provider's cache, and breaks the signatures of earlier thinking.
+    pydantic-ai would wrap it in markup, and add an explanation of that to the system prompt. The
+    changed prompt misses the provider's cache, and breaks the signatures of earlier thinking.
     """
     if isinstance(message, m.ModelResponse):
         return message
@@ -206,7 +206,7 @@ def _allows(choice: Any, name: str) -> bool:
 
 
 def _identified_texts(response: m.ModelResponse) -> dict[str, Any]:
-    """A provider that is sent a reasoning item again wants its message too, with id and phase."""
+    """Returns each text part's id and phase, which a provider needs when reasoning is resent."""
     parts = [part for part in response.parts if not isinstance(part, m.ToolCallPart)]
     texts = [
         [
@@ -234,7 +234,7 @@ def _as_written(response: m.ModelResponse, played: Played) -> m.ModelResponse:
 
 
 def _decimal(number: exact_numbers.ExactFloat) -> float | Decimal:
-    """A stored history would round a float, and keeps a `Decimal` as text."""
+    """Returns a `Decimal` if a float would lose digits, since a history stores that as text."""
     return Decimal(number.digits) if exact_numbers.is_rounded(number.digits) else number
 
 
@@ -253,7 +253,7 @@ def _reply(response: m.ModelResponse, reader: ReplyReader) -> Reply:
 def _one_system_message(
     messages: list[m.ModelMessage], given: ModelRequestParameters, guidance: str
 ) -> tuple[list[m.ModelMessage], m.InstructionPart]:
-    """The messages without their system prompts, and all that as one instruction.
+    """Returns the messages without their system prompts, and one instruction that merges them.
 
     Each prompt and instruction would be a system message, and some chat templates refuse a second.
     """
@@ -275,7 +275,7 @@ def _one_system_message(
 
 
 def _other_parts(response: m.ModelResponse) -> list[m.ModelResponsePart]:
-    """What is neither text nor a call, such as thinking."""
+    """Returns the parts that are neither text nor tool calls, such as thinking."""
     return [part for part in response.parts if not isinstance(part, m.TextPart | m.ToolCallPart)]
 
 

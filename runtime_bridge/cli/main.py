@@ -46,6 +46,6 @@ def prompt(schema: str | None, tools: str | None, policy: str, form: str, chains
 )
 def serve(max_bytes: int) -> None:
     """Answer JSON-RPC 2.0 on standard input and output, a message a line."""
-    from .. import rpc  # only now, since building its validators slows every start
+    from .. import rpc  # imported late, since building its validators slows every start
 
     rpc.serve(sys.stdin.buffer, sys.stdout.buffer, max_bytes)

@@ -32,13 +32,13 @@ def compare(tasks_path: str, profile_paths: tuple[str, str], rows: str) -> None:
             read_as(Profile, {"name": Path(path).stem} | read_toml(path), path)
             for path in profile_paths
         ]
-        try:  # only now, so that --help works without the extra
+        try:  # imported late, so that --help works without the openai extra
             from ..trial.running import EndpointError, schedule
         except ModuleNotFoundError as failure:
             raise InputError(str(failure)) from None
         arms = list(map(_arm, profiles, profile_paths))
         runs = list(schedule(tasks, arms, read_lines(Row, rows) if Path(rows).exists() else []))
-        Path(rows).open("ab").close()  # before any request is paid for
+        Path(rows).open("ab").close()  # fail on a bad path before any request is paid for
     with progress_bar("Runs", len(runs), f"of {len(runs)}") as advance:
         for number, (task, arm) in enumerate(runs, 1):
             try:
@@ -163,7 +163,7 @@ def read_toml(path: str) -> dict[str, Any]:
 
 
 def read_lines(kind: type[T], path: str) -> list[T]:
-    """Rows or readings. A row that a killed run left half written is passed over."""
+    """Reads a JSON Lines file of rows or readings, skipping rows that were left half written."""
     records = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -189,7 +189,7 @@ def append_row(path: str, row: Row) -> None:
     with Path(path).open("ab+") as file:
         file.seek(max(file.tell() - 1, 0))
         starts_line = file.read(1) in (b"", b"\n")
-        # ASCII, so that a cut can't fall inside a character.
+        # The JSON is ASCII, so that an interrupted write can't split a character.
         file.write(b"\n" * (not starts_line) + json.dumps(data).encode() + b"\n")
         file.flush()
         os.fsync(file.fileno())

@@ -1,1 +1,1 @@
-"""The system prompt, and text in a form that a provider takes."""
+"""Writes the system prompt, and makes text safe to send to a provider."""

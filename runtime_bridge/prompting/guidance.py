@@ -140,7 +140,7 @@ def _table_rule(policy: Policy, answer: Outline, tools: list[Outline]) -> list[s
 
 
 def _taught_table(rule: str, outlines: Sequence[Outline]) -> list[str]:
-    """The rule with the header that shows the most, if anything can be a table."""
+    """Returns the rule for tables, with the richest header as its example, if any table exists."""
     tables = [table for outline in outlines for table in outline.tables]
     if not tables:
         return []
@@ -155,17 +155,17 @@ def _taught_table(rule: str, outlines: Sequence[Outline]) -> list[str]:
 
 
 def _shows(table: Column) -> tuple[bool, bool]:
-    """Whether it has a table within it, and whether it has a dotted column."""
+    """Ranks a table as an example: whether it has a nested table, and whether a dotted column."""
     dotted = (each.path[1:] or _shows(each)[1] for each in table.columns)
     return any(each.columns for each in table.columns), any(dotted)
 
 
 def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:
-    """What it is for, then the tag to write. In the other order a small model picks wrong tools."""
+    """Lists a tool's description before its call. In the other order, small models choose badly."""
     outline = Outline(tool.parameters)
     tags = [f"<lact r1>{tool.name}({arguments})</lact>" for arguments in outline.arguments()]
     returns = _returns(tool) if policy.chains else []
-    if policy.name == "lndl":  # its host sends the definitions, which say nothing of results
+    if policy.name == "lndl":  # the host sends the definitions, which lack the result types
         return _ShownTool([tool.name, *_indented(returns)] if returns else [], outline)
     first, *rest = tool.description.strip().splitlines() or [tool.name]
     below = _indented(outline.remarks() + returns)
@@ -188,7 +188,7 @@ def _most_calls(policy: Policy) -> int:
 
 
 def _how_to_call(policy: Policy) -> list[str]:
-    """The example names no tool and has several calls, since small models copy both."""
+    """Explains how to call. Small models copy examples, so this has several calls, and no tool."""
     limit = _most_calls(policy)
     if limit == 1:
         bound = _ONE_CALL

@@ -1,10 +1,10 @@
-"""A model's or a tool's text, in a form that a provider takes."""
+"""Makes a model's or a tool's text safe to send to a provider."""
 
 NO_TEXT = "(no text)"
 
 
 def sendable(text: str) -> str:
-    """A lone surrogate, as in half an emoji or an undecodable file name, can't be encoded."""
+    """Escapes lone surrogates, such as half an emoji, which can't be encoded as UTF-8."""
     return text.encode(errors="backslashreplace").decode()
 
 

@@ -26,7 +26,7 @@ def parsed_reply_of(contract: Contract, state: State) -> ParsedReply:
 def find_answer(
     contract: Contract, state: State, context: Any, *, approximate: bool = False
 ) -> Success | Refused | HostFailure | None:
-    """The answer, the reason why it is not taken, or None if the round offered none."""
+    """Returns the answer, the reason why it is refused, or None if the round offered none."""
     if state.rounds[-1].has_out:
         return _answer_in_out(contract, state, context, approximate)
     for call in state.batch:
@@ -64,13 +64,13 @@ def _answer_in_out(
 
 
 def changed_by_restore(state: State, compiled: Compiled) -> Refused | None:
-    """A restore leaves only an object's data, so the answer must make the same object of it.
+    """Refuses an answer that uses a restored result, if that was rebuilt as a different object.
 
-    A `User` bound to a field of that type does. A `Reject` that becomes an `Approve` does not.
+    Only JSON data is saved, so a `Reject` could come back as an `Approve` with the same fields.
     """
     result, named = compiled.result, sorted(compiled.resolved.given_in_out)
     lost = [name for name in named if not state.kept[name].is_exact]
-    # Any other error is the model's to mend. Which member of a union it was, nobody knows.
+    # Only an ambiguous union can be the restore's fault. Any other error is the model's to fix.
     if not lost or result.calls or any(e.code != Code.AMBIGUOUS_VALUE for e in errors_in(result)):
         return None
     rebuilt = set(map(digest, values_within(result.value)))
@@ -89,13 +89,13 @@ def supplied_answer(
 
 
 def answer_digest(state: State, answer: Success) -> str | None:
-    """Tells a restore whether results that JSON only approximates gave this answer again."""
+    """Hashes the answer if a result is not plain JSON, so that a restore can check its rebuild."""
     stored = (state.kept | batch_results(state)).values()
     return digest(answer.output) if any(each.original is not None for each in stored) else None
 
 
 def rebuild_answer(contract: Contract, state: State, context: Any) -> Success:
-    """The answer of a restored turn that had ended. A `Reject` must not come back as `Approve`."""
+    """Rebuilds the answer of a restored turn that had ended. Raises if it would not be the same."""
     found = find_answer(contract, state, context)
     if isinstance(found, Refused | None):
         found = find_answer(contract, state, context, approximate=True)

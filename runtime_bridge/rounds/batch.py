@@ -26,22 +26,22 @@ _WENT_WRONG = {
 
 
 class Schedule:
-    """The calls that may run now. It follows each success, so that a chain takes linear time.
+    """Tracks which calls may run now. A success updates it in place, so chains take linear time.
 
-    After any other change of a call's status, make a new one.
+    After any other change of a call's status, make a new `Schedule`.
     """
 
     def __init__(self, batch: list[BatchCall], policy: Policy) -> None:
         self._batch, self._policy = batch, policy
         self._places = {batched.alias: place for place, batched in enumerate(batch)}
-        #: The places of the waiting calls that have their arguments, in order.
+        #: The sorted batch indexes of the waiting calls that have their arguments.
         self._ready: list[int] = []
         #: The calls that can be given their arguments now.
         self.wave: list[BatchCall] = []
-        #: For each of the others, the results that it lacks, and for each result, who lacks it.
+        #: The results that each call still needs, and the calls that wait for each result.
         self._lacks: dict[str, set[str]] = {}
         self._takers: defaultdict[str, list[BatchCall]] = defaultdict(list)
-        #: No call before these places is waiting, and no call that may change something.
+        #: The indexes of the first waiting call, and of the first waiting call with side effects.
         self._first = self._first_change = 0
         done = {batched.alias for batched in batch if batched.status == "ok"}
         for batched in batch:
@@ -83,12 +83,12 @@ class Schedule:
 
 
 def skip_the_blocked(batch: list[BatchCall], policy: Policy) -> None:
-    """Mark the waiting calls that an earlier one rules out."""
+    """Skips the waiting calls that must not run because of an earlier call in the batch."""
     blocker = ""
     went_wrong: dict[str, str] = {}
     for batched in batch:
         is_terminal = batched.function in policy.terminal_tools
-        # A change or an answer was written in the belief that the calls before it would work.
+        # A terminal call, or one with side effects, assumes that the calls before it worked.
         counts_on_the_rest = is_terminal or (is_ordered(policy) and not batched.read_only)
         if batched.status == "waiting" and blocker:
             withhold(batched, blocker, policy)
@@ -122,7 +122,7 @@ def interrupt(batched: BatchCall, policy: Policy) -> None:
 
 
 def is_exit(result: Any) -> bool:
-    """Whether a call raised what stops a program, such as `SystemExit`, and so has not failed."""
+    """Whether a call raised an exit, such as `SystemExit`, which is not a tool failure."""
     return isinstance(result, BaseException) and not isinstance(result, Exception | CancelledError)
 
 
@@ -143,7 +143,7 @@ def record(batched: BatchCall, result: Any, policy: Policy) -> None:
 
 
 def _show_first_part(batched: BatchCall, pieces: list[Any], policy: Policy) -> list[Part]:
-    """Returns the parts to keep, if the model can ask for more."""
+    """Shows a result's first part, and returns all its parts if the model can page through them."""
     most = policy.max_kept_chars if is_ordered(policy) else 0
     parts, is_all = parts_of(pieces, policy.max_result_chars, most)
     show_part(batched, batched.alias, parts, 1)
@@ -160,7 +160,7 @@ def show_part(batched: BatchCall, name: str, parts: list[Part], number: int) -> 
 
 
 def in_order_of_need(calls: list[BatchCall]) -> list[BatchCall]:
-    """As written, but each after the calls that it needs: `a(x=c) b() c()` gives c, a, b."""
+    """Sorts calls so that each follows those that it needs: `a(x=c) b() c()` gives c, a, b."""
     by_alias = {batched.alias: batched for batched in calls}
     ordered: dict[str, BatchCall] = {}
     stack = calls[::-1]

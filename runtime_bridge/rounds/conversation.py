@@ -32,7 +32,7 @@ def opening_state(
     earlier = []
     for message in _messages(history):
         if message.get("role") == "system":
-            # It may come from an earlier `Turn.messages`, whose guidance is about to be repeated.
+            # The message may come from `Turn.messages`, so our guidance is stripped from it.
             systems += _system_parts(message, contract.guidance)
         else:
             earlier.append(message)
@@ -43,7 +43,7 @@ def opening_state(
         if earlier and _results_in(earlier[-1]):
             content = f"{earlier.pop()['content']}\n\n{content}"
         content = f"{content}\n\n{_last_round(contract)}" if is_only_round else content
-    elif is_only_round:  # each provider has its own shape for a part of text, so we add none
+    elif is_only_round:  # providers differ in the format of a text part, so we add none
         systems.append(_last_round(contract))
     is_conversation = system is not None or history is not None or not isinstance(content, str)
     state = State(
@@ -66,7 +66,7 @@ def request_messages(guidance: str, state: State) -> list[Message]:
 
 
 def outcome_messages(state: State) -> list[Message]:
-    """The next turn's history. Results that ended this turn are in it, since no round saw them."""
+    """Returns the next turn's history, including any results that the model has not seen."""
     messages = _transcript(state)
     if state.phase in ("instruction", "reply"):
         messages.append({"role": "user", "content": deepcopy(state.instruction_later)})
@@ -143,7 +143,7 @@ def _copied(items: Iterable[Any], noun: str) -> list[Any]:
 
 
 def _system_parts(message: Message, guidance: str) -> list[Any]:
-    """Text, or a block as it is if it holds more, such as a mark for a cache."""
+    """Returns a system message's parts as text. A block with a cache mark or such stays whole."""
     content, parts = message.get("content"), []
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(text := part.get("text") if isinstance(part, dict) else part, str):
@@ -190,7 +190,7 @@ def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
 
 
 def _offers(contract: Contract, state: State) -> Iterator[str]:
-    """The call that brings the next part of each long result that is kept."""
+    """Yields, for each long result that is kept, the call that fetches its next part."""
     for batched in state.batch:
         if (name := batched.part_of) and name in state.kept:
             call = f'{contract.paging_tool}(result="{name}",part={batched.part + 1})'

@@ -1,7 +1,7 @@
 """Keeps a cut answer in prose, and joins the model's continuation to it.
 
-The continuation must start with the last words that were kept. That is what tells it from a new
-answer, so the tail of a text is never taken for all of it.
+The continuation must start with the last words that were kept. That distinguishes it from a new
+answer, so the end of a text is never mistaken for the whole.
 """
 
 import re
@@ -11,15 +11,15 @@ from lndl_compiler import Code
 from lndl_compiler.internal import ParsedReply, pattern, printable, without_reasoning
 
 _WORDS, _LONGEST_QUOTE = 6, 60
-#: A cut word longer than this is no word, but text in a script that has no spaces.
+#: A cut last word longer than this is kept, as it is likely text in a script without spaces.
 _LONGEST_WORD = 30
-#: How much of its start shows that a reply begins as the kept text does.
+#: A reply has started over if this many of its first characters match the kept text.
 _OPENING = 30
 _MOST_TRIES = 20
 
 
 def text_to_keep(parsed: ParsedReply) -> str:
-    """Of a cut reply, less a last word that may be cut too. Empty if it may have been calls."""
+    """Returns a cut reply's prose without its last word, or "" if the reply may hold calls."""
     text = without_reasoning(parsed.reply) or ""
     has_foreign_call = any(each.code is Code.FOREIGN_CALL for each in parsed.problems)
     if has_foreign_call or pattern("$CALL_TAG_START").search(text) or not re.search(r"\w", text):
@@ -29,7 +29,7 @@ def text_to_keep(parsed: ParsedReply) -> str:
 
 
 def request(kept: str) -> str:
-    """What the model is to write next."""
+    """Returns the message that asks the model to continue from the end of `kept`."""
     words = printable(" ".join(_last_words(kept)))
     words = f"“{words}”" if "`" in words else f"`{words}`"
     return (
@@ -39,19 +39,19 @@ def request(kept: str) -> str:
 
 
 def joined(kept: str, reply: str) -> str | None:
-    """The whole text, if `reply` starts with the last words of `kept`, or with more of its end."""
+    """Joins `reply` to `kept` if it starts by repeating the end of `kept`, or else returns None."""
     text, ending = without_reasoning(reply) or "", _squeezed(kept)
     words = r"\s+".join(map(re.escape, _last_words(kept)))
     for found in islice(re.finditer(words, text), _MOST_TRIES) if kept else ():
         overlap = _squeezed(text[: found.end()])
-        # Where a text ends as it starts, a reply may begin with both. Then it is a new whole.
+        # If the kept text starts and ends alike, a reply may match both. It then starts over.
         if ending.endswith(overlap.lstrip(".…")) and not starts_anew(kept, reply):
             return kept + text[found.end() :]
     return None
 
 
 def starts_anew(kept: str, reply: str) -> bool:
-    """Whether `reply` starts as the cut text did, and so is a new whole."""
+    """Whether `reply` starts as the cut text did, and so replaces it."""
     return _squeezed(without_reasoning(reply) or "").startswith(_squeezed(kept)[:_OPENING])
 
 

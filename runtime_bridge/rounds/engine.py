@@ -1,4 +1,4 @@
-"""Every change of a turn's state. `Turn` and the frameworks' adapters both play through it."""
+"""Makes every change to a turn's state, for both `Turn` and the framework adapters."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -44,21 +44,21 @@ _NEXT_CALL = {
 class Engine:
     contract: Contract
     state: State
-    #: For the target's validators.
+    #: The validation context that the target's validators receive.
     context: Any = None
     meter: Meter = Factory(Meter)
     answer: Success | None = None
     #: The exception that ended the turn, if it was raised in this process.
     cause: BaseException | None = None
-    #: What the compiler found in the latest reply, short of errors.
+    #: The compiler's diagnostics for the latest reply, other than errors.
     warnings: tuple[Diagnostic, ...] = ()
-    #: The interrupted calls that no event has told of yet.
+    #: The interrupted calls that have not yet been reported in an event.
     interrupted: list[ActionCall] = Factory(list)
-    #: `run` or `arun` is playing the turn.
+    #: Whether `run` or `arun` is driving the turn, and not the host's own loop.
     is_driven: bool = False
 
     _schedule: batch.Schedule = field(init=False)
-    #: What this round's later calls may take.
+    #: The notes and results that this round's later calls may use as arguments.
     _known: memory.HostValues = field(init=False)
 
     def __attrs_post_init__(self) -> None:
@@ -93,7 +93,7 @@ class Engine:
         return self._schedule.runnable()
 
     def held(self) -> list[BatchCall]:
-        """The pending calls that wait for approval. Until none does, no call runs."""
+        """Returns the pending calls that wait for approval. While there are any, no call runs."""
         pending = self.pending()
         if self.is_driven:  # the driver has yet to review the others, and to ask its hooks
             return [batched for batched in pending if batched.approval == "asked"]
@@ -106,7 +106,7 @@ class Engine:
         return batched.approval == "asked" or bool(self._missing_hooks(batched))
 
     def _missing_hooks(self, batched: BatchCall) -> list[Hook]:
-        """The hooks that would have to clear a call on which no person has been asked."""
+        """Returns the hooks that have yet to clear a call, unless it has begun or was held."""
         hooks = () if batched.approval or batched.begun else self.state.hooks
         return [hook for hook in hooks if hook not in batched.cleared_by]
 
@@ -127,7 +127,7 @@ class Engine:
     def take_reply(
         self, reply: Reply, verdict: Refused | None = None, past: Past | None = None
     ) -> Step:
-        """`verdict` is given for a reply that was refused before its end.
+        """Judges a reply and returns the next step. `verdict` is given for a stream closed early.
 
         `past` is given by a framework, which holds the earlier rounds itself.
         """
@@ -152,14 +152,14 @@ class Engine:
         return self._commit(found) if isinstance(found, Accepted) else self._close(found)
 
     def begin(self, aliases: Iterable[str], begun: bool = True) -> bool:
-        """Mark calls as running, or as not. False if all are read-only, and so need no mark."""
+        """Marks calls as running or not, except read-only ones. Returns whether it marked any."""
         marked = [s for s in self._free(aliases) if not self.contract.is_read_only(s.function)]
         for batched in marked:
             batched.begun = begun
         return bool(marked)
 
     def give_up_begun(self) -> None:
-        """Whoever ran these calls is gone, and nobody knows how far they got."""
+        """Marks calls that began and gave no result as interrupted: their effects are unknown."""
         lost = [
             batched for batched in self.state.batch if batched.begun and batched.status == "waiting"
         ]
@@ -174,7 +174,7 @@ class Engine:
             self._advance()
 
     def take_results(self, results: Mapping[str, Any]) -> Step:
-        """An `AbortTurn` or an exit is raised once the others are in. Its call stays pending."""
+        """Records results, then raises any `AbortTurn` or exit. Such a call stays pending."""
         stop, calls = None, self._free(results)
         for batched in calls:
             self.meter.add_calls(len(self.state.rounds), 1)
@@ -261,7 +261,7 @@ class Engine:
         return self._advance()
 
     def _advance(self, succeeded: list[BatchCall] | None = None) -> Step:
-        """`succeeded` is given if nothing else has changed."""
+        """Returns the batch's next step. Pass `succeeded` if only those calls have changed."""
         state, policy = self.state, self.contract.policy
         if succeeded is None:
             self._rule_out()
@@ -284,7 +284,7 @@ class Engine:
         self._plan()
 
     def _prepare_wave(self) -> None:
-        """Once a wave is over, give the next its arguments."""
+        """Once no call is pending, fills in the arguments of the calls that waited for results."""
         contract = self.contract
         while (wave := self._schedule.wave) and not self.pending():
             parsed, self._schedule.wave = parsed_reply_of(contract, self.state), []
@@ -307,7 +307,7 @@ class Engine:
             return verdict
         if isinstance(verdict, HostFailure):
             played.outcome, played.host_failed, self.cause = "failed", True, verdict.error
-            # It is saved, so it holds only our own words.
+            # The error is saved, so an outside exception's text, which may be secret, is left out.
             is_ours = type(verdict.error) is LNDLError
             played.error = stopped_by(verdict.error, describe if is_ours else failure_text)
             self._end()

@@ -35,8 +35,8 @@ _BLOCK = "A block opens with a line ```lndl and closes with a line ```."
 def judge(
     contract: Contract, state: State, reply: Reply, context: Any, past: Past
 ) -> tuple[Accepted | Refused | HostFailure, tuple[Diagnostic, ...]]:
-    """The verdict, and what the compiler found short of errors."""
-    prose_key = None if reply.tool_calls else contract.prose_key  # there, text only leads in
+    """Returns the verdict on a reply, and the compiler's diagnostics other than errors."""
+    prose_key = None if reply.tool_calls else contract.prose_key  # text beside calls is no answer
     whole = cut_prose.joined(state.cut_prose, reply.text or "") if prose_key else None
     parsed = contract.passes.read(
         whole or reply.text, reply.cut_reason or reply.truncated, prose_key, bool(state.draft)
@@ -71,7 +71,7 @@ def judge(
 def _with_kept_prose(
     state: State, compiled: Compiled, verdict: Accepted | Refused, is_joined: bool
 ) -> Accepted | Refused:
-    """A cut text is kept. Beside one, prose must go on from it, or start as it did."""
+    """Keeps the prose of a cut reply, and refuses prose that neither continues nor restarts it."""
     parsed, kept = compiled.parsed, state.cut_prose
     is_cut = isinstance(verdict, Refused) and verdict.cause == Code.TRUNCATED
     text = cut_prose.text_to_keep(parsed) if is_cut and not compiled.result.draft else ""
@@ -86,7 +86,7 @@ def _with_kept_prose(
 
 
 def _question(parsed: ParsedReply, past: Past) -> Refused | None:
-    """Prose that may be an attempt at a call is the answer only when it comes a second time."""
+    """Refuses prose that may be a failed attempt at a call, but not twice in a row."""
     if (doubt := parsed.prose_doubt) is None:
         return None
     if (previous := next(past(), None)) and previous.was_questioned:
@@ -117,7 +117,7 @@ def _verdict(
 
 
 def _after_cut_tags(contract: Contract, compiled: Compiled) -> str:
-    """Only what stands in OUT can be continued, so a long list must not go in tags first."""
+    """Returns advice for a reply that was cut in its tags, since only OUT can be continued."""
     parsed = compiled.parsed
     is_cut_in_tags = (parsed.program.lvars or parsed.broken) and not parsed.program.lacts
     if not (is_cut_in_tags and holds_list(contract.passes.target.shape)):
@@ -126,7 +126,7 @@ def _after_cut_tags(contract: Contract, compiled: Compiled) -> str:
 
 
 def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | None:
-    """What is wrong with the reply's own LNDL."""
+    """Returns a refusal if the reply's LNDL has errors, or wrongly both calls and answers."""
     program = compiled.result.program
     if is_batched(contract.policy) and program.lacts and program.out_block:
         if not contract.tools:
@@ -160,7 +160,7 @@ def _plan(
         batched.read_only = contract.is_read_only(batched.function)
     batch = in_order_of_need(written)
     ends = any(batched.function in policy.terminal_tools for batched in batch)
-    # With a step missing, neither an ordered batch nor an answer is what the model meant.
+    # If a call is left out, an ordered batch or an answer is not what the model meant.
     is_in_order = policy.sequential or is_ordered(policy)
     needs_every_call = (is_in_order and batch) or (is_batched(policy) and has_out) or ends
     if unrun and (needs_every_call or not (batch or has_out)):
@@ -210,7 +210,7 @@ def _batch(compiled: Compiled, adopted: list[Foreign]) -> list[BatchCall]:
 
 
 def _out_of_order(written: list[BatchCall]) -> Refused | None:
-    """To give a call a later one's result would move a change."""
+    """Refuses a forward reference to a result, which would reorder side effects."""
     if all(batched.read_only for batched in written):
         return None
     places = {batched.alias: place for place, batched in enumerate(written)}
@@ -222,7 +222,7 @@ def _out_of_order(written: list[BatchCall]) -> Refused | None:
 
 
 def _page(contract: Contract, state: State, batch: list[BatchCall]) -> Refused | None:
-    """Answer the calls to our own tool, which the host never sees."""
+    """Answers the calls to the built-in paging tool, which the host never sees."""
     for batched in (each for each in batch if each.function == contract.paging_tool):
         name, number = map(batched.call.arguments.get, ("result", "part"))
         if not (name and number):
@@ -237,7 +237,7 @@ def _page(contract: Contract, state: State, batch: list[BatchCall]) -> Refused |
 
 
 def _after_the_end(batch: list[BatchCall], terminal_tools: tuple[str, ...]) -> Refused | None:
-    """A terminal call's answer may speak of the calls after it, which would never run."""
+    """Refuses calls after a terminal one: they would not run, yet its answer may claim they did."""
     ending = list(dropwhile(lambda batched: batched.function not in terminal_tools, batch))
     if late := [batched.alias for batched in ending if batched.written != ending[0].written]:
         return Refused(

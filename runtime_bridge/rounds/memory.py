@@ -11,15 +11,15 @@ from ..policy import Policy, is_batched
 from .results import store
 from .state import BatchCall, Record, State, Stored
 
-#: Where the model writes a value of its own, in each form.
+#: Where the model is told to write a value itself, for each `Policy.form`.
 _OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "in an `<lvar>`"}
 
 
 class HostValues(Mapping[str, HostValue]):
-    """By alias or `note.key`. A value is read from its JSON only if a reply names it.
+    """The notes and results that a reply can name, by alias or `note.key`, decoded on demand.
 
-    For a reply that is yet to be judged they are all earlier. For one that was taken, the names
-    that it declared again have been forgotten, and its own calls' results are among them.
+    `are_earlier` is true while a reply is judged, when every value comes from an earlier round.
+    Once it is accepted, the values include its own results, which replace older ones.
     """
 
     def __init__(self, state: State, policy: Policy, *, are_earlier: bool) -> None:
@@ -80,7 +80,7 @@ def notes_in(state: State) -> dict[str, Any]:
 
 
 def batch_results(state: State) -> dict[str, Stored]:
-    """With the failures that the model can page through."""
+    """Returns the batch's results by name, and its long failures, which the model can page."""
     failures = {call.alias: call.failure for call in state.batch if call.failure}
     results = {name: call.result for call in state.batch if call.result for name in call.names}
     return failures | results
@@ -102,7 +102,7 @@ def forget(state: State, names: Collection[str]) -> None:
 
 
 def trim(state: State, limit: int) -> list[str]:
-    """Drop what alone passes `limit`, then the oldest, until the rest fits. Returns their names."""
+    """Drops values larger than `limit`, then the oldest until the rest fit. Returns their names."""
     sizes = {name: len(name) + _size(stored) for name, stored in state.kept.items()}
     total, dropped = sum(sizes.values()), []
     for name in sorted(sizes, key=lambda name: sizes[name] <= limit):
@@ -127,7 +127,7 @@ class _Named(Record):
 class _Kept(Record):
     #: Version 2 added fields that have defaults.
     version: Literal[1, 2]
-    #: A list, since the oldest go first and a store may sort an object's keys.
+    #: This is a list since the order gives each value's age, and a store may sort an object's keys.
     values: list[_Named]
 
 
@@ -142,7 +142,7 @@ def handed_on(state: State, policy: Policy) -> dict[str, Any]:
 
 
 def take_over(state: State, kept: Any, shown: list[str], policy: Policy) -> None:
-    """Start from an earlier turn's `kept`. `shown` are the results that the history has."""
+    """Loads an earlier turn's `kept`. `shown` has the aliases of the results in the history."""
     try:
         values = [] if kept is None else _Kept.model_validate(kept).values
     except ValidationError as failure:

@@ -10,7 +10,7 @@ from lndl_compiler.internal import DataForm, exact_numbers, key_text
 from .state import Part
 
 _FORM = DataForm()
-#: The compact form is seldom shorter than JSON over this, so longer JSON need not be tried.
+#: The compact form rarely shrinks JSON by more than this factor, so longer JSON is not tried.
 _MOST_SAVING = 8
 _DEEPEST = 8
 _LONGEST_KEY = 80
@@ -21,9 +21,9 @@ class _TooLong(Exception):
 
 
 def parts_of(pieces: Iterable[Any], limit: int, most: int = 0) -> tuple[list[Part], bool]:
-    """Text and JSON data in parts of `limit` characters, and whether those are all of it.
+    """Splits text and JSON data into parts of `limit` characters, and says if they are complete.
 
-    If all of it is over `most` characters, only the first part is made.
+    If the total is over `most` characters, only the first part is returned.
 
     >>> parts, _ = parts_of([[{"id": n, "sku": "ink"} for n in range(5)]], 42, 1000)
     >>> [(part.extent, part.text) for part in parts][1]
@@ -44,7 +44,7 @@ def parts_of(pieces: Iterable[Any], limit: int, most: int = 0) -> tuple[list[Par
 
 
 def _decoded_if_long(piece: Any, limit: int) -> Any:
-    """Long JSON on one line, as MCP tools give it, has rows to cut between."""
+    """Parses long one-line JSON, as MCP tools return it, so that it can be split between rows."""
     if isinstance(piece, str) and len(piece) > limit and "\n" not in piece.rstrip():
         with suppress(ValueError, RecursionError):
             if isinstance(data := exact_numbers.from_exact_json(piece), dict | list):
@@ -55,7 +55,7 @@ def _decoded_if_long(piece: Any, limit: int) -> Any:
 class _Pager:
     def __init__(self, limit: int, most: int) -> None:
         self._limit, self._left, self._room = limit, most, limit
-        #: Each piece's text, and what part of its list or text that is.
+        #: For each page, the text and extent (such as "rows 1-3 of 9") of each piece on it.
         self.pages: list[list[tuple[str, str]]] = [[]]
 
     def add(self, data: Any, key: str, level: int) -> None:
@@ -106,7 +106,7 @@ class _Pager:
             start += len(taken) or 1
 
     def _entries(self, data: dict[str, Any], key: str, level: int) -> None:
-        """The short ones come first, so that a total stands beside the first rows."""
+        """Adds an object's entries, short ones first, so a total appears with the first rows."""
         keys = {name: key_text(name)[:_LONGEST_KEY] for name in data}
         texts = {name: self._whole(data[name], key_text(name)) for name in data}
         header, room = f"{key}:" * bool(key), self._limit - len(key) - 3
@@ -121,7 +121,7 @@ class _Pager:
             self.add(data[name], f"{key}.{keys[name]}".lstrip("."), level + 1)
 
     def _as_many_as_fit(self, texts: Iterable[str], header: str) -> list[str]:
-        """Between brackets on this page, or else on the next."""
+        """Returns the leading `texts` that fit on this page, or on a new one if none fits here."""
         taken, size = list[str](), len(header) + 1
         for text in texts:
             size += len(text) + 1

@@ -26,14 +26,14 @@ class Preview:
 
         items = Items(passes, context, draft) if with_items else None
         self._stream = Stream(compile_text, passes, False, bool(draft), items)
-        #: The `item` and `reset` events that the host has not been told of yet.
+        #: The `item` and `reset` events that have not yet been sent to the host.
         self.items: list[StreamEvent] = []
         self._prose_key, self._prose = contract.prose_key, OpenProse()
         self._cut_prose = state.cut_prose
-        # The error may be in reasoning that the template opened, and then it will come again.
+        # Stop a stream early only once a turn: the error may be in unmarked reasoning, and recur.
         is_last = len(state.rounds) + 1 == contract.policy.round_budget
         self._may_abandon = not (is_last or any(played.abandoned for played in state.rounds))
-        #: Why no more text can make the reply valid.
+        #: The error that no further text can fix, if there is one. The stream is then closed.
         self.error: Diagnostic | None = None
 
     @property

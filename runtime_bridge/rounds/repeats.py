@@ -1,4 +1,4 @@
-"""Refuses calls that only repeat earlier ones: a call that is recalled, and a round in a loop."""
+"""Refuses repeated calls: an old call that the model only quotes, and a round in a loop."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -26,9 +26,9 @@ _HAS_RUN = ("ok", "failed", "interrupted")
 
 class PastRound(NamedTuple):
     reply: str
-    #: What the model was told about it.
+    #: The results and errors that the model was sent after this reply.
     report: round_report.RoundReport
-    #: As a `Round`'s. Empty for a round of an earlier turn.
+    #: A hash of the round's calls. It is empty for a round of an earlier turn.
     calls_digest: str = ""
     was_questioned: bool = False
 
@@ -38,13 +38,13 @@ Past = Callable[[], Iterator[PastRound]]
 
 
 def identity(contract: Contract, call: ActionCall) -> str:
-    """The same for two calls with the same tool and arguments, however they were written."""
+    """Returns a key that is equal for calls with the same tool and arguments, however written."""
     as_json = exact_numbers.exact_json(contract.with_defaults(call))
     return ascii([call.function, comparable(exact_numbers.from_exact_json(as_json))])
 
 
 def calls_digest(contract: Contract, batch: list[BatchCall], parsed: ParsedReply) -> str:
-    """Aliases don't count. A call that waits for a result is known only by its text."""
+    """Hashes a batch's calls, ignoring aliases. A call that awaits a result is hashed as text."""
     names = {batched.alias: f"<{place}>" for place, batched in enumerate(batch)}
     names |= {node.alias: ascii(node.content) for node in parsed.program.lvars}
 
@@ -58,7 +58,7 @@ def calls_digest(contract: Contract, batch: list[BatchCall], parsed: ParsedReply
 
 
 def in_a_loop(contract: Contract, batch: list[BatchCall], made: str, past: Past) -> Refused | None:
-    """`made` is the digest of `batch`. Rounds with no calls, such as repairs, are passed over."""
+    """Refuses a batch that keeps recurring with the same results. `made` is the batch's digest."""
     most = contract.policy.max_identical_rounds
     if most is None or all(batched.read_only for batched in batch):
         return None
@@ -79,7 +79,7 @@ def in_a_loop(contract: Contract, batch: list[BatchCall], made: str, past: Past)
 def recalled(
     contract: Contract, compiled: Compiled, batch: list[BatchCall], known: HostValues, past: Past
 ) -> Refused | None:
-    """A model that reports "It is done. The call was: …" copies the call with its name."""
+    """Refuses a call that has run and may only be quoted, as in "It is done. The call was: …"."""
     changes = {batched.alias: batched for batched in batch if not batched.read_only}
     if not (changes and compiled.parsed.has_calls_in_prose):
         return None
@@ -104,14 +104,14 @@ def _same_calls(
     earlier: Compiled,
     report: round_report.RoundReport,
 ) -> Iterator[str]:
-    """Where either has no arguments to compare, as in a chain, their texts are compared."""
+    """Yields the aliases that name the same call in both replies, by arguments or else by text."""
     bound = [
         {call.name: identity(contract, call) for call in c.result.calls} for c in (now, earlier)
     ]
     written = [{node.alias: node.call for node in c.parsed.program.lacts} for c in (now, earlier)]
     for alias in aliases:
         texts = ["".join(each.get(alias, "").split()) for each in written]
-        if round_report.was_edited(alias, report):  # it has had two sets of arguments
+        if round_report.was_edited(alias, report):  # an approver changed its arguments
             texts = [text.partition("(")[0] for text in texts]
         elif all(alias in each for each in bound):
             texts = [each[alias] for each in bound]

@@ -30,7 +30,7 @@ from lndl_compiler.internal import NamedItems, as_fields, exact_numbers, fitted,
 from ..host_types import ToolError
 from .state import Stored
 
-#: A generator that goes past either is a failed call, since it may never end.
+#: A generator that passes either limit fails its call, since it may never end.
 MOST_ITEMS = 1_000_000
 MOST_CHARS = 50_000_000
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
@@ -39,7 +39,7 @@ _LISTS = (list, tuple, deque, Set, ValuesView)
 
 
 class Remarked(dict[str, Any]):
-    """A result that came with a text. `value` is what is bound, and the model is shown both.
+    """A result with an extra text. Only `value` is bound, but the model is shown both.
 
     A host that wraps `execute` sees just the data: the object itself, or {"result": 7} for 7.
     """
@@ -72,7 +72,7 @@ class _Items:
 
 
 def drained(result: Any, is_over: Callable[[], bool] = lambda: False) -> Any:
-    """An iterator as a list, since it can be read only once. It may fail as it is read."""
+    """Reads an iterator into a list, or returns what it raised. Other results are unchanged."""
     if not isinstance(result, Iterator):
         return result
     so_far = _Items(is_over)
@@ -99,7 +99,7 @@ async def adrained(result: AsyncIterator[Any], is_over: Callable[[], bool]) -> l
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON. Never an object's `str`, which may tell more."""
+    """Returns text unchanged and anything else as JSON. An object's `str` could leak secrets."""
     if type(value) is int and value.bit_length() < 64:
         return str(value)
     data = as_data(value)
@@ -107,7 +107,7 @@ def as_text(value: Any) -> str:
 
 
 def as_data(value: Any) -> Any:
-    """What the model may see of it, as text or JSON data."""
+    """Returns what the model may see of a value, as text or JSON data."""
     with suppress(ValueError):  # an integer with too many digits to print
         _encode(data := _shown(value))
         return data
@@ -115,7 +115,7 @@ def as_data(value: Any) -> Any:
 
 
 def _shown(value: Any, within: tuple[int, ...] = ()) -> Any:
-    """JSON data, value by value, so that one odd value changes nothing beside it."""
+    """Converts a value to JSON data member by member, so that a bad member spoils only itself."""
     if (words := _words_for(value)) is not None:
         return words
     if type(value) in exact_numbers.JSON_SCALARS:
@@ -148,7 +148,7 @@ def _type_name(value: Any) -> str:
 
 
 def _words_for(value: Any) -> str | None:
-    """What stands for a value that pydantic would mask, mangle or use up in writing it as JSON."""
+    """Returns placeholder text for a value that pydantic would mask, mangle or consume, or None."""
     if isinstance(value, float):
         return None if math.isfinite(value) else json.dumps(value)
     if type(value) in exact_numbers.JSON_SCALARS:
@@ -166,7 +166,7 @@ def _words_for(value: Any) -> str | None:
 
 
 def _model_shown(model: Any, shown: Callable[[Any], Any]) -> Any:
-    """The model's own JSON, made without the values that get words, which are then put back."""
+    """Serializes a pydantic model, with placeholder text for the values that `_words_for` names."""
     dump = partial(type(model).__pydantic_serializer__.to_python, model, warnings=False)
     if (odd := _odd_places(fields := dump())) is True:
         return shown(fields)
@@ -175,11 +175,11 @@ def _model_shown(model: Any, shown: Callable[[Any], Any]) -> Any:
 
 
 def _odd_places(value: Any) -> Any:
-    """As pydantic's `exclude` takes them."""
+    """Locates the values that need placeholder text, in the format of pydantic's `exclude`."""
     if isinstance(value, dict | list | tuple):
         members = value.items() if isinstance(value, dict) else enumerate(value)
         return {key: odd for key, member in members if (odd := _odd_places(member))}
-    if isinstance(value, _LISTS):  # a set has no places
+    if isinstance(value, _LISTS):  # a set has no indexes
         return any(map(_odd_places, value))
     return _words_for(value) is not None
 
@@ -204,7 +204,7 @@ def _put_back(fields: Any, data: Any) -> Any:
 
 
 def describe(failure: BaseException) -> str:
-    """For the host."""
+    """Describes an exception in full for the host. The model gets `failure_text`."""
     kind, text = type(failure), ""
     with suppress(Exception):
         text = str(failure)
@@ -212,7 +212,7 @@ def describe(failure: BaseException) -> str:
 
 
 def failure_text(failure: BaseException) -> str:
-    """For the model and the saved turn. An exception's text may hold a password."""
+    """Describes a failure for the model. Only a `ToolError`'s text is safe to show."""
     return describe(failure) if isinstance(failure, ToolError) else type(failure).__name__
 
 
@@ -220,7 +220,7 @@ def store(value: Any) -> Stored:
     with suppress(Exception):
         if exact_numbers.is_json(value):
             return Stored(encoded=exact_numbers.exact_json(value, _encode))
-        # As a chained call would get it, so that a restore changes no argument.
+        # Store the data that a chained call would get, so that a restore changes no argument.
         data = passed(value, ())
         return Stored(
             encoded=exact_numbers.exact_json(fitted(data)),
@@ -233,7 +233,7 @@ def store(value: Any) -> Stored:
 
 
 def _objects(data: Any) -> Iterator[dict[Any, Any]]:
-    """In the order in which they close in its JSON."""
+    """Yields each dict in `data`, in the order in which their closing braces appear in JSON."""
     if isinstance(data, dict | list):
         for member in data.values() if isinstance(data, dict) else data:
             yield from _objects(member)
@@ -246,7 +246,7 @@ def digest(value: Any) -> str:
 
 
 def _fingerprint(value: Any) -> str | None:
-    """None if a model in it has state that its data leaves out."""
+    """Hashes a value, or returns None if a pydantic model in it has private or excluded fields."""
     for each in values_within(value):
         if isinstance(each, BaseModel):
             fields = type(each).model_fields.values()

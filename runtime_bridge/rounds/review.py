@@ -1,7 +1,7 @@
-"""What hooks and approvers are shown of a call, and how that stays the same as what runs.
+"""Shows a call to hooks and approvers, and ensures that it runs with the arguments they saw.
 
-They see a Python tool's arguments after its validators, and any tool's defaults. Those values are
-saved with the turn. If a restored turn can't make one again, what was decided about it is void.
+They see a Python tool's arguments after validation, and any tool's defaults. Those values are saved
+with the turn. If a restored turn can't rebuild one, the call must be approved again.
 """
 
 import re
@@ -27,14 +27,14 @@ _MASKS = {ascii(each) for each in (str(SecretStr("x")), as_data(SecretStr("x")))
 
 
 def as_reviewed(batched: BatchCall) -> ActionCall:
-    """The call for a hook or an approver."""
+    """Returns the call as a hook or an approver sees it."""
     if batched.reviewed is None:
         return batched.call
     return evolve(batched.call, arguments=_values(batched.reviewed))
 
 
 def as_it_runs(batched: BatchCall) -> ActionCall:
-    """The call for a host that runs it itself. A definition's defaults are left to its tool."""
+    """Returns the call for the host to run. A JSON tool definition's defaults are not added."""
     call = batched.call
     if not batched.reviewed:
         return call
@@ -51,9 +51,9 @@ def validated_values(batched: BatchCall) -> dict[str, Any]:
 
 
 def review(contract: Contract, batched: BatchCall, *, is_early: bool = False) -> None:
-    """Work out what the tool will get. Raises what one of its validators raises.
+    """Computes the arguments that the tool will get. Raises what one of its validators raises.
 
-    If that differs from what was shown before, no hook has cleared it, and nobody approved it.
+    If they differ from those shown before, earlier clearances and approvals are withdrawn.
     """
     arguments = _arguments(contract, batched)
     if _differs(batched, arguments):
@@ -62,7 +62,7 @@ def review(contract: Contract, batched: BatchCall, *, is_early: bool = False) ->
 
 
 def review_once(contract: Contract, batched: BatchCall, is_waiting: bool) -> None:
-    """As `review`, for a host that looks at a pending call. A validator may refuse it later.
+    """Reviews a pending call unless that is done already. A validation error is not raised here.
 
     A waiting call stays as it was shown, since a person may be deciding on those very values.
     """
@@ -81,7 +81,7 @@ def review_once(contract: Contract, batched: BatchCall, is_waiting: bool) -> Non
 
 
 def edit(contract: Contract, batched: BatchCall, arguments: Mapping[str, Any]) -> None:
-    """Give a reviewed call an approver's arguments. If they don't fit, it stays as it was."""
+    """Gives a call an approver's arguments. If they don't fit, raises and changes nothing."""
     shown, written = batched.reviewed or {}, batched.call.arguments
     kept = {n: shown[n] for n, value in arguments.items() if n in shown and _is(shown[n], value)}
     edited = batched.model_copy(update={"reviewed": kept})
@@ -110,7 +110,7 @@ def edit(contract: Contract, batched: BatchCall, arguments: Mapping[str, Any]) -
 def _refuse_second_validation(
     name: str, shown: ReviewedArgument, given: Any, validated: ReviewedArgument
 ) -> None:
-    """An edited list or object is validated whole, which must not change the parts left alone."""
+    """Raises if validating an edited list or object again would change its unedited parts."""
     left_alone = set(_leaves(_data(shown))) & set(_leaves(given))
     if shown.is_validated and (altered := left_alone - set(_leaves(_data(validated)))):
         place = ".".join([name, *min(path for path, _ in altered)])
@@ -191,7 +191,7 @@ def _data(argument: ReviewedArgument) -> Any:
 
 
 def _value(argument: ReviewedArgument) -> Any:
-    """A copy where one can be made, so that a host can't change the call through it."""
+    """Returns the argument's value, copied if possible so that a host can't mutate the call."""
     if not (argument.fingerprint and argument.original):
         return _data(argument)
     (value,) = argument.original
@@ -228,7 +228,7 @@ def _leaves(data: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
 
 
 def _fingerprint(value: Any) -> str:
-    """The same for equal values in any process, so with no addresses and no order of a set's."""
+    """Hashes a value alike in every process, by ignoring memory addresses and the order of sets."""
 
     def text(value: Any) -> str:
         parts = dict(value) if isinstance(value, BaseModel) else as_fields(value)

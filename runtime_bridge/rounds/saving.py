@@ -28,7 +28,7 @@ _MASK = "**********"
 class _Saved(Record):
     version: int
     policy: dict[str, Any]
-    # As JSON text, since a store may sort keys, and positional arguments bind by their order.
+    # These are JSON text, since a store may sort keys, and positional arguments bind by order.
     tools: Json[list[dict[str, Any]]]
     target_kind: Literal["default", "json-schema", "python"]
     target_schema: Json[dict[str, Any]]
@@ -90,7 +90,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 
 
 def _has_its_calls(contract: Contract, state: State) -> bool:
-    """A call of a chain gets its arguments from the reply."""
+    """Whether the saved reply has each call that still needs its arguments, which come from it."""
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
     calls = parsed_reply_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)
@@ -100,7 +100,7 @@ def _has_its_calls(contract: Contract, state: State) -> bool:
 
 
 def _migrate_cuts(fields: dict[str, Any]) -> None:
-    """Versions 1 and 2 give the length of a result that was cut."""
+    """Converts a cut result's `length`, which versions 1 and 2 saved, to an `extent`."""
     with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
         for call in fields["state"]["batch"] if fields["version"] < 3 else ():
             if (length := call.pop("length", 0)) > len(call["shown"]):
@@ -108,7 +108,7 @@ def _migrate_cuts(fields: dict[str, Any]) -> None:
 
 
 def _migrate_hooks(fields: dict[str, Any]) -> None:
-    """Version 3 knew only of `needs_approval`, and called a call that it had cleared "needless"."""
+    """Converts version 3, whose only hook, `needs_approval`, marked cleared calls "needless"."""
     with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
         if fields["version"] == 3:
             state = fields["state"]
@@ -119,8 +119,8 @@ def _migrate_hooks(fields: dict[str, Any]) -> None:
 
 
 def _migrate(saved: _Saved) -> None:
-    """Later versions add fields that have defaults, and say which results JSON carries."""
-    saved.policy.setdefault("form", "tags")  # the form of the guidance that its rounds answered
+    """Upgrades a version 1 turn. The fields that were added since then take their defaults."""
+    saved.policy.setdefault("form", "tags")  # version 1 always taught the "tags" form
     state = saved.state
     kept = [stored for name, stored in state.kept.items() if name in state.called]
     for stored in [*kept, *(slot.result for slot in state.batch if slot.result)]:
@@ -130,7 +130,7 @@ def _migrate(saved: _Saved) -> None:
 
 
 def _is_consistent(state: State, policy: Policy, tools: Container[str]) -> bool:
-    """Whether a turn can have reached `state`. Going on from any other could rerun a call."""
+    """Whether a turn can have reached `state`. Resuming an impossible one could rerun a call."""
     played, has_replied = len(state.rounds), state.phase in ("results", "ended")
     waiting = [slot for slot in state.batch if slot.status == "waiting"]
     places = {slot.alias: place for place, slot in enumerate(state.batch)}

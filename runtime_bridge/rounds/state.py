@@ -33,27 +33,27 @@ class Record(BaseModel):
 
 
 class Part(Record):
-    """What the model is shown at once of a result."""
+    """One page of a result, which is as much as the model is shown at once."""
 
     text: str
-    #: Which part of the whole it is, such as "rows 1-300 of 2000". Empty if it is all.
+    #: Which part of the result this is, such as "rows 1-300 of 2000". Empty for a whole result.
     extent: str = ""
 
 
 class Stored(Record):
     """A note or a result."""
 
-    #: Its JSON, or None if it holds what JSON has no form for, or a secret.
+    #: The value as JSON, or None if it holds a secret or something that JSON can't represent.
     encoded: str | None
-    #: `encoded` has its data but not its types, as for a pydantic model or a date.
+    #: Whether `encoded` has lost the value's types, as for a pydantic model or a date.
     approximate: bool = False
-    #: Tells whether a target has made the same object from an approximate one's data.
+    #: A hash of the original object, to check that one rebuilt from `encoded` is the same.
     fingerprint: str | None = None
-    #: A note's text as an argument gets it, where that keeps an indent or a last line break.
+    #: A note's exact text for use as an argument, if it has an indent or a final line break.
     body: str | None = None
     #: What the model can page through, for a result that is too long to show at once.
     parts: list[Part] = Field(default_factory=list)
-    #: It is what a failed call said, so it has `parts` and is no value.
+    #: Whether this is a failed call's error text, which can be paged but not used as a value.
     is_failure: bool = False
     #: Which objects of `encoded` were namedtuples, counted in the order in which they close.
     named_tuples: list[int] = Field(default_factory=list)
@@ -62,12 +62,12 @@ class Stored(Record):
 
     @property
     def has_data(self) -> bool:
-        """Enough for a call's argument, which is data."""
+        """Whether the value can be a call's argument, which needs only its data."""
         return self.encoded is not None or self.original is not None
 
     @property
     def is_exact(self) -> bool:
-        """Enough for the answer, where the types count too."""
+        """Whether the value still has its original types, as an answer needs."""
         return self.original is not None or (self.has_data and not self.approximate)
 
     @property
@@ -90,9 +90,9 @@ class Stored(Record):
 class ReviewedArgument(Record):
     """An argument as a hook or an approver was shown it."""
 
-    #: Its data as JSON.
+    #: The argument's data as JSON.
     encoded: str
-    #: Recognizes the value again, if JSON doesn't give it back, as for a date or a model.
+    #: A hash that identifies a value which JSON can't restore, such as a date or a model.
     fingerprint: str | None = None
     #: The tool's validators have run, so this is the very value that the tool gets.
     is_validated: bool = False
@@ -106,37 +106,37 @@ class BatchCall(Record):
     id: str = Field(default_factory=lambda: f"call_{uuid.uuid4().hex}")
     alias: str
     function: str
-    #: As JSON, so that a host can't change them through a call that it was handed. None until the
-    #: calls in `needs` have run.
+    #: The arguments, as JSON so that a host can't mutate them through a call that it was handed.
+    #: None until the calls in `needs` have run.
     arguments: str | None = None
     written: str
-    #: The aliases of the round's calls whose results it takes.
+    #: The aliases of the calls in this round whose results this call takes.
     needs: list[str] = Field(default_factory=list)
     #: `note.key`, if the result is also to be kept under that name.
     note: str | None = None
     status: Literal["waiting", "ok", "failed", "denied", "skipped", "interrupted"] = "waiting"
     read_only: bool = False
-    #: It only shows more of an earlier result, so nothing is kept under its alias.
+    #: Whether this call only pages through an earlier result, so nothing is kept under its alias.
     is_page: bool = False
     #: A call for which approval has been "asked" does not run until that is "given".
     approval: Literal["asked", "given"] | None = None
-    #: Its arguments and defaults, once a hook or an approver has been shown them.
+    #: The arguments and defaults that a hook or an approver was shown, if any was.
     reviewed: dict[str, ReviewedArgument] | None = None
-    #: It was reviewed while earlier calls had yet to run, so its validators may now say otherwise.
+    #: Whether the review came before earlier calls ran, so that validation may now differ.
     was_reviewed_early: bool = False
-    #: This process has compared `reviewed` with what the tool's validators give.
+    #: Whether this process has compared `reviewed` with what the tool's validators give.
     is_review_current: bool = Field(default=False, exclude=True)
     #: The hooks that were shown `reviewed`, and had no objection.
     cleared_by: list[Hook] = Field(default_factory=list)
-    #: It may be running, and is not read-only, so a restored turn must not run it again.
+    #: Whether the call has side effects and may be running, so a restored turn must not rerun it.
     begun: bool = False
-    #: It raised `AbortTurn`. It is to run again, but nobody may be told that it did not run.
+    #: Whether the call raised `AbortTurn`. It will run again, but may already have taken effect.
     was_aborted: bool = False
     #: What the model is shown: the result, the failure, or why the call did not run.
     shown: str = ""
-    #: As a `Part`'s.
+    #: Which part of the result `shown` is, such as "rows 1-300 of 2000". Empty for a whole result.
     extent: str = ""
-    #: The name of the result that `shown` is a part of, and its number, if more follow.
+    #: If more parts follow `shown`: the name of their result, and the number of this part.
     part_of: str | None = None
     part: int = 1
     result: Stored | None = None
@@ -167,10 +167,10 @@ class BatchCall(Record):
 
 
 class Round(Record):
-    #: The instruction, as later rounds see it.
+    #: The user message that this round answered, without any repair error.
     asked: Content
     reply: str
-    #: As a `Reply`'s.
+    #: The label that OpenAI's Responses API gave the reply, and wants back in later requests.
     reply_phase: str | None = None
     outcome: Ending = "continue"
     error: str | None = None
@@ -179,21 +179,21 @@ class Round(Record):
     notes: list[str] = Field(default_factory=list)
     #: What the next instruction is to say about this round, beside its results.
     notices: list[str] = Field(default_factory=list)
-    #: The codes of the slips that the compiler mended.
+    #: The diagnostic codes of the small mistakes that the compiler corrected by itself.
     repairs: list[str] = Field(default_factory=list)
     #: The turn ended here through no fault of the model's, so a restore goes on.
     host_failed: bool = False
-    #: It was cut, and added to the draft.
+    #: Whether the reply added to a cut answer, so that the round doesn't count as a repair.
     is_progress: bool = False
-    #: Its prose looked like a call, and the model was asked whether it is the answer.
+    #: Whether the reply's prose looked like a call, so the model was asked to confirm it.
     was_questioned: bool = False
-    #: The same for two rounds that make the same calls. Empty if it made none.
+    #: A hash of the round's calls, to detect a model that repeats them. Empty if it made none.
     calls_digest: str = ""
     #: The reply's stream was closed at an error, before its end.
     abandoned: bool = False
     #: The calls that began and never gave a result.
     interrupted: list[BatchCall] = Field(default_factory=list)
-    #: The whole text, where the reply went on from one that was cut.
+    #: The kept prose joined to this reply, if the reply continued one that was cut.
     joined_reply: str | None = None
     #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
     parsed: Any = Field(default=None, exclude=True)
@@ -213,13 +213,13 @@ class State(Record):
     kept: dict[str, Stored] = Field(default_factory=dict)
     #: The aliases and `note.key`s of earlier calls.
     called: list[str] = Field(default_factory=list)
-    #: What an `EDIT` amends.
+    #: The values kept from a cut or faulty answer, for an `EDIT` to amend.
     draft: SavedDraft = None
     #: A cut answer in prose, which the next reply is to go on from.
     cut_prose: str = ""
     #: The hooks that the turn has run with. A call that one has not cleared waits for approval.
     hooks: list[Hook] = Field(default_factory=list)
-    #: See `answers.answer_digest`.
+    #: A hash of the answer, so that a restore can check that it rebuilt the same one.
     answer_digest: str | None = None
 
     @property

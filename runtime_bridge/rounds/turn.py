@@ -104,7 +104,7 @@ class Turn(Generic[T]):
         self._engine = Engine(contract, state, context)
 
     def save(self) -> str:
-        """The turn as JSON, with its policy, tool definitions and schema. Any state will do."""
+        """Serializes the turn, in any state, as JSON with its policy, tools and schema."""
         return saving.dump(self._engine.contract, self._engine.state)
 
     @overload
@@ -243,11 +243,11 @@ class Turn(Generic[T]):
         return self._step(self._engine.approve(name, arguments))
 
     def deny(self, alias: str, reason: str = "The host does not allow this call.") -> Step:
-        """Decline to run a pending call. Where calls run in order, no later change runs either."""
+        """Decline to run a pending call. In an ordered batch, later side effects are skipped."""
         return self._step(self._engine.deny(alias, str(reason)))
 
     def stop(self, reason: str = "The host stopped the batch.") -> Step:
-        """Run no more of this round's calls. The model is told which, and `reason`."""
+        """Run no more of this round's calls. The model is told which were skipped, and `reason`."""
         return self._step(self._engine.stop(str(reason)))
 
     def outcome(self) -> Outcome[T]:
@@ -270,7 +270,7 @@ class Turn(Generic[T]):
         return error
 
     def _error(self, reason: str, message: str) -> TurnError:
-        """Under `run`, a turn may be cut short in mid-round. Its trace then says so."""
+        """Builds the `TurnError`. Its trace marks any unfinished round as failed."""
         trace = self.trace
         if self.state in ("results", "approval"):
             trace.rounds[-1] = evolve(trace.rounds[-1], outcome="failed", error=message)
@@ -288,13 +288,13 @@ class Turn(Generic[T]):
             draft=state.draft,
         )
 
-    # The rest is for the driver behind `run` and for the server, and is no promise.
+    # The methods below are for `run`'s driver and the JSON-RPC server, and are not public API.
 
     @classmethod
     def _as_saved(
         cls, saved: str | bytes, tools: Any = None, target: Any = None, context: Any = None
     ) -> "Turn[Any]":
-        """As `restore`, for a host that is still running the calls which it began."""
+        """Like `restore`, but begun calls stay pending, as the host is still running them."""
         turn = cls.__new__(cls)
         turn._engine = Engine(*saving.load(saved, tools, target), context)
         turn._engine.resume()
@@ -320,7 +320,7 @@ class Turn(Generic[T]):
         return self._step(self._engine.take_reply(reply, Refused.of([error])))
 
     def _count_unfinished(self, *, reply: Reply | None = None, calls: int = 0) -> None:
-        """Add to the spend a request or calls that began, and whose end the turn won't see."""
+        """Adds to the spend a request or calls that began, but that the turn won't see finish."""
         if reply:
             self._engine.meter.add_usage(reply)
         if calls:

@@ -1,4 +1,4 @@
-"""What a reply, or a round's results, can amount to."""
+"""The verdicts on a reply or a round's results: accepted, refused, or a failure of the host."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +11,7 @@ from lndl_compiler.internal import Compiled, ParsedReply, Trait
 from .state import BatchCall
 
 _MOST_ERRORS = 16
-#: To write an answer of fewer characters again costs less than to teach `EDIT`.
+#: An answer with fewer characters than this is cheaper to rewrite than to fix with `EDIT`.
 _SHORT_ANSWER = 250
 
 
@@ -30,7 +30,7 @@ class Accepted:
 
 @frozen
 class Refused:
-    """The model's fault, which another round can mend."""
+    """A reply that was refused for the model's own mistake, which a retry can fix."""
 
     cause: str
     error: str
@@ -38,7 +38,7 @@ class Refused:
     draft: Draft | None = None
     #: The text of a cut answer in prose, which the next reply is to go on from.
     cut_prose: str = ""
-    #: The reply may be right after all, and is taken if the next is like it.
+    #: Whether the reply may be right after all, so that a second one like it is accepted.
     is_question: bool = False
 
     @classmethod
@@ -48,7 +48,7 @@ class Refused:
         return cls(next(filter(None, ours), diagnostics[0].code.value), listed(lines))
 
     def with_draft(self, compiled: Compiled, earlier: Draft | None) -> "Refused":
-        """With what the model is to write next: an `EDIT`, or the whole answer."""
+        """Returns this refusal with what to write next: an `EDIT`, or the whole answer."""
         result, draft = compiled.result, draft_to_keep(compiled, earlier)
         if draft is None:
             whole = "\nWrite the whole answer again, with every value." if result.draft else ""
@@ -63,7 +63,7 @@ class Refused:
 
 
 def cut_cause(result: Result[Any]) -> str:
-    """That the reply was cut, if it was, without the advice to write it again."""
+    """Returns the message that the reply was cut, without its advice, or "" if it was not cut."""
     cuts = (d for d in errors_in(result) if Trait.CUT in d.code.traits)
     return next((found.message.removesuffix(found.advice).strip() for found in cuts), "")
 
@@ -76,7 +76,7 @@ def draft_to_keep(compiled: Compiled, earlier: Draft | None) -> Draft | None:
 
 @frozen
 class HostFailure:
-    """What no other reply can mend, such as a validator whose database is down."""
+    """A failure that no retry by the model can fix, such as a validator whose database is down."""
 
     error: BaseException
 

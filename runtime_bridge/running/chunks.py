@@ -23,14 +23,14 @@ def is_chunked(value: Any) -> bool:
 
 
 class ReplySoFar:
-    """Text and native calls add up. Any other field that a chunk sets replaces the earlier one."""
+    """Merges chunks. Text and tool calls accumulate, and other fields take their latest value."""
 
     def __init__(self) -> None:
         self._texts: list[str] = []
         self._rest = Reply()
 
     def add(self, chunk: Any) -> str:
-        """Returns the chunk's text."""
+        """Adds a chunk, and returns its text."""
         if isinstance(chunk, Reply):
             fields = asdict(chunk, recurse=False)
             changes = {key: v for key, v in fields.items() if v is not None and v is not False}
@@ -61,7 +61,7 @@ class ChunkReader:
     def __init__(self, chunks: Any, workers: Workers, *, here: bool) -> None:
         self._requests: Future[_Request | None] = Future()
         self._steps = None
-        #: Done once the chunks are closed. It is a `Raised` if reading them failed.
+        #: Completes once the stream is closed. Its result is a `Raised` if reading failed.
         self.closed: Future[Any]
         if isinstance(chunks, AsyncIterable):
             self.closed = workers.start(partial(_aread, chunks, self._requests), here=True)
@@ -96,7 +96,7 @@ def _read(chunks: Iterable[Any], requests: Future[_Request | None]) -> Iterator[
             yield
     finally:
         for close in _closers(iterator, chunks):
-            with suppress(Exception):  # the reply is in, or another failure is on its way
+            with suppress(Exception):  # a failed close must not hide the reply or another error
                 close()
 
 
@@ -114,7 +114,7 @@ async def _aread(chunks: AsyncIterable[Any], requests: Future[_Request | None]) 
 
 
 def _closers(iterator: Any, chunks: Any) -> list[Any]:
-    """An SDK's stream and its iterator may be two objects, each with something to release."""
+    """Returns the close methods of a stream and of its iterator, which may be separate objects."""
     owners = [chunks] if iterator is chunks else [iterator, chunks]
     found = (getattr(each, "aclose", None) or getattr(each, "close", None) for each in owners)
     return [close for close in found if close]

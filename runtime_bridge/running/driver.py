@@ -1,4 +1,4 @@
-"""The loop behind `run` and `arun`. It yields the futures to wait for, and they do the waiting."""
+"""The loop behind `run` and `arun`. It yields futures, and each of the two waits in its own way."""
 
 import inspect
 import json
@@ -36,7 +36,7 @@ _CALL: ContextVar[ActionCall] = ContextVar("call")
 
 
 def current_call() -> ActionCall:
-    """In a tool that `run` or `arun` is running: its call, whose `id` can be an idempotency key."""
+    """Returns the call that the current tool is serving. Its `id` can be an idempotency key."""
     try:
         return _CALL.get()
     except LookupError:
@@ -78,17 +78,17 @@ class Driver:
     turn: Turn[Any]
     host: Host
     workers: Workers
-    #: The caller's thread is free to block, as it is under `run`.
+    #: Whether the caller's thread may block, as it may under `run` but not under `arun`.
     may_block: bool
     _deadline: float = field(init=False)
     _round: int = field(init=False)
-    #: Each call, and when it began.
+    #: The running calls by their futures, each with its start time.
     _running: dict[Future[Any], tuple[ActionCall, float]] = field(init=False, factory=dict)
-    #: By alias: the call with the values that its tool will get, and what runs it.
+    #: For each alias, the call with its final arguments, and the function that runs it.
     _ready: dict[str, tuple[ActionCall, Callable[[], Any]]] = field(init=False, factory=dict)
     #: The items that the host has been sent, and that no `reset` has taken back.
     _items: list[StreamEvent] = field(init=False, factory=list)
-    #: The latest checkpoint, and whether it is written and has every result.
+    #: The latest checkpoint write, and whether it has finished and includes every result.
     _saving: Future[Any] | None = field(init=False, default=None)
     _is_saved: bool = field(init=False, default=True)
     _is_over: bool = field(init=False, default=False)
@@ -121,7 +121,7 @@ class Driver:
         engine.give_up_begun()  # a turn that was cancelled may be passed again
         while engine.interrupted:
             yield from self._emit("interrupted", time.time(), call=engine.interrupted.pop(0))
-        # A turn may have been saved between a result and the guard's word on it.
+        # A turn may have been saved after a result came, but before the guard saw it.
         if latest := turn._latest_result():
             yield from self._guard(*latest)
         while turn.state != "ended":
@@ -134,7 +134,7 @@ class Driver:
             )
 
     def wind_down(self, failure: BaseException) -> Waits:
-        """Once `steps` is cut short: keep the results that still come, and raise what ended it."""
+        """Collects late results after `steps` fails, saves the turn, and raises the failure."""
         try:
             if isinstance(failure, Exception):
                 self._deadline = min(self._deadline, time.monotonic() + _FINISH_SECONDS)
@@ -181,11 +181,11 @@ class Driver:
 
     @property
     def _runs_here(self) -> bool:
-        """Whether what has nothing to overlap runs on the caller's own thread."""
+        """Whether work that overlaps nothing runs on the caller's thread, and not on a worker."""
         return self.may_block and self.turn.policy.timeout is None
 
     def _wait(self, *futures: Future[Any]) -> Waits:
-        """What the first of them to be done gave or raised."""
+        """Waits for the first of `futures` to finish, and returns its value or raises its error."""
         while not (done := [future for future in futures if future.done()]):
             self._check_time()
             yield list(futures)
@@ -202,7 +202,7 @@ class Driver:
         if self.host.on_event is not None:
             details |= {"started": started, "seconds": max(time.time() - started, 0)}
             event = TurnEvent(kind=kind, round=self._round, spend=self.turn.spend, **details)
-            # Always on the caller's thread, where it may touch a display or an asyncio queue.
+            # The hook runs on the caller's thread, so it may touch a display or an asyncio queue.
             yield from self._wait(self.workers.start(partial(self.host.on_event, event), here=True))
 
     def _save(self) -> Waits:
@@ -219,7 +219,7 @@ class Driver:
         yield from self._emit("item", started, value=item.value, value_path=item.value_path)
 
     def _take_items_back(self, standing: list[StreamEvent] | None, started: float) -> Waits:
-        """Tell the host to forget all items, and send those that stand again."""
+        """If the items sent differ from `standing`, sends a `reset` event and then those items."""
         if standing is not None and standing != self._items:
             self._items = []
             yield from self._emit("reset", started)
@@ -256,7 +256,7 @@ class Driver:
     def _read_stream(
         self, chunks: Any, started: float
     ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
-        """The reply, and the error at which it was closed, if it was."""
+        """Reads a streamed reply. Returns it, and any error that stopped the stream early."""
         preview, so_far = self.turn._preview(self.host.on_event is not None), ReplySoFar()
         shown, chunk, earlier = preview.partial, None, list(self._items)
         try:
@@ -288,7 +288,7 @@ class Driver:
         for batched in turn._engine.pending():
             self._ready[batched.alias] = batched.call, self._runner(batched)
             is_reviewed = is_watched or batched.reviewed is not None
-            # A call that its validator refuses has nothing to decide on. It is about to fail.
+            # A call that fails validation is about to fail anyway, so no hook is asked about it.
             is_valid = is_reviewed and (yield from self._review(batched))
             if verdict := is_valid and (yield from self._ask("deny", batched)):
                 step = turn.deny(batched.alias, *_reason(verdict))
@@ -327,7 +327,7 @@ class Driver:
             yield from self._next_result()
 
     def _ask(self, hook: Hook, batched: BatchCall) -> Waits:
-        """The hook's objection to a reviewed call, if it was passed and has one."""
+        """Calls a hook on a reviewed call, and returns its objection, if any."""
         if (function := getattr(self.host, hook)) is None:
             return None
         batched.cleared_by = [each for each in batched.cleared_by if each != hook]
@@ -338,7 +338,7 @@ class Driver:
     def _clear_later_calls(self) -> Waits:
         """Ask `needs_approval` about the rest of the round, since it may not be passed again.
 
-        `deny` is never asked early. Its word may depend on what the calls before have done.
+        `deny` is never asked early, since its answer may depend on what earlier calls have done.
         """
         engine = self.turn._engine
         decided = {batched.alias for batched in engine.pending()}
@@ -349,7 +349,7 @@ class Driver:
                     yield from self._ask("needs_approval", batched)
 
     def _review(self, batched: BatchCall, is_early: bool = False) -> Waits:
-        """Work out what the tool will get. False if one of its validators refuses the call."""
+        """Computes the arguments that the tool will get. Returns False if validation fails."""
         contract, call = self.turn._contract, batched.call
 
         def validate() -> bool:
@@ -363,12 +363,12 @@ class Driver:
             return True
 
         self._check_time()
-        # On the calls' own thread, since a validator may use the tool's connection.
+        # Validate on the thread that calls share, since a validator may use the tool's connection.
         future = self.workers.start(validate, here=self._runs_here, shared=True)
         return (yield from self._wait(future))
 
     def _runner(self, batched: BatchCall) -> Callable[[], Any]:
-        """What runs the call. A Python tool's validators run first, where they haven't yet."""
+        """Returns a function that runs the call, after any of its validators that have not run."""
         contract = self.turn._contract
         if self.host.execute and not contract.tools[batched.function].caller:
             return partial(self.host.execute, review.as_it_runs(batched))

@@ -1,4 +1,4 @@
-"""What `on_event` is told."""
+"""The events that the host's `on_event` hook receives."""
 
 from typing import Any, Literal
 
@@ -33,7 +33,7 @@ class TurnEvent:
     #: When the request or the call began, as `time.time()`, and how long it has taken.
     started: float
     seconds: float
-    #: The turn's, so far.
+    #: The turn's usage so far.
     spend: Spend
     partial: Any = None
     value: Any = None

@@ -1,4 +1,4 @@
-"""Runs a host's functions, sync or async, so that waiting for them can be given up."""
+"""Runs a host's functions, sync or async, so that the caller can stop waiting for them."""
 
 import asyncio
 import contextvars
@@ -22,9 +22,9 @@ class Raised:
 
 
 class Workers:
-    """Functions run on daemon threads, as a pool's threads would hold up the program's exit.
+    """Runs functions on daemon threads, since a pool's threads would delay the program's exit.
 
-    What they return to be awaited runs on `loop`, or without one, on a loop made for the turn.
+    An awaitable that one returns runs on `loop`, or else on a loop made for the turn.
     """
 
     def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
@@ -32,19 +32,19 @@ class Workers:
         self._own_thread: threading.Thread | None = None
         self._lock = threading.Lock()
         self._closed = False
-        #: The work for the thread that calls share, once it has started. None ends it.
+        #: The shared thread's work queue, once it has started. A None in the queue ends the thread.
         self._queue: SimpleQueue[Callable[[], Any] | None] | None = None
-        #: The running of each coroutine, by the future that `start` gave for it.
+        #: The handle that cancels each coroutine, keyed by the future that `start` returned.
         self._awaiting: dict[Future[Any], Future[None]] = {}
-        #: One for each coroutine that has begun; it is done once that has cleaned up.
+        #: A future for each coroutine that has begun, which is done once that has cleaned up.
         self.coroutines: list[Future[Any]] = []
 
     def start(
         self, function: Callable[[], Any], *, here: bool = False, shared: bool = False
     ) -> Future[Any]:
-        """The future's result is what `function` gave, or a `Raised`.
+        """Starts `function`, and returns a future for its value, or for a `Raised` if it fails.
 
-        It runs `here`, or else on the one `shared` thread, or else on a thread of its own.
+        It runs on this thread if `here`, on the shared thread if `shared`, or else on a new one.
         """
         future: Future[Any] = Future()
         future.set_running_or_notify_cancel()
@@ -62,7 +62,7 @@ class Workers:
         return future
 
     def close(self) -> None:
-        """Cancel the coroutines. A thread can't be stopped, so it is left to finish unheard."""
+        """Cancels the coroutines. A thread can't be stopped, so its result is just ignored."""
         with self._lock:
             self._closed = True
         if self._queue:

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 
 def analyse_trial(rows: list[Row], readings: list[Reading], baseline: str | None = None) -> Json:
-    """Only tasks with a run in both arms count."""
+    """Computes the report's figures from the tasks that were run in both arms."""
     runs = {(row.task, row.arm): row for row in rows}
     _refuse_repeats("row", [(row.task, row.arm) for row in rows])
     _refuse_repeats("reading", [(each.task, each.arm) for each in readings])
@@ -105,7 +105,7 @@ def _differences(base: list[Row], other: list[Row]) -> Json:
 
 
 def _chains(without: list[Row], chained: list[Row]) -> Json:
-    """Requests on all tasks, and on those that both arms got right: failing early is cheap too."""
+    """Counts requests on all tasks, and on those both arms got right, as failing early is cheap."""
     pairs = list(zip(without, chained, strict=True))
     groups = {"all": pairs, "accepted": [pair for pair in pairs if all(map(_accepted, pair))]}
     return {
@@ -119,7 +119,7 @@ def _chains(without: list[Row], chained: list[Row]) -> Json:
 
 
 def _meets_rule(base: Json, other: Json, way: str) -> bool:
-    """Fewer requests per accepted task, and no fewer tasks accepted."""
+    """Whether `other` needs fewer requests per accepted task, with no fewer tasks accepted."""
     ours, theirs = (side["requests_per_accepted"][way] for side in (other, base))
     cheaper = ours is not None and (theirs is None or ours < theirs)
     return cheaper and bool(other["accepted"][way] >= base["accepted"][way])

@@ -20,7 +20,7 @@ def read_as(kind: type[T], data: Any, source: str) -> T:
     try:
         return kind.model_validate(data)
     except ValidationError as failure:
-        # Never the value itself, which may be a key that was put in the wrong place.
+        # The message omits the value, which may be an API key that was put in the wrong place.
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in failure.errors()[:5])
         raise ValueError(f"{source}: {'; '.join(problems)}") from None
 
@@ -71,7 +71,7 @@ class Profile(_Format):
     #: `form` and `chains` are passed to the `Policy`.
     form: Literal["compact", "tags"] = "compact"
     chains: bool = False
-    #: The server's own words for a whole reply.
+    #: Extra finish reasons by which the server marks a complete reply.
     finish_reasons: list[str] = Field(default_factory=list)
 
     @field_validator("endpoint")
@@ -95,7 +95,7 @@ class Profile(_Format):
         settings = self.model_dump_json(
             include={"model", "tools", "loop", "round_budget", "answer_request", "options"}
         )
-        # Left out at their defaults, so that rows written without them still match.
+        # These settings are hashed only when not at their defaults, so that older rows still match.
         added = self.model_dump(include={"form", "chains", "finish_reasons"}, exclude_defaults=True)
         return hashlib.sha256(f"{settings}{added or ''}{task.question}".encode()).hexdigest()[:16]
 
@@ -120,7 +120,7 @@ class Row(_Format):
     output_tokens: int | None = None
     answer: str | None = None
     error: str | None = None
-    #: Written only when true.
+    #: Whether the arm used chains. A row in the file has this field only when it is true.
     chains: bool = False
     replies: list[str] = Field(default_factory=list)
 

@@ -32,7 +32,7 @@ def react(
     answer_request: bool,
     meter: Meter,
 ) -> Reply:
-    """The last reply. Calls are checked, run and capped as they are in an LNDL turn."""
+    """Runs the loop and returns its last reply. Calls are checked and capped as in an LNDL turn."""
     messages: list[dict[str, Any]] = [{"role": "system", "content": _SYSTEM}]
     messages.append({"role": "user", "content": question})
 
@@ -88,7 +88,7 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
         batched, identity = BatchCall.of(call), f"call_{meter.requests}_{index}"
         shown = (
             result if isinstance(result, BaseException) else as_text(result)
-        )  # JSON, as is usual
+        )  # the baseline shows results as JSON, as most tool loops do
         batch.record(batched, shown, contract.policy)
         function = {"name": sendable(name), "arguments": exact_numbers.exact_json(call.arguments)}
         calls.append({"id": identity, "type": "function", "function": function})

@@ -19,7 +19,7 @@ from .react import react
 with needs("openai"):
     from openai import APIError, OpenAI
 
-# The server refused this one conversation, as when it outgrows the context.
+# These HTTP statuses reject only one conversation, as when it outgrows the context.
 _TASK_FAULTS = (400, 413, 422)
 
 
@@ -37,7 +37,7 @@ class Arm:
         self._contract = Contract(None, tools, Policy.named(name, **settings))
         if not self._contract.tools or not all(t.caller for t in self._contract.tools.values()):
             raise ValueError(f"the {profile.loop} loop needs tools, as Python functions")
-        # Never left to the SDK, which would send OPENAI_API_KEY to whatever the endpoint is.
+        # Always pass a key, or the SDK would send OPENAI_API_KEY to whatever the endpoint is.
         client = OpenAI(base_url=profile.endpoint, api_key=key or "none", timeout=profile.timeout)
         self._chat = OpenAIChat(
             client, profile.model, finish_reasons=profile.finish_reasons, extra_body=profile.options
@@ -105,7 +105,7 @@ class Arm:
 
 
 def schedule(tasks: list[Task], arms: list[Arm], done: list[Row]) -> Iterator[tuple[Task, Arm]]:
-    """The runs still to make. A task's two are adjacent, and which goes first alternates."""
+    """Yields the runs still to make. A task's two runs are adjacent, and alternate in order."""
     recorded = {(row.task, row.arm): row.fingerprint for row in done}
     names = {arm.profile.name for arm in arms}
     if len(names) < len(arms):
