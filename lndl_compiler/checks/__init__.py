@@ -1,4 +1,4 @@
-"""What the text round a program shows: that it was cut, or that a call may not be meant."""
+"""Checks the text around a program for signs that it was cut off, or that a call isn't meant."""
 
 from collections.abc import Collection, Container
 
@@ -19,7 +19,7 @@ def check(
     allow: Collection[Code],
     tools: Container[str],
 ) -> ParsedReply:
-    """The same program, with what the checks find."""
+    """Returns `parsed` with the problems and doubts that the checks find."""
     program, report = parsed.program, Report(allow)
     if parsed.prose or layout.outside:
         doubts = not_own_words(parsed, layout)

@@ -9,7 +9,7 @@ from .unread import call_lines
 
 #: The names of each tool's parameters, by the tool's name.
 Parameters = Mapping[str, Collection[str]]
-#: How many characters round a tool's name are looked at.
+#: How many characters on each side of a tool's name are examined.
 _NEAR = 80
 
 

@@ -30,7 +30,7 @@ _ONLY_FENCES = "[\\s`~]*+\\Z"
 
 
 def with_its_ending(parsed: ParsedReply, layout: Layout, truncated: bool | str) -> ParsedReply:
-    """For a reply that the host saw cut, or that ends inside a fence or reasoning."""
+    """Reports a reply that the host saw cut off, or that ends inside a fence or reasoning."""
     reply, out, opener = parsed.reply, parsed.program.out_block, layout.left_open
     problems, cut_out = list(parsed.problems), out is not None and _is_cut_inside(parsed, out)
     mark = reply[slice(*opener)] if opener else ""
@@ -40,7 +40,7 @@ def with_its_ending(parsed: ParsedReply, layout: Layout, truncated: bool | str) 
         unclosed = Problem(Code.UNCLOSED_FENCE, message, *opener, Severity.WARNING)
         return parsed._replace(problems=[*problems, unclosed])
     if truncated or (layout.blocks and layout.blocks[-1].end == len(reply)):
-        # The construct that the cut fell in is not a fault of its own.
+        # Drop the syntax errors that the cut itself caused.
         whole_until = max((node.end for node in parsed.declared.values()), default=0)
         if out and cut_out and out.start >= whole_until:
             parsed = parsed._replace(out_is_cut=True)
@@ -72,7 +72,7 @@ def is_cut(problems: Iterable[Problem]) -> bool:
 
 
 def with_what_had_ended(parsed: ParsedReply, start: ParsedBlock) -> ParsedReply:
-    """`start` is the start of the reply's cut OUT, parsed alone."""
+    """Sets `ended` to the reply with only `start`, the finished part of its cut-off OUT."""
     out = start.outs[0].of(start.outs[0].body, parsed.declared)
     before = [p for p in parsed.problems if p.start <= out.start and Trait.CUT not in p.code.traits]
     ended = parsed._replace(
@@ -90,7 +90,7 @@ def _is_cut_inside(parsed: ParsedReply, out: OutBlock) -> bool:
 
 
 def check_presence(parsed: ParsedReply, layout: Layout, report: Report) -> None:
-    """For a reply with no OUT, or with calls in other markup."""
+    """Reports a missing OUT, a reply with no LNDL, and calls in other markup."""
     reply, program = parsed.reply, parsed.program
     has_lndl = bool(parsed.declared or program.out_block or parsed.broken)
     if layout.foreign:
@@ -112,7 +112,7 @@ def check_presence(parsed: ParsedReply, layout: Layout, report: Report) -> None:
         return
     strays = unread.outs_after(layout, layout.blocks[-1].start)
     stray = next((out for out in reversed(strays) if unread.starts_line(reply, out.start)), None)
-    # If it names only some of the calls, running them all is not what was meant.
+    # If the unfenced OUT names only some of the calls, running them all is not what was meant.
     named = count_named(reply[stray.start : stray.end], program.lacts) if stray else 0
     if stray and (not complete or 0 < named < len(program.lacts)):
         cause = "This `OUT` is outside the `lndl` fence, so it is not read."

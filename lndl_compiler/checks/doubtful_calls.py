@@ -1,4 +1,4 @@
-"""Finds calls that the rules would run, but that the writer may well have set aside."""
+"""Finds calls that are valid LNDL, but that the model may not have meant to run."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -43,7 +43,7 @@ _KNOWN_SECTIONS = {
 
 
 def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
-    """A problem for each such call, by its alias."""
+    """Returns a problem for each call that may not be meant to run, keyed by its alias."""
     reply, program, prose = parsed.reply, parsed.program, parsed.prose
     has_mark = pattern("$SIGN_OF_MARK").search
     marked = [span for span in (*prose, *layout.outside_prose()) if has_mark(reply, *span)]
@@ -53,7 +53,7 @@ def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     calls = _Calls(reply, program, prose, sorted(marked))
     doubts = dict(calls.on_their_lines())
     in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
-    # If all the calls stand in sentences, that is their one setting, which has its own code.
+    # If every call is inside a sentence, that may be the model's style, so it has a separate code.
     warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
     if marked or reasoning or layout.other_fences or layout.foreign:
         # A later doubt replaces an earlier one, so the most telling come last.
@@ -115,7 +115,7 @@ class _Calls:
     def marked(
         self, foreign: list[ForeignMarkup], reasoning_end: int
     ) -> Iterator[tuple[int, _Doubt]]:
-        """Calls with a mark that we know, wherever the others stand."""
+        """Calls in quotes, reasoning, `/* */` or unfinished markup, or after a made-up result."""
         reply, prose = self.reply, self.with_marks
         marked = {
             _QUOTED: list(filter(self._is_unconfirmed, surroundings.quotations(reply, prose)))
@@ -147,11 +147,11 @@ class _Calls:
         return count_named(out_text, self.lacts) == len(self.lacts)
 
     def _is_unconfirmed(self, span: Section | Span) -> bool:
-        """An OUT that stands outside the span means the calls that it reaches in there."""
+        """Whether no OUT outside `span` shows that the calls inside it are meant."""
         return not self.out or span.start < self.out.start < span.end
 
     def _held_by(self, spans: Iterable[_Span]) -> Iterator[tuple[range, _Span]]:
-        """Each span with the calls in it, less those that an earlier span holds."""
+        """Yields the indexes of the calls in each span, and the span. No call is yielded twice."""
         done = 0
         for span in sorted(spans):
             first, last = (bisect_left(self.starts, edge) for edge in span[:2])

@@ -1,4 +1,4 @@
-"""Finds what is not the model's own, final word: it is in reasoning, or awaits the user's reply."""
+"""Finds LNDL that may not be final: it is in reasoning, or it awaits the user's reply."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class _Stretch(NamedTuple):
 
 
 def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
-    """A problem for each declaration in doubt by its alias, and for OUT under an empty one."""
+    """Returns a problem for each doubtful declaration by its alias, and for OUT under ""."""
     reply, program = parsed.reply, parsed.program
     prose = outside_other_fences([*parsed.prose, *layout.outside_prose()], layout)
     stretches = list(_marked(reply, prose))
@@ -38,7 +38,7 @@ def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     nodes += filter(None, [program.out_block])
     problems = {}
     for is_call in (True, False):
-        # Of those that start before a node, only the one that reaches furthest matters.
+        # Of the stretches that start before a node, only the one that reaches furthest matters.
         furthest: list[_Stretch] = []
         for each in sorted(s for s in stretches if is_call or not s.holds_only_calls):
             furthest += [each] if not furthest or each.end > furthest[-1].end else []
@@ -53,7 +53,7 @@ def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
 
 
 def outside_other_fences(prose: Prose, layout: Layout) -> Prose:
-    """In another fence, a marker or a `user:` is XML, YAML or a log."""
+    """Drops the prose in non-LNDL fences, where a marker or `user:` is just XML, YAML or a log."""
     fences = layout.other_fences
     return sorted(
         (start, end)
@@ -92,7 +92,7 @@ def without_mentioned_edits(
 ) -> list[ParsedBlock]:
     """In unfenced text, an `EDIT{…}` inside a sentence is prose.
 
-    Beside a draft it is meant after all, if the reply has no other.
+    If there is a draft to amend and the reply has no other OUT or EDIT, it counts after all.
     """
     mentions = [
         out.span

@@ -40,7 +40,7 @@ def prose_key(target: Target) -> str | None:
 
 
 def as_answer(parsed: ParsedReply, layout: Layout, key: str, tools: Parameters) -> ParsedReply:
-    """With an OUT that holds the prose, or an error. A reply that has LNDL is left as it is."""
+    """Wraps a prose reply in an OUT, or adds an error. A reply with LNDL keeps its program."""
     reply, problems = parsed.reply, parsed.problems
     others = [problem for problem in problems if problem.code is not Code.NO_LNDL]
     if has_errors(others):
@@ -94,7 +94,7 @@ def _out_in_sentence(parsed: ParsedReply) -> _Doubt | None:
 
 
 def prose_so_far(reply: str) -> tuple[str, bool]:
-    """The plain answer in an unfinished reply, and whether text with no mark only adds to it."""
+    """The plain answer in an unfinished reply, and whether more plain text just extends it."""
     layout = find_blocks(reply)
     text = reply[_text_start(reply, layout) :]
     is_reasoning = layout.left_open or len(layout.reasoning) > 1
@@ -107,14 +107,14 @@ def prose_so_far(reply: str) -> tuple[str, bool]:
 
 
 def without_reasoning(reply: str) -> str | None:
-    """A reply's text, after any reasoning that it opens with. None if it ends inside that."""
+    """Returns the reply without its leading reasoning, or None if that reasoning never ends."""
     layout = find_blocks(reply)
     start = _text_start(reply, layout)
     return None if layout.left_open and layout.left_open.start < start else reply[start:]
 
 
 def _text_start(reply: str, layout: Layout) -> int:
-    """After any reasoning that the reply opens with."""
+    """Returns the offset after any reasoning and special tokens that the reply opens with."""
     start = int(reply.startswith("\ufeff"))
     for section in [*layout.reasoning, None]:
         lead = pattern("$LEADING_TOKENS").match(reply, start)
@@ -132,7 +132,7 @@ def _text_span(reply: str, layout: Layout) -> Span:
 
 
 def _doubts(reply: str, layout: Layout, text: Span) -> Iterator[_Doubt]:
-    """Why the text can't be taken as an answer."""
+    """Yields each reason why the text can't be taken as an answer."""
     read = [(max(b.start, text.start), min(b.end, text.end)) for b in layout.blocks]
     fence = next((b.fence for b in layout.blocks if b.fence is not None), None)
     marks = (found.span() for found in marks_in("$LNDL_IN_PROSE", reply, read))
@@ -142,7 +142,7 @@ def _doubts(reply: str, layout: Layout, text: Span) -> Iterator[_Doubt]:
     own = outside_other_fences(read, layout)
     for found in marks_in("$RESULT_OPEN|$USER_TURN|(?P<label>$RESULT_LABEL)", reply, own):
         if "observation" in (found["label"] or "").lower():
-            continue  # with no call before it, that only labels a remark
+            continue  # with no call before it, "Observation:" labels a remark, not a result
         cause = f"{quote(found[0].strip())} starts a result or a user's turn, which is not yours."
         yield _Doubt(Code.AMBIGUOUS_VALUE, cause, "Write only your own turn.", found.span())
     unknown = marks_in("$SPECIAL_TOKEN|$THINKING_MARK", reply, own)

@@ -1,4 +1,4 @@
-"""What stands round a call: the sections that it is in, and the words on its line."""
+"""Examines the text around a call: the sections that it is in, and the words on its line."""
 
 import re
 from bisect import bisect_left
@@ -30,7 +30,7 @@ _APOSTROPHES = ("'", "‘")
 class Section(NamedTuple):
     start: int
     end: int
-    #: The same for all sections of one kind: `step` for `<step n="1">`, `<Step2>` and `[STEP]`.
+    #: The normalized name: `step` for `<step n="1">`, `<Step2>` and `[STEP]` alike.
     name: str
     #: The mark that opens it, or that closes it if the reply began inside.
     mark: str
@@ -39,7 +39,7 @@ class Section(NamedTuple):
 def marks_in(template: str, reply: str, prose: Prose) -> Iterator[re.Match[str]]:
     search = pattern(template).finditer
     for start, end in prose:
-        # One character more, so that a mark can see whether a tag or a word comes next.
+        # Search one character further, so that a pattern can see whether a tag or a word follows.
         yield from (found for found in search(reply, start, end + 1) if found.end() <= end)
 
 
@@ -59,12 +59,12 @@ def known_sections(opener: str, closer: str, reply: str, prose: Prose) -> list[S
 
 
 def paired_sections(reply: str, prose: Prose) -> list[Section]:
-    """An opener alone is nothing (`List<int>`). A closer alone ends what the prompt opened."""
+    """Pairs up marks. A lone opener (`List<int>`) is ignored; a lone closer covers all before."""
     sections: list[Section] = []
     opened: dict[str, list[re.Match[str]]] = {}
     for found in marks_in("$SECTION_MARK", reply, prose):
         mark = found[0].strip()
-        # Only a mark in angle brackets has attributes, and their words say nothing.
+        # Only a mark in angle brackets has attributes, and they are not part of its name.
         label = mark.replace("/ ", "/").split()[0] if mark[0] == "<" and mark[1] != "<" else mark
         words = re.findall(r"[^\W\d_]+", label.casefold())
         name = " ".join(w for w in words if not pattern("$SECTION_EDGE_WORD").fullmatch(w))
@@ -79,7 +79,7 @@ def paired_sections(reply: str, prose: Prose) -> list[Section]:
 
 
 def first_result(reply: str, prose: Prose, first_call: int) -> int:
-    """Where the reply starts to write the host's part, or its length."""
+    """Returns where the model starts to make up a tool's result, or else the reply's length."""
     for found in marks_in("(?P<sure>$RESULT_OPEN)|$RESULT_LABEL", reply, prose):
         if found.lastgroup or found.start() > first_call:
             return found.start()
@@ -116,7 +116,7 @@ def fenced_sections(reply: str, fences: list[Span]) -> Iterator[Section]:
 
 
 def quotations(reply: str, prose: Prose) -> list[Span]:
-    """A mark opens unless it follows a word (5", it's), and closes unless a word follows it."""
+    """Finds quotations. A quote mark can't open after a word (5", it's), or close before one."""
     spans: list[Span] = []
     opened: dict[str, re.Match[str]] = {}
     for found in marks_in("$QUOTATION_MARK", reply, prose):
@@ -131,7 +131,7 @@ def quotations(reply: str, prose: Prose) -> list[Span]:
                 continue
         if not _is_word(reply[start - 1 : start]):
             opened.update(dict.fromkeys(_CLOSING_QUOTES.get(mark, [mark]), found))
-    # One that never closes holds the rest of its line.
+    # A quotation that never closes runs to the end of its line.
     for opener in opened.values():
         if opener[0] not in _APOSTROPHES and (rest := pattern("\\S.*").match(reply, opener.end())):
             spans.append(Span(opener.start(), rest.end()))
@@ -139,17 +139,17 @@ def quotations(reply: str, prose: Prose) -> list[Span]:
 
 
 def _is_word(character: str) -> bool:
-    """Scripts that put no space between words put none round a quotation either."""
+    """Whether it is a letter or digit, except in CJK, which puts no spaces around a quotation."""
     return character.isalnum() and character < "\u2e80"
 
 
 def _is_one_line(reply: str, start: int, end: int) -> bool:
-    """Line breaks inside a call don't count, if the marks touch it."""
+    """Whether quoted text is one line. A call that the quotes touch counts as one line."""
     return reply[start] + reply[end - 1] == "<>" or reply.find("\n", start, end) < 0
 
 
 def is_in_sentence(reply: str, prose_start: int, start: int, end: int) -> bool:
-    """Whether words run into the tag at `start`, or on from it. Prose leads up to it."""
+    """Whether the tag at `start` is inside a sentence. `prose_start` begins the text before it."""
     before = reply[max(prose_start, start - LONGEST_PREFIX) : start]
     after = reply[end : end + LONGEST_PREFIX]
     if pattern("$SENTENCE_GOES_ON").match(after) and pattern("$SENTENCE_BEGUN").search(before):

@@ -17,7 +17,7 @@ _LONGEST_EXAMPLE = 200
 
 
 def check_unfenced_calls(parsed: ParsedReply, layout: Layout, report: Report) -> None:
-    """Known to be safe are a call that the fence repeats, and one that is plainly quoted."""
+    """Warns of each call outside the fence, unless the fence repeats it or it is plainly quoted."""
     reply, program = parsed.reply, parsed.program
     tags = [each for each in layout.unfenced if each.kind in ("plain", "tag")]
     tags = [each for each in tags if "lact" in reply[each.start : each.end]]
@@ -45,9 +45,9 @@ def check_unfenced_calls(parsed: ParsedReply, layout: Layout, report: Report) ->
 def check_untagged_calls(
     parsed: ParsedReply, layout: Layout, tools: Container[str], report: Report
 ) -> None:
-    """Calls to known tools, on a line among the tags or as a value that a call takes."""
+    """Warns of calls to known tools that lack a `<lact>`: on their own line, or in an `<lvar>`."""
     reply, program = parsed.reply, parsed.program
-    # Round an answer with no fence, the prose may show a call without meaning it.
+    # Around an answer with no fence, the prose may show a call without meaning it.
     is_fenced = all(block.fence is not None for block in layout.blocks)
     prose = parsed.prose if is_fenced or (program.lacts and not program.out_block) else ()
     tagged = {node.call for node in program.lacts}

@@ -1,1 +1,1 @@
-"""Grammars that hold a model to replies that fit one target and its tools."""
+"""Grammars for constrained decoding, which allow only replies that fit a target and its tools."""

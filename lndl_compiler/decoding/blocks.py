@@ -1,4 +1,4 @@
-"""The two blocks that a reply can be: an answer, or a round of calls."""
+"""Builds the grammar of each block that a reply can be: an answer, an EDIT, or calls."""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
@@ -38,7 +38,7 @@ _UNSAID = ("tz_constraint", "now_op", "allowed_schemes", "max_digits")
 
 
 class FullSchema(GenerateJsonSchema):
-    """Keeps what pydantic's JSON Schema leaves out. `unsaid` lists what can't be enforced."""
+    """Adds the constraints that pydantic omits. The key `unsaid` lists those we can't enforce."""
 
     def generate_inner(self, schema: Any) -> Any:
         described = super().generate_inner(schema)
@@ -132,7 +132,7 @@ class _Tags:
         return self.values.entries(form, place, level, entry)
 
     def _declare(self, member: Any, path: tuple[str, ...]) -> Expression | None:
-        """Declares the value's tags, and gives what OUT says for it. None if it needs a literal."""
+        """Declares the value's tags and returns its text in OUT, or None if it needs a literal."""
         place = ".".join(path)
         if len(forms := self.values.forms(member, place)) != 1:
             return None
@@ -162,7 +162,7 @@ _MOST_CALL_COPIES = 15
 _PATH = named("path", from_regex(r"^(?:\.[A-Za-z_]\w{0,39}|\[(?:0|[1-9]\d{0,3})\]){0,6}$"))
 
 _NUMBER = named("part", from_regex(r"^[1-9]\d{0,3}$"))
-#: The call that the bridge offers for more of a long result.
+#: Matches a call to the bridge's paging tool, which shows more of a long result.
 NEXT_PART = sequence(
     *("<lact r", _NUMBER, "_", _NUMBER, f'>{PAGING_TOOL}(result="r', _NUMBER, '",part=', _NUMBER),
     ")</lact>",
@@ -180,7 +180,7 @@ def _any_header(levels: int) -> Expression:
 
 
 def edit(style: Style) -> Expression:
-    """Any EDIT, since a grammar doesn't know the draft. The compiler checks what it makes."""
+    """Matches any EDIT, since a grammar doesn't know the draft. The compiler checks the result."""
     compact = Style(True, style.max_text, style.max_items)
     value = Values(Document({}), compact, False, ()).literal(True, "edit", 0)
     key = sequence(_EDIT_PLACE, optional(_any_header(MOST_HEADER_LEVELS)))
@@ -222,7 +222,7 @@ class _Signature:
             raise ValueError(f"no call can give {tool.name!r} its required arguments")
 
     def tagged(self, opening: str, number: int) -> Expression:
-        """The call after one or more tags, whose aliases end in its number."""
+        """Matches one or more text tags and then the call. Their aliases end in `number`."""
 
         def write(form: Schema) -> Expression:
             return IMPOSSIBLE if form in self._forms else sequence(opening, self._call(form))
@@ -259,7 +259,7 @@ def with_text_tags(
     most_copies: int,
     suffix: str = "",
 ) -> Expression:
-    """Tags for some of an object's texts, and then what `write` gives for the object.
+    """Matches tags for some of an object's text fields, then the object as `write` builds it.
 
     A grammar can't remember which tags were written. So each set of tags has its own copy of what
     follows, which names exactly those: after `<lvar code>…</lvar>` comes only `OUT{…code:code…}`.

@@ -55,7 +55,7 @@ class _Printer:
 
     def grammar(self, reply: Expression, remarks: list[str]) -> str:
         self._define(Named("reply", reply))
-        for rule in self._pending:  # grows as it goes: rules can nest deeper than Python's stack
+        for rule in self._pending:  # a growing queue: rules can nest deeper than Python's stack
             self._rules[self._names[rule]] = self._body(rule.part)
         lines = [f"{self.comment} {remark}" for remark in remarks] + [self.start]
         lines += [self.rule.format(*rule) for rule in self._rules.items()]
@@ -98,7 +98,7 @@ class _Printer:
 
 
 class _Llguidance(_Printer):
-    """All of it is one terminal, so llguidance's greedy lexer has no boundary to get wrong."""
+    """Prints the grammar as one terminal, so llguidance's greedy lexer can't split it wrongly."""
 
     comment, start, rule, characters = "//", "start: REPLY", "{}: {}", "/{}/"
 
@@ -250,7 +250,7 @@ def decoding_grammar(
             blocks.append(_fenced(block := answer(answered, style)))
             if style.compact:  # a fence costs tokens, so a prompt may do without one
                 blocks.append(sequence(block, optional("\n")))
-            if policy:  # only a repair teaches it
+            if policy:  # the bridge may ask for an EDIT in a repair
                 blocks += [amendment := named("edit", edit(style)), _fenced(amendment)]
             if policy == "agent" and (target is None or prose_key(answered)):
                 plain = named("plain", repeat(PROSE_CHARACTER, 1, max_text))

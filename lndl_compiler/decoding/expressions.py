@@ -9,7 +9,7 @@ LAST_CHARACTER = 0x10FFFF
 
 @frozen
 class Characters:
-    """One character from inclusive ranges of code points, which are sorted and apart."""
+    """Matches one character from inclusive code point ranges, which are sorted and disjoint."""
 
     ranges: tuple[tuple[int, int], ...]
 
@@ -56,7 +56,7 @@ class Repeat:
 
 @frozen(eq=False)
 class Named:
-    """Printed once, however often it is used."""
+    """An expression that is printed as one rule, however often it is used."""
 
     name: str
     part: "Expression"
@@ -122,7 +122,7 @@ def separated(item: Expression, least: int, most: int | None, comma: str) -> Exp
 
 
 def members(listed: list[tuple[Expression, bool]], comma: str) -> Expression:
-    """Each member in order, with commas. Those that are not required may be left out."""
+    """Matches the members in order, with commas. Those not marked as required may be left out."""
     anywhere_first: Expression = ""
     rest: Expression = ""
     for member, required in reversed(listed):

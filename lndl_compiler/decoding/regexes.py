@@ -11,7 +11,7 @@ _DIGITS = between("0", "9")
 _WORD = _DIGITS | between("a", "z") | between("A", "Z") | one_of("_")
 _SPACES = one_of("\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff")
 _SPACES |= between("\u2000", "\u200a")
-# What `\d`, `\w` and `\s` match in every engine, and in any. Engines differ outside ASCII.
+# For `\d`, `\w` and `\s`: what all regex engines match, and what at least one may match.
 _CATEGORIES = {
     "d": (_DIGITS, _DIGITS | ~_ASCII),
     "w": (_WORD, _WORD | ~_ASCII),
@@ -25,7 +25,7 @@ _CLASS_ITEM = re.compile(f"({_CHARACTER})(?:-({_CHARACTER}))?", re.DOTALL)
 _GROUP = r"\((?:\?:|\?P<\w+>|\?#(?:\\.|[^\\)])*\)|\?)?"
 _REPEAT = re.compile(r"([*+?]|\{[0-9]*,[0-9]*\}|\{[0-9]+\})[?+]?")
 _TOKEN = re.compile("|".join([_CLASS, _GROUP, _REPEAT.pattern, _CHARACTER]), re.DOTALL)
-# Flags, look-around, word boundaries, back-references and possessive repeats.
+# We can't convert flags, look-around, word boundaries, back-references or possessive repeats.
 _UNSUPPORTED = re.compile(r"\(\?|\\[bBz]|\\[1-9][0-7]?|(?:[*+?]|\{.*\})\+")
 # The validators use Rust's dialect, which has `[[:alpha:]]`, `[a&&b]`, `\<` and `a{1, 2}`.
 _RUSTS_OWN = re.compile(r"\[(?:\\.|[^\\])*?(?:\[|&&|--|~~|\|\|)|\\[<>]|\{\Z", re.DOTALL)
@@ -41,7 +41,7 @@ class UnsupportedError(Exception):
 def from_regex(
     pattern: str, spell: Callable[[Characters], Expression] = choice, longest: int | None = None
 ) -> Expression:
-    """`spell` says how a character is written, and `longest` bounds each open-ended repeat."""
+    """Converts `pattern`. `spell` encodes a character, and `longest` bounds open-ended repeats."""
     tokens = deque(t[0] for t in _TOKEN.finditer(pattern) if not t[0].startswith("(?#"))
     if any(_UNSUPPORTED.fullmatch(each) or _RUSTS_OWN.match(each) for each in tokens):
         raise UnsupportedError

@@ -1,4 +1,4 @@
-"""Literals with no brackets: text, numbers in a range, choices, and a dict's keys."""
+"""Builds the grammar of scalars: text, numbers in a range, enum values, and a dict's keys."""
 
 import json
 import math
@@ -44,7 +44,7 @@ _BYTE = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)"
 
 
 def _words(character: str, joint: str, longest: int) -> str:
-    """Up to five joined words, of at most `longest` characters in all."""
+    """A regex for up to five words joined by `joint`, of at most `longest` characters in all."""
     words = {count: f"{character}{{1,{(longest + 1) // count - 1}}}" for count in range(1, 6)}
     return "(?:{})".format("|".join(joint.join([word] * count) for count, word in words.items()))
 
@@ -93,7 +93,7 @@ _HARMLESS = choice(
 BODY_CHARACTER = named("body-character", choice(_but(""), sequence(repeat("<", 1, 3), _HARMLESS)))
 
 
-#: A limit, and whether it is itself allowed.
+#: A numeric limit, and whether it is inclusive.
 Bound = tuple[Fraction, bool]
 
 _MOST_DIGITS = 19
@@ -109,12 +109,12 @@ NUMBER = named(
 
 
 def numerals(lows: list[Bound], highs: list[Bound], places: int | None) -> Expression:
-    """`places` is the most digits after the point, or None for as many as are usual."""
+    """Matches numbers within the bounds, with at most `places` decimals (None for the default)."""
     if not (lows or highs or places):
         return INTEGER if places == 0 else NUMBER
     places = _PLACES if places is None else places
     scale = 10**places
-    # In units of the last place, so that every bound is a whole number and inclusive.
+    # Count in units of the last decimal place, so that every bound is an inclusive integer.
     widest = max([10**_MOST_DIGITS, *(10 * math.ceil(abs(b)) for b, _ in lows + highs)]) * scale - 1
     low = max([-widest, *(_first_unit(b * scale, allowed) for b, allowed in lows)])
     high = min([widest, *(-_first_unit(-b * scale, allowed) for b, allowed in highs)])
@@ -180,7 +180,7 @@ def _digits(low: str, high: str) -> Expression:
 
 @define
 class Style:
-    """What all parts of one grammar share."""
+    """The settings that all parts of one grammar share."""
 
     compact: bool
     max_text: int | None
@@ -213,7 +213,7 @@ class Scalars:
         self._noted: set[tuple[str, str]] = set()
 
     def note(self, form: Schema, place: str, what: str) -> None:
-        """Records a constraint as unenforced, at only the first place of a recursive schema."""
+        """Records a constraint as unenforced, only once even if its schema is used often."""
         if (noted := (identity(form), what)) not in self._noted:
             self._noted.add(noted)
             self._style.unenforced[f"{place}: {what}"] = None
@@ -231,7 +231,7 @@ class Scalars:
         return self.literal({"type": "string"} | least | form, place)
 
     def text(self, form: Schema, place: str) -> Expression:
-        """What stands between a string's quotes."""
+        """Matches the text between a string's quotes."""
         name, pattern = form.get("format"), form.get("pattern")
         shaped: Expression | None = None
         if name in self.formats:
@@ -254,7 +254,7 @@ class Scalars:
 
 
 def bare(form: Schema) -> Expression:
-    """A number, a boolean or null."""
+    """Matches a literal that has no quotes: a number, a boolean or null."""
     if form["type"] in ("boolean", "null"):
         return choice("true", "false") if form["type"] == "boolean" else "null"
     places = 0 if form["type"] == "integer" else form.get("decimalPlaces")
@@ -264,13 +264,13 @@ def bare(form: Schema) -> Expression:
 
 
 def is_free_text(form: Schema) -> bool:
-    """Whether a tag can hold it. A body is stripped, so it can't be held to a length or pattern."""
+    """Whether `form` takes any string, and so fits a tag, whose body loses its outer spaces."""
     is_text = form.get("type") == "string" and choices_of(form) is None
     return is_text and not _TEXT_CONSTRAINTS & form.keys()
 
 
 def counts(form: Schema, noun: str, limit: int | None) -> tuple[int, int | None]:
-    """The least and most of `noun`, such as "Items". The schema's minimum overrides `limit`."""
+    """The minimum and maximum for `noun`, such as "Items". The schema's minimum beats `limit`."""
     least = int(form.get(f"min{noun}", 0))
     limits = [form.get(f"max{noun}"), limit and max(limit, least)]
     return least, min((int(each) for each in limits if each is not None), default=None)
@@ -282,13 +282,13 @@ def _format(pattern: str, name: str) -> Expression:
 
 
 def _fits(value: Any, form: Schema) -> bool:
-    """`{"type": "string", "enum": ["a", null]}` allows only "a"."""
+    """Whether an enum value meets the other keywords, as null doesn't under `type: "string"`."""
     asked = {keyword: form[keyword] for keyword in _BESIDE_CHOICES if keyword in form}
     return is_valid(asked, value)
 
 
 def _bounds(form: Schema, inclusive: str, exclusive: str) -> list[Bound]:
-    # In draft 4, the exclusive keyword is a flag on the other.
+    # In JSON Schema version 4, `exclusiveMinimum` is a boolean that modifies `minimum`.
     limits = {inclusive: form.get(exclusive) is not True, exclusive: False}
     return [
         (Fraction(str(form[keyword])), allowed)

@@ -1,4 +1,4 @@
-"""The literals that a JSON Schema accepts."""
+"""Builds the grammar of the literals that a JSON Schema accepts."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -13,9 +13,9 @@ from ..writer.spelling import key_text
 from .expressions import IMPOSSIBLE, Expression, choice, members, named, repeat, separated, sequence
 from .scalars import Scalars, Style, counts
 
-#: How deep a value goes where its schema sets no end: in a recursive type, or in `Any`.
+#: The nesting limit where a schema sets none: in a recursive type, or in `Any`.
 MAX_LEVELS = 12
-#: A schema with this key stands for the alias that it gives.
+#: A schema `{ALIAS: name}` matches only that alias, in place of a literal.
 ALIAS = "$alias"
 
 _TYPES = ("string", "number", "boolean", "null", "array", "object")
@@ -29,7 +29,7 @@ Entry = Callable[[str, Any, bool], Expression]
 
 
 class Values:
-    """`place` names where a value goes, and `level` counts the brackets around it."""
+    """Builds expressions. `place` is a value's dotted path; `level` counts brackets around it."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Values:
         self._forms: dict[str, list[Schema]] = {}
 
     def forms(self, schema: Any, place: str) -> list[Schema]:
-        """The schema's alternatives. What they ask and we don't enforce is noted at `place`."""
+        """Returns the schema's alternatives, and notes their unenforced constraints at `place`."""
         if (key := identity(schema)) not in self._forms:
             forms = self.document.forms(schema)
             if any(form.get("type") == "number" for form in forms):
@@ -70,7 +70,7 @@ class Values:
         return self._forms[key]
 
     def sole_object(self, schema: Any, place: str) -> Schema | None:
-        """The schema's only form, if that is an object."""
+        """The schema's only alternative, if that is an object."""
         forms = self.forms(schema, place)
         return forms[0] if len(forms) == 1 and is_object(forms[0]) else None
 
@@ -85,7 +85,7 @@ class Values:
         return self._made[key]
 
     def _member(self, form: Schema, forms: list[Schema], place: str, level: int) -> Expression:
-        """A union's member, as `{Reject: {…}}` if its data could also be another's."""
+        """Matches a union's member, as `{Reject: {…}}` if its data could also fit another."""
         for union in self._look_alikes:
             if all(any(_is_called(each, names) for each in forms) for names in union):
                 if names := next((each for each in union if _is_called(form, each)), None):
@@ -119,7 +119,7 @@ class Values:
     def entries(
         self, form: Schema, place: str, level: int, entry: Entry | None = None
     ) -> Expression:
-        """What stands between an object's braces. `entry` writes a property in its own way."""
+        """Matches the text between an object's braces. `entry` overrides how a key is written."""
         if (properties := self.properties(form, place)) is None:
             return self._pairs(form, place, level)
         write = entry or (lambda key, member, _: self.entry(key, member, place, level))
@@ -128,11 +128,11 @@ class Values:
         return members(listed, self.style.comma)
 
     def entry(self, key: str, schema: Any, place: str, level: int) -> Expression:
-        """`key:value`, or `key(a,b):[[…]]` for a list of like objects."""
+        """Matches `key:value`, or the table `key(a,b):[[…]]` for a list of objects of one type."""
         return sequence(key_text(key), self.after_key(key, self.style.colon, schema, place, level))
 
     def after_key(self, key: str, sign: str, schema: Any, place: str, level: int) -> Expression:
-        """The sign and the value, or a table's header, the sign and its rows."""
+        """Matches what follows a key: `:value` or `(a,b):rows`, where `sign` is the `:` or `=`."""
         place = f"{place}.{key}".lstrip(".")
         value = sequence(sign, self.literal(schema, place, level))
         table = table_of(self.document, key, schema, self._in_call)

@@ -1,6 +1,6 @@
 """Shows a JSON Schema as the LNDL to write, with types where the values go.
 
-What that can't show, such as descriptions and constraints, follows it as remarks. A schema's
+Descriptions and constraints don't fit in this outline, so they follow it as "remarks". A schema's
 "forms" are its alternatives, with references and `allOf` resolved.
 """
 
@@ -39,9 +39,9 @@ _MOST_TYPES = 5000
 
 
 class Place(NamedTuple):
-    #: As remarks name it: `lines.price`.
+    #: The value's name in a remark: `lines.price`.
     path: str = ""
-    #: As a tag names it: `Line.price`.
+    #: The value's name in a tag: `Line.price`.
     label: str = "value"
     level: int = 0
     #: The key that the value follows, if any: `price`.
@@ -56,7 +56,7 @@ class Place(NamedTuple):
 
 
 class Outline:
-    """Call one of `out`, `arguments` and `value`, and then `remarks`."""
+    """Renders one schema. Call one of `out`, `arguments` and `value`, and then `remarks`."""
 
     comma, colon, bullet, any_key = ",", ":", "- ", TEXT
 
@@ -77,7 +77,7 @@ class Outline:
         self._top: str | None = None
         self._in_call = False
         self.has_text = False
-        #: Each list of like objects that follows a key.
+        #: The lists of objects seen so far that could be written as tables.
         self.tables: list[Column] = []
 
     @staticmethod
@@ -91,7 +91,7 @@ class Outline:
         return fenced(block) if in_fence else block
 
     def _block(self, key: str | None) -> str:
-        """With a `key`, the schema is that of OUT's only entry."""
+        """Renders the OUT block. With a `key`, the schema describes OUT's only entry."""
         if key:
             value = self._after_key(self.document.root, self.colon, Place(key, key, key=key))
             return f"OUT{{{key}{value}}}"
@@ -105,7 +105,7 @@ class Outline:
         return list(dict.fromkeys(map(self.comma.join, tops)))
 
     def share(self, repeated: set[str], names: dict[str, str]) -> None:
-        """Show these forms by name too. One that is in `names` has been defined elsewhere."""
+        """Shows the `repeated` forms by name too. Other outlines have defined those in `names`."""
         self._repeated, self._names = self._repeated | repeated, names
 
     def value(self, path: str) -> str:
@@ -197,7 +197,7 @@ class Outline:
         return "|".join(dict.fromkeys(written)) or "nothing"
 
     def _names_for(self, forms: list[Schema], place: Place) -> dict[int, str]:
-        """The forms that are shown by name here, as they stand in several places or very deep."""
+        """Names the forms that are too often used or too deep to show inline, keyed by `id`."""
         names = {}
         for form in filter(_may_be_named, forms):
             if (key := identity(form)) in self._repeated or place.level >= _MOST_LEVELS:
@@ -248,7 +248,7 @@ class Outline:
         return sign + self._type(schema, place)
 
     def _list(self, form: Schema, place: Place) -> str:
-        """Never a table: a small model copies that, and loses its place in rows with no keys."""
+        """Renders a list, never as a table: small models copy tables and then misplace cells."""
         prefix, rest = items_of(form)
         steps = [(str(index), item) for index, item in enumerate(prefix)]
         if rest is not False and form.get("maxItems") != len(prefix):
@@ -259,7 +259,7 @@ class Outline:
 
 
 def _own_words(form: Schema) -> str:
-    """Its description, after its title if that names a constant: `1` may mean "Urgent"."""
+    """The form's description, after its title if that names a constant: `1` may mean "Urgent"."""
     choices, title = choices_of(form) or (), form.get("title")
     is_named = len(choices) == 1 and title != choices[0]
     return ": ".join(map(str, filter(None, [is_named and title, form.get("description")])))
@@ -342,7 +342,7 @@ class _TagOutline(Outline):
 
 
 def fields_of(form: Schema) -> dict[str, Any]:
-    """The named keys. One that is required and not described takes anything."""
+    """The schema of each named key. A key that is only listed in `required` takes any value."""
     properties = form.get("properties", {})
     undescribed = {key: True for key in form.get("required", ()) if key not in properties}
     return {
@@ -364,14 +364,14 @@ def type_name(form: Schema) -> str | None:
     return next(filter(is_word, names), None)
 
 
-# The outline shows these, or they say nothing about the value.
+# These keywords get no remark: the outline shows them, or they say nothing about the value.
 _UNSAID = {"type", "enum", "const", "title", "description", "discriminator", "id"}
 _UNSAID |= {"properties", "patternProperties", "additionalProperties", "required"}
 _UNSAID |= {"items", "prefixItems", "additionalItems"}
 
 
 def _has_default(schema: Any) -> bool:
-    """Its own remark then shows that it is optional."""
+    """Whether a field has a default, in which case its own remark shows that it is optional."""
     return isinstance(schema, dict) and "default" in schema
 
 
@@ -379,7 +379,7 @@ def minified(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-# What an outline has where a value goes: `a:"..."`, `a:integer`, `a:"x"|"y"`.
+# Matches the placeholders in an outline: `a:"..."`, `a:integer`, `a:"x"|"y"`.
 _PLACEHOLDER = re.compile(
     r'[:=(\[,>]"?(?:\.\.\.|YYYY-MM-DD|hh:mm)|[:=\[,>](?:integer|number|boolean|any)[,|)\]}<]|"\|"'
 )
@@ -388,7 +388,7 @@ _PLACEHOLDER = re.compile(
 def is_echo(reply: str, program: Program, guidance: str) -> bool:
     """Whether the reply, its OUT, a value or a call is a piece of the guidance, left unfilled.
 
-    `OUT{answer:"..."}` is an echo. `<lact r1>count()</lact>` is none, though the guidance has it.
+    `OUT{answer:"..."}` is an echo. `<lact r1>count()</lact>` is not, as it has no placeholder.
     """
     nodes = [node for node in (program.out_block, *program.lvars) if node]
     pieces = [reply, *(reply[n.start : n.end] for n in nodes), *(n.call for n in program.lacts)]
@@ -398,5 +398,5 @@ def is_echo(reply: str, program: Program, guidance: str) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    """`{"answer": "..."}` and `{answer:"..."}` are the same."""
+    """Drops white space and quotes, so that `{"answer": "..."}` equals `{answer:"..."}`."""
     return "".join(text.split()).replace('"', "")

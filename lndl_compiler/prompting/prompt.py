@@ -2,7 +2,7 @@
 
 #: The forms in which LNDL is taught and written.
 FORMS = ("compact", "tags")
-#: The bridge's policies, which teach it in different ways.
+#: The bridge's policies, each of which teaches LNDL in its own way.
 POLICIES = ("agent", "inline", "lndl", "lndl-calls")
 
 OPENING = "Reply in LNDL, inside one ```lndl fence."

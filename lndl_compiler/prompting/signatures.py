@@ -15,7 +15,7 @@ _DEEPEST_KEY = 4
 
 
 class Signature(Outline):
-    """What the signature itself shows, such as a default, is no remark."""
+    """Renders a tool's signature. Remarks omit what the signature shows, such as defaults."""
 
     bullet, any_key = "", "str"
 
@@ -29,7 +29,7 @@ class Signature(Outline):
         return [*others, f"{last} {' '.join(first.split())}".rstrip(), *below]
 
     def keys(self, schema: Any = None, level: int = 0) -> str:
-        """What a path into a value can name. Below the top, a scalar's type is left out."""
+        """Renders a result's keys, for use in paths. A nested scalar's type is left out."""
         shown = []
         for form in self.document.forms(self.document.root if schema is None else schema):
             if level < _DEEPEST_KEY and (fields := fields_of(form)):
@@ -54,7 +54,7 @@ class Signature(Outline):
     def _entry(self, form: Schema, key: str, sign: str, place: Place) -> str:
         member = fields_of(form)[key]
         opened = self.document.inlined(member)
-        # Told of `=null`, a small model writes the text "null".
+        # A null default is hidden: shown `=null`, a small model writes the text "null".
         has_default = opened.get("default") is not None and not place.is_required
         default = f"={minified(opened['default'])}" if has_default else ""
         mark = "" if default or place.is_required else "?"
@@ -68,10 +68,10 @@ class Signature(Outline):
 
 
 def signatures(tools: Iterable[Tool]) -> list[Signature]:
-    """A type that several tools take is shown once, by its name."""
+    """Builds each tool's signature. A type that several tools take is defined once, by name."""
     made = [Signature(tool.parameters) for tool in tools]
     defined = {(n, identity(s)) for each in made for n, s in each.document.definitions.items()}
-    if len(dict(defined)) == len(defined):  # or one reference means two things
+    if len(dict(defined)) == len(defined):  # no two tools define one name differently
         uses = Counter(key for each in made for key in _named_objects(each))
         shared, names = {key for key, count in uses.items() if count > 1}, dict[str, str]()
         for each in made:

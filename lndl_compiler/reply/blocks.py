@@ -1,7 +1,7 @@
 """Finds the parts of a reply that are read as LNDL, by walking its prose, reasoning and fences.
 
 The walk is a generator, so that a stream can make it wait for more text. Over a whole text it
-never yields. A subclass changes how the questions at the end are answered, and nothing else.
+never yields. Subclasses override only the look-ups, from `Walker.landmark` on.
 """
 
 from collections.abc import Generator
@@ -15,7 +15,7 @@ from .fences import FenceLines
 from .layout import Block, Construct, ForeignMarkup, Layout
 
 T = TypeVar("T")
-#: Is sent each further chunk of the reply, until it can give its answer.
+#: A generator that is sent further chunks of the reply until it can return its result.
 Waiting = Generator[None, str, T]
 
 _STEPPED_OVER = frozenset({"plain", "tag", "out", "comment", "foreign"})
@@ -29,7 +29,7 @@ class Walker:
         #: The `lndl` block that the walk is in.
         self.block: Block | None = None
         self.in_other_fence = False
-        #: A line also starts here: after a BOM, or where reasoning ended.
+        #: `_floor` counts as the start of a line: it is after a BOM, or where reasoning ended.
         self._floor = self._kept_from = int(text.startswith("\ufeff"))
         self._outs_unsafe_until = 0
         self._may_be_cut = False
@@ -95,7 +95,7 @@ class Walker:
                     block.fence_end = position
                     return position
                 if role and reasoning_end and not self._may_be_cut:
-                    # The block was a draft, abandoned where the reasoning ended.
+                    # The block was an abandoned attempt in reasoning, so discard it.
                     self.forget_all_before(reasoning_end)
                     return reasoning_end
             elif kind == "out":
@@ -137,7 +137,7 @@ class Walker:
         return position
 
     def _step_over(self, kind: str, start: int, opener_end: int) -> Waiting[int]:
-        """What is not closed may be prose about LNDL, and hides nothing."""
+        """Returns where to go on. An unclosed construct may be prose, so its body is walked too."""
         if kind == "out" and start < self._outs_unsafe_until:
             return opener_end
         end, closed, left_open = yield from self.extent(kind, start, opener_end)
@@ -159,7 +159,7 @@ class Walker:
         self.layout.blocks.append(block)
 
     def forget_all_before(self, position: int) -> None:
-        """A reasoning closer with no opener: the model began its reply inside the section."""
+        """Treats all before `position` as reasoning, for a closing marker that has no opener."""
         self.layout = Layout(reasoning=[Span(0, position)])
         self._kept_from = self._floor = position
 
@@ -192,7 +192,7 @@ class Walker:
     def prefix(self, start: int) -> str:
         return self.lines().prefix(start - self.base)
 
-    # The questions that the walk asks of the text. Here all of it has come, so none waits.
+    # A stream overrides these look-ups to wait for more text. With a whole text, none waits.
 
     def landmark(self, landmarks: Landmarks, position: int) -> Waiting[tuple[str, int, int]]:
         """The kind and span of the next landmark; the kind is empty at the end of the text."""
@@ -224,7 +224,7 @@ class Walker:
 
 
 def is_between_words(text: str, start: int, end: int) -> bool:
-    """As in "it wraps its reasoning in a <think> tag"."""
+    """Whether a marker is in a sentence, as in "it wraps its reasoning in a <think> tag"."""
     before = pattern("$WORD_BEFORE").search(text, max(start - 10, 0), start)
     return bool(before and pattern("$WORD_AFTER").match(text, end))
 
@@ -272,7 +272,7 @@ def readable_blocks(reply: str, layout: Layout) -> list[Block]:
             if markup.start >= start:
                 blocks.append(Block(start, markup.start, block.indent))
                 start = min(markup.end, block.end)
-                # In `<tool_call># …` the mark starts no line, so it must not start a block.
+                # In `<tool_call># …` the `#` is mid-line. At a block's start it would be a comment.
                 if pattern("$INDENT$COMMENT").match(reply, start, block.end):
                     start -= 1
         blocks.append(Block(start, block.end, block.indent))

@@ -16,7 +16,7 @@ class Example(NamedTuple):
 
 
 def find_examples(text: str, only_wrong: bool = False) -> Iterator[Example]:
-    """Those that are meant to be right, or else those that are marked `wrong`."""
+    """Yields the examples not marked `wrong`, or with `only_wrong` those that are."""
     walker = _DocumentWalker(text)
     walker.only_wrong = only_wrong
     for block in walker.run().blocks:
@@ -56,7 +56,7 @@ class _DocumentWalker(Walker):
 
 
 def _holds_whole_fences(construct: str, marker: str) -> bool:
-    """Whether its fence lines are code that it holds, and not the way out of a broken example."""
+    """Whether the fences in a tag or OUT pair up. If not, one of them ends a broken example."""
     fences = pattern("\\n$INDENT($FENCE)($LNDL_LABEL)?").findall(construct)
     labels = [label for fence, label in fences if fence.startswith(marker)]
     return len(labels) % 2 == 0 and not any(labels[1::2])

@@ -11,7 +11,7 @@ class FenceLines:
 
     def __init__(self, scanner: Scanner, floor: int = 0) -> None:
         self.scanner = scanner
-        #: A line also starts here: after a BOM, or where reasoning ended.
+        #: This offset counts as the start of a line: it is after a BOM, or where reasoning ended.
         self.floor = floor
 
     def prefix(self, start: int) -> str:
@@ -43,10 +43,10 @@ class FenceLines:
         return "other", line_end, indent
 
     def inner(self, marker: str, start: int, end: int) -> str:
-        """What a fence is to the open one, whose backticks or tildes are `marker`.
+        """Classifies a fence met inside an open one, whose backticks or tildes are `marker`.
 
-        It `closes` it, or is labelled `lndl`, or is nothing. One labelled `lndl` `nests` if its
-        own end will look like the outer fence's.
+        Returns "closes" if it ends the open fence, "lndl" if it has that label, "nests" if it has
+        the label and its own end will look like the outer fence's, and otherwise "".
         """
         scanner = self.scanner
         is_as_long = scanner.text.startswith(marker, start)

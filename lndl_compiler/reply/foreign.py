@@ -31,7 +31,7 @@ _Call = tuple[str, dict[str, Any]]
 
 @frozen
 class ForeignCall:
-    """`function` is None where the markup is malformed."""
+    """A call in a model's own markup. `function` is None if the markup is malformed."""
 
     span: Span
     quoted: bool
@@ -53,7 +53,7 @@ def read_foreign_calls(reply: str, markup: ForeignMarkup) -> list[ForeignCall]:
 
 
 def unended_calls(reply: str, markups: list[ForeignMarkup]) -> Iterator[Span]:
-    """All that may be the arguments of a call that breaks off, as in `<tool_call>{"text": "`."""
+    """Yields the span that each unfinished call may cover, as after `<tool_call>{"text": "`."""
     scanner = Scanner(reply)
     for markup in markups:
         if scanner.end_of("$FOREIGN_CALL_BEGUN", markup.start):
@@ -98,7 +98,7 @@ def _parameters(body: str) -> dict[str, Any]:
 
 
 def json_object(text: str, nesting: int = 0) -> dict[str, Any]:
-    """Raises `ValueError` or `RecursionError` for all but an object that a `<lact>` can hold.
+    """Parses an object that a `<lact>` can hold, or raises `ValueError` or `RecursionError`.
 
     `nesting` counts the levels that only wrap such an object.
     """

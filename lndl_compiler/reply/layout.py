@@ -28,12 +28,12 @@ class Block:
 class ForeignMarkup:
     start: int
     end: int
-    #: In a fence, a blockquote or inline code, or after a result, so it may not be meant to run.
+    #: Whether it is in a fence, blockquote or inline code, or after a result, so maybe an example.
     quoted: bool
 
 
 class Construct(NamedTuple):
-    """Something closed, with the kind of the landmark that it starts at."""
+    """A closed tag, OUT, comment or foreign call. `kind` is the scanner's name for its opener."""
 
     kind: str
     start: int
@@ -42,9 +42,9 @@ class Construct(NamedTuple):
 
 @define
 class Layout:
-    #: What is read: the `lndl` fences or, if there are none, what `outside` would hold.
+    #: The text to parse: the `lndl` fences or, if there are none, what `outside` would hold.
     blocks: list[Block] = Factory(list)
-    #: The text round the `lndl` fences, less reasoning and fences that quote a block.
+    #: The text around the `lndl` fences, without reasoning and fences that quote a block.
     outside: list[Block] = Factory(list)
     #: The tags, OUTs, comments and foreign calls that stand outside `lndl` fences.
     unfenced: list[Construct] = Factory(list)
@@ -58,7 +58,7 @@ class Layout:
     out_end: int = 0
 
     def outside_prose(self) -> list[tuple[int, int]]:
-        """The text round the fences, less its tags, OUTs, comments and foreign calls."""
+        """The text around the fences, without its tags, OUTs, comments and foreign calls."""
         prose, constructs = [], self.unfenced[::-1]
         for block in self.outside:
             start = block.start

@@ -1,1 +1,1 @@
-"""The one reading of JSON Schema, for assembly, decoding and the prompt."""
+"""Interprets JSON Schema in one place, for assembly, decoding and the prompt."""

@@ -25,7 +25,7 @@ _PYTHON_PATTERNS = {r"\Z": "$", "{,": "{0,"}
 
 
 def normalized(schema: Mapping[str, Any]) -> Schema:
-    """A deep copy, as plain JSON Schema."""
+    """Returns a deep copy of `schema`, converted to plain JSON Schema."""
     try:
         plain = _unwrapped(json.loads(schema_text(schema)))
         return _plain(plain, maybe_openapi="$schema" not in plain)
@@ -49,7 +49,7 @@ def _as_json(value: Any) -> Any:
 
 
 def _unwrapped(schema: Schema) -> Schema:
-    """The schema in `{name, strict, schema}`, which as a schema itself would accept anything."""
+    """Unwraps a provider's `{name, strict, schema}`, which as a schema would accept anything."""
     inner = next((schema[key] for key in _WRAPPED if isinstance(schema.get(key), dict)), None)
     if inner is None or schema.keys() - _WRAPPER_KEYS:
         return schema
@@ -60,7 +60,7 @@ def _unwrapped(schema: Schema) -> Schema:
 
 
 def _plain(given: Schema, maybe_openapi: bool) -> Schema:
-    """A schema that names its draft is not OpenAPI's, so `nullable` means nothing in it."""
+    """Converts one schema. OpenAPI's `nullable` counts only if the root has no `$schema`."""
     kind = given.get("type")
     is_gemini = kind.isupper() if isinstance(kind, str) else bool(given.get("any_of"))
     schema = _from_gemini(given) if is_gemini or _has_gemini_reference(given) else given
@@ -82,7 +82,7 @@ def _has_gemini_reference(schema: Schema) -> bool:
 
 
 def _from_gemini(given: Schema) -> Schema:
-    """Its SDK dumps every member, set or not, in snake_case, and its API writes counts as text."""
+    """Gemini's SDK dumps even unset keywords, in snake_case, and its API writes counts as text."""
     schema = {_GEMINI_NAMES.get(k, k): value for k, value in given.items() if value is not None}
     kind = schema.pop("type", "TYPE_UNSPECIFIED")
     if "defs" in schema:

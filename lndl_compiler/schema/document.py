@@ -1,4 +1,4 @@
-"""A JSON Schema with its references resolved, opened one level at a time."""
+"""A JSON Schema with its references resolved, which callers inline one level at a time."""
 
 import json
 from functools import cached_property, reduce
@@ -9,7 +9,7 @@ from .merging import NAME, UNMERGED, merged
 from .references import PREFIX, Linker, validator_class_of
 
 _UNIONS = ("anyOf", "oneOf")
-#: Unions that all apply multiply. Past this many alternatives, the rest are left unmerged.
+#: Unions under one `allOf` multiply. Past this many alternatives, the rest are left unmerged.
 _MOST_FORMS = 256
 
 
@@ -41,11 +41,11 @@ class Document:
         return schema["$ref"].removeprefix(PREFIX) if is_reference else None
 
     def inlined(self, schema: Any) -> Schema:
-        """`schema` with what it takes from `$ref` and `allOf` written in."""
+        """Returns `schema` with its `$ref` and `allOf` merged into it."""
         return self._inline(schema, set())
 
     def _inline(self, schema: Any, seen: set[str]) -> Schema:
-        """`seen` gathers the definitions written in. A second time one would add nothing."""
+        """`seen` collects the definitions merged so far, so that each is merged only once."""
         if not isinstance(schema, dict):
             return {} if schema else {"enum": []}
         own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
@@ -62,7 +62,7 @@ class Document:
         return whole | {"title": parts[0]["title"]} if "title" in parts[0] else whole
 
     def forms(self, schema: Any) -> list[Schema]:
-        """Each alternative, opened, with no union and at most one type. Null comes last."""
+        """Lists the alternatives ("forms"), inlined, with at most one type each. Null is last."""
         forms = {identity(form): form for form in self._forms({}, schema, set(), _MOST_FORMS)}
         return sorted(forms.values(), key=lambda form: form.get("type") == "null")
 
@@ -94,7 +94,7 @@ class Document:
 
 
 def identity(schema: Any) -> str:
-    """The same for schemas that differ only in their description."""
+    """A key that is equal for schemas that differ only in annotations other than `title`."""
     if isinstance(schema, dict):
         schema = {k: v for k, v in schema.items() if k == "title" or k not in ANNOTATIONS}
     return json.dumps(schema, default=str)

@@ -1,4 +1,4 @@
-"""What JSON Schema's keywords hold, across its drafts."""
+"""Reads JSON Schema's keywords, in all its versions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -59,6 +59,6 @@ def is_object(schema: Schema) -> bool:
 def items_of(schema: Schema) -> tuple[list[Any], Any]:
     """The schemas of an array's first items, and the schema of the rest."""
     rest = schema.get("items", True)
-    if isinstance(rest, list):  # a tuple, as drafts before 2020 wrote it
+    if isinstance(rest, list):  # a tuple, as JSON Schema versions before 2020 wrote it
         return rest, schema.get("additionalItems", True)
     return schema.get("prefixItems", []), rest

@@ -1,4 +1,4 @@
-"""One schema that asks for what two do, as `allOf` means it."""
+"""Merges two schemas into one that requires both, as `allOf` does."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ from jsonschema_rs import is_valid
 
 from .keywords import ANNOTATIONS, Schema, choices_of
 
-#: Under this key, the parts that have no place in the merged schema, such as a second pattern.
+#: This key holds the constraints that could not be merged, such as a second pattern.
 UNMERGED = "$unmerged"
-#: Under this key, the definition that a schema was reached by.
+#: This key holds the name of the definition that a schema was inlined from.
 NAME = "$name"
 
 _SIZES = ("Length", "Items", "Properties")
@@ -21,7 +21,7 @@ _CONDITION = ("if", "then", "else")
 
 
 def merged(first: Schema, second: Schema) -> Schema:
-    """Neither has `$ref` or `allOf`. Where they describe a value differently, `second` stands."""
+    """Merges two schemas that have no `$ref` or `allOf`. The annotations of `second` win."""
     whole, unmerged = first | second, [*first.get(UNMERGED, ()), *second.get(UNMERGED, ())]
     for keyword in (k for k in first if k in second and first[k] != second[k]):
         one, other = first[keyword], second[keyword]
@@ -53,7 +53,7 @@ def merged(first: Schema, second: Schema) -> Schema:
 
 
 def member_of(schema: Schema, name: str) -> Any:
-    """All that an object's schema asks of the property `name`."""
+    """The combined schema that an object's schema applies to the property `name`."""
     patterns = schema.get("patternProperties", {}).items()
     asked = [each for pattern, each in patterns if is_valid({"pattern": pattern}, name)]
     if name in schema.get("properties", ()):
@@ -62,7 +62,7 @@ def member_of(schema: Schema, name: str) -> Any:
 
 
 def _all_of(*schemas: Any) -> Any:
-    """Flat and without repeats, so that merging recursive schemas comes back to the same few."""
+    """Builds a flat `allOf` without duplicates, so that merging recursive schemas terminates."""
     parts: list[Any] = []
     for schema in schemas:
         is_list = isinstance(schema, dict) and schema.keys() == {"allOf"}

@@ -22,7 +22,7 @@ _OLD_VALIDATORS = (
 )
 _LATEST_URI = "https://json-schema.org/draft/2020-12/schema"
 _BASE = "json-schema:///"
-# The library gives back copies with sorted keys, so each schema carries the way to its original.
+# jsonschema-rs returns copies with sorted keys, so this key holds a JSON Pointer to the original.
 _POINTER = "$pointer"
 _ELSEWHERE = "$elsewhere"
 
@@ -35,11 +35,11 @@ class Linker:
         self._names: dict[str, str] = {}
         self._pending: list[tuple[str, Any, jsonschema_rs.Resolver]] = []
         self.definitions: dict[str, Any] = {}
-        #: For each definition, those that it names.
+        #: For each definition, the names of the definitions that it refers to.
         self.uses: dict[str, set[str]] = {}
         self._marked = self._mark(schema, "#")
         self.root: Schema = self._link(self._marked, None, set())
-        for name, target, resolver in self._pending:  # grows as it goes
+        for name, target, resolver in self._pending:  # `_link` appends to this queue
             self.definitions[name] = self._link(target, resolver, self.uses[name])
         self.root_name = self._names.get("#")
 
@@ -62,11 +62,11 @@ class Linker:
         return marked
 
     def _link(self, schema: Any, resolver: jsonschema_rs.Resolver | None, uses: set[str]) -> Any:
-        """`resolver` serves a schema that has no pointer: a part of a draft's own meta-schema."""
+        """Rewrites references. `resolver` is for parts of a meta-schema, which have no pointer."""
         if not isinstance(schema, dict):
             return schema
         kept = {k: v for k, v in schema.items() if k not in _UNNEEDED and k != _POINTER}
-        if self._is_old and "$ref" in schema:  # these drafts ignore what stands beside it
+        if self._is_old and "$ref" in schema:  # old versions ignore keywords beside `$ref`
             kept = {k: v for k, v in kept.items() if k in ANNOTATIONS or k == "properties"}
         linked = map_subschemas(
             kept, lambda s, path: self._link(s, resolver, uses) if path[0] in APPLICATORS else None
@@ -120,7 +120,7 @@ class Linker:
             return self._resolver.lookup(pointers[0])
 
     def _outermost(self, keyword: str, reference: str, found: Any) -> Any:
-        """A dynamic reference that meets its anchor goes to the root resource's, if any."""
+        """Redirects a dynamic reference to the root's anchor, if its target has the same one."""
         name = reference.partition("#")[2]
         anchor = {
             "$recursiveRef": ("$recursiveAnchor", True),
@@ -150,7 +150,7 @@ def _unmarked(schema: Schema) -> Schema:
 
 
 def validator_class_of(schema: Schema) -> Any:
-    """The validator class for its `$schema`. One that the library doesn't know is the latest."""
+    """The validator class for the schema's `$schema`, or the latest if that is unknown."""
     if isinstance(uri := schema.get("$schema"), str):
         with suppress(jsonschema_rs.ReferencingError):
             return jsonschema_rs.validator_cls_for({"$schema": uri})

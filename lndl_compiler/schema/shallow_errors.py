@@ -1,8 +1,8 @@
 """Keeps the errors of a recursive schema to one level at a time.
 
-The library lists the errors of every alternative, at every level. For three alternatives and a
-failure 11 levels down, those are 3¹¹. Under `not` it asks only whether a value fits, so each member
-that holds a reference is put under two, and is looked into only if its errors are wanted.
+jsonschema-rs lists the errors of every alternative, at every level. For three alternatives and a
+failure 11 levels down, those are 3¹¹. Under `not` it asks only whether a value fits. So each member
+that holds a reference is "folded" into `not: {not: …}`, and unfolded only if its errors are wanted.
 """
 
 import json
@@ -24,6 +24,6 @@ def folded(schema: Schema) -> Schema:
 
 
 def unfolded(refused: Any) -> Schema | None:
-    """The member's own schema, if what a `not` refused is such a fold."""
+    """Returns the original schema if `refused` is a `not` that `folded` added, or else None."""
     is_fold = isinstance(refused, dict) and refused.get("$comment") == _MARK
     return refused["not"] if is_fold else None

@@ -21,7 +21,7 @@ _FORMAT_CHECKS = {
 } | {"uuid": jsonschema_rs.validator_for({"format": "uuid"}, validate_formats=True).is_valid}
 # The library recurses without a limit, so deeper data could overflow the stack.
 _MOST_LEVELS = 200
-# It reads an integer that Python won't print, of more than 4,300 digits, as null.
+# The library reads an integer that Python won't print, of more than 4,300 digits, as null.
 _MOST_BITS = 14_280
 _TOO_MANY_DIGITS = "It holds a number with too many digits"
 _HARMLESS = frozenset({str, float, bool, type(None)})
@@ -40,10 +40,10 @@ def check_schema(schema: Schema) -> None:
 
 
 class Validator:
-    """For `schema`, which is the root of `document` or a part of it.
+    """Validates data against `schema`, which is the root of `document` or a part of it.
 
-    The document has each reference resolved once, and a dynamic one may differ by the way to it.
-    So the verdict is that on the schema `as_given`, if the library takes it.
+    The document resolves each reference once, but a dynamic one depends on the path taken to it.
+    So the original schema, `as_given`, decides whether data is valid, if the library can load it.
     """
 
     def __init__(self, document: Document, schema: Any, as_given: Schema | None = None) -> None:
@@ -105,7 +105,7 @@ class Validator:
         return [Violation(tuple(e.instance_path), e.message) for e in self._judge.iter_errors(data)]
 
     def _violations_around_objects(self, data: Any) -> list[Violation]:
-        """An object such as a pending call fits only where values of different types all would."""
+        """Validates non-JSON objects, such as pending calls: each fits only where any type does."""
         found: dict[Violation, None] = {}
         for stand_in in (None, False, ""):
             objects: dict[Path, str] = {}
@@ -138,7 +138,7 @@ def _past_limits(data: Any) -> str | None:
 
 
 def _as_json(value: Any, stand_in: Any, path: Path, objects: dict[Path, str]) -> Any:
-    """`objects` gathers the place and type of each value that `stand_in` replaced."""
+    """Replaces each non-JSON value with `stand_in`, and records its path and type in `objects`."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode()  # a lone surrogate stays one character
     if isinstance(value, dict):

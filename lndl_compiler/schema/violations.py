@@ -1,4 +1,4 @@
-"""Words each of jsonschema-rs's errors for the model that must mend it."""
+"""Rewrites jsonschema-rs's errors as messages for the model that must fix them."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from .shallow_errors import unfolded
 
 Path = tuple[Any, ...]
 
-#: The formats that are checked, in every draft.
+#: The formats that are checked in every JSON Schema version, each with its wording in an error.
 FORMATS = {
     "date": "a date such as 2026-01-31",
     "time": "a time with its offset, such as 09:30:00Z or 09:30:00+01:00",
@@ -33,7 +33,7 @@ class Violation(NamedTuple):
 def worded(
     error: ValidationError, data: Any, look_into: Callable[[Schema, Any], list[Violation]]
 ) -> Iterator[Violation]:
-    """`look_into` gives the violations of a value under a folded member's own schema."""
+    """Yields an error's violations. `look_into` validates a member that `folded` has wrapped."""
     (path, value), kind = _place(error, data), error.kind
     details = kind.as_dict()
     if kind.name == "required":
@@ -46,7 +46,7 @@ def worded(
     if "context" in details and not all(branches := details["context"]):
         message = "It fits more than one of the allowed forms, and must fit only one"
     elif "context" in details:
-        # Where only one alternative is for such a value, its complaints are the useful ones.
+        # If only one alternative has the value's type and discriminator, report just its errors.
         fitting = [b for b in branches if not any(_is_wrong_type(e, error) for e in b)]
         tagged = [b for b in fitting if not any(_is_wrong_tag(e, error) for e in b)]
         if len(fitting := tagged or fitting) == 1:
@@ -70,7 +70,7 @@ def worded(
 
 
 def _place(error: ValidationError, data: Any) -> tuple[Path, Any]:
-    """The path, and the value there. The library gives the key "1" as the number 1."""
+    """The error's path and the value there. The library gives the key "1" as the number 1."""
     path = []
     for step in error.instance_path:
         path.append(str(step) if isinstance(data, dict) else step)

@@ -14,9 +14,9 @@ def analyse(target: Any) -> Target:
     if target is None:
         return _NO_TARGET
     if isinstance(target, dict):
-        # Remembered by its text, so a dict that its owner has changed since is read anew.
+        # The cache key is the schema's text, so a dict that has since changed is analysed again.
         return _analyse_schema(schema_text(target))
-    # Only classes are remembered: `int | str` equals `str | int`, and some types can't be hashed.
+    # Only classes are cached: `int | str` equals `str | int`, and some types can't be hashed.
     return (_analyse_type if isinstance(target, type) else _analyse_type.__wrapped__)(target)
 
 

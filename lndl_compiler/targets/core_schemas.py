@@ -45,16 +45,16 @@ _MAPPINGS = ("dict", "ordered-dict", "frozendict", "counter")
 class ShapeReader:
     def __init__(self) -> None:
         self.definitions: dict[str, Any] = {}
-        #: Some field's only alias is a path, so it has to be given by name.
+        #: True if some field's only alias is a path, so that pydantic must accept field names.
         self.by_name: bool | None = None
         self.is_recursive = False
         self._references: dict[str, Union] = {}
         self._unions: list[tuple[Any, int, Option]] = []
 
     def members(self, union: Any) -> dict[Shape, int]:
-        """For each container that a union's schema may be, the index of the choice that has it."""
+        """Maps each container shape in a union to the index of the choice that holds it."""
         found: dict[Shape, int] = {}
-        # By equality: `Sequence[A | B]` has its union twice, and only one copy is read.
+        # Compare by equality: `Sequence[A | B]` has its union twice, and only one copy is read.
         for index, option in (each[1:] for each in self._unions if each[0] == union):
             flat = flattened(Union([option]))
             for member in flat.options if isinstance(flat, Union) else [Option(flat)]:
@@ -160,7 +160,7 @@ def choices_of(union: Any) -> list[Any]:
 
 
 def _is_users(validator: Any) -> bool:
-    """pydantic has functions of its own round some types, such as URLs and deques."""
+    """Whether the user wrote this validator. pydantic adds its own to URLs, deques and others."""
     module = getattr(validator["function"]["function"], "__module__", None) or ""
     return module.partition(".")[0] != "pydantic"
 
@@ -178,7 +178,7 @@ def _choices(schema: Any) -> Scalar:
     return Scalar(kinds | Kind.FORMATTED if "missing" in schema else kinds, choices)
 
 
-#: These hold data or settings, which may look like a schema.
+#: These keys hold data or settings, which may look like a schema but must not be rewritten.
 _NO_SCHEMA_INSIDE = ("default", "expected", "members", "metadata", "serialization", "config")
 
 

@@ -1,4 +1,4 @@
-"""Takes what a docstring says of each parameter out of its text, and leaves every other line."""
+"""Extracts each parameter's description from a docstring, and keeps every other line."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -18,7 +18,7 @@ _FIELD = re.compile(
 )
 #: Google's `id (int): Whose.`, with or without a bullet.
 _ENTRY = re.compile(rf"(?:[-*+] +)?{_NAMES} *(?:\((?P<type>.*?)\) *)?(?::| --? |$)(?P<text>.*)")
-#: What can't be the rest of the sentence on the line above.
+#: Matches the start of a line that can't continue the sentence on the line above.
 _NEW_START = re.compile(r"[-*+] |[:@#>]|\.\. |[^:]*:( |$)")
 _WORDS_OF_ANY_TYPE = {"optional", "default", "or", "of"}
 
@@ -26,7 +26,7 @@ _WORDS_OF_ANY_TYPE = {"optional", "default", "or", "of"}
 def without_parameters(
     docstring: str, shown: Mapping[str, str], hidden: Collection[str] = ()
 ) -> tuple[str, dict[str, str]]:
-    """The rest of the text, and each parameter's description.
+    """Returns the docstring without its parameter entries, and each parameter's description.
 
     `shown` has each parameter as its signature writes it. Text about a `hidden` one is dropped.
 
@@ -35,7 +35,7 @@ def without_parameters(
     """
     lines = [*map(str.rstrip, docstring.splitlines()), ""]
     rest, described = list[str](), dict[str, list[str]]()
-    # Within a section of parameters: its title until a line stays, and its entries' indent.
+    # In a parameter section, `title` is output only if a line is kept; `level` is entries' indent.
     title, level, is_numpy, at = list[str](), None, False, 0
     while at < len(lines) - 1:
         line, text = lines[at], lines[at].strip()
@@ -75,7 +75,7 @@ def without_parameters(
 
 
 def _end_of_entry(lines: list[str], start: int, may_be_flush: bool) -> int:
-    """It goes on while lines are indented further, or plainly go on with its sentence."""
+    """Finds an entry's end, past any lines that are indented further or continue its sentence."""
     end, level = start + 1, _indent(lines[start])
     for at in range(start + 1, len(lines) - 1):
         if text := lines[at].strip():

@@ -45,10 +45,10 @@ class PydanticRules:
         self._validators: dict[frozenset[str], SchemaValidator] = {}
         self._harmless: dict[int, SchemaValidator] = {}
         self._members = NamedMembers(self._schema, self._harmless_validator)
-        #: What the model is shown.
+        #: The JSON Schema that the model is shown.
         self.shown = GenerateJsonSchema().generate(rewritten(self._schema, self._members.shown))
         taken = rewritten(self._schema, partial(self._members.shown, also_unnamed=True))
-        #: Checked first, since pydantic alone would take "3" or `true` for an integer.
+        #: This schema is checked first, since pydantic would take "3" or `true` for an integer.
         self.types = _TypesOnly().generate(taken)
         #: `types` with the formats, which say that a tag's text is a date and not prose.
         self.formats = _WithoutPatterns().generate(taken)
@@ -62,7 +62,7 @@ class PydanticRules:
         return []
 
     def validate(self, arguments: Mapping[str, Any], skipped: frozenset[str]) -> Any:
-        """The parameters' model, for the call itself. This runs the user's validators.
+        """Validates the arguments for the real call, which runs the user's validators.
 
         The arguments that are named in `skipped` are taken as they are.
         """
@@ -79,7 +79,7 @@ class PydanticRules:
         return self._validators[skipped].validate_python(arguments)
 
     def _harmless_validator(self, part: Any) -> SchemaValidator:
-        """For the whole schema or a part of it, with none of the user's code."""
+        """Returns a validator for the schema or a part of it that runs none of the user's code."""
 
         def change(node: Any, copy: Any) -> Any:
             return self._members.followed(node, _without_users_code(copy))
@@ -109,7 +109,7 @@ def _without_users_code(schema: Any) -> Any:
     if kind in ("date", "datetime"):
         return core_schema.no_info_before_validator_function(_no_number, schema)
     if kind in ("model", "dataclass"):
-        # A bare class, since the user's may have a `__new__` or a `__setattr__` of its own.
+        # Use an empty class, since the user's may have its own `__new__` or `__setattr__`.
         plain = {key: v for key, v in schema.items() if key not in (*_USERS_HOOKS, "slots")}
         return plain | {"cls": type(schema["cls"].__name__, (), {})}
     return schema
@@ -133,7 +133,7 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
         signature = inspect.signature(function, eval_str=True)
         listed = [p for p in signature.parameters.values() if p.name not in bound]
         named = [p for p in listed if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        # Under aliases, since a parameter may have a name that a model's field may not.
+        # Fields are `p0`, `p1`… with aliases, since pydantic forbids some parameter names.
         fields: dict[str, Any] = {f"p{index}": _field(p) for index, p in enumerate(named)}
         takes_any = any(p.kind is p.VAR_KEYWORD for p in listed)
         if takes_any and listed[-1].annotation is not _Parameter.empty:
@@ -148,7 +148,7 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
     schema = rules.shown
     del schema["title"]
     hidden = set(bound)
-    with suppress(ValueError, TypeError):  # those that are bound by position
+    with suppress(ValueError, TypeError):  # also hide the parameters bound by position
         hidden |= inspect.signature(inner).parameters.keys() - signature.parameters.keys()
     written = {p.name: str(p) for p in named}
     hidden |= written.keys() - schema["properties"].keys()  # such as under `SkipJsonSchema`
@@ -205,7 +205,7 @@ def _prepared(
     arguments: Mapping[str, Any],
     validated: Mapping[str, Any] = {},
 ) -> Prepared:
-    """`validated` holds values that have been through their validators already."""
+    """Validates and binds a call. Values in `validated` have passed their validators already."""
     defaults = {p.name: p.default for p in named if p.name not in arguments}
     validated = {
         name: value

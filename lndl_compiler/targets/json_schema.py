@@ -66,7 +66,7 @@ class SchemaTarget(Target):
 
 
 class _Reader:
-    """Works from a queue, since definitions can lead to each other in circles and long chains."""
+    """Reads a schema into shapes, from a queue, as definitions can form cycles or long chains."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -76,7 +76,7 @@ class _Reader:
 
     def shape(self) -> Shape:
         root = self._read(self._document.root)
-        for schema, stand_in in self._pending:  # grows as it goes
+        for schema, stand_in in self._pending:  # `_read` appends to this queue
             stand_in.options += map(self._option, _grouped(self._document.forms(schema)))
         return simplified(root)
 
@@ -131,7 +131,7 @@ class _Reader:
         return Model(names, fields, self._read(extra) if allows else None)
 
     def _mentioned(self, form: Schema, seen: set[str]) -> Iterator[str]:
-        """Every key that an object's schema names, if only under a condition. None is a typo."""
+        """Yields every key that the schema names, even conditionally, so none counts as a typo."""
         yield from (*form.get("properties", ()), *form.get("required", ()))
         parts = [form[keyword] for keyword in ("if", "then", "else") if keyword in form]
         parts += [*form.get(UNMERGED, ()), *form.get("anyOf", ()), *form.get("oneOf", ())]
@@ -146,7 +146,7 @@ class _Reader:
 
 
 def _grouped(forms: list[Schema]) -> list[list[Schema]]:
-    """Alternatives with the same members are one shape: `anyOf: [{required: [a]}, …]`."""
+    """Groups alternatives with the same properties, as in `anyOf: [{required: [a]}, …]`."""
     groups: dict[str, list[Schema]] = {}
     for form in forms:
         telling = [form.get(keyword) for keyword in ("title", NAME, *_MEMBERS)]

@@ -1,4 +1,4 @@
-"""Finds what a target's `OnErrorOmit` lets go, of which pydantic says nothing."""
+"""Finds the invalid values that pydantic silently drops or defaults, as under `OnErrorOmit`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ def is_lenient(schema: Any) -> bool:
 
 
 def watched(schema: Any) -> Any:
-    """The lenient schema, which now notes each value that it lets go."""
+    """Returns a copy of a lenient schema that records each value that fails validation."""
     return schema | {"schema": core_schema.no_info_wrap_validator_function(_note, schema["schema"])}
 
 
@@ -33,7 +33,7 @@ def _note(data: Any, validate: Any) -> Any:
 
 @contextmanager
 def excused_in(data: Any) -> Iterator[list[Failure]]:
-    """The list is filled as the block ends."""
+    """Yields a list that gets a failure for each dropped value when the `with` block ends."""
     failures: list[Failure] = []
     token = _LET_GO.set(let_go := list[tuple[Any, str]]())
     try:

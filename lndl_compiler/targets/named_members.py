@@ -15,19 +15,19 @@ from ..syntax.exact_numbers import exact_json
 from .core_schemas import ShapeReader, choices_of
 from .shapes import Model, Option, Sequence, Union, members_to_name, simplified
 
-#: The tag of data that names no member. It shows in the paths of pydantic's errors.
+#: The discriminator for data that names no member. It shows in the paths of pydantic's errors.
 UNNAMED = "<unnamed>"
 
 
 class NamedMembers:
-    """`shown` and `followed` are changes for `rewritten`."""
+    """Rewrites such unions in a core schema. Pass `shown` or `followed` to `rewritten`."""
 
     def __init__(self, schema: Any, harmless_validator: Callable[[Any], SchemaValidator]) -> None:
         self._reader, self._harmless_validator = ShapeReader(), harmless_validator
         simplified(self._reader.read(schema))
 
     def shown(self, node: Any, copy: Any, *, also_unnamed: bool = False) -> Any:
-        """For a JSON Schema."""
+        """Wraps each look-alike member as `{Name: …}`, for generating a JSON Schema."""
         if not (models := self._to_name(node)):
             return copy
         choices = choices_of(copy)
@@ -36,7 +36,7 @@ class NamedMembers:
         return copy | {"choices": named + others}
 
     def followed(self, node: Any, copy: Any) -> Any:
-        """For a validator, which takes the member that is named and refuses data in doubt."""
+        """Makes a union validate as the member that is named, and refuse ambiguous unnamed data."""
         if not (models := self._to_name(node)):
             return copy
         originals, choices = choices_of(node), choices_of(copy)
@@ -64,7 +64,7 @@ class NamedMembers:
         )
 
     def _to_name(self, node: Any) -> dict[int, Model]:
-        """By their index in the union. A choice that is itself a union names its own members."""
+        """The members that need a name, by index in the union. A nested union names its own."""
         if node["type"] != "union":
             return {}
         places = self._reader.members(node)
@@ -77,7 +77,7 @@ class NamedMembers:
         return named
 
     def _is_in_doubt(self, data: Any, members: list[tuple[Model, Any]]) -> bool:
-        """As for pydantic, the best fit has the most of the keys, and then converts no value."""
+        """Whether members tie for the best fit: most known keys first, then no value converted."""
         text, fits = exact_json(data), []
         rows = [data] if isinstance(data, dict) else [row for row in data if isinstance(row, dict)]
         for model, schema in members:

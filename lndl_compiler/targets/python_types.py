@@ -16,7 +16,7 @@ from .shapes import simplified
 from .steering import Steering, following
 from .target import Choice, Failure, Target
 
-# What a validator raises on data that it didn't foresee, such as `5.strip()` or `RATES["XYZ"]`.
+# A validator raises these on data that it didn't foresee, as in `5.strip()` or `RATES["XYZ"]`.
 _CAUSED_BY_DATA = (TypeError, AttributeError, LookupError, ArithmeticError, RecursionError)
 _MIXED_UP = "A validator changed members of a union, so their names were lost"
 
@@ -47,7 +47,7 @@ class PythonTarget(Target):
     def validate_in(
         self, context: Any, data: Any, schema: Any = None, choices: Sequence[Choice] = ()
     ) -> tuple[Any, list[Failure]]:
-        # pydantic would follow every way round a cycle before it gave up.
+        # Refuse cyclic data early: pydantic would try every path through a cycle before it gave up.
         if self._reader.is_recursive and _holds_itself(data):
             return None, [Failure((), "A result in it holds itself")]
         if schema is None and not choices and not self._is_lenient:

@@ -1,7 +1,7 @@
 """Makes pydantic take the member of each union that the binder chose.
 
-Left alone, it reads `{"reason": "late"}` as the first class that fits. Given an instance, the
-user's validators would run twice, and those that run before would see no plain data. So each union
+Left alone, it reads `{"reason": "late"}` as the first class that fits. If we passed instances, the
+user's validators would run twice, and "before" validators would see no plain data. So each union
 in a copy of the core schema gets a discriminator, which looks its data up among the choices.
 """
 
@@ -27,7 +27,7 @@ class Choices:
 
     def __init__(self, choices: Sequence[Choice]) -> None:
         self.by_id = {id(choice.data): choice for choice in choices}
-        #: Those that may arrive as copies, each with its data as it was bound.
+        #: The choices whose data a validator may copy, each with a snapshot of that data.
         self._awaited = {choice: copy(choice.data) for choice in choices if choice.preprocessed}
         self._copies: list[Any] = []  # held, so that their ids are not reused
         self._members = {choice.option.shape for choice in self._awaited if choice.option}
@@ -36,11 +36,11 @@ class Choices:
     def find(self, data: Any, members: dict[Shape, int]) -> Choice | None:
         choice = self.by_id.get(id(data)) or self._original_of(data, members)
         if choice in self._awaited and self._awaited.pop(choice) != data and not choice.by_name:
-            choice.option = None  # it may be another member's now, as when `kind` was mended
+            choice.option = None  # a validator changed the data, so it may now fit another member
         return choice
 
     def _original_of(self, data: Any, members: dict[Shape, int]) -> Choice | None:
-        """The first awaited choice with equal data. Where all are of one member, any will do."""
+        """Finds the choice that `data` is a copy of. If all chose one member, any will do."""
         is_one_member = len(self._members & members.keys()) == 1
         for choice, bound in () if self._are_changed else self._awaited.items():
             if choice.option and choice.option.shape in members and type(bound) is type(data):
@@ -92,7 +92,7 @@ class Steering:
         return watched(copied) if is_lenient(original) else copied
 
     def _instances(self, data: Any, info: Any, is_top: bool = True) -> Any:
-        """A model's own `__init__` and a lazy `Iterable` can't be steered, and get instances."""
+        """Builds chosen members early: a custom `__init__` or lazy `Iterable` can't be steered."""
         choice = None if is_top else _CHOICES.get(_NO_CHOICES).by_id.get(id(data))
         if choice and choice.value is not NOT_VALIDATED:
             return choice.value

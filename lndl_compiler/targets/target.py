@@ -22,14 +22,14 @@ class Failure(NamedTuple):
     missing: bool = False
     #: What a validator raised through no fault of the data, as when its database is down.
     host_failure: Exception | None = None
-    #: The target let this value go, as `OnErrorOmit` asks, and has a value without it.
+    #: The target dropped or defaulted this value, as under `OnErrorOmit`, and still validated.
     is_excused: bool = False
 
 
 class Prepared(NamedTuple):
     """A call to a function whose validators have run."""
 
-    #: As the function will get them, its defaults included.
+    #: The arguments as the function will get them, defaults included.
     arguments: dict[str, Any]
     run: Callable[[], Any]
 
@@ -48,9 +48,9 @@ class Choice:
     option: Option | None
     #: What the data validated to, if that was needed to choose: a Hole if it failed.
     value: Any = NOT_VALIDATED
-    #: The data doesn't show the member, so the choice holds whatever a validator makes of it.
+    #: Only a name identified the member, so the choice stands even if a validator changes the data.
     by_name: bool = False
-    #: A validator of the user's sees the data before the union does.
+    #: One of the user's validators sees the data before the union does.
     preprocessed: bool = False
 
 
@@ -60,7 +60,7 @@ class Target:
     shape: Shape = Mapping(ANYTHING, ANYTHING)
     #: The target wraps its shape, as a root model does.
     is_wrapper = False
-    #: Validating may run the user's code, so it can't be done on trial at no cost.
+    #: Validating may run the user's code, so a trial validation may have side effects.
     runs_user_code = False
 
     def validate(self, data: Any, schema: Any = None) -> tuple[Any, list[Failure]]:
@@ -68,15 +68,15 @@ class Target:
         return data, []
 
     def accepts(self, data: Any) -> bool:
-        """Whether `validate` would find no failure. Listing them may take far longer."""
+        """Whether `validate` would find no failure. This can be far faster than listing them."""
         return not self.validate(data)[1]
 
     def validate_in(
         self, context: Any, data: Any, schema: Any = None, choices: Sequence[Choice] = ()
     ) -> tuple[Any, list[Failure]]:
-        """As `validate`, with what only a Python type uses.
+        """Like `validate`, with two more arguments that only a Python type uses.
 
-        `context` is for its validators. `choices` are those inside `data`, in the order of fields.
+        `context` goes to its validators. `choices` are the union choices in `data`, in field order.
         """
         return self.validate(data, schema)
 

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from .functions import PydanticRules
 
 # The keys below are compared in lower case and without underscores, as SDKs write both ways.
-#: MCP's and Bedrock's listing, and Gemini's.
+#: These keys hold a list of tools: the first in MCP and Bedrock, the second in Gemini.
 _LISTS = ("tools", "functiondeclarations")
-#: OpenAI's chat shape, and Bedrock's.
+#: These keys wrap one definition, in OpenAI's chat API and in Bedrock.
 _WRAPPERS = ("function", "toolspec")
 _PARAMETERS = ("parameters", "inputschema", "parametersjsonschema")
 _RETURNS = ("returns", "outputschema", "responsejsonschema", "response")
-#: What is known to say nothing of a tool's parameters.
+#: These keys are known to say nothing about a tool's parameters.
 _BESIDE = (
     *("name", "description", "title", "annotations", "meta", "metadata", "icons", "execution"),
     *("cachecontrol", "allowedcallers", "inputexamples", "tags", *_RETURNS),
@@ -43,11 +43,11 @@ class Tool:
     returns: dict[str, Any] | None = None
     #: For a function: validates a call's arguments. It holds no reference to the function.
     caller: Callable[..., Prepared] | None = None
-    #: For a function: pydantic's rules, which replace those of `parameters`.
+    #: For a function: pydantic checks the arguments by these rules, and not by `parameters`.
     rules: "PydanticRules | None" = None
-    #: The arguments that `functools.partial` has bound, which are the host's alone.
+    #: The arguments that `functools.partial` has bound, which the model may not set.
     bound: frozenset[str] = frozenset()
-    #: Its definition has MCP's `readOnlyHint`.
+    #: Whether the tool's definition sets MCP's `readOnlyHint`.
     read_only: bool = False
 
 
@@ -80,7 +80,7 @@ def _unlisted(definitions: Iterable[Any]) -> Iterator[Any]:
         listed = next((fields[key] for key in _LISTS if key in fields), None)
         if isinstance(listed, list | tuple):
             yield from _unlisted(listed)
-        elif set(fields) != {"cachepoint"}:  # Bedrock marks the end of a cached prefix so
+        elif set(fields) != {"cachepoint"}:  # Bedrock's prompt cache marker is not a tool
             yield definition
 
 

@@ -11,9 +11,9 @@ from ..diagnostics import Diagnostic
 from ..result import Result
 from ..syntax.exact_numbers import ExactFloat, exact_json, holds_exact
 
-# Controls that JSON leaves bare but a terminal or a line reader acts on, and lone surrogates.
+# Escape lone surrogates, and controls that JSON leaves bare but a terminal or line reader acts on.
 _UNSAFE = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_NO_ID = attrs.filters.exclude("id")  # only a turn gives a call one
+_NO_ID = attrs.filters.exclude("id")  # a call has an id only within a turn
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would build one for each record
 
 
@@ -32,7 +32,7 @@ def value_json(value: Any) -> Any:
 
 
 def _with_digits(data: Any, value: Any) -> Any:
-    """`data` with the exact numbers of `value`, which pydantic has made plain floats."""
+    """Restores in `data` the exact numbers of `value`, which pydantic turned into plain floats."""
     if type(value) is dict:
         return dict(zip(data, map(_with_digits, data.values(), value.values()), strict=True))
     if type(value) in (list, tuple):

@@ -26,7 +26,7 @@ class Leaf(NamedTuple):
 class Object(NamedTuple):
     entries: "dict[str, Node]"
     model: Model | None = None
-    #: It is the wrapper that names a union's member: `{Reject: {…}}`.
+    #: Whether this object is the wrapper that names a union's member: `{Reject: {…}}`.
     is_named: bool = False
 
 
@@ -73,7 +73,7 @@ _OTHER_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
 class CompactForm:
-    """With `literals_only` it writes neither tags nor tables."""
+    """Writes a value in the compact form. With `literals_only` it uses neither tags nor tables."""
 
     def __init__(self, target: Target, literals_only: bool) -> None:
         self._target, self._literals_only = target, literals_only
@@ -112,7 +112,7 @@ class CompactForm:
         return key_text(key) + self._after_key(key, ":", node)
 
     def _after_key(self, key: str, sign: str, node: Node) -> str:
-        """`:value`, or for a table `(a,b):rows`."""
+        """Writes what follows a key: `:value`, or `(a,b):rows` for a table."""
         if isinstance(node, list) and not self._literals_only and (columns := columns_of(node)):
             return header(columns) + sign + self._rows(node, columns)
         return sign + self._text(node, key)
@@ -151,7 +151,7 @@ class CompactForm:
 
 
 def _read_as_one(left: str, right: str) -> bool:
-    """`[1,249.50]` is refused as a price with its comma, and `[1, 249.50]` is two numbers."""
+    """Whether two items need a space: `[1,249.50]` is refused, as it looks like one price."""
     return right[-3:-2] == "." and bool(pattern("$THOUSANDS").fullmatch(f"{left},{right}"))
 
 
@@ -168,12 +168,12 @@ class DataForm(CompactForm):
         super().__init__(Target(), literals_only=False)
 
     def text(self, data: Any, key: str = "") -> str:
-        """With a `key`, as an entry. A table with none starts at its columns: `(a,b):[[1,2]]`."""
+        """Writes `data`, after `key` if given. A table with no key is `(a,b):[[1,2]]`."""
         written = self._after_key(key, ":", self._node(ANYTHING, data, 0))
         return key + written if key else written.removeprefix(":")
 
     def rows(self, items: list[Any], key: str = "") -> tuple[str, Iterator[str]]:
-        """What `text` has before the list's bracket, and each item."""
+        """Returns the key with any table header, and the text of each item."""
         nodes: Any = self._node(ANYTHING, items, 0)
         if columns := columns_of(nodes):
             return f"{key}{header(columns)}:", (self._rows([n], columns)[1:-1] for n in nodes)
@@ -204,7 +204,7 @@ class CallingRound(CompactForm):
     def written(self) -> str:
         lines, used = self._tags.lines, set()
         for number, call in enumerate(self._calls, 1):
-            # A provider's id, such as `7f-a1`, may be no alias.
+            # A provider's id, such as `7f-a1`, may not be a valid alias.
             keeps = is_word(call.name) and call.name.lower() not in KEYWORDS
             fresh = not keeps or call.name in used
             alias = self._tags.new_alias(f"r{number}") if fresh else call.name

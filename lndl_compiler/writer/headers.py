@@ -1,4 +1,4 @@
-"""The header of a table for a JSON Schema. The guidance teaches it, and a grammar allows it."""
+"""Derives a table's header from a JSON Schema, for both the prompt and the decoding grammar."""
 
 from collections.abc import Iterator
 from itertools import count, groupby
@@ -9,18 +9,18 @@ from ..schema.keywords import Schema, choices_of, is_object, items_of, type_of
 from ..schema.merging import member_of
 from .spelling import is_word, key_text
 
-#: Types that share their parts multiply. Past either limit, a cell holds its value whole.
+#: Nested types multiply a header's size. Past either limit, a value is not split into columns.
 MOST_HEADER_LEVELS = 4
 _MOST_COLUMNS = 200
 
 
 class Column(NamedTuple):
-    """With `columns` it is a table: a whole one, or one within another."""
+    """A table's column. One that has `columns` is itself a table, at the top or nested."""
 
-    #: `tax.code` reaches into an object of each row.
+    #: The keys that lead from a row to the cell: `("tax", "code")` for the column `tax.code`.
     path: tuple[str, ...]
     columns: "list[Column]"
-    #: Of its cells, where the header was made from a schema.
+    #: The schema of the column's cells, if the header was made from a schema.
     schema: Any = True
     required: bool = True
 
@@ -32,7 +32,7 @@ class Column(NamedTuple):
 def header(columns: list[Column], most: int | None = None) -> str:
     """`(name,members(name,email),tax.code)`, or nothing for no columns.
 
-    With `most`, later columns become `...`, but for the first table and the first dotted one.
+    Columns after the first `most` become `...`, except the first table and the first dotted one.
     """
     tables = [column for column in columns if column.columns]
     dotted = [column for column in columns if column.path[1:]]
@@ -44,14 +44,14 @@ def header(columns: list[Column], most: int | None = None) -> str:
 
 
 def table_of(document: Document, key: str, schema: Any, in_call: bool) -> Column:
-    """The value under `key`. It has columns if it is a list of like objects.
+    """Describes the value under `key`. It has columns if it is a list of objects of one type.
 
     In a call a name with a dot is one key, so no column is dotted there.
     """
     made = count()
 
     def may_open(form: Schema, above: tuple[str, ...]) -> bool:
-        """A header can't hold itself, so a recursive type is opened once."""
+        """Whether to split `form` into columns. A recursive type is split only once."""
         return len(above) < MOST_HEADER_LEVELS and identity(form) not in above
 
     def columns(form: Schema, above: tuple[str, ...]) -> Iterator[Column]:

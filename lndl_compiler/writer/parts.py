@@ -1,4 +1,4 @@
-"""Takes a value apart beside its target's shape, for both forms to write."""
+"""Splits a value into entries and items, each with its shape, for the compact and tag forms."""
 
 import dataclasses
 import json
@@ -83,7 +83,7 @@ def container(
 
 
 def entries(shape: Model | Mapping, value: Any) -> list[Entry]:
-    """An object's entries, less each `None` that is its field's default."""
+    """An object's entries, without any `None` that is its field's default."""
     if isinstance(shape, Mapping):
         return [Entry(_key(key), shape.value, member) for key, member in value.items()]
     if isinstance(value, AnyMapping):

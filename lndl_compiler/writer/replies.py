@@ -119,7 +119,7 @@ def _not_read_back(what: str, result: Result[Any]) -> ValueError:
 
 
 def same(given: Any, read: Any, untyped: bool) -> bool:
-    """Whether `given` read back unchanged. An `untyped` target may give a date back as text."""
+    """Whether `read` equals `given`. With `untyped`, a date may have been read back as text."""
     if type(given) is type(read) and parts.is_instance(given):
         names = _settable(given) | _settable(read)
         return all(same(_field(given, name), _field(read, name), untyped) for name in names)

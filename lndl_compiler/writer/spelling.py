@@ -16,7 +16,7 @@ from ..syntax.nodes import NOTE
 from ..targets.shapes import Model, Union, members_to_name, reachable, without_null
 from ..targets.target import VALUE_KEY, Target
 
-# "docs\notes.txt" may be a Windows path, and "docs\u000anotes.txt" is surely two lines.
+# Numeric escapes are unambiguous: "docs\notes.txt" may be a Windows path, "docs\u000anotes" can't.
 _BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}
 
 
@@ -31,7 +31,7 @@ def look_alike_names(target: Target) -> dict[str, str]:
 
 
 def whole_key(target: Target) -> str:
-    """The key of an entry that stands for the whole target. No member may have such a field."""
+    """The OUT key for the whole value: `value`, with `_` added while a field has that name."""
     shape, key = without_null(target.shape), VALUE_KEY
     members = shape.models if isinstance(shape, Union) else [shape]
     while any(isinstance(member, Model) and key in member.by_name for member in members):
@@ -53,12 +53,12 @@ def argument_name(name: str) -> str:
 
 
 def body_text(text: str) -> str | None:
-    """The body of a tag that OUT names, which loses the white space around it."""
+    """Writes `text` as a tag's body for OUT, which strips it. None if no tag can hold it."""
     return _body(text, is_kept=text == text.strip() and not pattern("$FILLER").fullmatch(text))
 
 
 def argument_body(text: str) -> str | None:
-    """The body of a tag that is an argument, which loses only a line break at its start."""
+    """Like `body_text`, for a call's argument, which loses only a leading line break."""
     is_doubted = text.lstrip(" \t").startswith("\n") or pattern("$FENCED_BODY").fullmatch(text)
     return _body(text, is_kept=not is_doubted)
 
@@ -81,7 +81,7 @@ def jsonable(value: Any) -> Any:
 
 
 def literal_text(value: Any, key: str = "") -> str:
-    """A scalar as the value of `key`."""
+    """Writes a scalar as a literal that reads back the same under `key`."""
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
     plain = jsonable(value)
@@ -107,7 +107,7 @@ class Tags:
         self._counts: Counter[str] = Counter()
 
     def new_alias(self, stem: str) -> str:
-        """`desc`, then `desc2`, `desc3` and so on."""
+        """Reserves and returns an unused alias: `desc`, then `desc2`, `desc3` and so on."""
         alias = stem
         while alias in self.aliases or alias.lower() in KEYWORDS:
             self._counts[stem] += 1

@@ -15,7 +15,7 @@ _LINE_WIDTH = 100
 
 
 class TagForm:
-    """With `literals_only` it writes no tags."""
+    """Writes a value in the tag form. With `literals_only` it uses no tags."""
 
     def __init__(self, target: Target, literals_only: bool) -> None:
         self._target, self._literals_only = target, literals_only
