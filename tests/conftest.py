@@ -2,9 +2,13 @@ import os
 import socket
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from lndl_compiler.cli import inputs
+from lndl_compiler.cli import settings as cli_settings
+from lndl_compiler.cli.main import main
 from tests.provider import Provider
 
 # Read when lionagi is imported. Or it would leave its logs in the working folder.
@@ -52,3 +56,20 @@ def loopback_only():
 def provider():
     with Provider() as server:
         yield server
+
+
+@pytest.fixture
+def lndl(tmp_path, monkeypatch):
+    """Runs the command in an empty folder, after writing the given files into it."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, files=None, stdin=None):
+        inputs._compiler.cache_clear()
+        cli_settings._nearest.cache_clear()
+        for name, content in (files or {}).items():
+            path = tmp_path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
+
+    return invoke

@@ -5,7 +5,7 @@ import pytest
 from examples.coding_agent.folder import Folder
 from runtime_bridge import ToolError, run
 from tests.bridge.support import ANSWER, Script, block, calls
-from tests.test_examples import output
+from tests.support import output
 
 SOURCE = 'import re\n\n\ndef words(text):\n    return text.split(" ")\n'
 TEST = 'from words import words\n\nassert words("a\\tb") == ["a", "b"]\n'

@@ -6,9 +6,11 @@ from typing import Any
 
 import pytest
 from click.testing import CliRunner
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
+from lionagi import testing
 from pydantic import BaseModel
 from pydantic_ai import DeferredToolRequests, DeferredToolResults, Tool
 from pydantic_ai.messages import ModelMessagesTypeAdapter
@@ -17,9 +19,9 @@ from lndl_compiler import Compiler, loads
 from lndl_compiler.cli.main import main as lndl
 from runtime_bridge.adapters.langgraph import LndlState, model_node
 from runtime_bridge.cli.main import main as bridge
-from tests.adapters.test_langgraph import GO, GenericFakeChatModel, Watcher, graph_of
-from tests.adapters.test_lionagi import operate, ran, testing
-from tests.adapters.test_pydantic_ai import ANSWER, scripted
+from tests.bridge.adapters.langgraph_support import GO, Watcher, graph_of
+from tests.bridge.adapters.lionagi_support import operate, ran
+from tests.bridge.adapters.pydantic_ai_support import ANSWER, scripted
 from tests.bridge.support import calls
 
 LONG = "12345678901234567.89"

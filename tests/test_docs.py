@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.cli.conftest import lndl  # noqa: F401
-
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -34,7 +32,7 @@ def test_code_samples_run(page, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text("utf-8")])
-def test_commands_print_what_is_shown(page, lndl):  # noqa: F811
+def test_commands_print_what_is_shown(page, lndl):
     """A block whose label has a file's name after its language is saved as that file."""
     if "examples/logs" in page.read_text("utf-8"):
         shutil.copytree(ROOT / "examples" / "logs", "examples/logs")

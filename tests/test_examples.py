@@ -4,24 +4,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from tests.drafts.support import Statement, cutting, expected, rows
 from tests.provider import completion
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
-
-
-def output(*command, **variables):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path} | variables
-    done = subprocess.run(
-        command, cwd=EXAMPLES, env=environment, capture_output=True, text=True, timeout=120
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from tests.support import EXAMPLES, output
 
 
 @pytest.mark.parametrize(

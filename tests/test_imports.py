@@ -105,6 +105,14 @@ def test_no_import_goes_in_a_circle():
     assert set(FILES) <= set(TopologicalSorter(IMPORTS).static_order())
 
 
+def test_no_test_module_or_conftest_is_imported():
+    """What tests share lives in a support module, so that a test file can move or go."""
+    for path in (ROOT / "tests").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert not re.search(r"\b(test_\w+|conftest)\b", ast.unparse(node)), path
+
+
 def test_compiling_loads_no_command_line_or_schema_library():
     code = "import sys, lndl_compiler as c; c.loads('OUT{x: 1}', dict); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()

@@ -11,6 +11,7 @@ import pytest
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, RootModel, field_validator
 
 from lndl_compiler import ActionCall, Compiler, loads
+from tests.assembly.support import Add, Shipment, Tree, tags
 from tests.compiler.checks import Refused, check, check_both, codes, holder
 from tests.conformance.targets import (
     Address,
@@ -27,16 +28,6 @@ from tests.conformance.targets import (
 )
 
 
-class Shipment(BaseModel):
-    billing: Address
-    shipping: Address
-
-
-class Tree(BaseModel):
-    name: str
-    children: list["Tree"] = []
-
-
 class Cat(BaseModel):
     name: str
 
@@ -48,12 +39,6 @@ class Dog(BaseModel):
 class Note(BaseModel):
     title: str
     body: str
-
-
-def tags(text):
-    """`Address.city c=Lyon; k=FR` as tags."""
-    pairs = (part.split("=", 1) for part in text.split("; ") if part)
-    return "".join(f"<lvar {header}>{body}</lvar>\n" for header, body in pairs)
 
 
 INVALID = Refused("invalid-value")
@@ -259,15 +244,6 @@ def test_a_discriminator_that_has_a_default_may_be_left_out():
 
     target = holder(Annotated[Card | Cash, Field(discriminator="kind")])
     assert loads("<lvar Cash.amount a>5</lvar>OUT{x: [a]}", target).x == Cash(amount=5)
-
-
-class Add(BaseModel):
-    left: "Add | Times | int"
-
-
-class Times(BaseModel):
-    left: "Add | Times | int"
-    by: int = 1
 
 
 def test_a_recursive_union_is_not_tried_in_every_combination():

@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel, Field, OnErrorOmit
 
 from lndl_compiler import ActionCall, Compiler, collect_actions, loads, replace_actions
-from tests.assembly.test_assembly import Shipment, Tree, tags
+from tests.assembly.support import Shipment, Tree, tags
 from tests.compiler.checks import Refused, check, check_both, codes, holder
 from tests.conformance.targets import Address, Contact
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.logs.support import COMMAND, GOOD, log, outcomes, rows
-from tests.logs.test_containers import CELLS, RECORDS, table
+from tests.logs.support import CELLS, COMMAND, GOOD, RECORDS, log, outcomes, rows, table
 
 BAD = log("OUT{n: x}")
 WRITERS = pytest.mark.parametrize("writer", [("parse", "--failed"), ("stats", "--html")])

@@ -9,25 +9,9 @@ from hypothesis import strategies as st
 from lndl_compiler import Compiler, dumps, normalize_lndl_text
 from lndl_compiler.linting.fixing import fixed
 from lndl_compiler.syntax.nodes import walk
-from tests.compiler.strategies import PIECES, noise, texts
+from tests.compiler.strategies import noise, texts
+from tests.compiler.support import replies
 from tests.conformance.cases import CASES, earlier_rounds, target_of
-
-CASE_LIST = list(CASES.values())
-
-
-@st.composite
-def damaged_cases(draw):
-    case = draw(st.sampled_from(CASE_LIST))
-    text = case["text"]
-    for _ in range(draw(st.integers(0, 3))):
-        at = draw(st.integers(0, len(text)))
-        text = (
-            text[:at] + draw(st.sampled_from(["", *PIECES])) + text[at + draw(st.integers(0, 3)) :]
-        )
-    return text, target_of(case)
-
-
-replies = st.one_of(damaged_cases(), st.tuples(texts, st.none()))
 
 
 @settings(max_examples=1000)

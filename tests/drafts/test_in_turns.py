@@ -15,7 +15,7 @@ from runtime_bridge import Policy, Reply, Turn, TurnError, run
 from runtime_bridge.adapters.langgraph import LndlState, model_node, route
 from runtime_bridge.adapters.pydantic_ai import LndlModel
 from runtime_bridge.rpc import METHODS
-from tests.adapters.test_scenarios import LOOPS
+from tests.bridge.adapters.loops_support import LOOPS
 from tests.bridge.support import Script, Stock, say, start
 from tests.decoding.walking import accepts, matcher_for
 from tests.drafts.support import Statement, cutting, expected, reply_to, rows, table

@@ -12,14 +12,14 @@ from lndl_compiler.reply.foreign import as_lact
 from lndl_compiler.syntax.nodes import walk
 from runtime_bridge import Policy, Turn
 from runtime_bridge.rpc import serve
-from tests.assembly.test_assembly import Add, Shipment, Tree
-from tests.bridge.chained_turns import chained_turn
+from tests.assembly.support import Add, Shipment, Tree
+from tests.bridge.rounds.chained_turns import chained_turn
 from tests.compiler.runs import check_runs
 from tests.conformance import targets
 from tests.conformance.cases import CASES
 from tests.fuzz.agent_turns import SAMPLES, agent_turn
 from tests.fuzz.embedded import fix_embedded
-from tests.reply.test_foreign_markup import FORMS
+from tests.reply.support import FORMS
 from tests.streaming.agreement import check_stream, chunked
 
 MODELS = [

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import sys
 
@@ -23,3 +25,15 @@ def outcomes(done):
 
 def chat(text=GOOD, reason="stop", **more):
     return {"choices": [{"message": {"content": text, **more}, "finish_reason": reason}]}
+
+
+REPLY = '<lvar a>é, "x";\ty</lvar>\nOUT{n: [a]}'
+RECORDS = [chat(REPLY), chat(reason="length")]
+
+
+def table(*lines, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(lines)
+    return text.getvalue()
+
+
+CELLS = [["id", "text", "finish_reason"], ["007", REPLY, ""], ["008", GOOD, "length"]]

@@ -14,16 +14,9 @@ from hypothesis import strategies as st
 
 from lndl_compiler.cli import log_files
 from lndl_compiler.logs import json_files
-from tests.logs.support import GOOD, chat, log, outcomes, rows
+from tests.logs.support import CELLS, GOOD, RECORDS, REPLY, chat, log, outcomes, rows, table
 
-REPLY = '<lvar a>é, "x";\ty</lvar>\nOUT{n: [a]}'
 VALUE = {"n": 'é, "x";\ty'}
-RECORDS = [chat(REPLY), chat(reason="length")]
-
-
-def table(*lines, **dialect):
-    csv.writer(text := io.StringIO(), **dialect).writerows(lines)
-    return text.getvalue()
 
 
 def parquet(records):
@@ -115,9 +108,6 @@ def test_an_array_is_never_held_whole():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 2000 and peak < 1_000_000
-
-
-CELLS = [["id", "text", "finish_reason"], ["007", REPLY, ""], ["008", GOOD, "length"]]
 
 
 @pytest.mark.parametrize(

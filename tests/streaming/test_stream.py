@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lndl_compiler import Compiler, StreamEvent
 from tests.compiler.checks import fenced
-from tests.compiler.test_properties import replies
+from tests.compiler.support import replies
 from tests.conformance.cases import CASES, earlier_rounds, target_of
 from tests.conformance.targets import Answer, Finding, Payments, WithOrder
 from tests.streaming.agreement import check_stream, chunked

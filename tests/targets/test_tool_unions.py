@@ -7,7 +7,7 @@ from pydantic import BaseModel, field_validator
 
 from lndl_compiler import Compiler
 from lndl_compiler.internal import read_tools
-from tests.targets.test_tools import invoke
+from tests.targets.support import invoke
 
 validated = []
 

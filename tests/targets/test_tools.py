@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from lndl_compiler import Compiler
 from lndl_compiler.syntax.exact_numbers import exact_json, from_exact_json
 from lndl_compiler.targets.tools import read_tools
+from tests.targets.support import invoke
 
 PARAMETERS = {
     "type": "object",
@@ -198,7 +199,3 @@ def test_a_tool_says_what_it_returns():
     tools = read_tools([count, connect, {"name": "f", "outputSchema": {"type": "object"}}])
     listed = {"type": "array", "items": {"type": "integer"}}
     assert [tool.returns for tool in tools.values()] == [listed, None, {"type": "object"}]
-
-
-def invoke(tool, arguments):
-    return tool.caller(tool.given, arguments).run()

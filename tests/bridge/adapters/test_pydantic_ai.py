@@ -13,28 +13,12 @@ from pydantic_ai.settings import ToolOrOutput
 from pydantic_ai.usage import RequestUsage, UsageLimits
 
 from runtime_bridge.adapters.pydantic_ai import LndlModel
-from tests.adapters.test_agreement import said
+from tests.bridge.adapters.pydantic_ai_support import ANSWER, scripted
+from tests.bridge.adapters.support import said
 from tests.bridge.support import UNSENDABLE, Stock, calls, read
 from tests.provider import pieces, response
 
-ANSWER = '<lvar c>3</lvar> OUT{item: "pen", count: [c]}'
 CALL = calls(a='read("x")', b='read("y", limit=2)')
-
-
-def scripted(*replies, tools=(read,), outputs=()):
-    pending, seen = list(replies), []
-
-    def answer(messages, info):
-        assert not info.function_tools and "LNDL" in info.instructions
-        assert not any(
-            isinstance(p, m.ToolCallPart | m.ToolReturnPart) for e in messages for p in e.parts
-        )
-        seen.append(str([part.content for part in messages[-1].parts]))
-        text, reason = reply if isinstance(reply := pending.pop(0), tuple) else (reply, "stop")
-        return m.ModelResponse([m.TextPart(text)], finish_reason=reason)
-
-    model = LndlModel(FunctionModel(answer), Stock)
-    return Agent(model, output_type=[model.output_type, *outputs], tools=tools), seen
 
 
 def ran(result):

@@ -9,7 +9,7 @@ import pytest
 from runtime_bridge import Reply, Turn, TurnError, run
 from tests.bridge.support import ANSWER, TOOLS, Script, block, calls
 
-EXAMPLES = Path(__file__).parents[2] / "examples" / "bridge"
+EXAMPLES = Path(__file__).parents[3] / "examples" / "bridge"
 
 
 def test_each_step_is_an_event_on_the_callers_thread(drive):

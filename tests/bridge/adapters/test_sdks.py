@@ -1,5 +1,4 @@
 import asyncio
-from functools import cache
 
 import anthropic
 import openai
@@ -10,58 +9,29 @@ from runtime_bridge import Policy, Reply, Turn, TurnError, arun, run
 from runtime_bridge.adapters import anthropic as anthropic_adapter
 from runtime_bridge.adapters import openai as openai_adapter
 from runtime_bridge.adapters import reply_from
+from tests.bridge.adapters.support import (
+    chat_for,
+    each_sdk,
+    sent,
+    whole_or_streamed,
+)
 from tests.bridge.support import ANSWER, calls, read
 from tests.provider import WAIT, completion, events_of, message, response, tool_call
 from tests.providers import records
 
 CALL = calls(a='read("x")')
-SDKS = {
-    "openai": (openai_adapter.OpenAIChat, openai.OpenAI, openai.AsyncOpenAI),
-    "anthropic": (anthropic_adapter.AnthropicChat, anthropic.Anthropic, anthropic.AsyncAnthropic),
-    "responses": (openai_adapter.OpenAIResponses, openai.OpenAI, openai.AsyncOpenAI),
-}
 FUNCTION_CALL = {"type": "function_call", "call_id": "x", "name": "read"}
 FUNCTION_CALL["arguments"] = '{"path": "x"}'
 REFUSAL = {"type": "message", "content": [{"type": "refusal", "refusal": "I won't."}]}
 TOOL_USE = {"type": "tool_use", "id": "x", "name": "read", "input": {"path": "x"}}
 THINKING = {"type": "thinking", "thinking": CALL, "signature": ""}
-each_sdk = pytest.mark.parametrize("sdk", SDKS)
 each_client = pytest.mark.parametrize("is_async", [False, True])
-whole_or_streamed = pytest.mark.parametrize("stream", [False, True])
 BODIES = {"openai": completion, "anthropic": message, "responses": response}
-
-
-@cache  # making one loads the certificates, which takes longer than a test
-def client_of(kind):
-    return kind(base_url="http://127.0.0.1", api_key="none", max_retries=0)
-
-
-def chat_for(provider, sdk, is_async=False, **options):
-    client = client_of(SDKS[sdk][1 + is_async]).with_options(base_url=provider.url)
-    return SDKS[sdk][0](client, "small", **options)
 
 
 def go(provider, sdk, is_async, stream, instruction="Go.", **given):
     given["chat"] = chat_for(provider, sdk, is_async, stream=stream)
     return asyncio.run(arun(instruction, **given)) if is_async else run(instruction, **given)
-
-
-def sent(request):
-    """The system text and the other messages, in any of the three APIs."""
-    if "input" in request:
-        return request["instructions"], request["input"]
-    if "system" in request:
-        messages = [each | {"content": unmarked(each["content"])} for each in request["messages"]]
-        return "\n\n".join(block["text"] for block in request["system"]), messages
-    return request["messages"][0]["content"], request["messages"][1:]
-
-
-def unmarked(content):
-    """Without marks for the cache. To Anthropic, a lone block of text is the same as its text."""
-    if isinstance(content, str):
-        return content
-    blocks = [{k: v for k, v in block.items() if k != "cache_control"} for block in content]
-    return blocks[0]["text"] if [block["type"] for block in blocks] == ["text"] else blocks
 
 
 @each_sdk
@@ -262,8 +232,8 @@ def test_schemas_and_a_grammar_are_sent(provider, sdk, stream):
 )
 def test_calls_go_to_and_from_the_providers_shape(adapter, shape):
     (call,) = Compiler(tools=[read]).compile(CALL).calls
-    for sent in (adapter.to_tool_call(call), shape.model_validate(adapter.to_tool_call(call))):
-        back = adapter.from_tool_call(sent)
+    for request in (adapter.to_tool_call(call), shape.model_validate(adapter.to_tool_call(call))):
+        back = adapter.from_tool_call(request)
         assert (back.name, back.function, back.arguments) == ("a", "read", {"path": "x"})
     with pytest.raises(ValueError, match="positional"):
         adapter.to_tool_call(*Compiler().compile(CALL).calls)

@@ -192,7 +192,7 @@ def test_a_secret_is_neither_saved_nor_shown(result):
 
 #: Written by the releases 0.1 and 0.2, after each step of each turn. Never rewrite them.
 VERSION_1, VERSION_2 = (
-    json.loads((Path(__file__).parent / f"turns_v{n}.json").read_text(encoding="utf-8"))
+    json.loads((Path(__file__).parents[1] / f"turns_v{n}.json").read_text(encoding="utf-8"))
     for n in (1, 2)
 )
 

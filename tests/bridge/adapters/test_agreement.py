@@ -22,7 +22,7 @@ from lndl_compiler.providers.records import replies_in
 from runtime_bridge import Policy, Turn, TurnError, arun, run
 from runtime_bridge.adapters import reply_from
 from runtime_bridge.adapters.mcp import executor, list_tools
-from tests.adapters.test_sdks import SDKS, chat_for, each_sdk, sent, whole_or_streamed
+from tests.bridge.adapters.support import SDKS, chat_for, each_sdk, said, sent, whole_or_streamed
 from tests.bridge.support import ANSWER, Script, calls, read
 from tests.provider import completion, events_of, message, response, tool_call
 
@@ -32,12 +32,6 @@ def litellm(monkeypatch):
     monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     monkeypatch.setenv("LITELLM_MODE", "PRODUCTION")
     return pytest.importorskip("litellm")
-
-
-def said(text, phase=None, identity="msg_1"):
-    content = [{"type": "output_text", "text": text, "annotations": []}]
-    fields = {"id": identity, "role": "assistant", "status": "completed", "phase": phase}
-    return {"type": "message", "content": content, **fields}
 
 
 def test_the_table_names_every_reason_of_every_sdk(litellm):

@@ -1,56 +1,20 @@
 import asyncio
 import json
 from pathlib import Path
-from typing import Annotated
 
 import pytest
-from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, SystemMessage, messages_from_dict
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, StateGraph
-from langgraph.prebuilt import InjectedState, ToolNode
 
 from lndl_compiler import LNDLError
-from runtime_bridge.adapters.langgraph import LndlState, model_node, route
+from runtime_bridge.adapters.langgraph import model_node
+from tests.bridge.adapters.langgraph_support import GO, Watcher, graph_of
 from tests.bridge.support import UNSENDABLE, Stock, calls
 
 ANSWER = '<lvar c>3</lvar> OUT{item: "pen", count: [c]}'
 CALL = calls(a='read("x")', b='read("bad")')
-GO = {"messages": ["Go."]}
-
-
-@tool
-def read(path: str, state: Annotated[dict, InjectedState]) -> str:
-    """Read a file."""
-    if path == "bad":
-        raise OSError("unreadable")
-    return f"text of {path}"
-
-
-class Watcher(BaseCallbackHandler):
-    def __init__(self):
-        self.requests, self.tools = [], 0
-        self.config = {"callbacks": [self], "configurable": {"thread_id": "1"}}
-
-    def on_chat_model_start(self, serialized, messages, **_):
-        self.requests += messages
-
-    def on_tool_start(self, *_, **__):
-        self.tools += 1
-
-
-def graph_of(*replies, tools=(read,), finish_reasons=(), **options):
-    graph = StateGraph(LndlState)
-    model = GenericFakeChatModel(messages=iter(replies))
-    graph.add_node(
-        "model", model_node(model, tools, Stock, max_repairs=1, finish_reasons=finish_reasons)
-    )
-    graph.add_node("tools", ToolNode(tools, handle_tool_errors=True))
-    graph.add_edge(START, "model").add_conditional_edges("model", route).add_edge("tools", "model")
-    return graph.compile(**options)
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -192,7 +156,7 @@ def test_merged_chunks_and_commentary():
 
 
 def test_a_history_that_version_2_wrote_goes_on_under_its_policy():
-    stored = json.loads((Path(__file__).parents[1] / "bridge" / "turns_v2.json").read_text())
+    stored = json.loads((Path(__file__).parents[1] / "turns_v2.json").read_text())
     history, replies = messages_from_dict(stored["langgraph"]), ["Hello!", "OUT{answer:note.k}"]
     node = model_node(RunnableLambda(lambda messages: AIMessage(replies.pop(0))))
     refused = node.invoke({"messages": history})

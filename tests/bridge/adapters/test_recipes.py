@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.provider import candidates, completion
-from tests.test_examples import output
+from tests.support import output
 
 CALL, ANSWER = '<lact n>stock(item="lamp")</lact>', 'OUT{answer: "7 lamps."}'
 # Exits before anything is sent elsewhere. An exception would not do: LiteLLM swallows them.

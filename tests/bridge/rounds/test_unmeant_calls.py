@@ -10,7 +10,7 @@ from runtime_bridge import Reply, RunCalls, Turn
 from tests.bridge.support import INVOKE, TOOLS, calls, say, start
 
 TAP = '<lact a>tap("x")</lact>'
-VERSION_3 = json.loads(Path(__file__).with_name("turns_v3.json").read_text(encoding="utf-8"))
+VERSION_3 = json.loads((Path(__file__).parents[1] / "turns_v3.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

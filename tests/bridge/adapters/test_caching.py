@@ -9,7 +9,7 @@ import pytest
 
 from runtime_bridge import run
 from runtime_bridge.adapters.anthropic import AnthropicChat
-from tests.adapters.test_sdks import chat_for, each_sdk, sent
+from tests.bridge.adapters.support import chat_for, each_sdk, sent
 from tests.bridge.support import ANSWER, Stock, calls, read
 from tests.provider import completion, message
 
@@ -172,7 +172,7 @@ def test_lionagis_request_repeats_the_last():
     from lionagi.testing import TestBranch
 
     from runtime_bridge.adapters.lionagi import LndlMiddle
-    from tests.adapters.test_lionagi import read
+    from tests.bridge.adapters.lionagi_support import read
 
     branch = TestBranch.from_text(REPLIES, tools=[read], system="Be brief.")
     for text in ("Go.", "Again."):

@@ -3,30 +3,15 @@ import asyncio
 import lionagi
 import pytest
 from lionagi import testing
-from lionagi.protocols.messages import ActionResponse
 from lionagi.testing import _endpoint
 
-from runtime_bridge import Policy, ToolError, TurnError
+from runtime_bridge import Policy, TurnError
 from runtime_bridge.adapters.lionagi import LndlMiddle
+from tests.bridge.adapters.lionagi_support import operate, ran, read
 from tests.bridge.support import ANSWER, Stock, calls
 from tests.provider import completion
 
 STOCK = '<lvar Stock.count c>3</lvar> OUT{item: "pen", count: [c]}'
-
-
-def read(path: str) -> str:
-    """Read a file."""
-    if path == "bad":
-        raise ToolError("unreadable")
-    return f"text of {path}"
-
-
-def operate(branch, **options):
-    return asyncio.run(branch.operate(instruction="Go.", middle=LndlMiddle("inline"), **options))
-
-
-def ran(branch):
-    return [each.output for each in branch.messages if isinstance(each, ActionResponse)]
 
 
 def test_calls_take_the_branchs_action_path():

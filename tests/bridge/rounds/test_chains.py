@@ -8,7 +8,7 @@ from pydantic import BaseModel, SecretStr
 
 from lndl_compiler import Retry, Success
 from runtime_bridge import Policy, Turn, run
-from tests.bridge.chained_turns import chained_turn
+from tests.bridge.rounds.chained_turns import chained_turn
 from tests.bridge.support import ANSWER, Script, aliases, block, calls, done, read, say, start
 
 

@@ -14,7 +14,7 @@ from runtime_bridge import AbortTurn, Turn, TurnError, run
 from runtime_bridge.rpc import METHODS
 from tests.bridge.support import Script, calls
 
-VERSION_3 = json.loads(Path(__file__).with_name("turns_v3.json").read_text(encoding="utf-8"))
+VERSION_3 = json.loads((Path(__file__).parents[1] / "turns_v3.json").read_text(encoding="utf-8"))
 PAID, BANK = [], {}
 Account = Annotated[str, AfterValidator(lambda name: BANK["prefix"] + name)]
 
