@@ -82,20 +82,20 @@ def test_other_numbers_are_plain_floats():
         ("<lact a>pay(x=r.n)</lact>", {"chains": True, "results": {"r": {"n": "LONG"}}}),
     ],
 )
-def test_rpc_arguments(reply, options):
+def test_a_calls_arguments_keep_every_digit_over_rpc(reply, options):
     (call,) = rpc("compile", reply=reply, **options)["calls"]
     assert call["arguments"] == {"x": Decimal(LONG)}
 
 
 @pytest.mark.parametrize(("kind", "value"), [("number", Decimal(LONG)), ("string", LONG)])
-def test_rpc_results(kind, value):
+def test_a_result_keeps_every_digit_over_rpc(kind, value):
     reply, schema = "<lact a>f()</lact> OUT{x: [a]}", {"properties": {"x": {"type": kind}}}
     assert rpc("compile", reply=reply, schema=schema, results={"a": "LONG"})["value"] == {
         "x": value
     }
 
 
-def test_an_rpc_turn():
+def test_a_turn_keeps_every_digit_over_rpc():
     schema = {"properties": {"x": NUMBER}}
     policy = {"name": "lndl-calls", "foreign_calls": "run"}
     turn = rpc("turn.start", instruction="Go.", tools=[PAY], schema=schema, policy=policy)["turn"]
@@ -146,7 +146,7 @@ PAID = [([LONG, "19.90", "0.1"], float(LONG), 0)]
 
 
 @pytest.mark.parametrize("wrap", [tool, lambda function: function])
-def test_langgraph_through_a_checkpoint(wrap):
+def test_langgraph_keeps_every_digit_through_a_checkpoint(wrap):
     pay, got = paying()
     options = {"checkpointer": InMemorySaver(), "interrupt_before": ["tools"]}
     graph, config = graph_of(PAYMENT, ANSWER, tools=[wrap(pay)], **options), Watcher().config
@@ -173,13 +173,13 @@ def test_langgraph_checkpoints_an_output():
     assert graph.get_state(config).values["output"] == {"x": Decimal(LONG)}
 
 
-def test_pydantic_ai():
+def test_pydantic_ai_passes_every_digit_to_a_tool():
     pay, got = paying()
     scripted(PAYMENT, calls(a="pay([], 1, 2.50)"), ANSWER, tools=[pay])[0].run_sync("Go.")
     assert got == [*PAID, ([], 1, 2.5)]
 
 
-def test_pydantic_ai_through_a_stored_history():
+def test_pydantic_ai_keeps_every_digit_through_a_stored_history():
     pay, got = paying()
     tools = [Tool(pay, requires_approval=True)]
     agent, _ = scripted(PAYMENT, ANSWER, tools=tools, outputs=[DeferredToolRequests])

@@ -25,18 +25,18 @@ from tests.support import EXAMPLES, output
         ),
     ],
 )
-def test_offline_examples(command, printed):
+def test_each_offline_example_prints_what_it_should(command, printed):
     assert printed in output(sys.executable, *command.split())
 
 
 @pytest.mark.parametrize("sdk", ["openai", "anthropic"])
-def test_sdk_examples(provider, sdk):
+def test_each_sdk_example_calls_its_tool_and_answers(provider, sdk):
     provider.script = ['<lact n>stock(item="lamp")</lact>', 'OUT{answer: "7 lamps."}']
     assert "7 lamps." in output(sys.executable, f"adapters/with_{sdk}.py", provider.url, "small")
     assert ">7<" in str(provider.requests[1]["messages"][-1]["content"])
 
 
-def test_the_readmes_extraction(provider):
+def test_the_readmes_extraction_example_runs_and_matches_its_file(provider):
     provider.script = ['OUT{name: "Ada", age: "old"}', 'OUT{name: "Ada", age: 36}']
     settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
     assert output(sys.executable, "adapters/extract.py", **settings) == "name='Ada' age=36\n"

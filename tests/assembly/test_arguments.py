@@ -74,18 +74,18 @@ def test_a_value_takes_its_parameters_type(body, written, expected):
         ("<lact a>tool()</lact>\n<lact b>tool(text=a)</lact>", "invalid-call", "a", "result"),
     ],
 )
-def test_a_name_at_fault_is_one_error(reply, code, place, words):
+def test_a_bad_name_in_an_argument_gives_one_error_at_its_place(reply, code, place, words):
     found = error(reply, tools=[tool])
     assert found[:2] == (code, place)
     assert words in found[2]
 
 
-def test_a_string_is_text_where_its_namesake_is_used():
+def test_a_quoted_alias_stays_text_when_the_alias_is_also_used():
     reply = '<lvar v>x</lvar>\n<lact a>f(name="v", text=v)</lact>'
     assert arguments(reply) == {"a": {"name": "v", "text": "x"}}
 
 
-def test_a_value_stays_used_once_its_call_has_run():
+def test_a_value_passed_to_a_finished_call_is_not_reported_as_unused():
     assert arguments("<lvar v>x</lvar>\n<lact a>f(x=v)</lact>\nOUT{n: [a]}", {"a": 1}) == {}
 
 
@@ -158,13 +158,13 @@ def test_a_path_reads_data(path, expected):
         *("odd.bytes", "odd.cycle", "odd.lazy"),
     ],
 )
-def test_a_path_reads_nothing_else(path):
+def test_a_path_to_a_hidden_or_missing_part_of_a_result_is_refused(path):
     code, place, message = error(f"<lact a>f(x={path})</lact>", RESULTS, chains=True)
     assert (code, place) == ("invalid-argument", path)
     assert "hunter2" not in message
 
 
-def test_a_null_result_is_not_the_default():
+def test_a_null_result_is_refused_instead_of_becoming_the_parameters_default():
     reply = "<lact a>tool(count=r.id)</lact>"
     assert error(reply, {"r": {"id": None}}, tools=[tool], chains=True)[0] == "invalid-argument"
 

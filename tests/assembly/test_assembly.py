@@ -103,7 +103,7 @@ LEAF = {"name": "b", "children": []}
         (list[Any], "[" * 5000 + "]" * 5000, Refused("too-deep")),
     ],
 )
-def test_one_body(annotation, body, expected):
+def test_a_tags_body_converts_to_the_fields_type_or_is_refused(annotation, body, expected):
     expected = expected if isinstance(expected, Refused) else {"x": expected}
     check_both(f"<lvar a>{body}</lvar>OUT{{x: [a]}}", holder(annotation), expected)
 
@@ -184,7 +184,9 @@ def test_one_body(annotation, body, expected):
         (list[Note], "Note.body b=B; Note.title t=T", "[[b, t]]", [{"title": "T", "body": "B"}]),
     ],
 )  # fmt: skip
-def test_one_field(annotation, declared, written, expected):
+def test_an_out_value_converts_to_the_fields_type_or_is_refused(
+    annotation, declared, written, expected
+):
     reply = f"{tags(declared)}OUT{{x: {written}}}"
     check_both(
         reply, holder(annotation), expected if type(expected) is Refused else {"x": expected}
@@ -219,7 +221,7 @@ def test_one_field(annotation, declared, written, expected):
         (Card | Bank, "", 'payment: {kind: "bank", iban: "F"}', {"kind": "bank", "iban": "F"}),
     ],
 )
-def test_the_top_level(target, declared, entries, expected):
+def test_outs_top_level_entries_fill_the_target_or_are_refused(target, declared, entries, expected):
     check_both(f"{tags(declared)}OUT{{{entries}}}", target, expected)
 
 
@@ -277,7 +279,7 @@ def test_dataclasses_named_tuples_and_typed_dicts():
     }
 
 
-def test_what_pydantic_adds_still_applies():
+def test_pydantics_config_aliases_and_validators_still_apply():
     class Strict(BaseModel):
         model_config = ConfigDict(strict=True, extra="allow")
         day: date
@@ -363,7 +365,7 @@ def test_calls_wait_in_the_data_and_run_once_in_the_order_declared():
     assert result.data == {"x": [{"desc": name, "qty": count}, {"desc": name, "qty": 2}]}
 
 
-def test_a_call_is_a_field_among_values_and_the_whole_when_alone():
+def test_a_calls_result_fills_one_field_beside_other_values_and_the_whole_object_alone():
     row = {"desc": "a", "qty": 1, "price": 0}
     check_both("OUT{x: [d, 1]}", holder(list[Row]), {"x": [row]}, results={"d": "a"})
     check_both("OUT{x: [d, d]}", holder(list[Row]), {"x": [row, row]}, results={"d": row})
@@ -376,7 +378,7 @@ def test_no_call_runs_for_an_answer_that_can_never_be_valid():
     check_both("<lact d>name()</lact>OUT{desc: d}", Row, Refused("missing-field"))
 
 
-def test_notes():
+def test_notes_are_collected_and_a_new_note_replaces_an_old_one():
     result = Compiler().compile("<lvar note.a>1</lvar><lact note.b c>f()</lact>")
     assert (result.ok, result.notes) == (True, {"a": "1", "b": result.calls[0]})
     check("<lvar note.a n>new</lvar>OUT{x: note.a}", None, {"x": "new"}, notes={"a": "old"})

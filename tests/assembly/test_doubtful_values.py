@@ -284,7 +284,7 @@ def test_a_string_where_a_list_or_an_object_belongs(annotation, value, expected)
         (dict[str, Any], "x.a.b:1", {"a": {"b": 1}}),
     ],
 )
-def test_the_keys_of_a_dict(annotation, entry, expected):
+def test_a_dicts_keys_are_read_as_meant_or_refused(annotation, entry, expected):
     check_both(f"OUT{{{entry}}}", holder(annotation), _held(expected))
 
 
@@ -343,12 +343,12 @@ def test_entries_after_the_brace_are_not_lost(rest):
         ('OUT{name:"go" /* sure */}', "`/* */`"),
     ],
 )
-def test_the_advice_names_the_slip(reply, said):
+def test_the_error_message_names_the_mistake(reply, said):
     assert said in Compiler(Topic).compile(reply).diagnostics[0].message
 
 
 @pytest.mark.parametrize("bad", ['["ink","many"]', '["ink",1.5]'])
-def test_a_row_that_the_target_lets_go_is_left_out_with_a_warning(bad):
+def test_a_bad_row_under_on_error_omit_is_left_out_with_a_warning(bad):
     reply = f'OUT{{value(name,unitCount):[["pen",2],{bad},["pad",3]]}}'
     result = Compiler(list[OnErrorOmit[Stock]]).compile(reply)
     assert [row.name for row in result.value] == ["pen", "pad"]

@@ -47,7 +47,7 @@ def test_compile_lint_and_guidance():
     assert "read(path?:str" in call("guidance", tools=TOOLS)["guidance"]
 
 
-def test_a_whole_turn():
+def test_a_turn_runs_from_start_to_end_over_rpc():
     step = call(
         "turn.start",
         instruction="Go.",
@@ -93,7 +93,7 @@ def test_a_bad_message_gets_an_error_and_the_server_lives_on(line, code):
     assert (refusal["error"]["code"], answer["result"]["value"]) == (code, {"n": 1})
 
 
-def test_batches_and_notifications():
+def test_a_batch_is_answered_and_a_notification_is_not():
     notification = {"jsonrpc": "2.0", "method": "guidance"}
     ((answer, refusal),) = serve(notification, b"\r", [request("guidance"), notification, 1])
     assert "result" in answer and refusal["error"]["code"] == -32600
@@ -169,7 +169,7 @@ def test_a_reply_that_is_marked_as_cut_stays_so_whatever_its_reason():
     assert (reply.truncated, reply.cut_reason) == (True, None)
 
 
-def test_approval_and_what_is_kept():
+def test_a_call_waits_for_approval_and_its_result_reaches_the_next_turn():
     step = call("turn.start", instruction="Go.", tools=TOOLS, history=[], policy={"chains": True})
     step = call("turn.reply", turn=step["turn"], reply=calls(a="read('x')"))
     held = call("turn.hold", turn=step["turn"], calls=["a"])["turn"]

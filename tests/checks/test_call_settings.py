@@ -95,7 +95,7 @@ def test_a_reply_that_ends_in_reasoning_was_cut(opener):
         f"<|channel|>analysis<|message|>{RM}<|end|><|start|>assistant<|channel|>commentary<|message|>{LS}",
     ],
 )
-def test_markers_in_part_and_their_look_alikes(reply):
+def test_text_that_only_resembles_a_reasoning_marker_hides_no_call(reply):
     assert read(reply) == ("b", [], [])
 
 
@@ -117,7 +117,7 @@ def test_markers_in_part_and_their_look_alikes(reply):
         "<details><summary>Rejected</summary>\n{}\n</details>",
     ],
 )
-def test_a_section_holds_all_the_calls_or_none(aside):
+def test_calls_both_inside_and_outside_a_marked_section_are_refused(aside):
     for wrap in (str, fenced):
         assert read(f"{aside.format(wrap(RM) + chr(10))}\n{wrap(LS)}")[:2] == (
             "",

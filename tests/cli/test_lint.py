@@ -19,7 +19,7 @@ def found(lndl, *arguments, **given):
     return [(each["path"], each["line"], each["code"]) for each in json.loads(done.stdout)]
 
 
-def test_the_project_passes(lndl):
+def test_the_projects_own_docs_and_examples_lint_clean(lndl):
     done = lndl("lint", *(str(ROOT / name) for name in ("README.md", "docs", "examples")))
     assert (done.exit_code, done.stdout) == (0, "")
 
@@ -36,7 +36,7 @@ def test_the_project_passes(lndl):
         (REPAIRED, ["--strict"], 0),
     ],
 )
-def test_exit_status(lndl, text, flags, status):
+def test_the_exit_status_follows_the_findings_and_flags(lndl, text, flags, status):
     assert lndl("lint", "-", *flags, stdin=text).exit_code == status
 
 
@@ -69,7 +69,7 @@ def test_what_comes_before_an_example_does_not_hide_it(before, lines):
     assert sorted({each.line for each in lint(before + fence(BAD), markdown=True)}) == lines
 
 
-def test_positions_and_fixes_are_the_documents():
+def test_positions_and_fixes_count_from_the_start_of_the_document():
     text = "\ufeffSay ```lndl OUT {a: 1}```\r\n\r\n1. ```lndl\r\n   OUT{a = 1}\r\n   ```\r\n"
     first, second = lint(text, markdown=True)
     assert [(d.line, d.column) for d in (first, second)] == [(1, 13), (4, 10)]
@@ -124,7 +124,7 @@ def test_a_bad_setting_is_named(lndl, table, message):
     assert message in done.stderr and "pyproject.toml" in done.stderr
 
 
-def test_the_formats(lndl):
+def test_each_output_format_prints_the_finding(lndl):
     def shown(style):
         return lndl("lint", "--format", style, files={"a,b:%.lndl": "OUT {a: 1}"}).stdout
 
@@ -137,7 +137,7 @@ def test_the_formats(lndl):
 
 
 @pytest.mark.parametrize("style", ["full", "concise", "github"])
-def test_a_replys_text_stays_text(lndl, style):
+def test_control_codes_and_ci_commands_in_a_reply_are_printed_harmlessly(lndl, style):
     text = 'OUT{"[red]\x1b[2J\r::error::x ##[error]y": 1, "[red]\x1b[2J\r::error::x ##[error]y": 2}'
     shown = lndl("lint", "--format", style, files={"::stop\n::x.lndl": text}).stdout
     assert "[red]" in shown and "##[" not in shown and shown.replace("\n", "").isprintable()
@@ -197,7 +197,7 @@ def test_a_failed_write_leaves_the_file_whole(lndl, monkeypatch):
     assert "No space left" in done.stderr
 
 
-def test_a_replys_text_stays_text_in_sarif(lndl, tmp_path):
+def test_markup_in_a_reply_is_escaped_in_sarif(lndl, tmp_path):
     (file := tmp_path / "a.lndl").write_text('OUT{n:1,"[a](b) {0}":1,"[a](b) {0}":2}')
     log = json.loads(lndl("lint", str(file), "--format", "sarif").stdout)
     assert r"\[a\](b) {{0}}" in log["runs"][0]["results"][0]["message"]["text"]

@@ -44,7 +44,7 @@ def message(reason="end_turn"):
         *((odd, "bad-record") for odd in (None, 3, [], {}, {"text": 3}, {"content": [1]})),
     ],
 )
-def test_each_providers_shape(lndl, record, expected):
+def test_each_providers_record_shape_is_read(lndl, record, expected):
     (row,) = rows(lndl("parse", "--jsonl", stdin=log(record)))
     assert outcome(row) == expected
 
@@ -62,7 +62,7 @@ def test_a_prompt_beside_its_reply_needs_field(lndl):
     assert "looks like a log" in lndl("parse", stdin=log(record)).stderr
 
 
-def test_field_and_keep(lndl):
+def test_field_picks_the_reply_and_keep_copies_other_fields(lndl):
     records = [{"id": n, "a": {"b": [chat(reason=r)]}} for n, r in enumerate(["stop", "length"])]
     field = "a.b.0.choices.0.message.content"
     done = lndl("parse", "--jsonl", "--field", field, "--keep", "id,x.y", stdin=log(*records, {}))
@@ -152,7 +152,7 @@ def test_lint_places_a_finding_in_the_log_and_in_the_reply(lndl):
     assert Path("l.jsonl").read_text() == text
 
 
-def test_stats(lndl):
+def test_stats_counts_outcomes_by_group(lndl):
     texts = [GOOD, "OUT {n: 1}", "OUT{a: [x], b: [y]}", "```lndl\nOUT{n"]
     records = [{"text": text, "m": n % 2} for n, text in enumerate(texts)]
     done = lndl("stats", "-", "--by=m", "--format=json", stdin=log(*records))
@@ -164,7 +164,7 @@ def test_stats(lndl):
     assert json.loads(lndl("stats", "-", "--format=json", stdin="").stdout)["records"] == 0
 
 
-def test_stats_tells_the_small_models_story(lndl):
+def test_stats_prints_the_counts_and_examples_of_the_small_model_log(lndl):
     shown = lndl("stats", SMALL_MODEL, "--by", "model").stdout
     assert "smollm2-360m-instruct-q8_0 12 5 (42%) 0 (0%) 6 (50%) 1 (8%)" in " ".join(shown.split())
     assert "█ 2 (17%) error\n    line 3: <lvar City.name a>Kyoto</lvar>" in shown
@@ -172,7 +172,9 @@ def test_stats_tells_the_small_models_story(lndl):
 
 @pytest.mark.parametrize(("command", "jobs"), [("parse", "1"), ("parse", "2"), ("lint", "2")])
 @pytest.mark.parametrize(("ending", "status"), [("pipe", 141), ("ctrl-c", 130)])
-def test_it_ends_cleanly(tmp_path, command, jobs, ending, status):
+def test_a_closed_pipe_or_ctrl_c_ends_the_command_with_no_traceback(
+    tmp_path, command, jobs, ending, status
+):
     (path := tmp_path / "l.jsonl").write_text(log("OUT {n: 1}") * 100_000)
     with subprocess.Popen(
         [*COMMAND, command, path, "-j", jobs],

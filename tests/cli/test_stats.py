@@ -140,7 +140,7 @@ def test_a_mixed_log_gives_charts_and_replies_that_can_be_filtered(opened):
     assert page.evaluate("document.documentElement.scrollWidth") == 400
 
 
-def test_a_replys_text_stays_text(opened):
+def test_markup_in_a_reply_is_shown_as_text_on_the_html_page(opened):
     markup = '"></pre></script><img src=x onerror=alert(1)>{{ 7*7 }}&amp;'
     reply = f"\n{markup}\x1b\u202e\ud800\nOUT{{n: x}}"
     records = [{"text": reply, "g": markup, "e": {markup: 1}}, {"text": GOOD, "e": {"n": markup}}]

@@ -57,14 +57,14 @@ def test_threads_can_share_a_compiler():
         assert list(pool.map(compiler.compile, replies)) == [*map(compiler.compile, replies)]
 
 
-def test_limits():
+def test_reply_size_and_the_number_of_diagnostics_are_limited():
     assert codes(Compiler(max_chars=8).compile("OUT{x: 1}")) == ["too-large"]
     assert codes(Compiler().compile("OUT{}" + " " * 16 * 1024 * 1024)) == ["too-large"]
     result = Compiler().compile("<lact a f()</lact>" * 500)
     assert (len(codes(result)), len(codes(result, "info"))) == (100, 100)
 
 
-def test_misuse_is_an_exception():
+def test_a_bad_option_target_or_reply_type_raises():
     with pytest.raises(ValueError, match="`syntax` can't be allowed"):
         Compiler(allow={"syntax"})
     with pytest.raises(TypeError, match="can't be a target"):

@@ -14,7 +14,7 @@ RUNS = [
 
 
 @pytest.mark.parametrize(("case", "as_schema"), RUNS)
-def test_case(case, as_schema):
+def test_each_conformance_case_compiles_as_it_specifies(case, as_schema):
     model = target_of(case)
     target = model.model_json_schema() if model and as_schema else model
     compiler = Compiler(target, **options_of(case))

@@ -218,7 +218,9 @@ def matcher_of(engine, target=None, **options):
     ],
     ids=lambda given: getattr(given, "__name__", ""),
 )
-def test_every_walk_compiles(target, tools, chains, engine, form, walks):
+def test_random_replies_that_the_grammar_allows_compile_cleanly(
+    target, tools, chains, engine, form, walks
+):
     options = {"tools": tools, "chains": chains}
     matcher = matcher_of(engine, target, form=form, max_text=30, max_items=3, **options)
     compiler, random = Compiler(target, **options), Random(1)
@@ -300,7 +302,7 @@ def test_an_edit_takes_any_header(engine):
 
 
 @each_engine
-def test_arguments_by_name(engine):
+def test_the_grammar_lets_an_argument_name_a_tag_or_an_earlier_result(engine):
     first = f"<lvar query1>{CODE}</lvar>\n<lact r1>search(query=query1)</lact>"
     both = first + '\n<lact r2>search(query="a",where={kind:"cat",lives:r1[0].id})</lact>'
     plain, chained = (matcher_of(engine, tools=[search], chains=on) for on in (False, True))
@@ -367,14 +369,14 @@ def test_no_gbnf_rule_is_past_llama_cpps_limit_on_repeats():
 
 
 @each_engine
-def test_a_hundred_calls(engine):
+def test_the_grammar_allows_max_calls_and_no_more(engine):
     matcher = matcher_of(engine, tools=[search], max_calls=100, chains=True)
     calls = [f'<lact r{number}>search(query="a")</lact>' for number in range(1, 102)]
     assert accepts(matcher, block("\n".join(calls[:100])))
     assert not accepts(matcher, block("\n".join(calls)))
 
 
-def test_wide_and_deep_schemas():
+def test_wide_and_deep_schemas_get_a_grammar():
     wide = {"properties": {f"f{n}": {"type": "boolean"} for n in range(600)}}
     assert accepts(matcher_of("llguidance", wide), "OUT{f1:true,f599:false}")
     deep = {"type": "null"}
@@ -447,7 +449,7 @@ def test_what_has_no_grammar_is_refused(options, message):
         decoding_grammar(**{"dialect": "gbnf"} | options)
 
 
-def test_the_command():
+def test_the_grammar_command_prints_the_requested_grammar():
     own = CliRunner().invoke(main, ["grammar", "--dialect", "lark"]).stdout
     assert Lark(own, parser="lalr", start="program").parse("OUT{a: b}").children[0].data == "out"
     arguments = ["grammar", "--dialect=gbnf", "--schema=examples.invoice.schema:Invoice"]

@@ -89,7 +89,7 @@ def test_a_refused_reply_leaves_the_draft_as_it_was(reply, code):
     assert (code in codes(result), result.draft) == (True, draft)
 
 
-def test_edit_in_text_is_text():
+def test_the_edit_keyword_inside_a_string_or_tag_is_plain_text():
     reply = '<lvar a>EDIT{x}</lvar> EDIT{lines[1]:[a,2,9],lines[0].desc:"EDIT{y}"}'
     lines = after(STATEMENT, TABLE % "[1]", reply).value.lines
     assert [line.desc for line in lines] == ["EDIT{y}", "EDIT{x}", "Pad"]
@@ -101,7 +101,7 @@ def test_a_whole_answer_may_mend_what_a_cut_draft_had_wrong():
     assert after(STATEMENT, cut, f"OUT{{lines:[{objects}],total:2}}").ok
 
 
-def test_a_lists_own_fault_lets_it_lose_items_and_another_fault_does_not():
+def test_a_correction_may_shorten_a_list_only_if_the_list_itself_was_at_fault():
     class Few(BaseModel):
         names: list[str] = Field(max_length=3)
 
@@ -190,7 +190,7 @@ def test_a_tags_text_streams_where_only_one_field_can_take_it():
 
 
 @pytest.mark.parametrize("value", ["1,249", "12 kg", "[1,249.50]", r'"C:\temp"', "{a[0]:1}"])
-def test_an_edits_values_are_in_as_much_doubt_as_any(value):
+def test_a_doubtful_value_is_refused_in_an_edit_too(value):
     assert not after(Compiler(), "OUT{a:[1,2,", f"EDIT{{a[2:]:[],a[0]:{value}}}").ok
 
 
@@ -314,7 +314,7 @@ def test_an_item_that_has_only_begun_makes_no_repeat_of_the_next():
         [TABLE % '["Pad","x",3]', "EDIT{lines[1].qty:4}"],
     ],
 )
-def test_a_mend_hides_no_repeat(replies):
+def test_repeated_items_are_reported_even_when_the_edit_also_fixes_a_cell(replies):
     assert codes(after(STATEMENT, *replies)) == ["repeated-items"]
     assert after(STATEMENT, *replies, "EDIT{}").ok
 

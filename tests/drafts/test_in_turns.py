@@ -87,7 +87,7 @@ def test_an_inline_edit_may_make_a_call():
     assert turn.receive_results({"n": 7}).output.lines[40].qty == 7
 
 
-def test_over_json_rpc():
+def test_a_draft_is_continued_and_mended_over_json_rpc():
     schema = Statement.model_json_schema()
     step = METHODS["turn.start"](instruction="Go.", schema=schema)
     while step["next"] == "ask":
@@ -98,7 +98,7 @@ def test_over_json_rpc():
     assert METHODS["compile"](reply=MEND, schema=schema, draft=draft["saved"])["ok"]
 
 
-def test_under_langgraph():
+def test_a_cut_answer_is_continued_under_langgraph():
     def model(messages):
         reply = CHAT([{"content": messages[-1].text}])
         return AIMessage(reply.text, response_metadata={"finish_reason": reply.cut_reason})
@@ -110,7 +110,7 @@ def test_under_langgraph():
     assert graph.compile().invoke({"messages": ["Go."]})["output"] == expected(ROWS)
 
 
-def test_under_pydantic_ai():
+def test_a_cut_answer_is_continued_under_pydantic_ai():
     def answer(messages, info):
         reply = CHAT([{"content": str(messages[-1].parts[-1].content)}])
         reason = "length" if reply.truncated else "stop"

@@ -214,7 +214,7 @@ def test_standard_input_can_stand_for_a_file(lndl):
     assert (done.exit_code, done.stdout) == (0, text)
 
 
-def test_sarif(lndl):
+def test_sarif_output_gives_rules_and_locations(lndl):
     done = lndl("lint", "--format", "sarif", files={"my notes.md": prompt("OUT {a: b}")})
     (run,) = json.loads(done.stdout)["runs"]
     assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == [
@@ -237,7 +237,7 @@ def test_the_hook_takes_every_kind_of_host_file():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs FIFOs, links and owners")
-def test_special_files(lndl):
+def test_fix_skips_fifos_and_keeps_hard_links_and_owners(lndl):
     Path("a.lndl").write_text("OUT {a: 1}")
     Path("b.lndl").write_text("OUT {a: 1}")
     os.mkfifo("pipe.txt")

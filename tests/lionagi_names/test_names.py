@@ -25,7 +25,7 @@ def parse(text, **options):
     return lndl.Parser(lndl.Lexer(text).tokenize(), source_text=text).parse(**options)
 
 
-def test_extract_and_normalize():
+def test_extract_and_normalize_take_the_text_of_lndl_fences():
     reply = "Hi\r\n  ```lndl\r\n  a\r\n   b\r\n  ```\n~~~LNDL\nc\n~~~\n```text\nd\n```\n```lndl\ne"
     assert lndl.extract_lndl_blocks(reply) == ["a\n b\n", "c\n"]
     assert lndl.extract_lndl_blocks("<lvar a>1</lvar>") == []
@@ -94,7 +94,7 @@ def test_the_stages_take_nodes_made_by_hand():
         lndl.build_action_call("a", Lact(None, None, "a", "f(x)"))
 
 
-def test_finding_and_replacing_calls():
+def test_pending_calls_are_found_and_replaced_by_their_results():
     class Report(BaseModel):
         row: Row
         sure: bool

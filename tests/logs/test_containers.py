@@ -130,7 +130,7 @@ def test_csv_as_people_save_it(lndl, text):
     assert [row["id"] for row in rows(done)] == ["007", "008"]
 
 
-def test_a_title_that_could_be_a_heading_is_still_a_title(lndl):
+def test_a_csv_title_line_that_looks_like_a_column_name_is_skipped(lndl):
     done = lndl("parse", "log.csv", files={"log.csv": f"Output\n\nid,response\n1,{GOOD}\n"})
     assert outcomes(done) == [{"n": 1}]
 
@@ -198,7 +198,7 @@ def test_a_file_that_is_no_log_says_why(lndl, name, content, message):
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
-def test_parquet(lndl, jobs):
+def test_a_parquet_file_is_read_as_a_log(lndl, jobs):
     records = [{"day": date(2026, 3, 1), "text": GOOD.encode(), "image": b"\xff"}, *RECORDS]
     done = lndl(
         "parse", "l.parquet", "--keep=day", "-j", jobs, files={"l.parquet": parquet(records)}

@@ -85,7 +85,7 @@ def test_a_record_that_only_resembles_a_tools_is_read_as_before(lndl):
         assert outcomes(lndl("parse", name, files={name: log(*records)})) == [{"n": 1}] * 2
 
 
-def test_fields_are_those_of_the_entry(lndl):
+def test_field_and_keep_take_paths_within_an_exported_entry(lndl):
     done = lndl("parse", str(TOOLS / "otlp.jsonl"), "--keep=attributes.gen_ai.request.model")
     assert {row["attributes.gen_ai.request.model"] for row in rows(done)} == {"small"}
     inspect = str(TOOLS / "inspect.json")

@@ -55,7 +55,7 @@ def test_every_reason_of_every_shape_however_it_was_saved(shape):
 
 
 @pytest.mark.parametrize("shape", [made.openai_chat, made.openai_completion, made.openai_response])
-def test_openais_batches(shape):
+def test_a_line_of_an_openai_batch_gives_its_reply_and_cut_reason(shape):
     finished, cut, _ = SHAPES[shape]
     for reason in (finished[0], cut[0]):
         body = shape(GOOD, reason).model_dump(mode="json")

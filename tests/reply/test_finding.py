@@ -71,7 +71,7 @@ LS = [("ls", {})]
         ("<lvar a>1</lvar> TIMEOUT{x: [a]}", Refused("missing-out")),
     ],
 )
-def test_what_is_read(reply, expected):
+def test_lndl_is_found_among_prose_and_fences_or_refused(reply, expected):
     check(reply, None, expected)
 
 
@@ -148,5 +148,5 @@ def test_a_call_that_is_quoted_or_struck_out_does_not_run(reply):
         fenced(f"For src/*.py:\n{LIST}\nand **/"),
     ],
 )
-def test_marks_that_set_nothing_aside(reply):
+def test_a_call_runs_when_nearby_markdown_does_not_quote_or_strike_it(reply):
     check(reply, None, LS)

@@ -51,7 +51,7 @@ def test_the_agreement_fails_for_a_stream_that_reports_nothing(monkeypatch):
         ('OUT{text: "', '"}'),
     ],
 )
-def test_what_is_open_hides_a_block_only_if_it_closes(opener, closer, sizes):
+def test_an_open_tag_or_comment_hides_a_block_only_if_it_is_later_closed(opener, closer, sizes):
     events, result = check_stream(Compiler(), f"{opener}\n{BLOCK}\n", sizes)
     assert (result.ok, closed(events)) == (True, "ab")
     if closer:

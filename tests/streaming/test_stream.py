@@ -150,7 +150,7 @@ def test_async_chunks_and_a_cut_reply():
     assert stream.close(truncated=True).calls == []
 
 
-def test_the_live_view_example(capsys, monkeypatch):
+def test_the_live_view_example_runs(capsys, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES / "invoice")
     runpy.run_path(str(EXAMPLES / "invoice/live.py"))["main"](delay=0)
     shown = capsys.readouterr().out

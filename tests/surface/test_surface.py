@@ -38,7 +38,7 @@ def shape(data):
     return list(map(shape, data[:1])) if isinstance(data, list) else type(data)
 
 
-def test_names_signatures_flags_and_codes():
+def test_public_names_signatures_flags_and_codes_match_the_pinned_list():
     assert surface() == PINNED.read_text(encoding="utf-8")
 
 
@@ -56,7 +56,7 @@ def test_names_signatures_flags_and_codes():
         ("stats - --format json --by id", RECORD, TALLY | {"groups": {"7": TALLY}}),
     ],
 )
-def test_the_json_of_lndl(command, given, expected):
+def test_the_json_that_lndl_prints_keeps_its_shape(command, given, expected):
     assert shape(json.loads(CliRunner().invoke(lndl, command, input=given).stdout)) == expected
 
 
@@ -66,7 +66,7 @@ def rpc(method, **params):
     return json.loads(sink.getvalue())["result"]
 
 
-def test_the_json_of_the_server():
+def test_the_json_that_the_server_sends_keeps_its_shape():
     assert shape(rpc("compile", reply=REPLY)) == RESULT | {"notes": {}}
     assert shape(rpc("lint", text=REPLY)) == {"diagnostics": [FOUND]}
     assert shape(rpc("guidance")) == {"guidance": str}

@@ -54,7 +54,7 @@ def test_a_key_can_show_that_a_string_is_a_path(read, key):
     assert read(r"src\\tests", key)[0] == r"src\tests"
 
 
-def test_so_can_a_column_or_the_key_of_a_list():
+def test_a_column_or_a_lists_key_can_show_that_a_string_is_a_path():
     for entry in (r't(path,n):[["src\team",1]]', r'paths:["a","src\new"]'):
         assert codes(Compiler().compile(f"OUT{{{entry}}}")) == ["syntax"]
 

@@ -129,7 +129,7 @@ LIST_OF = {"type": "array", "items": THING}
         ({"anyOf": [{"items": {"$ref": "#/properties/x"}, "type": "array"}, THING]}, {"a": 1}),
     ],
 )
-def test_a_schema_keeps_what_it_takes(schema, data):
+def test_data_that_a_json_schema_accepts_is_not_converted(schema, data):
     assert loads(f"OUT{json.dumps({'x': data})}", {"properties": {"x": schema}}) == {"x": data}
 
 

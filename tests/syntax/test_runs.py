@@ -68,7 +68,7 @@ def test_runs_among_other_items_agree_with_the_rules(frame, target):
 
 
 @given(noise)
-def test_they_agree_on_noise(text):
+def test_runs_agree_with_the_rules_on_random_text(text):
     check_runs(Compiler(), text)
 
 

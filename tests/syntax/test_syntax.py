@@ -23,7 +23,7 @@ from tests.compiler.checks import Refused, check, codes, fenced
         ("a </lact> {/lvar} OUT {b = “c”} Note.d", "a </lact> {/lvar} OUT {b = “c”} Note.d"),
     ],
 )
-def test_bodies(body, value):
+def test_a_tags_body_is_read_as_plain_text(body, value):
     result = check(fenced(f"<lvar a>{body}</lvar>\nOUT{{x: [a]}}"), None, {"x": value})
     assert not result.diagnostics
     check(fenced(f"<lvar a>{body}</lvar>\nOUT {{x = [a]}}"), None, {"x": value})
@@ -79,7 +79,7 @@ def test_a_broken_tag_is_one_error(tags, errors):
         ("[" * 32 + "1, 2" + "]" * 32, eval("[" * 32 + "1, 2" + "]" * 32)),
     ],
 )
-def test_out_values(written, value):
+def test_each_literal_in_out_gives_its_value(written, value):
     check(fenced(f"OUT{{x: {written}}}"), None, {"x": value})
 
 
@@ -111,7 +111,7 @@ def test_anything_else_in_out_is_one_syntax_error(written):
         ),
     ],
 )
-def test_errors(text, errors):
+def test_malformed_text_gives_the_expected_error_codes(text, errors):
     check(fenced(text), None, Refused(*errors))
 
 
@@ -130,7 +130,7 @@ def test_errors(text, errors):
         ("f(x='a > b', y='“c”，')", ("f", {"x": "a > b", "y": "“c”，"})),
     ],
 )  # fmt: skip
-def test_calls(call, expected):
+def test_each_form_of_call_gives_its_function_and_arguments(call, expected):
     check(fenced(f"<lact a>{call}</lact>"), None, [expected])
 
 
@@ -174,7 +174,7 @@ def test_call_arguments_have_a_depth_limit():
         ("OUT{x: −1e−2, y: '−'}", "OUT{x: -1e-2, y: '−'}", "unicode-minus"),
     ],
 )  # fmt: skip
-def test_repairs(written, repaired, code):
+def test_a_known_slip_is_repaired_and_reported_with_its_fix(written, repaired, code):
     assert normalize_lndl_text(written) == repaired
     reply = f"Hello.\r\n{fenced(written)}"
     result, clean = Compiler().compile(reply), Compiler().compile(repaired)
@@ -222,7 +222,7 @@ def test_positions_point_into_the_reply_through_fences_crlf_and_repairs():
         ("<lvar a>1</lvar><lact b>f()</lact>", "unused-declaration"),
     ],
 )
-def test_warnings(text, warning):
+def test_questionable_text_compiles_with_a_warning(text, warning):
     result = Compiler().compile(fenced(text))
     assert (result.ok, codes(result, "warning")) == (True, [warning])
 

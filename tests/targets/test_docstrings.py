@@ -28,7 +28,7 @@ BOTH = {"x": "Where.", "y": "Where."}
         (":param int x, y: Where.\n:param db: Secret.\n:return: It.", ":return: It.", BOTH),
     ],
 )
-def test_styles(text, rest, parameters):
+def test_each_docstring_style_gives_its_parameter_descriptions(text, rest, parameters):
     def move(db, tenant, x: int, y: int): ...
 
     move.__doc__ = f"Move.\n\n{text}"

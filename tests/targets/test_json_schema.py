@@ -64,7 +64,7 @@ def test_binding_validation_and_grammars_find_the_same_type(schema):
     assert "\ninteger ::=" in grammar and "\ncharacter ::=" not in grammar
 
 
-def test_nothing_is_fetched(tmp_path):
+def test_a_reference_to_a_url_or_file_is_never_fetched(tmp_path):
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -123,7 +123,7 @@ def test_a_pattern_also_applies_to_a_named_property():
     assert loads("<lvar a>7</lvar>OUT{x: a}", schema) == {"x": 7}
 
 
-def test_openapi_and_gemini():
+def test_openapi_and_gemini_schema_dialects_are_understood():
     unset = dict.fromkeys(("any_of", "default", "enum", "items", "max_items", "nullable", "ref"))
     tags = unset | {"type": "ARRAY", "items": unset | {"type": "STRING"}, "max_items": 2}
     either = unset | {"type": None, "any_of": [{"type": "NULL"}, unset | {"ref": "#/defs/n"}]}
@@ -163,7 +163,7 @@ def test_seven_formats_are_checked(name, right, wrong, draft):
     assert all(fits({"format": other, **draft}, "a (") for other in ("uri", "regex", "hostname"))
 
 
-def test_patterns():
+def test_patterns_are_enforced_without_hanging_and_a_bad_one_is_refused():
     assert not fits({"pattern": r"^(\w+\s?)*$"}, "a" * 5000 + "!")
     assert not fits({"pattern": r"^(?=(\w+\s?)*\1$)"}, "a" * 50 + " b!")
     assert fits({"pattern": r"^\p{L}+$"}, "é") and not fits({"pattern": "^a$"}, "a\n")

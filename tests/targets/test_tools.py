@@ -146,7 +146,7 @@ BOUND = partial(query, "db", tenant="mine")
 
 
 @pytest.mark.parametrize("tool", [BOUND, partial(BOUND, n=1)])
-def test_a_bound_argument_is_the_hosts(tool):
+def test_an_argument_bound_by_partial_is_hidden_and_cannot_be_overridden(tool):
     described = read_tools([tool])["query"]
     assert (list(described.parameters["properties"]), described.description) == (
         ["text"],

@@ -148,7 +148,7 @@ def test_plain_data_reads_back_the_same(value, compact):
         ({"a": 1}, {}, "OUT{a:1}"),
     ],
 )
-def test_the_compact_form(value, target, block):
+def test_dumps_writes_the_expected_compact_form(value, target, block):
     assert dumps(value, target, compact=True) == f"```lndl\n{block}\n```"
 
 
@@ -247,7 +247,7 @@ def test_calls_compile_back_to_the_same_calls(made, compact):
     assert {found.code for found in result.diagnostics} <= {"reserved-alias"}
 
 
-def test_a_calling_round():
+def test_dumps_writes_a_list_of_calls_as_lacts():
     made = [
         ActionCall("content", "write", {"_pos_0": "a.py", "content": f"  {CODE}\n"}, ""),
         ActionCall(
@@ -262,7 +262,7 @@ def test_a_calling_round():
     assert '<lact r2>get("$filter"=[{"a": 1}, {"a": 2}], "page[size]"=5, "from"=1)<' in dumps(made)
 
 
-def test_the_natural_form():
+def test_dumps_writes_tags_by_default():
     order = Order(ref="PO-9", lines=[Line(desc=desc, qty=2, price="1.50") for desc in ("A", " B")])
     expected = """\
 ```lndl

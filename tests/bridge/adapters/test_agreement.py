@@ -68,7 +68,7 @@ def test_litellms_word_for_a_full_context_ends_the_turn(litellm):
         ("anthropic", message("Searching.", "pause_turn"), "paused"),
     ],
 )
-def test_what_no_request_can_mend_ends_the_turn(provider, stream, sdk, body, words):
+def test_a_failure_that_asking_again_cannot_fix_ends_the_turn(provider, stream, sdk, body, words):
     provider.script = [body]
     with pytest.raises(TurnError, match=words) as caught:
         run("Go.", chat=chat_for(provider, sdk, stream=stream))
@@ -109,7 +109,9 @@ def test_a_phase_that_comes_only_at_a_streams_end_stops_the_turn(provider):
     ("texts", "answer"),
     [([ANSWER, "Done"], "fine"), (['OUT{answer: "fi', 'ne"}'], "fine"), (["a", None, "b"], "a\nb")],
 )
-def test_blocks_are_parted_only_where_they_were_apart(provider, stream, texts, answer):
+def test_adjacent_text_blocks_are_joined_and_separated_ones_get_a_newline(
+    provider, stream, texts, answer
+):
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": ""}
     blocks = [{"type": "text", "text": text} if text else thinking for text in texts]
     provider.script = [message("", blocks=blocks)]

@@ -82,13 +82,13 @@ def said(*blocks):
         ({"tools": [{"name": n, "cache_control": HOUR} for n in "abc"]}, [], [(0, OURS)]),
     ],
 )
-def test_the_hosts_marks_come_first(provider, options, history, expected):
+def test_the_hosts_own_cache_settings_take_priority(provider, options, history, expected):
     provider.script = ["Hi."]
     run("Go.", chat=chat_for(provider, "anthropic", **options), history=history)
     assert marks(provider.requests[0]) == expected
 
 
-def test_marks_do_not_reach_the_hosts_messages(provider):
+def test_cache_marks_do_not_change_the_hosts_messages(provider):
     provider.script, messages = ["Hi."], said({"type": "text", "text": "Go."})[:1]
     before = deepcopy(messages)
     chat_for(provider, "anthropic")(messages)

@@ -37,7 +37,7 @@ def check_recipe(provider, name, model, **environment):
 
 
 @pytest.mark.skipif(not (find_spec("google") and find_spec("google.genai")), reason="google-genai")
-def test_gemini(provider):
+def test_the_gemini_recipe_runs_a_turn_and_repairs_a_cut_reply(provider):
     provider.script = [candidates(CALL, "RECITATION"), CALL, ANSWER]
     check_recipe(
         provider, "gemini", "m", GOOGLE_GEMINI_BASE_URL=provider.url, GEMINI_API_KEY="none"
@@ -47,7 +47,7 @@ def test_gemini(provider):
 
 
 @pytest.mark.skipif(not find_spec("litellm"), reason="litellm")
-def test_litellm(provider):
+def test_the_litellm_recipe_runs_a_turn_and_repairs_a_cut_reply(provider):
     # LiteLLM calls this reason "stop", and keeps the server's own word beside it.
     provider.script = [completion(CALL, "abort"), CALL, ANSWER]
     settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}

@@ -145,7 +145,7 @@ def test_the_tags_form_names_each_field():
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_no_validator_runs(form):
+def test_writing_the_guidance_runs_no_validator(form):
     seen = []
     Word = Annotated[str, AfterValidator(seen.append)]
 
@@ -274,7 +274,7 @@ def test_text_passed_as_the_guidance_says_arrives_unchanged_or_is_refused(text):
         ("", False),
     ],
 )
-def test_an_echo_is_told_from_a_reply(reply, echoes):
+def test_a_copy_of_the_guidance_is_told_apart_from_a_real_reply(reply, echoes):
     def count():
         pass
 
@@ -314,7 +314,7 @@ def test_a_turn_asks_again_after_an_echo(form):
     assert isinstance(say(start(form=form), f"Sure.\n{shown_out(form=form)}"), Retry)
 
 
-def test_the_only_possible_answer_is_no_echo():
+def test_a_targets_only_valid_answer_is_not_taken_for_a_copy_of_the_guidance():
     assert isinstance(say(start(target=Dog), 'OUT{kind:"dog"}'), Success)
 
 
@@ -356,7 +356,7 @@ def taught_header(**options):
     return re.search(r"once: `(.*?):\[\[", guide(**options))[1]
 
 
-def test_the_header_that_shows_most_is_taught_whole():
+def test_the_richest_table_header_is_the_one_shown_in_full():
     target = object_of(flat=list_of(TAX), teams=TEAMS)
     assert taught_header(target=target) == "teams(name,members(name,email),tax.code,tax.rate)"
     assert "A cell of `members` is its own rows: `[[...],[...]]`." in guide(target=target)

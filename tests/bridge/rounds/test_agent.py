@@ -168,7 +168,7 @@ def test_a_result_that_is_too_long_to_keep_is_not_offered():
     assert part.extent.endswith("of 2000")
 
 
-def test_paging_shows_no_more_than_the_first_part_could():
+def test_paging_does_not_reveal_excluded_fields():
     class Row(BaseModel):
         id: int
         key: str = Field("secret", exclude=True)

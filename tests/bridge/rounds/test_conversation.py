@@ -39,7 +39,7 @@ def test_system_messages_in_the_history_are_merged_once():
     assert second.messages[0]["content"] == f"Be brief.\n\nUse French.\n\n{first.guidance}"
 
 
-def test_all_of_it_survives_a_restore_at_each_step():
+def test_the_conversation_survives_a_restore_at_each_step():
     turn = Turn(PARTS, tools=TOOLS, system="Be brief.", history=HISTORY)
     steps = [
         Turn.next_instruction,
@@ -69,7 +69,7 @@ def test_results_that_ended_a_turn_reach_the_next():
     assert "text of x" in chat.last and chat.last.endswith("Why?")
 
 
-def test_parts_stay_untouched_when_there_is_only_one_round():
+def test_a_one_round_turn_leaves_a_multipart_instruction_unchanged():
     system, asked = Turn(PARTS, tools=TOOLS, policy=Policy.named(round_budget=1)).messages
     assert asked["content"] == PARTS and "last round" in system["content"]
 
@@ -91,6 +91,6 @@ def test_what_could_not_be_sent_or_saved_is_refused_at_once(options, message):
         Turn(**{"instruction": "Go."} | options)
 
 
-def test_a_turn_brings_its_own_conversation():
+def test_run_refuses_a_history_beside_an_existing_turn():
     with pytest.raises(ValueError, match="its own `history`"):
         run(Turn("Go."), chat=Script(), history=[])

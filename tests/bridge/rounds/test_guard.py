@@ -72,7 +72,9 @@ class Loose(BaseModel):
         (Loose, "end()", {"ok": True}, None),
     ],
 )
-def test_what_supplies_the_answer(target, call, result, value):
+def test_a_terminal_call_supplies_the_answer_only_if_it_fits_the_target(
+    target, call, result, value
+):
     turn = start(
         target=target, tools=[{"name": "end"} | OPEN], terminal_tools="end", round_budget=1
     )
@@ -104,11 +106,11 @@ DONE = [(ActionCall("d", "done", {"answer": "x"}, "done('x')"), "recorded")]
         (taps(OSError()), "inline", 2),
     ],
 )
-def test_turn_floor(recorded, policy, floor):
+def test_turn_floor_gives_the_fewest_requests_for_recorded_calls(recorded, policy, floor):
     assert turn_floor(recorded, guard=stuck, policy=policy) == floor
 
 
-def test_a_model_that_knows_every_call_reaches_the_floor():
+def test_a_model_that_plans_every_call_makes_as_few_requests_as_turn_floor_says():
     plan = [f"tap('{button}')" for button in ("x", "dead", "y", "dead", "z")] + ["done('ok')"]
     recorded = []
 

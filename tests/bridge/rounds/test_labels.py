@@ -61,7 +61,7 @@ TWO_NAMES = "select 1 as name, 2 as name, 3 as NAME"
         (Place(at=Point(1, 2)), {"at": [1, 2]}),
     ],
 )
-def test_what_is_shown_is_passed_and_saved(value, data):
+def test_labelled_data_is_the_same_when_shown_passed_on_and_saved(value, data):
     assert as_data(value) == passed(value, ()) == json.loads(store(value).encoded) == data
 
 

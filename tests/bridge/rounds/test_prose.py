@@ -105,7 +105,7 @@ def test_only_the_answer_is_taken(reply):
         'Let me look.\n<lact r2>read("a")</lact>\ntap(button="ok")',
     ],
 )
-def test_what_is_never_prose(reply):
+def test_an_empty_cut_or_malformed_reply_is_not_taken_as_a_prose_answer(reply):
     assert isinstance(say(after_a_call(), reply), Retry)
 
 

@@ -58,7 +58,7 @@ class Page:
         (enum.Enum("Size", "SMALL").SMALL, 1),
     ],
 )
-def test_an_odd_value_changes_nothing_beside_it(odd, shown):
+def test_a_value_with_no_json_form_does_not_change_how_its_neighbours_are_shown(odd, shown):
     user = {"Name": "Ann", "card": "1111", "extra": None}
     assert json.loads(as_text([User(), odd])) == [user, shown]
     assert json.loads(as_text(User(extra=odd))) == user | {"extra": shown}

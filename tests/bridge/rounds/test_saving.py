@@ -161,7 +161,7 @@ def test_what_json_cannot_carry_is_not_bound_after_a_restore(field, result):
         Turn.restore(turn.save(), target=Review)
 
 
-def test_nor_is_it_bound_in_the_middle_of_its_own_batch():
+def test_what_json_cannot_carry_is_not_bound_after_a_restore_in_mid_batch():
     turn = start("inline", Review)
     say(turn, block("<lact a>read('a')</lact><lact b>read('b')</lact>OUT{verdict: a, key: b}"))
     turn.receive_results({"a": Reject(reason="no")})

@@ -85,7 +85,7 @@ def test_a_repair_round_runs_nothing(policy, reply, cause):
     assert step.error in turn.next_instruction()
 
 
-def test_sixteen_calls_run():
+def test_one_round_may_hold_sixteen_calls():
     assert len(say(start(), calls(**{f"a{n}": "read('x')" for n in range(16)})).calls) == 16
 
 
@@ -98,7 +98,7 @@ def test_a_refused_round_commits_no_note():
 
 
 @pytest.mark.parametrize("out", ["[a]", "a", '["a"]', "[note.k]"])
-def test_a_batched_answer_is_never_a_result(out):
+def test_lndl_calls_refuses_an_answer_that_is_a_calls_raw_result(out):
     turn = start()
     say(turn, block('<lact note.k a>read("x")</lact>'))
     turn.receive_results({"a": "raw"})

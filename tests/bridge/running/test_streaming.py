@@ -68,7 +68,7 @@ def test_a_reply_that_cannot_be_valid_is_closed_and_asked_again(drive, opened):
     assert "Line 3" in chat.last and "cut off" not in chat.last
 
 
-def test_what_follows_a_faulty_out_is_not_paid_for():
+def test_the_stream_is_closed_after_a_faulty_out():
     source = Source(["```lndl\nOUT{count: 1, nope: 2}\n```\n", *["More words. "] * 9])
     chat = Script(source.plain(), 'OUT{item: "ink", count: 1}')
     assert run("Go.", chat=chat, target=Stock).spend.repair_causes == ("unknown-field", None)
