@@ -1,7 +1,7 @@
 """All that `runtime_bridge` takes from the compiler beyond its exports. It is no promise."""
 
 from .assembly.calls import Foreign
-from .assembly.labelled_rows import NamedItems
+from .assembly.labelled_rows import NamedItems, distinct_keys
 from .assembly.results import as_fields, by_position, fitted, passed
 from .assembly.scope import NOTE_PREFIX, HostValue, note_text
 from .checks.prose import ANSWER_KEY, prose_key, without_reasoning
@@ -57,6 +57,7 @@ __all__ = [
     "by_position",
     "call_text",
     "corrected",
+    "distinct_keys",
     "exact_numbers",
     "fitted",
     "halt_of",

@@ -21,8 +21,8 @@ def labelled(value: Any) -> Any:
         return data
     if hasattr(kind, "column_names") and hasattr(kind, "to_pylist"):  # pyarrow
         return _rows(value.column_names, [column.to_pylist() for column in value.columns])
-    if hasattr(kind, "dtype") and (names := getattr(value.dtype, "names", None)):  # numpy
-        return list(value) if value.ndim else {name: value[name] for name in names}
+    if (numpy := sys.modules.get("numpy")) and (data := _of_numpy(value, numpy)) is not value:
+        return data
     if not (hasattr(kind, "keys") and hasattr(kind, "__getitem__")):
         return value
     keys = list(value.keys())
@@ -34,10 +34,20 @@ def labelled(value: Any) -> Any:
     return value if isinstance(value, Mapping) else dict(row)
 
 
+def _of_numpy(value: Any, numpy: Any) -> Any:
+    if not isinstance(value, numpy.ndarray | numpy.generic):
+        return str(value) if isinstance(value, numpy.dtype) else value
+    if names := value.dtype.names:
+        return list(value) if value.ndim else {name: value[name] for name in names}
+    if value.dtype.kind in "Mm":  # `tolist` would give a bare count of nanoseconds
+        return list(value) if value.ndim else None if numpy.isnat(value) else str(value)
+    return value
+
+
 def _of_pandas(value: Any, pandas: Any) -> Any:
     if value is pandas.NA or value is pandas.NaT:
         return None
-    if isinstance(value, pandas.Period | pandas.Interval):
+    if isinstance(value, pandas.Period | pandas.Interval | pandas.api.extensions.ExtensionDtype):
         return str(value)
     if not isinstance(value, pandas.Series | pandas.DataFrame):
         return value
@@ -45,6 +55,8 @@ def _of_pandas(value: Any, pandas: Any) -> Any:
     is_numbered = index.dtype.kind in "iu" and index.equals(pandas.RangeIndex(len(index)))
     is_default = index.names == [None] and is_numbered
     if isinstance(value, pandas.Series):
+        # The labels of `value_counts()` are its values, even where they are 0, 1, 2.
+        is_default &= value.name not in ("count", "proportion")
         if is_default:
             return _cells(value)
         value = value.to_frame("value" if value.name is None else value.name)
@@ -69,17 +81,17 @@ def _label(name: Any) -> str:
 
 
 def _rows(names: Iterable[Any], columns: list[list[Any]]) -> list[dict[Any, Any]]:
-    keys = _distinct(names)
+    keys = distinct_keys(names)
     return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _row(names: Iterable[Any], cells: Iterable[Any]) -> dict[Any, Any]:
-    return dict(zip(_distinct(names), cells, strict=True))
+    return dict(zip(distinct_keys(names), cells, strict=True))
 
 
-def _distinct(names: Iterable[Any]) -> list[Any]:
+def distinct_keys(names: Iterable[Any]) -> list[Any]:
     """
-    >>> _distinct(["name", "name", "name_2"])
+    >>> distinct_keys(["name", "name", "name_2"])
     ['name', 'name_3', 'name_2']
     """
     given = list(names)

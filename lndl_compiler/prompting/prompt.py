@@ -28,7 +28,7 @@ TEXT_IN_TAG = (
     "`<lvar a>text</lvar>`. Then write `a` as the value"
 )
 EXACT_TEXT = (
-    "Wrap it in `<![CDATA[...]]>` if it holds such tags or starts with a line break. "
+    "Wrap it in `<![CDATA[...]]>` if it holds such tags or has outer white space. "
     "Text with `]]>` or `\\r` needs quotes."
 )
 AGENT_OPENING = "Write the answer in LNDL, with no `<lact>`, inside one ```lndl fence."

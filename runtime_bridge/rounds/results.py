@@ -25,7 +25,14 @@ from typing import Any
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
-from lndl_compiler.internal import NamedItems, as_fields, exact_numbers, fitted, passed
+from lndl_compiler.internal import (
+    NamedItems,
+    as_fields,
+    distinct_keys,
+    exact_numbers,
+    fitted,
+    passed,
+)
 
 from ..host_types import ToolError
 from .state import Stored
@@ -131,7 +138,8 @@ def _shown(value: Any, within: tuple[int, ...] = ()) -> Any:
         if (fields := as_fields(value)) is not value:
             return shown(fields)
         if isinstance(value, Mapping):
-            return {as_text(key): shown(member) for key, member in value.items()}
+            keys = distinct_keys(map(as_text, value))  # 1 and "1" are one key in JSON
+            return dict(zip(keys, map(shown, value.values()), strict=True))
         if isinstance(value, _LISTS):
             return list(map(shown, value))
         if isinstance(value, _BYTES):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from lndl_compiler import Compiler
+from lndl_compiler.assembly import short_cuts
 from tests.conformance.cases import CASES, earlier_rounds, options_of, target_of
 
 RUNS = [
@@ -13,8 +14,15 @@ RUNS = [
 ]
 
 
+@pytest.fixture(params=["short cuts", "binder alone"])
+def route(request, monkeypatch):
+    """A rule that a short cut forgets makes a case pass by one route and fail by the other."""
+    if request.param == "binder alone":
+        monkeypatch.setattr(short_cuts, "needs_binder", lambda *_: True)
+
+
 @pytest.mark.parametrize(("case", "as_schema"), RUNS)
-def test_each_conformance_case_compiles_as_it_specifies(case, as_schema):
+def test_each_conformance_case_compiles_as_it_specifies(case, as_schema, route):
     model = target_of(case)
     target = model.model_json_schema() if model and as_schema else model
     compiler = Compiler(target, **options_of(case))

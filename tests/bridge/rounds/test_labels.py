@@ -57,12 +57,20 @@ TWO_NAMES = "select 1 as name, 2 as name, 3 as NAME"
         ([pandas.NaT, pandas.NA], [None, None]),
         (pyarrow.table([[1], [2]], names=["n", "n"]), [{"n": 1, "n_2": 2}]),
         (numpy.array([(1, 2)], dtype=[("x", int), ("y", int)]), [{"x": 1, "y": 2}]),
+        (pandas.Series([0]).value_counts(), [{"index": 0, "count": 1}]),
+        (numpy.array(["2026-01-31", "NaT"], "M8[ns]"), ["2026-01-31T00:00:00.000000000", None]),
+        (numpy.array([5], "m8[ns]"), ["5 nanoseconds"]),
+        (ONE[["n"]].dtypes, [{"index": "n", "value": "int64"}]),
         ([Point(1, 2)], [{"x": 1, "y": 2}]),
         (Place(at=Point(1, 2)), {"at": [1, 2]}),
     ],
 )
 def test_labelled_data_is_the_same_when_shown_passed_on_and_saved(value, data):
     assert as_data(value) == passed(value, ()) == json.loads(store(value).encoded) == data
+
+
+def test_keys_that_are_one_key_in_json_are_both_shown():
+    assert as_data({1: "a", "1": "b"}) == {"1": "a", "1_2": "b"}
 
 
 def test_columns_of_one_name_are_all_shown():
