@@ -115,7 +115,7 @@ class Report:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
     def may_search(self) -> bool:
-        """Searches for better advice are rationed, since each is linear."""
+        """Whether another search for better advice is allowed. Each reads the whole reply."""
         return next(self._searches) <= _MAX_SUGGESTIONS
 
     def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
@@ -188,7 +188,7 @@ def quote(text: str, length: int = _EXCERPT_LENGTH) -> str:
     """A short, harmless excerpt of the writer's text, for use in a message."""
     shown = printable(text[:length])
     if not shown.isascii() and all(c.isascii() or c in _SPACING for c in shown):
-        shown = printable(shown, "")  # among ASCII, one that can't be seen may be the very fault
+        shown = printable(shown, "")  # in ASCII text, an invisible character may be the fault
     return f"`{shown}{'…' if len(text) > length else ''}`"
 
 

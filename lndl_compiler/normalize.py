@@ -57,10 +57,10 @@ class Normalized(NamedTuple):
 
     block: Block
     text: str
-    #: Each has its edits as its fix, placed in the reply.
+    #: One problem for each slip, whose fix holds the edits at their offsets in the reply.
     repairs: list[Problem]
     edited: "EditedText | None" = None
-    #: It is what had ended of a cut OUT.
+    #: Whether the text is the finished part of an OUT that was cut off.
     is_cut: bool = False
 
     def parsed(self) -> ParsedBlock:

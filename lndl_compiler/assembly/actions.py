@@ -19,7 +19,7 @@ class ActionCall:
 
 
 def _members(value: Any) -> Iterator[tuple[str, Any]] | None:
-    """What a dict, model, list or tuple holds, each with its step of a path."""
+    """Returns the members of a dict, model, list or tuple, each with its key or index."""
     if isinstance(value, dict) or hasattr(value, "model_fields_set"):
         pairs = value.items() if isinstance(value, dict) else value
         return ((f".{key}", member) for key, member in pairs if not isinstance(member, str))
@@ -31,7 +31,7 @@ def _members(value: Any) -> Iterator[tuple[str, Any]] | None:
 def calls_in(value: Any) -> Iterator[tuple[str, ActionCall]]:
     """Each call with its path. A tool's result may hold itself, or be of any depth."""
     found = 0
-    # The containers that are open, or that held no call. Holding them keeps their ids their own.
+    # The containers being visited or known to hold no call, kept alive so that no id is reused.
     skipped: dict[int, Any] = {}
     way: list[tuple[str, Any, Iterator[tuple[str, Any]], int]] = [
         ("", None, iter([("", value)]), 0)

@@ -45,7 +45,7 @@ def fill_out(binder: Binder, out: Value) -> tuple[Any, Any]:
 
 
 def _plain(binder: Binder, out: Value) -> Any:
-    """A run that has a wrapper is left to the binder, unless the target is a list."""
+    """Binds an OUT of plain literals by the short cut, or returns NO_READING."""
     target, entries = binder.target, out.content.data
     if isinstance(target.shape, Sequence) and len(entries) == 1:
         return binder.plain(target.shape, out.content, *entries)

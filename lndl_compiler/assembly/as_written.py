@@ -40,7 +40,7 @@ def as_written(binder: Binder, out: Value) -> AsWritten:
 
 
 def _readings(target: Target, out: Value) -> list[Value]:
-    """The items that may be the whole value. The binder's choice comes first."""
+    """Returns the ways to read OUT: with or without a wrapper key, the likelier way first."""
     shape, entries = target.shape, out.content
     if len(entries) != 1 or len(entries[0].key) != 1 or isinstance(shape, Model | Mapping):
         return [out]
@@ -89,7 +89,7 @@ def _stray_in(shape: Shape, item: Value, known: dict[Any, Stray | None]) -> Stra
                 if inner:
                     strays.append(_stray_in(inner, part, known))
                 elif part.is_null_cell:
-                    raise NotPlainError  # it may be another member's column
+                    raise NotPlainError  # a null cell may belong to another member of the union
                 elif isinstance(shape, Model):
                     strays.append((shape, part))
         known[key] = next(filter(None, strays), None)

@@ -140,7 +140,7 @@ class Binder:
         return data
 
     def plain(self, shape: Shape, run: Run, key: str | None = None) -> Any:
-        """What a run, or its entry `key`, gives for `shape`. NO_READING if it has to be opened."""
+        """Binds a run, or its entry `key`, by the short cut. NO_READING if it needs the binder."""
         if short_cuts.needs_binder(run):
             return NO_READING
         try:
@@ -199,7 +199,7 @@ class Binder:
         return None if form is GROUP and not content and Kind.NULL in shape.kinds else NO_READING
 
     def _untyped(self, item: Value) -> Any:
-        """A literal's own value. Only a Python type says that a float's digits are enough."""
+        """Returns a literal's value. Without a Python target, a float keeps all its digits."""
         literal = item.content
         if has_leading_zero(literal.text or ""):
             self.errors.add(Code.AMBIGUOUS_VALUE, leading_zero(literal.text), item.node)
@@ -236,7 +236,7 @@ class Binder:
         return item if holds_text and item.content[:1] == "{" else self._decoded(item) or item
 
     def _string_for_container(self, item: Value, holds_text: bool) -> Value:
-        """`'["a"]'` is a list that was encoded twice, and `"N/A"` may be no item at all."""
+        """Reads a string given for a list or object: decodes `'["a"]'`, and refuses `"N/A"`."""
         text = item.content.value
         if type(text) is not str or (holds_text and text[:1] == "{"):
             return item
@@ -312,7 +312,7 @@ class Binder:
         may_be_named = (whole or items[0].key) and not (shape.extra or self.settings.is_argument)
         named = may_be_named and unions.without_name([shape], given)
         if named and named[1][0].form is OBJECT:
-            self.coerced += 1  # so that a dict beside it in a union keeps the key
+            self.coerced += 1  # in a union, a dict that takes the key as data then fits better
             return self._model(shape, named[1], trail)
         members = [whole] if whole and whole.form is GROUP else self._spread(shape, given, trail)
         wrapped = shape, items[0].identity, len(items)
@@ -346,7 +346,7 @@ class Binder:
     def _refuse_filler(
         self, data: dict[Any, Any], behind: dict[Any, list[Value]], node: Node
     ) -> None:
-        """`["...","..."]` and `["---","---"]` only stand for a row."""
+        """Reports a row of only placeholders, such as `["...","..."]` or `["---","---"]`."""
         for key, items in behind.items():
             leaf = items[0] if items[0].form is BODY else next(items[0].leaves(), None)
             text = getattr(leaf.content, "value", leaf.content) if leaf else None

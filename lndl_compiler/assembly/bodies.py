@@ -76,7 +76,7 @@ def lines(item: Value) -> list[Value] | None:
     written = item.content.split("\n")
     texts = [text for line in written if (text := line.strip())]
     bullets = [found for text in texts if (found := pattern("$BULLET").match(text))]
-    # The first line's indent came off when the body was stripped.
+    # The body was stripped, so the first line's indent is known only from the exact text.
     if len({len(line) - len(line.lstrip()) for line in written[1:] if line.strip()}) > 1:
         return None  # code, or a list in a list
     if bullets:
@@ -116,7 +116,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _place(item: Value) -> Node:
-    """Only the declaration's place is kept, so that `<lvar name>[…]` names no field inside it."""
+    """Returns a node with the tag's span but not its alias, which must not name an inner field."""
     return Mistake(*item.node.span)
 
 

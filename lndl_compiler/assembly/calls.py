@@ -54,7 +54,7 @@ _UNLIKE_ENDINGS = Message(
 
 
 class Foreign(NamedTuple):
-    """A call in a provider's own form, as markup or natively, checked as any other is."""
+    """A call that was made in a provider's own format, and not in LNDL."""
 
     start: int
     #: It is quoted or only offered, so it may not be meant to run.
@@ -63,12 +63,12 @@ class Foreign(NamedTuple):
     call: ActionCall | None
     #: What is wrong with its tool or its arguments.
     problems: Sequence[Problem]
-    #: Says that it did not run, and shows it as a `<lact>`.
+    #: The error for the model, which says that the call did not run and shows it as a `<lact>`.
     message: str
 
 
 class Toolbox:
-    """With no `definitions`, any call is taken."""
+    """The tools that a reply may call. If `definitions` is None, every call is accepted."""
 
     def __init__(self, definitions: Iterable[Any] | None = None) -> None:
         self.is_known = definitions is not None
@@ -119,7 +119,7 @@ class Toolbox:
     def foreign_calls(
         self, scope: Scope, native: Iterable[tuple[str, Any]], taken: Collection[str]
     ) -> list[Foreign]:
-        """Those in the reply and then the `native` ones, each under an alias not in `taken`."""
+        """Returns the reply's non-LNDL calls and then the `native` ones, with unused aliases."""
         reply = scope.parsed.reply
         found = [
             c for markup in find_blocks(reply).foreign for c in read_foreign_calls(reply, markup)
@@ -164,7 +164,7 @@ def _filled(binder: Binder, given: Value, report: Report) -> Any:
 
 
 def _check_bodies(given: Value, arguments: Any, report: Report) -> None:
-    """A body that a tool gets as text is exact, so its layout must not be in doubt."""
+    """Reports a tag passed as text whose indent or last line break has two readings."""
     texts = set(_strings(arguments))
     bodies = [leaf for leaf in given.leaves() if leaf.form is BODY and leaf.content in texts]
     for body in bodies:
@@ -184,7 +184,7 @@ def _strings(data: Any) -> Iterator[str]:
 
 
 def native_arguments(given: Any) -> dict[str, Any]:
-    """From a dict, or from the JSON text that was sent, which is empty where there are none."""
+    """Reads a native call's arguments from a dict or JSON text. Empty text means none."""
     text = given if isinstance(given, str) else exact_json(given)
     return json_object(text.strip() or "{}")
 
@@ -227,7 +227,7 @@ class _Signature:
         return arguments
 
     def _by_parameter(self, given: Value, meant: set[str | None], report: Report) -> Value:
-        """`meant` gathers the parameters that unknown names were probably meant for."""
+        """Groups arguments by parameter. For a misspelled name, adds the likely one to `meant`."""
         named: dict[str, Value] = {}
         for index, argument in enumerate(given.members):
             name, place = self._parameter(argument.key[0], index), argument.entry or argument.node
@@ -243,7 +243,7 @@ class _Signature:
         return Value(OBJECT, list(named.values()), given.node)
 
     def _failures(self, arguments: dict[str, Any]) -> list[Failure]:
-        """What is wrong already. A result that is still awaited is taken on trust."""
+        """Validates the arguments, except those that are results of calls yet to run."""
         awaited: list[tuple[Any, ...]] = []
         data = _as_json(arguments, (), awaited)
         failures = self.target.validate(data)[1]
@@ -267,7 +267,7 @@ class _Signature:
         return written if written in self.names or is_extra else None
 
     def _report_unknown(self, name: str, place: Node, report: Report) -> str | None:
-        """Returns the parameter that was probably meant."""
+        """Reports an unknown argument, and returns the parameter that was probably meant."""
         nearest = None
         advice = f"It takes {quote_all(self.names)}." if self.names else "It takes no arguments."
         if name.startswith(POSITIONAL):
@@ -297,7 +297,7 @@ class _Signature:
 
 
 def _as_json(value: Any, path: tuple[Any, ...], awaited: list[tuple[Any, ...]]) -> Any:
-    """Also lists in `awaited` the places that have no value yet, or have had their error."""
+    """Converts to JSON data. Adds to `awaited` the paths of pending and failed values."""
     if isinstance(value, dict):
         return {str(key): _as_json(v, (*path, str(key)), awaited) for key, v in value.items()}
     if isinstance(value, list | tuple):

@@ -48,7 +48,7 @@ class BindingErrors:
         self._nearest: dict[tuple[Model, str], str | None] = {}
 
     def apart(self) -> "BindingErrors":
-        """For a member of a union, whose problems count only if it is chosen."""
+        """Returns a copy with an empty report, for trying one member of a union."""
         twin = copy(self)
         twin.problems = []
         return twin
@@ -65,7 +65,7 @@ class BindingErrors:
         )
 
     def refuse(self, code: Code, message: Message, item: Value) -> Value:
-        """Returns what stands in for the value."""
+        """Reports an error, and returns a BROKEN value to use in place of `item`."""
         self.add(code, message, item.node)
         return Value(BROKEN, None, item.node)
 
@@ -76,7 +76,7 @@ class BindingErrors:
         return Hole()
 
     def discard(self, item: Value) -> None:
-        """A value that goes nowhere may still hold mistyped aliases."""
+        """Reports any undeclared aliases inside a value that is being dropped."""
         for leaf in item.leaves():
             if leaf.form is WORD:
                 self._undeclared(leaf)
@@ -118,7 +118,7 @@ class BindingErrors:
         self.add(Code.AMBIGUOUS_VALUE, message, node)
 
     def rows_for_mapping(self, item: Value) -> bool:
-        """`[{a: 1}, {b: 2}]` is one dict in parts. A table is not, nor `[{key: "a", value: 1}]`."""
+        """Reports rows given for a dict, and returns whether it did. `[{a:1},{b:2}]` is allowed."""
         rows = item.members if item.form is GROUP and not item.key else []
         if any(row.form is not OBJECT for row in rows):
             return False
@@ -135,7 +135,7 @@ class BindingErrors:
         return are_rows
 
     def surplus(self, items: list[Value], room: str, trail: Trail) -> None:
-        """`items` are all that a place got, or all that it had no room for."""
+        """Reports too many values. `items` are either all of them, or those that did not fit."""
         explained = [item for item in items if self._has_own_error(item)]
         if not explained:
             cause = f"{_written(items[-1])} is one value too many: {_place(trail)} takes {room}."
@@ -143,7 +143,7 @@ class BindingErrors:
             self.add(Code.TOO_MANY_VALUES, message, items[-1].node)
 
     def unkeyed(self, item: Value, trail: Trail) -> bool:
-        """Whether the value was dropped with only a warning."""
+        """Reports a value that has no key. Returns whether that is only a warning."""
         if self._has_own_error(item):
             return False
         form = f"`<lvar {next(iter(trail[-1][1]))}.key alias>` or " if trail else ""
@@ -155,7 +155,7 @@ class BindingErrors:
     def unknown_field(
         self, model: Model | None, name: str, item: Value, trail: Trail
     ) -> Field | None:
-        """Returns the field that was probably meant."""
+        """Reports a name that is no field, and returns the field that was probably meant."""
         if model and (model, name) not in self._nearest:
             self._nearest[model, name] = self.report.nearest(name, model.by_name)
         nearest = self._nearest[model, name] if model else None

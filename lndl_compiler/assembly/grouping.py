@@ -111,7 +111,7 @@ def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> 
             owner = None
             continue
         place, repeatable = _filled_by(router, member_owner, member, trail)
-        # `[tag, tag, name, tag]` is two items: a list field that came first has come back.
+        # `[tag, tag, name, tag]` is two items, as `tag` comes again after another field.
         returns = place in filled and (
             not repeatable or place == next(iter(filled)) != next(reversed(filled))
         )
@@ -143,7 +143,7 @@ def _is_nested(member: Value) -> bool:
 def _stands_alone(
     router: Router, shape: Shape, member: Value, trail: Trail, is_gathering: bool
 ) -> bool:
-    """Whether a member is a whole item. `is_gathering` says that an item is being gathered."""
+    """Whether a member is a whole item. `is_gathering` says that earlier members began one."""
     if member.key or router.names_part(shape, member, trail):
         return False
     if isinstance(shape, Mapping):
@@ -170,7 +170,7 @@ def _stands_alone(
 
 
 def _filled_by(router: Router, shape: Shape, member: Value, trail: Trail) -> tuple[Hashable, bool]:
-    """What a member fills, down to the first list on the way, and whether that is a list."""
+    """Returns a member's field path, cut at its first list, and whether it ends in a list."""
     if not isinstance(shape, Model):
         path = member.key or member.label[1:] or member.hint
         return path, False
@@ -191,7 +191,7 @@ def _filled_by(router: Router, shape: Shape, member: Value, trail: Trail) -> tup
 
 
 def _rows(shape: Shape, values: list[Value]) -> list[list[Value]]:
-    """Values that no tag places make several items only where nothing else could be meant."""
+    """Splits values without tags into several items, if that is the only possible reading."""
     if not isinstance(shape, Model) or len(values) < 2 or any(m.label or m.key for m in values):
         return [values]
     # `["Lyon", "FR", "Rome", "IT"]` is two addresses, if an address needs just those two fields.
@@ -241,7 +241,7 @@ def _could_be_several(shape: Shape, values: list[Value]) -> bool:
     in_one = next((model.fields for model in models if len(model.fields) >= len(values)), None)
     for fields in (fields for model in models for fields in _short_items(model)):
         width = len(fields)
-        # Values that are too many for one item get that error, unless each is an item.
+        # With too many values for one item, "too many" is the better error, unless each is an item.
         if width < len(values) and len(values) % width == 0 and (in_one or width == 1):
             if all(
                 _fits(member, fields[index % width], in_one[index] if in_one else None)
@@ -260,7 +260,7 @@ def _short_items(model: Model) -> list[list[Field]]:
 
 
 def _fits(member: Value, field: Field, in_one: Field | None) -> bool:
-    """Whether a value suits `field` no worse than `in_one`, where it goes if there is one item."""
+    """Whether a value suits `field` as well as `in_one`, its field if all make one item."""
     if member.form in (CALL, RESULT):
         return True
     shape, other = field.shape, in_one.shape if in_one else None

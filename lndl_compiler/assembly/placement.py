@@ -34,7 +34,7 @@ class FieldSorter:
     def __init__(self, router: Router, errors: BindingErrors, model: Model, trail: Trail) -> None:
         self.router, self.errors, self.model, self.trail = router, errors, model, trail
         self.by_field: dict[str, list[Value]] = {}
-        #: An item was lost to an error, so a field may be empty through no further fault.
+        #: An item was lost to an error, so an empty field must not be reported as missing too.
         self.incomplete = False
 
     def sort(self, members: list[Value]) -> None:
@@ -105,7 +105,7 @@ class FieldSorter:
             if name not in own and name in self.router.field_names:
                 if not any(name in step for steps in self.trail for step in steps):
                     return name
-        # An alias says less, so `{city: city, birthplace: city}` is no conflict.
+        # An alias is weaker evidence than a tag's path, so `{city: city, birthplace: city}` is no conflict.
         alias = item.alias
         if item.label or item.hint or not alias or alias in own or alias not in self.model.by_name:
             return None

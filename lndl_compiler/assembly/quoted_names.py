@@ -55,7 +55,7 @@ class _Names:
         )
 
     def _is_lost(self, name: str) -> bool:
-        """Whether nothing uses this tag. A note is kept, and `<lvar a>a</lvar>` is "a" too."""
+        """Whether a tag is unused. A note never is, nor a tag whose text is its own alias."""
         node = self._scope.parsed.declared.get(name)
         if node is None or node.alias in self._resolved.used or note_name(node):
             return False
@@ -80,7 +80,7 @@ class _Names:
         return None
 
     def _spells_a_value(self, text: str, call: Lact) -> bool:
-        """After the call `u`, `"u.id"` does if its tool returns an `id`. `"u.txt"` is a file."""
+        """Whether text is a path into a result: `"u.id"`, if the call `u` returns an `id`."""
         found = self._scope.find(text)
         if found or not (self._scope.chains and pattern("$NAME$STEP++").fullmatch(text)):
             is_value = self._is_lost(text) or text.startswith(NOTE_PREFIX)

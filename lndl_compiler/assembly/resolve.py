@@ -59,7 +59,7 @@ class Resolved(NamedTuple):
     calls: Mapping[str, ResolvedCall]
     #: The aliases of this reply that are named.
     used: Set[str]
-    #: The names from the host that OUT takes.
+    #: The names of the host's results and notes that OUT uses.
     given_in_out: Set[str]
     problems: Sequence[Problem]
 
@@ -88,7 +88,7 @@ def resolve(scope: Scope, allow: Collection[Code] = ()) -> Resolved:
     calls, used = {}, names.used
     pending = list(names.calls.values())
     seen = set(names.calls)
-    for node in pending:  # grows as it goes
+    for node in pending:  # the loop appends to this queue
         used.add(node.alias)
         call, named = _resolved_call(scope, node)
         if named:
@@ -289,7 +289,7 @@ class _Names:
 
 
 def tagged(form: str, content: object, node: Declaration) -> Value:
-    """With what its tag says of its place."""
+    """Makes a `Value` that carries the path or hint from its tag."""
     if isinstance(node, RLvar) or not (node.model and node.field):
         return Value(form, content, node, (), getattr(node, "extra_id", None))
     if node.model == NOTE:

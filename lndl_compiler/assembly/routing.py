@@ -44,7 +44,7 @@ class Router:
         namespace = label[0].casefold()
         if namespace in model.folded_names:
             return label[1:]
-        # A schema without a title has no class name, so any namespace that is free will do.
+        # A schema without a title has no class name, so any unused class name in a tag matches.
         unnamed = not model.names and label[0] not in self._class_names
         return label[1:] if unnamed and namespace not in model.places else None
 

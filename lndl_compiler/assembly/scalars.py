@@ -74,7 +74,7 @@ def _dotted_thousands(shape: Scalar, text: str) -> Message | None:
 
 
 def is_kept(literal: Any, read: Any) -> bool:
-    """Whether a literal was read as the same text, number or constant. `12.0` is kept as 12."""
+    """Whether `value` is the literal unconverted. The number `12.0` read as 12 counts."""
     read = read.value if isinstance(read, Enum) else read
     if isinstance(literal, str | bool) or isinstance(read, str | bool) or None in (literal, read):
         return type(read) is type(literal) and bool(read == literal)
@@ -122,7 +122,7 @@ def from_text(shape: Scalar, text: str) -> Any:
 
 
 def from_literal(shape: Scalar, literal: Literal) -> Any:
-    """The value of a literal, which is itself wherever that is valid; or NO_READING."""
+    """Returns a literal's value, converted only if it doesn't fit as it is; or NO_READING."""
     value, written = literal.value, literal.text
     if written is None:
         read = from_text(shape, str(value))
@@ -134,7 +134,7 @@ def from_literal(shape: Scalar, literal: Literal) -> Any:
 
 
 def _is_left_to_validator(shape: Scalar, value: Any, read: Any) -> bool:
-    """Whether the user's validator gets a literal as written, since pydantic reads it as we do."""
+    """Whether to pass a literal unconverted to the user's validator, which may expect it so."""
     if read is None:
         return Kind.UNTOUCHED in shape.kinds
     if any(read is member for _, member in shape.choices):
@@ -163,7 +163,7 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
     kinds = shape.kinds
     if _part_of_thousands(shape, written) is ZEROS:
         return NO_READING
-    if has_leading_zero(written):  # `00742` is a code wherever it can be one
+    if has_leading_zero(written):  # `00742` stays text if the field takes text
         if Kind.TEXT in kinds or any(spelled == written for spelled, _ in shape.choices):
             return from_text(shape, written)
     for spelled, member in shape.choices:

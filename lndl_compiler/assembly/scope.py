@@ -31,7 +31,7 @@ class HostValue(NamedTuple):
     value: Any
     #: From an earlier round. A call that this reply declares under its name is a new call.
     is_earlier: bool
-    #: Why OUT can't name it, and why an argument can't.
+    #: If not empty, the reason why OUT can't use the value. The next field is for arguments.
     not_in_answer: Message | None = None
     not_in_argument: Message | None = None
 
@@ -39,7 +39,7 @@ class HostValue(NamedTuple):
 def host_values_from(
     results: Mapping[str, Any] | None, notes: Mapping[str, Any] | None, are_earlier: bool = False
 ) -> dict[str, HostValue]:
-    """By alias or `note.key`, from what `Compiler.compile` takes."""
+    """Converts the results and notes given to `compile` into a dict by alias or `note.key`."""
     given = (
         {alias: HostValue(each, are_earlier) for alias, each in results.items()} if results else {}
     )
@@ -69,7 +69,7 @@ class Scope(NamedTuple):
     def undeclared(
         self, name: str, is_argument: bool, report: Report, otherwise: str = ""
     ) -> Message:
-        """Why a word has no value. `otherwise` says what to write where quotes wouldn't do."""
+        """Words the error for an unknown name. `otherwise` replaces the advice to add quotes."""
         given = self.given.get(name)
         if barred := given and (given.not_in_argument if is_argument else given.not_in_answer):
             return barred

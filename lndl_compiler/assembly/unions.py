@@ -76,7 +76,7 @@ def named_by_tags(models: list[Model], items: list[Value]) -> list[Model]:
 
 
 def _candidates(options: list[Option], named: list[Model], items: list[Value]) -> list[Option]:
-    """The options left by name, then by the classes inside them, then by discriminator."""
+    """Narrows a union's members by tag name, then by nested class, then by discriminator."""
     members = _members(items)
     inner = {label[0].casefold() for member in members for label in _labels(member)}
     narrowed = [option for option in options if option.shape in named] or [
@@ -85,7 +85,7 @@ def _candidates(options: list[Option], named: list[Model], items: list[Value]) -
     if narrowed:
         options = narrowed + [option for option in options if isinstance(option.shape, Sequence)]
     options = [option for option in options if not _contradicts(option, members)] or options
-    # Where both would do, brackets around unnamed values are a list, and anything else is not.
+    # If the union has lists and objects, `[a, b]` with no names is a list, and the rest objects.
     listed = all(item.form is GROUP for item in items) and not any(
         member.label or member.key or member.hint for member in _unwrapped(items)
     )
@@ -130,7 +130,7 @@ def _contradicts(option: Option, members: list[Value]) -> bool:
 
 
 def _named_by_key(union: Union, items: list[Value]) -> tuple[list[Model], list[Value]] | None:
-    """Where a member takes any key, `{Cat: …}` is its data, unless `Cat` needs its name."""
+    """Whether the key in `{Cat: …}` names a member, and is not data for a dict beside it."""
     takes_any_key = any(model.extra for model in union.models) or any(
         isinstance(option.shape, Mapping) for option in union.options
     )
@@ -162,7 +162,7 @@ def takes_list_of(union: Union, item: Value) -> bool:
 
 @define(eq=False)
 class Attempt:
-    """What one member made of the values."""
+    """The outcome of binding the values to one member of a union."""
 
     option: Option
     items: list[Value]
@@ -176,7 +176,7 @@ class Attempt:
 
     @property
     def misfit(self) -> tuple[int, int, int]:
-        """Its errors, its keys that are no fields, and its literals that had to be coerced."""
+        """How badly it fits, for ranking: its counts of errors, unknown keys and conversions."""
         errors = sum(each.severity is Severity.ERROR for each in self.problems) + len(self.failures)
         shape, strays = self.option.shape, 0
         if isinstance(shape, Model) and isinstance(self.data, dict):
@@ -200,7 +200,7 @@ def choose(
 ) -> tuple[Attempt, Any]:
     """The best member and its data, or else the nearest miss, whose errors are reported.
 
-    With `may_try`, members may be validated to tell them apart. With `validates`, that counts.
+    With `may_try`, members may be validated to tell them apart. With `validates`, a failure to validate is an error.
     """
     is_python = places.target.runs_user_code
     fitting = [attempt for attempt in attempts if not attempt.misfit[0]]
@@ -221,7 +221,7 @@ def choose(
         best = _settle_tie(rivals, errors) or best
     errors.problems.extend([*best.problems, *(best.failures if validates else ())])
     if validates and not is_python and isinstance(best.value, Hole) and best.misfit[0]:
-        # Kept, it would fail again under each member of each union above it: 3⁸ times, 8 deep.
+        # Drop the failed data, or every enclosing union would validate it again for each member.
         return best, best.value
     if isinstance(best.data, dict | list):
         is_open = best.value is NOT_VALIDATED and len(attempts) > 1 and left_to_target
@@ -262,7 +262,7 @@ def _is_rival(other: Attempt, best: Attempt, by_class: bool) -> bool:
 
 
 def _settle_tie(rivals: list[Attempt], errors: BindingErrors) -> Attempt | None:
-    """Report members that fit alike. Returns the one to take, if there is one all the same.
+    """Report members that fit alike. Returns one instead if it alone needs no default.
 
     `{left: 1}` is `Add(left)` and not `Times(left, by=1)`, which would add a value of its own.
     """

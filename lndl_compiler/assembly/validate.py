@@ -15,7 +15,7 @@ class Origin(NamedTuple):
     """Where a list or dict came from. Holding `container` keeps its id from being reused."""
 
     container: Any
-    #: For each key or index, the values behind it, or a run and the place in it.
+    #: For each key or index, the values that filled it, or else a run and an index into that.
     behind: Any
     node: Node
     #: Some of its values were lost to errors, so a missing field is no new error.
@@ -26,7 +26,7 @@ class Origin(NamedTuple):
 
 
 class Places:
-    """What the binder knows of each list and dict that it made, by its id."""
+    """Records where each list and dict that the binder built came from, keyed by its `id`."""
 
     def __init__(self, target: Target, context: Any) -> None:
         self.target, self.context = target, context
@@ -46,7 +46,7 @@ class Validated(NamedTuple):
 def validate(
     places: Places, data: Any, items: list[Value], path: Path = (), schema: Any = None
 ) -> Validated:
-    """Against the target, or the `schema` of one member of a union. A pending call is trusted."""
+    """Validates against the target or a union member's `schema`. A pending call always passes."""
     choices = list(_choices_in(places, data, schema is None)) if places.choices else ()
     value, failures = places.target.validate_in(places.context, data, schema, choices)
     if not failures:
@@ -62,7 +62,7 @@ def validate(
 
 
 def excused(problems: list[Problem], failures: Sequence[Problem]) -> list[Problem]:
-    """The binder's problems, less those inside a value that the target has let go."""
+    """Drops the binder's problems inside values that the target omits, as `OnErrorOmit` does."""
     let_go = {each.path for each in failures if each.severity is Severity.WARNING}
 
     def is_excused(path: Path) -> bool:
@@ -92,7 +92,7 @@ class _Placer:
         self._members: dict[int, list[Value]] = {}
 
     def place(self, failure: Failure, data: Any, items: list[Value], path: Path) -> Problem | None:
-        """None if the failure only follows from a pending call, or from an earlier error."""
+        """Gives a failure its span, or None if a pending call or an earlier error caused it."""
         node = items[0].node
         for step in failure.path[:-1] if failure.missing else failure.path:
             if self._is_unknown(data):
@@ -133,14 +133,14 @@ class _Placer:
         return Problem(Code.INVALID_VALUE, message, *span, path=path)
 
     def _behind(self, data: Any, items: list[Value], step: Any) -> list[Value]:
-        """The values behind a key or an index. There are none if a validator added it."""
+        """Returns the values that filled a key or index. There are none if a validator added it."""
         if origin := self._origins.get(id(data)):
             try:
                 found = origin.behind[step]
             except LookupError:
                 return []
             return found if type(found) is list else [self._members_of(found[0])[found[1]]]
-        # Data that has no origin came from a run, and has its form.
+        # Data with no recorded origin came from a run of literals, so follow the same path in that.
         if len(items) != 1 or items[0].form not in (RUN, GROUP, OBJECT):
             return []
         members = self._members_of(items[0])
@@ -156,7 +156,7 @@ class _Placer:
         return self._members[id(item.content)]
 
     def _is_unknown(self, value: Any) -> bool:
-        """Whether a value is yet to come, or has had its error."""
+        """Whether a value is a pending call, or has already been reported as an error."""
         choice = self._choices.get(id(value))
         return isinstance(choice.value if choice else value, Hole | ActionCall | Pending)
 

@@ -52,7 +52,7 @@ class Value(NamedTuple):
     entry: Entry | None = None
 
     def under(self, key: tuple[str, ...]) -> "Value":
-        """One step further along its key or, if it has none, along its tag, which is dropped."""
+        """Returns it with `key` as the path left to follow. A tag that gave the path is dropped."""
         form, content, node, label, hint, own_key, entry = self
         if own_key:
             return new_value((form, content, node, label, hint, key, entry))
@@ -63,7 +63,7 @@ class Value(NamedTuple):
 
     @property
     def members(self) -> "list[Value]":
-        """What a group, an object or a run holds. Opening a run is slow, and `content` doesn't."""
+        """The values inside, with runs expanded. That is slow, so use `content` where it will do."""
         members = tree(self.content.opener()).content if self.form is RUN else self.content
         for member in members:
             if member.form is RUN:
@@ -92,7 +92,7 @@ class Value(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """A raw string, CDATA or a result, whose content is in no doubt."""
+        """Whether it is a raw string, CDATA or a result, which is never refused as ambiguous."""
         written = self.content if self.form is LITERAL else self.node
         return self.form is RESULT or getattr(written, "is_exact", False)
 

@@ -74,12 +74,12 @@ def measure(scanner: Scanner, kind: str, start: int, opener_end: int, in_prose: 
 
 
 def worth_a_guess(kind: str, closed: bool, is_in_block: bool) -> str:
-    """The template of what the walk would miss by waiting any longer for a construct to settle."""
+    """Returns a template of the text that makes the stream stop waiting for a closer."""
     if kind == "foreign":
         return "$TAG_START|$CURLY_START|$OUT_START|$LNDL_FENCE|$REASONING_CLOSE"
     if closed:
         return "$FENCE|$OUT_START" if is_in_block else "$LNDL_FENCE"
-    # In a block, what stays open is an error, unless the block turns out to be a draft.
+    # In a block, what stays open is an error, unless the block turns out to be reasoning.
     return "$REASONING_CLOSE" if is_in_block else "$LNDL_FENCE|$REASONING_CLOSE"
 
 

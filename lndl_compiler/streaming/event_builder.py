@@ -46,7 +46,7 @@ class EventBuilder:
         self.has_draft = has_draft
         self.events: list[StreamEvent] = []
         self.failed = False
-        # The whole reply is compiled again only so often, however many drafts it holds.
+        # The whole reply is compiled again only so often, however many OUTs it holds.
         self._compiling = Allowance(5, free=1 << 14)
         self._allow, self._compile, self._reply_until = passes.allow, compile_text, reply_until
         self._classes, self._partial = passes.target.class_names, Partial(passes.target)
@@ -88,7 +88,7 @@ class EventBuilder:
         return self._release if bracketed else None
 
     def out_opened(self, out: OpenOut | None, indent: int) -> None:
-        """None takes it back: it was prose."""
+        """Starts to follow an OUT. None withdraws the last one, which turned out to be prose."""
         if not self._has_out:
             if out is None and self._items and self._items.sent:
                 self._take_items_back([])
@@ -144,8 +144,8 @@ class EventBuilder:
         if self._has_out:
             if sure and Code.MULTIPLE_OUT not in self._allow:
                 self._check_syntax(end)
-        elif not pattern("$OUT_START$GAP\\}").match(text):  # that is prose if another follows
-            if self._items:  # its last chunk, or all of it, may not have been followed
+        elif not pattern("$OUT_START$GAP\\}").match(text):  # an empty OUT may be only a mention
+            if self._items:  # read it again whole, as its last items may have been missed
                 self._out = OpenOut(), indent
                 self._out[0].items = []
                 self._out[0].feed(text.partition("{")[2])
@@ -158,7 +158,7 @@ class EventBuilder:
             self._has_out = True
 
     def _close(self, node: Declaration) -> bool:
-        """Returns whether its alias or its note was taken."""
+        """Sends a tag's `close` event. Returns whether its alias or note was already declared."""
         if self._open is None or self._open.alias != node.alias:
             self._announce(node)
         if isinstance(node, Lact):
@@ -219,12 +219,12 @@ class EventBuilder:
         self._fail_if_sure(reply, placed(first_problems(problems), reply))
 
     def _fail_if_sure(self, reply: str, diagnostics: Iterable[Diagnostic]) -> None:
-        """The text before the first fence can show that the block may not be read at all."""
+        """Reports the problems now, unless text before the fence could make the block not count."""
         layout = find_blocks(reply)
         lead_in = "".join(reply[each.start : each.end] for each in layout.outside)
         lead_in = lead_in.lstrip("\ufeff").strip()
         if len(lead_in) > _LONGEST_LEAD_IN and not pattern("$REASONING_CLOSE").search(reply):
-            return  # it may be reasoning that the prompt opened, and the block a draft
+            return  # the block may be inside reasoning that the prompt opened
         if (
             Code.BARE_JSON in self._allow
             and '"' in lead_in

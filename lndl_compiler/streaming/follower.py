@@ -1,4 +1,4 @@
-"""Makes the walker wait. Each of its questions is answered once enough of the reply has come.
+"""Runs the block finder on a growing reply, pausing each look-up until enough text has come.
 
 One answer can't be waited for. Whether `<!--` hides the block after it depends on a `-->` that may
 never come, so there the follower guesses that the reply goes on as it stands, and keeps the guess.
@@ -18,16 +18,16 @@ from .allowance import Allowance
 from .open_out import OpenOut
 from .open_value import OpenValue
 
-# These stop at every declaration, where the whole reply's step over the plain ones.
+# Unlike the landmarks for a whole reply, these stop at every tag, since each gives an event.
 _IN_PROSE, _IN_BLOCK = landmarks(), landmarks(skipped="$LINE_COMMENT|")
 # No mark that a search waits for is longer than this, bar white space at its end.
 _LONGEST_MARK = 100
-# Past this, a fence, its line or a tag's header is taken as it stands.
+# Past this length, stop waiting for the end of a fence's line or of a tag's header.
 _LONGEST_WAIT = 1000
 
 
 class Listener(Protocol):
-    """`start` is an offset into the reply. What is `sure` will be read as LNDL."""
+    """Is told of each construct, by its offset in the reply. `sure` means it is no mention."""
 
     has_draft: bool
 
@@ -82,7 +82,7 @@ class Follower(Walker):
         super().forget_all_before(position)
 
     def _add(self, chunk: str, needed_from: int) -> None:
-        """Keeps enough of the line to tell what `needed_from` stands after."""
+        """Appends a chunk, and drops the text before `needed_from` but for its line's context."""
         text, cut = self.scanner.text, needed_from - self.base - LONGEST_PREFIX - 1
         if cut > LONGEST_PREFIX:
             self._forgotten.append(text[:cut])
@@ -90,7 +90,7 @@ class Follower(Walker):
         self.scanner = Scanner(text + chunk)
 
     def _recall(self, position: int) -> None:
-        """The walk steps back where what looked like a block or a section was none."""
+        """Fetches dropped text again, when the finder goes back over a false block or section."""
         pieces = [self.scanner.text]
         while self._forgotten and position - self.base <= LONGEST_PREFIX:
             pieces.append(self._forgotten.pop())
@@ -179,7 +179,7 @@ class Follower(Walker):
         if is_read and ending.closed:
             self._report(start, self.base + ending.end)
         elif is_read and self.block:
-            # The tags inside a broken one break off with it.
+            # A tag inside a broken one ends no later than that does.
             if start >= self._broken_until and not is_unsure:
                 self._broken_until = self.base + ending.end
                 self._report(start, self._broken_until)
@@ -226,7 +226,7 @@ class Follower(Walker):
     def _open(
         self, kind: str, start: int, opener_end: int, is_read: bool
     ) -> tuple[OpenValue | OpenOut | None, bool]:
-        """What follows the body as it grows, and whether the listener was told of it."""
+        """Returns the object that reads the growing body, and whether the listener knows of it."""
         indent = self.block.indent if self.block else 0
         body: OpenValue | OpenOut | None = None
         if kind == "out":

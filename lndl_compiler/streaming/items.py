@@ -58,7 +58,7 @@ class Items:
     def _event(
         self, item: EndedItem, declared: Mapping[str, Declaration], indent: int
     ) -> StreamEvent | None:
-        """The item is read as an OUT that has nothing else. One with a fault gives no event."""
+        """Compiles one item alone, as if it were all of OUT. An item with a fault gives no event."""
         # A list's only tag may hold several items, or a bullet, while one among others is its text.
         if item.text[:1] in '[{"':
             return self._among(1, item, declared, indent)
@@ -138,7 +138,7 @@ def _member(value: Any, step: Any) -> Any:
 
 
 def _down_to_the_list(shape: Shape, data: Any) -> tuple[Path, Sequence | None, Any]:
-    """No shape where the data doesn't lead to one list of like items, as in a union."""
+    """Finds the list in `data`, and its shape, which is None if a union makes that unsure."""
     path: Path = ()
     while type(data) is dict and len(data) == 1:
         ((key, data),) = data.items()

@@ -128,7 +128,7 @@ class OpenOut:
                 self._add(outer)
             elif self.open:
                 self._add("".join([outer.opener, *map(str, outer.parts), word]))
-            if outer.parts and not outer.is_in_row:  # `closed` has been writing this bracket
+            if outer.parts and not outer.is_in_row:  # `closed` already wrote this closer
                 self.version = version
         elif kind == "bare":
             self._add(word)
@@ -171,7 +171,7 @@ class OpenOut:
         def begin(bracket: Bracket) -> None:
             write(bracket.lead)
             lists[length] = bracket
-            # A comment keeps a long list out of any run, so that the binder says where it went.
+            # With a comment in it, a long list is bound as a list of its own, and can be found.
             is_long = bracket.settled or len(bracket.parts) > self.SHORT_LIST
             write(bracket.opener + " #\n" * bool(is_long and bracket.opener == "["))
             for part in bracket.parts:

@@ -16,7 +16,7 @@ class OpenProse:
         return self._text.rstrip()
 
     def finish(self) -> None:
-        """What was held back as the start of a mark is none, now that no more comes."""
+        """Releases the text that was held back because it might have begun a tag or a marker."""
         self._text = prose_so_far(f"{self._reply}\n.")[0].removesuffix(".")
 
     def feed(self, chunk: str) -> None:

@@ -18,7 +18,7 @@ class OpenValue:
         self._has_ended = False
 
     def feed(self, chunk: str) -> bool:
-        """Returns False: the tag's closer shows when it may have ended."""
+        """Takes a chunk. Returns False, since the caller watches for the closing tag itself."""
         if self._has_ended:
             return False
         text = self._held + chunk
@@ -38,7 +38,7 @@ class OpenValue:
         return False
 
     def _cleaned(self, piece: str) -> str:
-        """A piece holds whole runs of white space, so it can be cleaned alone."""
+        """Strips and dedents a piece of the text, which never splits a run of white space."""
         if "\n" in piece:
             self._indent = indent_in(piece, self._indent)
             piece = unindent(piece, self._indent)

@@ -1,7 +1,8 @@
-"""The value so far: what has come is closed, and goes through the parser and the binder.
+"""A stream's value so far, found by closing its open brackets and then compiling as usual.
 
 Three things keep that linear. A text that is still growing is bound once, as a marker. The items
-of a long list are bound once, and then left out of the text. And all else is rationed.
+of a long list are bound once, and then left out of the text. Other work is put off
+while it would cost more than a fixed amount for each character so far.
 """
 
 import os
@@ -35,7 +36,7 @@ _NOTHING = Hole()
 # In "C:\temp…, only the whole string shows whether \t is a tab, so it does not grow.
 _PATH_AHEAD = "$PATH_ROOT\\\\(?!\\\\)|\\\\\\\\"
 _PIECES_OF_A_ROOT = 16
-# Work is counted in the characters that Lark reads in the same time.
+# The unit of work is the time that Lark takes to parse one character.
 _WORK_PER_CHARACTER, _FREE_WORK = 8, 1 << 19
 _WORK_PER_BINDING, _WORK_PER_TAG = 100, 8
 _ITEMS_PER_WORK, _TEXT_PER_WORK = 64, 2048
@@ -66,12 +67,12 @@ class Partial:
         self._value: Any = [] if isinstance(self._shape, Sequence) else {}
         self._of_tags: Any = _NOTHING
         self._of_out: Any = _NOTHING
-        #: The way to the marker in each of the two.
+        #: The path to the growing text's marker in `_of_tags` and in `_of_out`.
         self._ways: list[list[Any] | None] = [None, None]
         self._work = 0
 
     def tag_opened(self, node: Declaration | None, pieces: list[str]) -> None:
-        """`pieces` will gain its text. None says that no tag is open any more."""
+        """Notes the open tag, or None for none. The caller appends its text to `pieces`."""
         if node and self._guessed and node.alias != self._guessed:
             self._drop_guess()
         marked = evolve(node, content=_GROWING) if isinstance(node, Lvar | RLvar) else None
@@ -87,7 +88,7 @@ class Partial:
             self._are_tags_stale = True
 
     def _drop_guess(self) -> None:
-        """Beside another tag it may be for a call, or for anything."""
+        """Stops showing the guessed tag: with a second tag, it may not be the answer's text."""
         self._tags = [tag for tag in self._tags if tag.alias != self._guessed]
         self._guessed, self._are_tags_stale = None, True
 
@@ -228,7 +229,7 @@ def _text_places(shape: Shape, path: tuple[str, ...]) -> Iterator[tuple[str, ...
 
 
 def _shown(data: Any, spliced: Any = None) -> Any:
-    """Without what has no value yet. A list stops there, since its next item is not that item."""
+    """Drops the parts that have no value yet. A list is cut there, so no index shifts."""
     if type(data) is dict:
         members = ((key, _shown(member, spliced)) for key, member in data.items())
         shown = {key: member for key, member in members if member is not _NOTHING}
@@ -245,7 +246,7 @@ def _until_nothing(items: Iterator[Any]) -> Iterator[Any]:
 
 
 def _way_to_marker(data: Any, long_lists: set[int]) -> list[Any] | None:
-    """Its keys and indexes, after a first step that stands for the whole."""
+    """Returns the path to the marker, with None as its first step, or None if there is none."""
     if isinstance(data, dict | list):
         last = range(len(data))[-1:] if id(data) in long_lists else range(len(data))
         for step in reversed(data if isinstance(data, dict) else last):

@@ -11,7 +11,7 @@ _MARKS = (
     "|(?P<comma>,|$FULL_WIDTH_COMMA)|(?P<colon>:|$EQUALS|$FULL_WIDTH_COLON)|(?P<line>\\n)"
 )
 _CLOSERS = {"{": "}", "[": "]"}
-#: Stands on the stack for any bracket that is part of a key: an index, or a table's columns.
+#: Marks, on the stack of open brackets, one that is in a key: an index or a table's header.
 _IN_KEY = "("
 
 
@@ -25,7 +25,7 @@ class Ended(NamedTuple):
 
 
 def what_had_ended(text: str, start: int) -> Ended | None:
-    """For the brackets that open at `start`. None if they don't pair up, which no cut explains.
+    """Finds the finished part of the brackets at `start`. None if a closer doesn't match.
 
     >>> what_had_ended('{a:[1,[2,3],45', 0)
     Ended(end=11, closers=']}', is_in_string=False)

@@ -11,7 +11,7 @@ _CONTAINERS = frozenset({dict, list, tuple})
 
 
 class ExactFloat(float):
-    """A float to any host. pydantic makes a `Decimal` from its `str`, which has every digit."""
+    """A float whose `str` has every digit written, so that pydantic can make an exact `Decimal`."""
 
     def __init__(self, digits: str) -> None:
         # As JSON writes it: `+.5` is `0.5`.
@@ -51,14 +51,14 @@ def unrounded(digits: str) -> float:
 
 
 def as_literal(value: Any, written: str | None) -> Any:
-    """A literal's value, for a place that no Python type describes."""
+    """Returns a literal's value with its digits kept, for a field that has no Python type."""
     return unrounded(written) if type(value) is float and written else value
 
 
 def holds_exact(data: Any) -> bool:
-    """`data` must not hold itself."""
+    """Whether `data`, which must have no cycle, holds an `ExactFloat` at any depth."""
     values = [data]
-    for each in values:  # grows as it goes
+    for each in values:  # the loop appends to this queue
         if type(each) in _CONTAINERS:
             values += each.values() if type(each) is dict else each
     return ExactFloat in map(type, values)
@@ -73,7 +73,7 @@ def replace_exact(data: Any, replacement: Callable[[ExactFloat], Any]) -> Any:
 
 
 def exact_json(data: Any, encode: Callable[[Any], str] = json.dumps) -> str:
-    """As `encode`, which would write only a float's own digits."""
+    """Writes JSON with `encode`, but with every digit of each `ExactFloat`."""
     text = encode(data)
     if not holds_exact(data):
         return text

@@ -62,7 +62,7 @@ def unindent(text: str, indent: int) -> str:
 
 
 def indent_in(body: str, indent: int) -> int:
-    """A fence's indent if each line of text has it, the last line included. Or else 0."""
+    """Returns the fence's `indent` if every line after the first starts with it, or else 0."""
     return 0 if indent and re.search(rf"\n(?![ \t]{{{indent}}})[ \t]*+(?:\S|\Z)", body) else indent
 
 
@@ -117,7 +117,7 @@ def read_string(written: str) -> tuple[str, Message | None]:
 
 
 def refusal_under_key(key: str, written: str) -> Message | None:
-    r"""`"src\team"` is two words and a tab, but not as the value of `path` or `folder`."""
+    r"""Refuses a string like `"src\team"` if its key, such as `path`, suggests a file's path."""
     content = written.strip("\"'")
     if not (pattern("$PATH_KEY\\Z").search(key[-20:]) and pattern("$ONE_PATH").fullmatch(content)):
         return None
@@ -138,7 +138,7 @@ def _spoiled_path(content: str) -> str | None:
     first_break, last_break = content.find("\\n"), content.rfind("\\n")
     for template, is_path in (("$ROOTED_PATH", _is_rooted), ("$RELATIVE_PATH", _is_relative)):
         for found in pattern(template).finditer(content):
-            # A \n elsewhere shows a writer who escapes line breaks.
+            # A \n outside the path shows that the writer uses escapes, so one in the path may be meant.
             escapes_lines = 0 <= first_break < found.start() or last_break >= found.end()
             if is_path(found, escapes_lines):
                 return found[0]

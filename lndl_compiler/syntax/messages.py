@@ -214,7 +214,7 @@ _OPENER = (
 
 
 def near_tag(reply: str, alias: str) -> Message | None:
-    """What to say of `alias`, if the reply seems to have tried to declare it.
+    """Returns advice if the reply has a malformed tag that was meant to declare `alias`.
 
     >>> near_tag("<var c>Lyon</var> OUT{city: c}", "c").cause
     '`c` is not declared, since `<var c>` is not a tag.'

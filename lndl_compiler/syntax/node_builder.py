@@ -47,7 +47,7 @@ class ValueBuilder(Source):
 
     duplicate_code = Code.DUPLICATE_KEY
     has_dotted_key = False
-    #: The text is what had ended of a cut OUT, so brackets may stay open at its end.
+    #: The text is the finished part of a cut OUT, so brackets may stay open at its end.
     is_cut = False
 
     def value(self, node: Any, is_table: bool = False) -> Expression:
@@ -137,7 +137,7 @@ class ValueBuilder(Source):
         entries.append(Entry((), value, value.start, value.end))
 
     def _continues_mistake(self, previous: Entry, child: Any) -> bool:
-        """`a: 1,249.50` and `a: Hello, you` are one error each, not one for each part."""
+        """Merges `child` into the mistake before it, so that `a: Hello, you` gives one error."""
         start, end = span_of(child)
         value_start, value_end = (at - self.offset for at in previous.value.span)
         if type(child) is Tree or child[0] == "[" or "\n" in self.text[value_end:start]:
@@ -259,7 +259,7 @@ class ValueBuilder(Source):
                     node.value = self._unless_a_path(str(node.key[-1]), node.value)
 
     def _split_number_among(self, group: Group, is_json: bool) -> Mistake | None:
-        """A run's own numbers are in no doubt, but they may be beside the group's other items."""
+        """Looks for a number split by a comma, also between a run and the items next to it."""
         runs = [item for item in group.items if type(item) is Run]
         has_numbers = any(type(each) is int for run in runs for each in run.data)
         if has_numbers and may_split_a_number(self._written(group)):

@@ -63,7 +63,7 @@ class Literal(Node):
     text: str | None = None
     start: int = _offset()
     end: int = _offset()
-    #: A raw string, so no doubt about its content applies.
+    #: Whether it is a raw string, which is taken as written and never refused as ambiguous.
     is_exact: bool = _flag()
 
 
@@ -73,7 +73,7 @@ class Mistake(Node):
 
     start: int = _offset()
     end: int = _offset()
-    #: As a `Group`'s.
+    #: The reply was cut off inside it.
     is_open: bool = _flag()
 
 
@@ -117,7 +117,7 @@ class Entry(Node):
 
 
 def unreadable_entry(start: int, end: int) -> Entry:
-    """An entry that tells assembly that what OUT lacks is no new error."""
+    """Stands for entries that could not be parsed, so that no field is also reported missing."""
     return Entry((), Mistake(start, end), start, end)
 
 
@@ -126,7 +126,7 @@ class Object(Node):
     entries: list[Entry]
     start: int = _offset()
     end: int = _offset()
-    #: As a `Group`'s.
+    #: The reply was cut off inside it.
     is_open: bool = _flag()
 
 
@@ -137,7 +137,7 @@ class Run(Node):
     #: A list of the items, or a dict of the entries. A fraction keeps its digits.
     data: Any
     written: str
-    #: Gives them as nodes, which takes far longer.
+    #: Parses the run's text into ordinary nodes, which is far slower than using `data`.
     opener: Callable[[], Group | Object] = attrs.field(eq=False, repr=False)
     start: int = _offset()
     end: int = _offset()
@@ -178,7 +178,7 @@ class Lvar(Node):
     start: int = _offset()
     end: int = _offset()
     exact: str = _exact_body()
-    #: The body is CDATA, so no doubt about its content applies.
+    #: Whether the body is CDATA, which is taken as written and never refused as ambiguous.
     is_exact: bool = _flag()
     #: For a body on lines of its own: whether `exact` lacks the line break before the closer.
     lost_last_break: bool | None = _flag(None)

@@ -59,7 +59,7 @@ def parse(
 ) -> ParsedBlock:
     """`text` starts at `offset` in the reply. If it was edited, `place` leads back to the reply.
 
-    With `is_cut`, it is what had ended of a cut OUT, and its open brackets are no error.
+    With `is_cut`, it is the finished part of a cut OUT, so its open brackets are no error.
     """
     block = _Block(text, offset, indent, is_cut)
     try:
@@ -89,7 +89,7 @@ class _Block(ValueBuilder):
 
     def add_program(self) -> None:
         text = self.text.rstrip()
-        # A start of Lark costs as much as five tags, and most blocks open with these two tokens.
+        # Starting Lark is slow, so leading tags and an OUT of plain literals are matched directly.
         position = self._add_tags(0)
         if pattern("$LITERAL_OUT").fullmatch(text, position):
             self._add_literal_out(text[position:], position)
@@ -108,7 +108,7 @@ class _Block(ValueBuilder):
                     self._add_literal_out(child.value, span_of(child)[0])
 
     def _add_tags(self, position: int) -> int:
-        """Returns where they end."""
+        """Declares each tag in an unbroken row from `position`, and returns where the row ends."""
         match = pattern(_TAG).match
         while tag := match(self.text, position):
             body = tag.lastindex or 0
@@ -298,7 +298,7 @@ def _dedent(body: str) -> str:
 
 
 def _move(top: Node, place: Place) -> None:
-    """For nodes that have just been built from an edited text."""
+    """Changes the spans of nodes parsed from a repaired text into spans of the reply."""
     node: Any
     for node in walk(top):
         node.start, node.end = place(node.start, node.end)

@@ -42,7 +42,7 @@ def _up_to(marks: str, skipped: str, tags: str = "") -> str:
 
 
 def landmarks(skipped: str = "", tags: str = "") -> Landmarks:
-    """`skipped` is stepped over, and `tags` is tried before `tag` is. Each ends with a `|`."""
+    """Builds the templates. `skipped` and `tags` are extra alternatives that end in `|`."""
     return Landmarks(
         _up_to(f"{_LNDL_MARKS}|(?P<marker>$MARKER_START)", skipped, tags),
         _up_to(f"{_LNDL_MARKS}|{_MODELS_MARKERS}", skipped, tags),
@@ -114,7 +114,7 @@ class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self._searched: dict[str, tuple[int, int]] = {}
-        #: A call's quotes failed to pair up as far as here, so calls before it ignore theirs.
+        #: A search for a closing quote failed at this offset, so calls before it ignore quotes.
         self.strings_unsafe_until = 0
 
     def landmark(self, templates: Landmarks, position: int) -> tuple[str, int, int]:

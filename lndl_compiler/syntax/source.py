@@ -46,7 +46,7 @@ class Source:
         return Mistake(self.offset + start, self.offset + end)
 
     def split_number_in(self, nodes: Iterable[Node], takes_cents: bool = False) -> Mistake | None:
-        """Refuses neighbours that may be one number, as in `[1,249.50]`."""
+        """Refuses adjacent items that may be one number, as in `[1,249.50]`."""
         spans = [(node.start - self.offset, node.end - self.offset) for node in nodes]
         if span := split_number(spans, self.text, takes_cents):
             return self.mistake(messages.thousands(self.text[span[0] : span[1]]), *span)

@@ -99,7 +99,7 @@ class Model(_Shape):
     names: tuple[str, ...]
     fields: list[Field]
     extra: "Shape | None" = None
-    #: Its value is an instance, which shows what member of a union it is. A dict doesn't.
+    #: Whether it validates to an instance of a class, and not to a plain dict.
     is_class: bool = False
 
     @cached_property
@@ -113,7 +113,7 @@ class Model(_Shape):
 
     @cached_property
     def by_letters(self) -> dict[str, Field | None]:
-        """By `letters` of the name. None where two fields have the same."""
+        """The fields by name without case or separators. None for a name that two share."""
         found: dict[str, Field | None] = {}
         for name, field in self.by_name.items():
             key = letters(name)
@@ -126,7 +126,7 @@ class Model(_Shape):
 
     @cached_property
     def by_label(self) -> dict[tuple[str, ...], Field]:
-        """The usual tag, `Model.field`, for each field."""
+        """The fields by the path that their tags usually have: `("Model", "field")`."""
         return {(own, name): field for own in self.names for name, field in self.by_name.items()}
 
     @cached_property
@@ -263,7 +263,7 @@ def _pass_down_preprocessing(root: Shape) -> None:
 
 
 def flattened(union: Union) -> Shape:
-    """The union with the unions in it opened, or its only member."""
+    """Returns the union with nested unions merged into it, or its member if it has only one."""
     members: dict[Shape, Option] = {}
     preprocessed: set[Shape] = set()
     seen: set[Shape] = set()
@@ -346,7 +346,7 @@ def _takes(model: Model, field: Field) -> bool:
 
 
 def _fixed_values(shape: Shape) -> list[object]:
-    """All that a discriminator can be; empty for any other field."""
+    """Returns the values that a field of fixed choices allows, and none for any other field."""
     if isinstance(shape, Scalar) and not shape.kinds & ~Kind.UNTOUCHED:
         return [spelled for spelled, _ in shape.choices]
     return []
