@@ -100,7 +100,7 @@ def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _exact(text: str) -> float | Decimal:
-    """0.1 is a float, but 1234567890.123456789 would lose digits as one."""
+    """Parses a number as a float, or as a Decimal if a float would lose digits."""
     return float(text) if Decimal(repr(float(text))) == Decimal(text) else Decimal(text)
 
 

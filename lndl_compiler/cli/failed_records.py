@@ -48,7 +48,7 @@ class FailedRecords:
         return self
 
     def add(self, path: str, failure: Failure) -> None:
-        """A record is copied once, however many of its choices fail."""
+        """Queues a failed record for the file, only once even if several of its choices fail."""
         if self._last == (path, failure):
             return
         self._last = path, failure
@@ -60,7 +60,7 @@ class FailedRecords:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         with self._aside:
-            # Ctrl-C or a closed pipe is how a live feed ends.
+            # A live feed ends with Ctrl-C or a closed pipe, so the records are saved then too.
             if kind is None or (self._count and kind in (KeyboardInterrupt, BrokenPipeError)):
                 self._save()
 
@@ -128,7 +128,7 @@ def _columns(row: CsvRow) -> list[_Column]:
 
 
 def _cells(line: CsvLine) -> list[str]:
-    """Puts back the space that reading took from ` =1+1`, or a spreadsheet would run it."""
+    """The line's cells. ` =1+1` regains its space, so that a spreadsheet won't run it."""
     text = io.StringIO(line.text.removeprefix(_BOM), newline="")
     as_written = next(csv.reader(text, delimiter=line.delimiter))
     return [

@@ -25,11 +25,11 @@ class Finding(NamedTuple):
     diagnostic: Diagnostic
     #: The source line before, in and after the span, made safe to print.
     excerpt: tuple[str, ...]
-    #: In a log, the record's line. The diagnostic's own place is then within the reply.
+    #: The record's line, in a log. The diagnostic's line and column are then within the reply.
     record: int | None = None
-    #: Which of the record's replies it is in, such as (("round", 2),).
+    #: Which of the record's replies holds the diagnostic, such as (("round", 2),).
     which: tuple[tuple[str, int], ...] = ()
-    #: `--fix` can mend it. A log is never rewritten.
+    #: Whether `--fix` can repair the problem. It never can in a log.
     fixable: bool = False
 
     @classmethod
@@ -138,7 +138,7 @@ def sarif_log(findings: list[Finding]) -> dict[str, Any]:
 
 
 def _sarif_text(text: str) -> dict[str, str]:
-    """In SARIF `{0}` is a placeholder, and `[a](b)` a link."""
+    """Escapes `text` for SARIF, where `{0}` is a placeholder and `[a](b)` is a link."""
     escaped = re.sub(r"(\\*+)([\[\]])", r"\1\1\\\2", text)
     return {"text": escaped.replace("{", "{{").replace("}", "}}")}
 

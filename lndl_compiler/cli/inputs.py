@@ -24,7 +24,7 @@ MAX_BYTES = 8 * MAX_CHARS
 
 
 class InputError(click.ClickException):
-    """A bad option or an unreadable file. A bad reply is not one, and exits with 1."""
+    """A bad option or an unreadable file, which exits with 2. A bad reply exits with 1."""
 
     exit_code = 2
 
@@ -37,7 +37,7 @@ def warn(message: str) -> None:
 
 
 class Setup(NamedTuple):
-    """What a compiler is built from. Each process loads it for itself."""
+    """The options that a compiler is built from. Each worker process builds its own compiler."""
 
     schema: str | None = None
     tools: str | None = None
@@ -79,7 +79,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def decoded(data: bytes, path: str) -> str:
-    """Line ends stay as they are, so that positions are the file's own."""
+    """Decodes UTF-8 and keeps the line endings, so that offsets match the file's."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as failure:
@@ -123,7 +123,7 @@ def load_tools(reference: str | None) -> Any:
 
 
 def relative_to(folder: Path, reference: str) -> str:
-    """A reference as a settings file in `folder` means it. A module's name stays as it is."""
+    """Resolves a schema or tools reference against `folder`. A module's name is unchanged."""
     is_module = _names_python_object(reference) and ".py:" not in reference
     return reference if is_module else str(folder / reference)
 
@@ -136,7 +136,7 @@ def _names_python_object(reference: str) -> bool:
 def _load_object(reference: str) -> Any:
     source, _, name = reference.rpartition(":")
     try:
-        with redirect_stdout(sys.stderr):  # what it prints must not land in our JSON
+        with redirect_stdout(sys.stderr):  # the module's prints must not corrupt our JSON
             found: Any = _import_file(Path(source)) if source.endswith(".py") else _import(source)
     except (Exception, SystemExit) as failure:  # the user's module can raise anything
         raise InputError(f"can't import {source}: {type(failure).__name__}: {failure}") from None
@@ -153,7 +153,7 @@ def _import(name: str) -> ModuleType:
 
 
 def _import_file(path: Path) -> ModuleType:
-    # A name of its own, so that a `types.py` or `json.py` replaces no module.
+    # A unique name keeps a user's `types.py` or `json.py` from shadowing a real module.
     name = f"_lndl_user_{path.resolve().with_suffix('').as_posix().encode().hex()}"
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)

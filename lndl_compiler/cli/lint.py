@@ -84,7 +84,7 @@ def lint(
                     passed_over.append(path)
                 continue
             if is_log(path, name, reading, settings.embedded):
-                if not diff:  # a log is a record of what was said, so it is never rewritten
+                if not diff:  # logs are never rewritten, so they have no diff
                     _lint_log(path, name, settings, report, reading)
             elif not _lint_file(path, name, settings, report, reply, fix, diff):
                 passed_over.append(name)
@@ -92,7 +92,7 @@ def lint(
         except HostSyntaxError as failure:
             if path == STDIN or lndl_in_source(peek(path), "$LNDL_FENCE"):
                 report.unreadable(InputError(f"can't read the examples in {name}: {failure}"))
-            else:  # it may hold no example, as a template of a YAML file that mentions `OUT{`
+            else:  # with no `lndl` fence, it may only be a template that mentions `OUT{`
                 _name_unread(path, settings, report)
         except InputError as failure:
             report.unreadable(failure)
@@ -120,7 +120,7 @@ def _lint_file(
     fix: bool,
     diff: bool,
 ) -> bool:
-    """Returns False for a document with LNDL but no example, which only `--embedded` reports."""
+    """Lints or fixes a file. Returns False if it is a document whose LNDL is in no example."""
     before = after = read_bytes(path)
     compiler, codes = settings.setup.compiler(), settings.codes
     rough = rough_text(before)
@@ -159,7 +159,7 @@ def _lint_file(
 
 
 def _name_unread(path: str, settings: Settings, report: LintReport) -> None:
-    """A file holds LNDL, but its strings can't be read."""
+    """Reports a file that holds LNDL but whose strings can't be extracted."""
     text = peek(path)
     found = lndl_in_source(text)
     if found and Code.UNCHECKED_LNDL in settings.codes:

@@ -1,4 +1,4 @@
-"""Which files `lndl lint` takes, and as what it reads each."""
+"""Chooses the files that `lndl lint` checks, and how to read each one."""
 
 import os
 import re
@@ -33,9 +33,9 @@ def discover(
     embedded: bool | None,
     on_error: Callable[[OSError], None],
 ) -> Iterator[tuple[str, bool]]:
-    """Each file, and whether it is to be read. One that isn't is given only if it holds LNDL.
+    """Yields each file and whether to lint it. A skipped file is yielded only if it holds LNDL.
 
-    A file that is named is read whatever its name. Folders are searched in sorted order.
+    A file named in `paths` is linted whatever its suffix. Folders are searched in sorted order.
     """
     for path in paths:
         if path == STDIN or not Path(path).is_dir():
@@ -70,7 +70,7 @@ def is_excluded(path: str) -> bool:
 
 
 def rough_text(data: bytes) -> str:
-    """Good enough to look for LNDL. Without its NULs, UTF-16 reads as ASCII."""
+    """Decodes well enough to search for LNDL. Dropping NULs makes UTF-16 read as ASCII."""
     return data.replace(b"\0", b"").decode("utf-8-sig", "replace")
 
 
@@ -84,14 +84,14 @@ def peek(path: str) -> str:
 
 
 def is_log(path: str, name: str, reading: LogReading, embedded: bool) -> bool:
-    """Among prompt files, a `.json` file is a log only if it says how its replies ended."""
+    """Whether a file is a log. With `embedded`, a `.json` log must hold a finish reason."""
     if embedded and name.lower().endswith(".json") and reading._replace(jobs=1) == LogReading():
         return bool(_FINISH_REASON.search(peek(path)))
     return reading.is_log(name)
 
 
 def reader_of(name: str, text: str, embedded: bool) -> Reader | None:
-    """What finds the examples in this kind of file, or None if the file is one reply."""
+    """The function that finds this file's examples, or None if the file is one reply."""
     name, as_prompt = name.lower(), as_template if embedded else as_markdown
     if name.endswith(_MARKDOWN_SUFFIXES):
         return as_prompt

@@ -43,11 +43,11 @@ def read_log(
     function: Callable[[Record], T],
     prints: bool = True,
 ) -> Iterator[T]:
-    """`function` of each record. With several jobs, it and what it returns must pickle.
+    """Yields `function(record)` for each record. With several jobs, both must be picklable.
 
     If the caller `prints` to a terminal as it goes, no progress bar is drawn over that output.
     """
-    if reading.transcript:  # it doesn't say whether its host allowed chains and bare JSON
+    if reading.transcript:  # a transcript doesn't say whether chains and bare JSON were allowed
         setup = setup._replace(chains=True, allow=(*setup.allow, "bare-json"))
     work = partial(_compile_row, setup, reading, finished_reasons(reading.finish_reasons), function)
     with_more_choices = passed_over = 0
@@ -167,7 +167,7 @@ def _start_worker() -> None:
 
 
 def _end_with_parent() -> None:
-    """A parent that is killed can't stop its workers, so each one watches for that itself."""
+    """Exits this worker when its parent ends, since a killed parent can't stop its workers."""
     import multiprocessing
 
     parent = multiprocessing.parent_process()

@@ -1,4 +1,4 @@
-"""The `lndl` command, and the kind of group that `lndl-bridge` is too."""
+"""The `lndl` command, and the click group class that it shares with `lndl-bridge`."""
 
 import atexit
 import gc
@@ -18,7 +18,7 @@ _PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
-    """`lazy` names each command's module. Importing only the one that runs keeps start-up short."""
+    """Imports only the command that runs, to start fast. `lazy` maps each name to its module."""
 
     def __init__(self, *args: Any, lazy: dict[str, str], **kwargs: Any) -> None:
         settings = {"help_option_names": ["-h", "--help"]}
@@ -35,7 +35,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        atexit.register(gc.freeze)  # skips the last collection, over a tenth of a short run
+        atexit.register(gc.freeze)  # the garbage collection at exit is over 10% of a short run
         if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the locale
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:
@@ -46,7 +46,7 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)
         except BrokenPipeError:
-            # Or Python would fail again, noisily, when it flushes at exit.
+            # Without this redirect, Python prints a second error when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(_PIPE_CLOSED)
         except OSError as failure:

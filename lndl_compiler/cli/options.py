@@ -12,7 +12,7 @@ import click
 from ..providers.responses import MISSING, steps
 from .inputs import InputError, Setup, warn
 
-#: A file's container, by its suffix. A `.gz` may follow.
+#: A log's file format, by its suffix. A `.gz` may follow the suffix.
 CONTAINERS = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     ".json": "json",
@@ -40,7 +40,7 @@ class LogReading(NamedTuple):
 
     container: str | None = None
     field: str | None = None
-    #: The host's own finish reasons that mean a whole reply.
+    #: Extra finish reasons, from `--finish-reason`, that mean the reply is complete.
     finish_reasons: tuple[str, ...] = ()
     transcript: bool = False
     all_choices: bool = False
@@ -50,7 +50,7 @@ class LogReading(NamedTuple):
         return self.container or container_named_by(path) or "jsonl"
 
     def is_log(self, path: str) -> bool:
-        """A `.json` file that holds no JSON record is a reply, saved under the wrong name."""
+        """Whether `path` is a log. A `.json` file that doesn't look like JSON is one reply."""
         if not self.container and path.lower().endswith(".json") and Path(path).is_file():
             with suppress(OSError), open(path, "rb") as file:
                 return bool(_LOOKS_LIKE_JSON.search(file.read(_PEEKED_BYTES)))

@@ -50,7 +50,7 @@ def _holds_data(path: Path) -> bool:
 
 @contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
-    """Keeps the file's mode, its owner and every link to it. A failed write leaves it whole."""
+    """Rewrites `path`, keeping its mode, owner and links. A failed write leaves it whole."""
     try:
         _check_writable(path)  # a rename would replace even a read-only file
         if not _holds_data(Path(path)):  # there is nothing to lose, and it may be a pipe
@@ -68,7 +68,7 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
                 scratch.replace(target)
             else:  # a rename would break its hard links or change its owner
                 data = scratch.read_bytes()
-                scratch.unlink()  # it fitted on the disk, so the same bytes will
+                scratch.unlink()  # frees the disk space that the copy needs
                 with _synced(target, "r+b") as written:
                     written.write(data)
     except OSError as failure:
@@ -102,7 +102,7 @@ def unified_diff(path: str, before: bytes, after: bytes) -> bytes:
     )
 
 
-#: Takes the number of items just done and, for a bar that measures bytes, the file's `tell`.
+#: Advances a progress bar, given the items just done and, if it measures bytes, the file's `tell`.
 Advance = Callable[[int, Callable[[], int] | None], None]
 _REDRAW_SECONDS = 0.1
 
@@ -111,7 +111,7 @@ _REDRAW_SECONDS = 0.1
 def progress_bar(
     label: str, total: int | None, unit: str, hidden: bool = False
 ) -> Iterator[Advance]:
-    """Drawn on standard error, if that is a terminal."""
+    """Yields a function that advances a bar, drawn on standard error if that is a terminal."""
     if hidden or not sys.stderr.isatty():
         yield lambda count, position: None
         return

@@ -43,7 +43,7 @@ def parse(
     added = {"path": names_path, "choice": reading.all_choices, "right": expect}
     keep = names_to_keep(keep, (*_OWN_KEYS, *filter(added.get, added)))
     warn_of_unused_settings(paths[0], setup)
-    if not logs:  # a single reply starts sooner without the import below
+    if not logs:  # exit before the imports below, which only logs need and which slow start-up
         sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
 
     from .failed_records import FailedRecords

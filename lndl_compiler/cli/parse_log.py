@@ -19,7 +19,7 @@ class _Line(NamedTuple):
     text: str
     failure: Failure | None
     kept: tuple[str, ...]
-    #: It has an answer to compare with.
+    #: Whether the record has the expected answer that `--expect` names.
     is_compared: bool
 
 
@@ -39,7 +39,7 @@ class LogPrinter:
         self.records = self.compared = 0
 
     def print(self, path: str, names_path: bool) -> bool:
-        """Returns whether every record compiled, and to the expected value."""
+        """Prints a line for each record. Returns whether none failed or had a wrong answer."""
         line_of, all_ok = partial(self._line_of, {"path": path} if names_path else {}), True
         for line in read_log(path, self._setup, self._reading, line_of):
             sys.stdout.write(line.text)

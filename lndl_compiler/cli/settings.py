@@ -1,4 +1,4 @@
-"""The linter's settings: `[tool.lndl]` in the nearest pyproject.toml, under the command's flags."""
+"""The linter's settings: `[tool.lndl]` in the nearest pyproject.toml, overridden by flags."""
 
 import os
 import tomllib
@@ -37,7 +37,7 @@ class Settings:
     root: Path = Path()
     #: Whether examples inside source and data files are linted too.
     embedded: bool = False
-    #: Patterns, each with the parts of `setup` that its files have.
+    #: Each override's file patterns, and the fields of `setup` that it replaces for those files.
     overrides: tuple[tuple[list[str], dict[str, Any]], ...] = ()
 
     def at(self, path: Path) -> "Settings":
@@ -72,7 +72,7 @@ class Settings:
         inside = path.relative_to(self.root)
         names = [*inside.parts, *(each.as_posix() for each in (inside, *inside.parents[:-1]))]
         patterns = [pattern.removeprefix("./").rstrip("/") for pattern in given]
-        patterns += [pattern.replace("**/", "") for pattern in patterns]  # it may be no folder
+        patterns += [pattern.replace("**/", "") for pattern in patterns]  # `**/` may match nothing
         return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
 
@@ -94,7 +94,7 @@ def settings_for(folder: Path) -> Settings:
 
 
 def warn_of_unused_settings(path: str, setup: Setup) -> None:
-    """Only `lint` takes the settings' schema and tools, which a user of `parse` may not expect."""
+    """Warns that the schema and tools in `[tool.lndl]` apply only to `lint`."""
     with suppress(InputError):  # settings that aren't used needn't be valid
         named = settings_for(Path(os.path.abspath(path)).parent).setup
         for key in ("schema", "tools"):
@@ -144,7 +144,7 @@ def _check(table: dict[str, Any], types: dict[str, type], title: str) -> None:
 
 
 def _setup_in(table: dict[str, Any], root: Path) -> dict[str, Any]:
-    """An empty `schema` or `tools` means none."""
+    """The `Setup` fields in a settings table. An empty `schema` or `tools` becomes None."""
     given = {key: table[key] for key in _SETUP_TYPES if key in table}
     for key in given.keys() & {"schema", "tools"}:
         given[key] = relative_to(root, given[key]) if given[key] else None

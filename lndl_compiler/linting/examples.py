@@ -13,12 +13,12 @@ from ..syntax.nodes import Program
 from .passages import UNKNOWN, Passage, whole
 from .prompts import examples_in
 
-# Where a placeholder may stand for several entries, cells or arguments: f(ℵ), OUT{a: 1, ℵ}.
+# Matches a placeholder that may be several entries, cells or arguments: f(ℵ), OUT{a: 1, ℵ}.
 _AS_MEMBERS = f"[(\\[{{,]\\s*+{UNKNOWN}"
 
 
 class Checked(NamedTuple):
-    """One reply, which starts at `offset` in `passage`. Its problems are placed in `reply`."""
+    """A checked reply, which starts at `offset` in `passage`. Problems have offsets in `reply`."""
 
     passage: Passage
     offset: int

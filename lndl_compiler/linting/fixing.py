@@ -15,16 +15,16 @@ from .host_files import HostSyntaxError, Reader
 from .linter import in_file, replies_in
 from .passages import UNKNOWN, Passage
 
-# Each trial parses the whole file again.
+# Limits the groups of repairs that are tried, since each try parses the whole file again.
 _MOST_TRIALS = 100
 
 
 class Repair(NamedTuple):
-    """One slip's edits, as they are made in the file and as they must then show in its passages."""
+    """The edits that fix one problem, at offsets in the file and in each passage that has it."""
 
     start: int
     in_file: list[Edit]
-    #: By `_key`. It is in several if the renderings of a template share it.
+    #: The edits by each passage's `_key`. Several renderings of a template may share one repair.
     in_passages: dict[tuple[int, str], list[Edit]]
 
 
@@ -46,7 +46,7 @@ def safe_repairs(
     reader: Reader | None,
     codes: Container[Code],
 ) -> list[Repair]:
-    """Those that change neither what an example compiles to, nor anything else in the file."""
+    """The repairs that change neither what an example compiles to, nor the rest of the file."""
     distinct: dict[tuple[Edit, ...], Repair] = {}
     for checked in replies:
         for found in _harmless(checked, compiler, codes):
@@ -88,7 +88,7 @@ def _harmless(checked: Checked, compiler: Compiler[Any], codes: Container[Code])
 
 
 def _may_name_a_class(checked: Checked, compiler: Compiler[Any]) -> bool:
-    """With no schema, `<lvar Note.text a>` may be a field of the answer, if `OUT` names no note."""
+    """Whether `Note.text` may be a class's field: there is no schema, and `OUT` names no note."""
     out = checked.result.program.out_block
     has_schema = type(passes_of(compiler).target) is not Target
     return bool(
@@ -97,7 +97,7 @@ def _may_name_a_class(checked: Checked, compiler: Compiler[Any]) -> bool:
 
 
 def _is_plain(checked: Checked, edit: Edit) -> bool:
-    """Whether the edit replaces no placeholder, and nothing that the passage doesn't show."""
+    """Whether the edit touches no placeholder, and spans as much in the file as in the reply."""
     start, end = checked.span(edit.start, edit.end)
     has_placeholder = UNKNOWN in checked.reply[edit.start : edit.end] + edit.text
     return end - start == edit.end - edit.start and not (
@@ -116,7 +116,7 @@ def _repaired(text: str, repairs: list[Repair]) -> str:
 def _reads_as_meant(
     text: str, repairs: list[Repair], reader: Reader, passages: list[Passage]
 ) -> bool:
-    """A straight quote may end the host's own string, and a brace may open an f-string's field."""
+    """Whether the passages change only as intended. A new quote may end the enclosing string."""
     edits: dict[tuple[int, str], list[Edit]] = {}
     for repair in repairs:
         for key, own in repair.in_passages.items():
@@ -129,7 +129,7 @@ def _reads_as_meant(
 
 
 def meaning(reply: str, compiler: Compiler[Any]) -> tuple[Any, ...]:
-    """What a fix must leave as it is. A target's defaults, such as a timestamp, are no part."""
+    """The parts of a result that a fix must not change. Defaults, like a timestamp, are omitted."""
     return _meaning_of(compiler.compile(reply))
 
 

@@ -69,7 +69,7 @@ def _yaml(text: str) -> Iterator[Passage]:
         if isinstance(event, yaml.ScalarEvent) and holds_lndl(event.value):
             marks: Any = event
             start = marks.start_mark.index
-            if event.style in ("|", ">"):  # its first line may have a comment
+            if event.style in ("|", ">"):  # skip a block scalar's header, which may have a comment
                 start = text.find("\n", start) + 1
             yield aligned(event.value, text, start, marks.end_mark.index)
 
@@ -107,7 +107,7 @@ def _notebook(text: str) -> Iterator[Passage]:
 
 
 def _code_cell(cell: Passage) -> list[Passage]:
-    """A cell that isn't Python, such as the prompt under `%%writefile`, is read as text."""
+    """A code cell's strings, or the whole cell if it isn't Python, as under `%%writefile`."""
     for code in (cell.text, _MAGIC.sub(r"\1#", cell.text)):
         with suppress(SyntaxError):
             return list(map(cell.inner, python_strings(code)))
@@ -117,7 +117,7 @@ def _code_cell(cell: Passage) -> list[Passage]:
 #: A part of a text, and the expression that gives it.
 Piece = tuple[str, ast.expr]
 
-# `ast` gives one place for several literals side by side, with any comments between them.
+# Splits adjacent string literals, which `ast` gives as one node with any comments between them.
 _LITERAL = (
     r"""#[^\r\n]*+"""
     r"""|(?i:r?fr?)(?P<f>"{3}|'{3}|["'])(?P<formatted>(?>$FORMAT_PART|\\[^{}]|[\s\S])*?)(?P=f)"""
@@ -177,7 +177,7 @@ def _pieces(node: ast.expr) -> list[Piece]:
 
 
 def _inside_quotes(code: str, start: int, end: int) -> Passage:
-    """What the literals there hold as written, with `UNKNOWN` for each field of an f-string."""
+    """The raw contents of the literals in a span, with `UNKNOWN` for each f-string field."""
     parts = []
     for found in pattern(_LITERAL).finditer(code, start, end):
         if kind := found.lastgroup:
@@ -188,7 +188,7 @@ def _inside_quotes(code: str, start: int, end: int) -> Passage:
 
 
 def _filled(part: str) -> str:
-    """f"{n=}" gives `n=` before the value."""
+    """The text for an f-string's field or doubled brace. f"{n=}" gives `n=` before the value."""
     named = re.match(r"\{([^{}]*=\s*+)[!:}]", part)
     return (named[1] if named else "") + formatted(part)
 

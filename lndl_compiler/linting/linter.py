@@ -35,14 +35,14 @@ def diagnose(text: str, compiler: Compiler[Any], reader: Reader | None) -> tuple
 
 
 def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> list[Checked]:
-    """With no `reader` to find examples in it, `text` is one reply."""
+    """Checks each example that `reader` finds in `text`, or with no reader, `text` as one reply."""
     if not reader:
         return [checked_reply(text, compiler)]
     return [each for passage in reader(text) for each in checked_examples(passage, compiler)]
 
 
 def diagnostics_of(replies: list[Checked], text: str) -> tuple[Diagnostic, ...]:
-    """An example that is in several renderings of a template is reported once."""
+    """The replies' diagnostics in the file, once each even if a template has several renderings."""
     problems = (in_file(p, each) for each in replies for p in first_problems(each.problems))
     distinct = {(problem.start, problem.message): problem for problem in problems}
     return placed(sorted(distinct.values(), key=lambda problem: problem.start), text)

@@ -1,4 +1,4 @@
-"""A text inside a file, such as a string's value, which knows where each character came from."""
+"""A passage is a text inside a file, such as a string's value, with each character's offset."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..diagnostics import Code
 from ..syntax.grammar import pattern
 
-#: Stands for what a template fills in. It is a letter, so it parses wherever a name or text does.
+#: Replaces a template's placeholders. As a letter, it parses wherever a name or text does.
 UNKNOWN = "ℵ"
 # The escapes of Python, YAML, TOML and JSON that write a character other than the one after `\`.
 _ESCAPE = re.compile(
@@ -22,13 +22,13 @@ class Passage(NamedTuple):
     text: str
     #: The offset in the file of each character, and then of the passage's end.
     places: Sequence[int]
-    #: Its placeholders have been replaced by `UNKNOWN`.
+    #: Whether the text is a template, whose placeholders have been replaced by `UNKNOWN`.
     is_template: bool = False
     #: Codes not to report, since they would be false alarms in this kind of text.
     excused: frozenset[Code] = frozenset()
 
     def inner(self, passage: "Passage") -> "Passage":
-        """`passage`, which was found in this one's text, placed in the file."""
+        """Maps the offsets of `passage`, which was found in this one's text, to the file."""
         return passage._replace(places=[self.places[place] for place in passage.places])
 
     def span(self, start: int, end: int) -> tuple[int, int]:
@@ -36,7 +36,7 @@ class Passage(NamedTuple):
         return first, self.places[end - 1] + 1 if end > start else first
 
     def replaced(self, parts: re.Pattern[str], new: Callable[[str], str]) -> "Passage":
-        """With new text for each match of `parts`, placed where the match starts."""
+        """A copy with each match of `parts` replaced. New text gets the match's start offset."""
         places: list[int] = []
         copied = 0
         for found in parts.finditer(self.text):
@@ -60,7 +60,7 @@ def holds_lndl(text: str) -> bool:
 
 
 def lndl_in_source(source: str, wanted: str = _ANY_LNDL) -> re.Match[str] | None:
-    r"""Finds it in a file's own text, where an escape such as `\n` or a quote may be beside it."""
+    r"""Searches a file's raw text for LNDL, which may be next to a quote or an escape like `\n`."""
     source = source.replace(r"\u003c", "<".rjust(6)).replace(r"\u003e", ">".ljust(6))
     return pattern(wanted).search(_ENDS_A_WORD.sub(lambda found: " " * len(found[0]), source))
 
@@ -84,7 +84,7 @@ def aligned(value: str, source: str, start: int, end: int) -> Passage:
 
 
 def _width(char: str, source: str, position: int) -> int:
-    """How much of `source` spells `char` at `position`, or 0."""
+    """How many characters of `source` encode `char` at `position`, or 0 if none do."""
     here = source[position]
     if here == char or (char, here) == (" ", "\n"):  # YAML folds lines
         return 1

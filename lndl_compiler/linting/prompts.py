@@ -1,4 +1,4 @@
-"""What in a prompt is an example to check, and what holds LNDL but can't be checked."""
+"""Finds the examples to check in a prompt, and any LNDL that is outside them."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,12 @@ from ..syntax.grammar import pattern
 
 
 def _worded(*sentences: str) -> str:
-    """A pattern for any of them, however its lines are indented or ended."""
+    """A regex for any of the sentences, whatever their indentation and line breaks."""
     patterns = (r"\s+".join(map(re.escape, each.split())) for each in sentences)
     return "|".join(patterns).replace(r"\{\}", ".{1,20}?")
 
 
-# Guidance that an earlier release wrote is known too, so these hold as few of its words as will do.
+# These match as few words as they can, so that earlier releases' guidance is recognized too.
 _START_CALLS = rf"{_worded(prompt.START_CALLS.partition(', and')[0])}[^:]{{0,200}}+:"
 _AGENT_END = rf"{_worded(prompt.FIRST_CALL)}(?:\s+{_worded(prompt.LATER_CALL)})*+(?!`)"
 _OTHER_ENDS = f"{_worded(prompt.START_ANSWER, prompt.OR_TEXT)}|{_AGENT_END}"
@@ -30,7 +30,7 @@ def is_guidance(text: str) -> bool:
 
 
 def _without_guidance(text: str) -> str:
-    """The bridge's guidance shows patterns, not replies. An example that was added to it stays."""
+    """Blanks the bridge's guidance, whose fences aren't replies. A user's added examples stay."""
     kept, after = [], 0
     for end in pattern(_GUIDANCE_END).finditer(text):
         opening = max(text.rfind(each, after, end.end()) for each in _OPENINGS)
@@ -57,7 +57,7 @@ def examples_in(text: str) -> Iterator[Example]:
 
 
 def unchecked_in(text: str) -> Problem | None:
-    """The first LNDL that is in no example. One that is marked `wrong` is left on purpose."""
+    """A warning for the first LNDL outside every example, including those marked `wrong`."""
     rest = list(_without_guidance(text))
     for reply, offset in (*examples_in(text), *find_examples(text, only_wrong=True)):
         rest[offset : offset + len(reply)] = " " * len(reply)

@@ -35,7 +35,7 @@ def rules() -> dict[Code, Rule]:
 
 
 def setting(rule: Rule) -> dict[str, Any]:
-    """The rule's setting in words (`shown`), and as `Compiler`'s arguments or a reply before."""
+    """What the rule's examples need: `Compiler` arguments or an earlier reply, and `shown` text."""
     return dict(_source()["given"][rule.given]) if rule.given else {}
 
 

@@ -28,7 +28,7 @@ def formatted(part: str) -> str:
 
 
 def _is_format_string(text: str) -> bool:
-    """Every OUT in its examples has doubled braces, and `str.format` would take it."""
+    """Whether `text` is a valid `str.format` template, with doubled braces on every `OUT`."""
     examples = "\n".join(reply for reply, _ in examples_in(text))
     doubled = pattern("$DOUBLED_OUT").findall(examples)
     if not doubled or len(doubled) < len(pattern("$OUT_START").findall(examples)):
@@ -46,7 +46,7 @@ def _rendered(passage: Passage) -> list[Passage]:
 
     try:
         return _renderings(passage)
-    except TemplateSyntaxError:  # Mustache and Handlebars: {{#if a}}…{{else}}…{{/if}} keeps both
+    except TemplateSyntaxError:  # perhaps Mustache or Handlebars, where every branch is kept
         passage = passage._replace(excused=passage.excused | codes_with(Trait.REPETITION))
         return [passage.replaced(pattern("$MUSTACHE_TAG"), lambda _: UNKNOWN)]
 
@@ -65,11 +65,11 @@ class _Block:
 class _Piece(NamedTuple):
     text: str
     places: Sequence[int]
-    #: The blocks that it is in, outermost first, and its branch of each.
+    #: The Jinja blocks around this piece, outermost first, each with the branch that holds it.
     inside: tuple[tuple[_Block, int], ...]
 
     def is_shown(self, choice: tuple[int, ...]) -> bool:
-        """`choice` gives a branch for each depth. A block with fewer takes its last."""
+        """Whether `choice`, a branch index per depth, shows this piece. Indexes are clamped."""
         chosen = zip(self.inside, chain(choice, repeat(0)), strict=False)
         return all(branch == min(wanted, block.last_branch) for (block, branch), wanted in chosen)
 
@@ -77,7 +77,7 @@ class _Piece(NamedTuple):
 def _renderings(passage: Passage) -> list[Passage]:
     """Texts that together cover each branch of a Jinja template. A loop's body comes once.
 
-    They are worked out from its tokens, so nothing in the template is run.
+    The texts are built from the template's tokens, so nothing in the template is run.
     """
     pieces = list(_pieces(passage))
     choices = dict.fromkeys(tuple(branch for _, branch in piece.inside) for piece in pieces)

@@ -1,1 +1,1 @@
-"""The names that lionagi has too, for programs that move from it."""
+"""lionagi's public names, for programs that migrate from lionagi."""

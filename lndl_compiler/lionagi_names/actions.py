@@ -14,7 +14,7 @@ _PATHS_SHOWN = 3
 
 def replace_actions(value: Any, results_by_name: Mapping[str, Any]) -> Any:
     """A copy of `value` with each call that has a result replaced by it."""
-    copies: dict[int, Any] = {}  # so that what holds itself is copied once
+    copies: dict[int, Any] = {}  # by id, so that a cyclic value is copied once
 
     def replaced(value: Any) -> Any:
         if isinstance(value, ActionCall):

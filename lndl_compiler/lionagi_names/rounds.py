@@ -62,7 +62,7 @@ class LndlRoundRecord:
     error: str | None = None
     actions_executed: int = 0
     schema: str | None = None
-    #: The codes of the slips that the compiler mended, such as `bare-json`.
+    #: The codes of the mistakes that the compiler repaired, such as `bare-json`.
     repairs: tuple[str, ...] = ()
 
     @property

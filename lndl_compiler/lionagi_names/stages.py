@@ -1,6 +1,6 @@
 """The passes that `Compiler` runs, one at a time, under the names that lionagi gives them.
 
-They are lenient where `Compiler` needs `allow=`, and they don't validate.
+These functions tolerate errors that `Compiler` needs `allow=` for, and they don't validate.
 """
 
 import warnings
@@ -42,7 +42,7 @@ from ..targets.analysis import analyse
 from ..targets.shapes import Model, Scalar
 from .actions import ModelT
 
-# Taking a block out of its fence can bare another fence that it quoted.
+# Removing a fence can expose another one quoted inside it, so normalizing may take several passes.
 _MOST_PASSES = 8
 _TOLERATED = codes_with(Trait.ALLOWABLE) - {Code.BARE_JSON}
 _warned_aliases: set[str] = set()
@@ -55,7 +55,7 @@ def extract_lndl_blocks(text: str) -> list[str]:
 
 
 def normalize_lndl_text(text: str, target: Any = None) -> str:
-    """The part of a reply that is read as LNDL, with its slips repaired.
+    """The part of a reply that is read as LNDL, with its syntax mistakes repaired.
 
     Pass the `target` if it may have a class named `Note`, so that `Note.text` is left as it is.
 
@@ -67,7 +67,7 @@ def normalize_lndl_text(text: str, target: Any = None) -> str:
         current, before = _normalize_once(current, classes), current
         if current == before:
             return current
-    return text  # it never settles, and a half-peeled text would change on the next call
+    return text  # normalizing never converged, and a partial result would change on the next call
 
 
 def _normalize_once(text: str, classes: Container[str]) -> str:
@@ -119,7 +119,7 @@ class Lexer:
         self.text = text
 
     def tokenize(self) -> list[Token]:
-        """Every token, then EOF. From where the text can't be read, it is one MISTAKE."""
+        """Every token, then EOF. The text from the first unreadable token on is one MISTAKE."""
         tokens = []
         line = column = 1
         for kind, value in self._pieces():
@@ -139,7 +139,7 @@ class Lexer:
 
 
 class Parser:
-    """Parses `source_text`. Lark's lexer depends on the parser's state, so it lexes again."""
+    """Parses `source_text`, not `tokens`, because Lark's lexer depends on the parser's state."""
 
     def __init__(self, tokens: list[Token], source_text: str | None = None) -> None:
         self.tokens = tokens
@@ -200,7 +200,7 @@ def assemble(
 
 
 def _with_quoted_aliases(program: Program) -> Program:
-    """lionagi reads `["c"]` as `[c]`, and so do the stages where nothing else names `c`."""
+    """Reads `["c"]` as `[c]`, as lionagi does, if `c` is declared and otherwise unused."""
     assert program.out_block
     declared = parsed_reply_of(program).declared.keys()
     unused = declared - {node.name for node in walk(program) if type(node) is Reference}

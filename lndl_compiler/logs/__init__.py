@@ -1,1 +1,1 @@
-"""Logs of replies, a JSON record a line. Nothing here opens a file."""
+"""Reads and summarizes logs of replies. The caller opens the log files."""

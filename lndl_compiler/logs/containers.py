@@ -1,4 +1,4 @@
-"""A log's rows, each a record as JSON, and the binary files that hold them."""
+"""The types for a log's rows, and the readers of Inspect and Parquet files."""
 
 import io
 import json
@@ -14,7 +14,7 @@ from ..diagnostics import Message
 
 
 class CsvLine(NamedTuple):
-    #: As the file has it, with its line end.
+    #: The raw line, with its line ending.
     text: str
     cells: list[str]
     delimiter: str
@@ -29,14 +29,14 @@ class CsvRow(NamedTuple):
 
 class Row(NamedTuple):
     number: int
-    #: Its JSON, or why there is none.
+    #: The row's JSON, or a message that says why it could not be read.
     source: bytes | Message
     csv: CsvRow | None = None
     ends_log: bool = False
 
 
 class UnreadableError(ValueError):
-    """The rest of the file can't be read. The records before the fault still count."""
+    """The rest of the file can't be read. The records before the error still count."""
 
 
 class NotALogError(ValueError):
@@ -47,7 +47,7 @@ class NotALogError(ValueError):
 def as_text(
     source: IO[bytes], errors: str = "strict", encoding: str = "utf-8-sig"
 ) -> Iterator[IO[str]]:
-    """Line ends stay as they are, and `source` stays open."""
+    """Wraps `source` as text, without translating its line endings or closing it."""
     text = io.TextIOWrapper(source, encoding, errors, newline="")
     try:
         yield text
@@ -84,7 +84,7 @@ _BUFFER_BYTES = 1024 * 1024
 
 
 def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
-    """Each row, numbered from 1. It needs the extra `parquet`."""
+    """Yields each row of a Parquet file, numbered from 1. Needs the `parquet` extra."""
     try:
         from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile
@@ -106,7 +106,7 @@ def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
 
 
 def _without_nanoseconds(schema: Any) -> Any:
-    """Python's times have none, so pyarrow would refuse to give the row."""
+    """`schema` with microseconds for nanoseconds, which pyarrow can't convert to Python times."""
     import pyarrow as pa
 
     def changed(field: Any) -> Any:
@@ -126,7 +126,7 @@ def _without_nanoseconds(schema: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """Some writers store text as bytes."""
+    """Converts a value for JSON. Bytes are decoded, since some writers store text as bytes."""
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     return to_jsonable_python(value, fallback=str)

@@ -26,7 +26,7 @@ _FINISH_COLUMNS = {
 
 
 def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:
-    """Each row that is not blank, by the line on which it starts."""
+    """Yields each row that is not blank, numbered by the line on which it starts."""
     csv.field_size_limit(max_bytes)
     with as_text(source, encoding="utf-8") as file:
         lines = iter(partial(file.readline, max_bytes + 1), "")
@@ -42,7 +42,7 @@ def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[R
 
 
 def _header(head: list[str], field: str | None) -> tuple[int, str]:
-    """The header is the first line that names the reply's column, which settles the delimiter."""
+    """The index and delimiter of the header: the first line that names the reply's column."""
     offered: list[str] = []
     for skipped, line in enumerate(head):
         delimiter, names = _split(line, field)
@@ -55,7 +55,7 @@ def _header(head: list[str], field: str | None) -> tuple[int, str]:
 
 
 def _split(line: str, field: str | None) -> tuple[str, list[str]]:
-    """The delimiter and headings: by one that reveals the reply's column, or the commonest."""
+    """A line's delimiter and headings. Prefers a delimiter that reveals the reply's column."""
     splits = []
     for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -64,7 +64,7 @@ def _split(line: str, field: str | None) -> tuple[str, list[str]]:
 
 
 def _is_title(head: list[str], at: int, field: str | None) -> bool:
-    """`Output` alone could be a header, but not above `id,response`."""
+    """Whether a one-cell line is a title above the header, as `Output` is above `id,response`."""
     _, below = _split(next(filter(str.strip, head[at + 1 :]), ""), field)
     return len(below) > 1 and _has_reply(below, field)
 
@@ -168,7 +168,7 @@ def _record(row: CsvRow, text_column: str | None) -> bytes | Message:
 
 
 def _json(cell: str, may_be_reply: bool) -> str:
-    """A cell as JSON. One that holds an object or array is copied, unless it is the reply."""
+    """Serializes a cell. A JSON object or array is copied unquoted, unless it is the reply."""
     if cell.startswith(("{", "[")) and (not may_be_reply or is_saved_record(cell)):
         with suppress(ValueError, RecursionError):
             json.loads(cell)

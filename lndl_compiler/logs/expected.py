@@ -23,7 +23,7 @@ _CONTEXT = 60
 
 
 class Excerpt(NamedTuple):
-    """A value as JSON, round the part in which it differs from another."""
+    """A value's JSON text, split around the part in which it differs from another's."""
 
     before: str
     differs: str
@@ -37,13 +37,13 @@ class Difference(NamedTuple):
 
 
 def compare(record: Record, path: str, target: Target) -> "Comparison | None":
-    """None if the record has no right answer at `path`."""
+    """Compares the record's value with the answer at `path`. Returns None if there is none."""
     expected = lookup(record.fields, path)
     return None if expected in (None, "") else Comparison(expected, record, target)
 
 
 class Comparison:
-    """A list's items share their fields: `lines[].price` is right if every line's price is."""
+    """Scores a value by field. `lines[].price` is right only if every line's price is."""
 
     def __init__(self, expected: Any, record: Record, target: Target) -> None:
         self.fields: dict[str, bool] = {}
@@ -60,7 +60,7 @@ class Comparison:
             self.right = False
 
     def _compare(self, expected: Any, got: Any, field: str, path: str) -> bool:
-        """`got` is MISSING if the reply lacks the object or item that would hold it."""
+        """Whether the values match. `got` is MISSING if the reply lacks its parent or list item."""
         if isinstance(expected, dict):
             right = self._compare_objects(expected, got, field, path)
         elif isinstance(expected, list | tuple):
@@ -72,7 +72,7 @@ class Comparison:
         return right
 
     def _compare_objects(self, expected: dict[Any, Any], got: Any, field: str, path: str) -> bool:
-        """A key that is left out counts as null."""
+        """Whether two objects match. A missing key counts as null."""
         if not (right := isinstance(got, dict)):
             self._note(field, path, expected, got)
         given = {str(key): member for key, member in got.items()} if right else {}

@@ -23,9 +23,9 @@ _NEXT_RECORD = re.compile(r'\n(?=[{"\[])')
 _LINES_OF_ARRAYS = re.compile(r"\[.*\]\s*\n\[")
 _LISTS = [path.split(".") for tool in TOOLS.values() for path in tool.lists]
 _MAY_LIST = re.compile(rf'"({"|".join(path[0] for path in _LISTS)})"\s*:\s*[\[{{]'.encode())
-#: The lists that an entry itself may have.
+#: The key under which an entry lists entries of its own.
 _CHILDREN = "child_runs"
-#: Above this depth, what is no entry is passed a member at a time, since it may grow with the log.
+#: Data outside entries may grow with the log, so down to this depth it is skipped member by member.
 _SKIPPED_WHOLE = 4
 
 
@@ -39,7 +39,7 @@ def jsonl_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator
 
 
 def json_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:
-    """Each top-level value, numbered by its line. Items and entries are numbered from 1."""
+    """Yields each top-level value, numbered by its line, or its items or entries, from 1."""
     lists, position, may_list = _lists_beside(field), count(1), True
     with as_text(source, "surrogateescape") as file:
         scanner = _Scanner(file, max_bytes)
@@ -61,7 +61,7 @@ def json_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[
 
 
 def _lists_beside(field: str | None) -> list[list[str]]:
-    """A `field` such as `samples.0.output` means the whole record, so that list isn't split."""
+    """The paths of entry lists to split. A `field` like `samples.0.output` keeps its list whole."""
     return [path for path in _LISTS if path[0] != (field or "").partition(".")[0]]
 
 
@@ -72,7 +72,7 @@ def _split(number: int, record: bytes, lists: list[list[str]]) -> Iterator[Row]:
         record, entries, is_entry = pending.pop(), [], None
         if _MAY_LIST.search(record):
             text = record.decode("utf-8-sig", "surrogateescape")
-            with suppress(ValueError, RecursionError):  # a broken record is refused as one
+            with suppress(ValueError, RecursionError):  # invalid JSON is yielded whole
                 is_entry = tool_of(_DECODER.decode(text))
                 entries = list(_entries(_Scanner(io.StringIO(text), len(text)), lists))
         if not entries or is_entry:
@@ -106,7 +106,7 @@ def _entries(scanner: "_Scanner", lists: list[list[str]]) -> Iterator[str]:
 
 
 def _starts_a_conversation(item: Any) -> bool:
-    """[{"role": "user", "content": …}, …] is one record, and not a record for each message."""
+    """Whether `item` is a conversation's first message, which makes its array one record."""
     is_message = isinstance(item, dict) and not item.keys().isdisjoint(
         ("content", "value", "parts")
     )
@@ -120,7 +120,7 @@ def _encoded(text: str) -> bytes:
 class _Scanner:
     """Cuts a file into JSON values, holding one at a time.
 
-    ijson can't do this: it gives neither a value's text nor its line, and stops at the first fault.
+    ijson can't do this: it gives neither a value's text nor its line, and stops at the first error.
     """
 
     def __init__(self, file: IO[str], max_chars: int) -> None:
@@ -170,11 +170,11 @@ class _Scanner:
         return text
 
     def next_value(self, skip: int = 0) -> Any:
-        """Looks at the value after `skip` characters, and takes nothing."""
+        """Parses the value after `skip` characters, without consuming it."""
         return self._decode(skip)[0]
 
     def members(self) -> Iterator[str]:
-        """Each key of the next object, or `*` for each item. The caller takes the value."""
+        """Yields each key of the next object, or `*` per array item. The caller reads values."""
         kind, end = ("array", "]") if self.take(1) == "[" else ("object", "}")
         while self.peek() != end:
             key = "*" if kind == "array" else self.whole_value().strip('"')
@@ -194,7 +194,7 @@ class _Scanner:
             except RecursionError:
                 return None, 0
             except json.JSONDecodeError as failure:
-                # No token spans lines, so more text can only mend a fault in the last line.
+                # No token spans lines, so reading more can only fix an error in the last line.
                 if self._text.find("\n", failure.pos) >= 0 or not self._read_more():
                     return None, 0
             else:

@@ -7,7 +7,7 @@ _CHUNK = 1024 * 1024
 
 
 def bounded_lines(source: IO[bytes], max_bytes: int) -> Iterator[tuple[int, bytes | None]]:
-    """Each line that is not blank, with its number. One too long is None, and is never held."""
+    """Yields each non-blank line with its number. An overlong line is skipped, and gives None."""
     number = 0
     while line := source.readline(max_bytes + len(b"\r\n")):
         number += 1

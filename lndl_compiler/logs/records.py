@@ -25,9 +25,9 @@ from .transcripts import replay
 class Reply(NamedTuple):
     text: str
     result: Result[Any]
-    #: Which of a record's replies it is: {}, {"round": 2} or {"choice": 1}.
+    #: Which of the record's replies this is: {}, {"round": 2} or {"choice": 1}.
     place: dict[str, int]
-    #: In a transcript, the host refused this reply and retried, so the record doesn't fail by it.
+    #: Whether a transcript's host refused this reply and retried. It then doesn't fail the record.
     refused: bool = False
 
     @property
@@ -37,16 +37,16 @@ class Reply(NamedTuple):
 
 class Record(NamedTuple):
     line: int
-    #: Its JSON as the log has it, or None if that could not be read.
+    #: The record's raw JSON, or None if it could not be read.
     source: bytes | None
-    #: Its JSON as data, or None if it is broken.
+    #: The parsed record, or None if its JSON is invalid.
     fields: Any
-    #: One reply, or a transcript's rounds. A span or run that is not a model's has none.
+    #: One reply, or a transcript's rounds. A trace entry that is not a model call has none.
     replies: list[Reply]
     #: How many choices the response has.
     choices: int = 1
     csv: CsvRow | None = None
-    #: It stands for the rest of a file that can't be read.
+    #: Whether this record is a placeholder for the unreadable rest of a file.
     ends_log: bool = False
 
     @property
@@ -71,7 +71,7 @@ def compile_record(
     transcript: bool = False,
     choice: int | None = None,
 ) -> Record:
-    """A record that holds no reply, or that could not be read, gives a failed result.
+    """Compiles a record's reply. If it has none or is unreadable, the result is a failure.
 
     Without `choice`, a response's first choice is read.
     """
@@ -97,7 +97,7 @@ def compile_record(
 
 
 def _unwrapped(choices: list[Choice], finished: frozenset[str]) -> list[Choice]:
-    """A database export may hold the whole response, with its finish reason, as a JSON string."""
+    """Unpacks a reply that is a whole response as a JSON string, as in a database export."""
     text, cut = choices[0]
     if len(choices) > 1 or not text.startswith("{") or not is_saved_record(text):
         return choices
@@ -136,7 +136,7 @@ def looks_like_log(text: str) -> bool:
 
 
 def _finite(text: str) -> float | None:
-    """Python writes NaN into logs, but no JSON reader after us would take it."""
+    """Parses a float. NaN and infinity become None, so that our output stays valid JSON."""
     return number if math.isfinite(number := float(text)) else None
 
 

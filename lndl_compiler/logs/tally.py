@@ -25,13 +25,13 @@ class Sighting(NamedTuple):
 
 class Summary(NamedTuple):
     outcome: str
-    #: The first of each code in the record.
+    #: The first finding of each code in the record.
     sightings: list[Sighting]
     comparison: Comparison | None = None
 
     @property
     def is_wrong_answer(self) -> bool:
-        """It compiles, but not to the expected value."""
+        """Whether the reply compiles, but not to the expected value."""
         return bool(self.comparison and not self.comparison.right) and not self.has_failed
 
     @property
@@ -40,7 +40,7 @@ class Summary(NamedTuple):
 
 
 def summarize(record: Record, comparison: Comparison | None = None) -> Summary:
-    """A round that a transcript's host refused is a repair, and its codes are counted."""
+    """A record's outcome and codes. A refused round adds its codes, and counts as a repair."""
     sightings: dict[Code, Sighting] = {}
     for reply in record.replies:
         for found in reply.result.diagnostics:
@@ -64,7 +64,7 @@ class Tally:
         self._outcomes = dict.fromkeys(OUTCOMES, 0)
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], dict[str, Any]] = {}
-        # How many were right and how many wrong.
+        # These count right (True) and wrong (False) answers, whole and for each field.
         self._whole: Counter[bool] = Counter()
         self._fields: dict[str, Counter[bool]] = {}
         self._invented: Counter[str] = Counter()
@@ -106,7 +106,7 @@ class Tally:
         return counted
 
     def _field_score(self, name: str) -> dict[str, Any]:
-        """A field that no answer has is right wherever the reply leaves it out."""
+        """A field's score. If no expected answer has the field, omitting it counts as right."""
         counts, invented = self._fields[name], self._invented[name]
         if invented == counts.total():
             counts = Counter({False: invented, True: self._whole.total() - invented})
@@ -119,7 +119,7 @@ def _score(counts: Counter[bool]) -> dict[str, Any]:
 
 
 def natural_order(name: str) -> tuple[int, float, list[str]]:
-    """Numbers sort as numbers, alone or in a name.
+    """A sort key that orders numbers by value, alone or inside a name.
 
     >>> sorted(["run10", "run9", "10", "0.5", "0.25", "-1"], key=natural_order)
     ['-1', '0.25', '0.5', '10', 'run9', 'run10']

@@ -34,7 +34,7 @@ from ..writer.compact_form import DataForm
 class Round(NamedTuple):
     reply: str
     result: Result[Any]
-    #: The host told the model what was wrong, and asked again.
+    #: Whether the host told the model what was wrong, and retried.
     refused: bool
 
 
@@ -48,8 +48,8 @@ class _Held(NamedTuple):
 
 
 def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
-    """A round for each assistant message."""
-    # Both by the name that a reply writes: an alias, or `note.key`.
+    """Compiles each assistant message as a round, with the notes and results before it."""
+    # Both dicts are keyed by the name that a reply writes: an alias, or `note.key`.
     notes: dict[str, str] = {}
     held: dict[str, _Held] = {}
     passes, key = passes_of(compiler), None
@@ -72,7 +72,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         )
         has_draft = DRAFT_KEPT in report.remarks and not is_last
         if (REPLY_REFUSED in report.remarks and not is_last) or (has_draft and not report.results):
-            if has_draft and result.ok:  # so it was cut, which a transcript doesn't say
+            if has_draft and result.ok:  # only truncation, which isn't logged, explains the draft
                 result = _compile(compiler, message._replace(cut=True), notes, held, draft)
             draft = result.draft if has_draft else None
             yield Round(message.text, result, True)
@@ -91,7 +91,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
 
 
 def _shows_an_agent(message: Spoken) -> bool:
-    """Its guidance says that prose is an answer, and its results come with no count of rounds."""
+    """Whether a message is an agent's: a prompt that allows prose, or results with no remarks."""
     if message.role == "system":
         return PROSE_ANSWER in message.text or message.text.endswith(PLAIN_TEXT)
     report = read_report(message.text)
@@ -142,7 +142,7 @@ def _bind(
     held: dict[str, _Held],
     draft: Draft | None,
 ) -> Result[Any]:
-    """A result's tag may show data, text, or data with a remark below it. Each is tried."""
+    """Compiles a reply, trying earlier results as data, as text, then as data above a remark."""
     named = (name for name in held if name.removeprefix(NOTE_PREFIX) in message.text)
     texts = {name: held[name].shown.text for name in named if held[name].is_whole}
     tries = []
@@ -158,7 +158,7 @@ def _bind(
 
 
 def _as_data(text: str) -> Any:
-    """What a host writes for data is data. `1.10` and indented JSON can only have been text."""
+    """Parses `text` if a host would serialize data that way. `1.10` and indented JSON stay text."""
     if text.startswith(("{", "[", "(")):
         read = Compiler().compile(f"OUT{{value{':' * (text[0] != '(')}{text}}}")
         if read.ok and DataForm().text(read.data.get("value")) == text:
@@ -177,7 +177,7 @@ def _without_remark(text: str) -> Any:
 
 
 def _awaiting_cut_results(result: Result[Any], reply: str, held: dict[str, _Held]) -> Result[Any]:
-    """A result of which the transcript has only the start is unknown, so its call is pending."""
+    """Treats a call as pending, not as an unknown name, if the log has only part of its result."""
     excused, calls = [], {}
     for found in result.diagnostics:
         written = reply[slice(*found.span)]

@@ -1,1 +1,1 @@
-"""Where each provider puts a reply's text, and what says that it was cut. Plain data only."""
+"""Finds a reply's text and finish reason in each provider's responses, given as plain data."""

@@ -1,4 +1,4 @@
-"""The entries of an evaluation or tracing tool's log: whose they are, and their data."""
+"""Recognizes which evaluation or tracing tool wrote a log entry, and unpacks its data."""
 
 import json
 from contextlib import suppress
@@ -22,7 +22,7 @@ def tool_of(record: Any) -> Tool | None:
 
 
 def is_passed_over(record: Any) -> bool:
-    """Whether it is a span or run of something else than a model."""
+    """Whether `record` is a tracing tool's entry for something other than a model call."""
     tool = tool_of(record)
     return bool(tool and tool.kind and lookup(record, tool.kind) not in tool.models)
 

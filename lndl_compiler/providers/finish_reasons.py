@@ -7,8 +7,8 @@ from typing import Any
 from .table import FINISHED, HALTED, PROVIDERS, REFUSED
 
 _REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
-# LangChain, SGLang and TGI keep the reason one level down. So does LiteLLM, beside a "stop" that it
-# gives for every reason that it doesn't know. Langfuse keeps it in `metadata`, in quotes.
+# LangChain, SGLang, TGI, LiteLLM and Langfuse nest the finish reason under one of these keys.
+# LiteLLM's top-level reason is "stop" for any that it doesn't know, and Langfuse's is in quotes.
 _BESIDE = (
     *("response_metadata", "generation_info", "meta_info", "details"),
     *("provider_specific_fields", "metadata"),
@@ -17,7 +17,7 @@ _SIGNALS = frozenset({*_REASON_KEYS, *_BESIDE, "truncated", "done"})
 
 
 def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
-    """The reasons that mean a whole reply, with a host's `own`."""
+    """The finish reasons that mean a complete reply, including the host's `own`."""
     names = [own] if isinstance(own, str) else list(own)
     if not all(isinstance(name, str) for name in names):
         raise ValueError(f"finish reasons must be strings, not {own!r}")
@@ -36,12 +36,12 @@ def as_cut(truncated: Any) -> str | bool:
 
 
 def halt_of(reason: str) -> str | None:
-    """What the reason means, if no further request can mend it."""
+    """An explanation of the finish reason if it is one of `HALTED`, or else None."""
     return HALTED.get(reason.lower())
 
 
 def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> str | bool:
-    """Why the objects that hold a text say it was cut: a reason, True if unnamed, or False.
+    """The finish reason if `holders` say the reply is unfinished, True if unnamed, else False.
 
     >>> cut_signal([{"done_reason": "length"}]), cut_signal([{"finishReason": "STOP"}])
     ('length', False)
@@ -53,7 +53,7 @@ def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> s
         for each in (holder, *(holder[key] for key in _BESIDE if key in holder)):
             if (reason := _reason(each)) and reason.lower() not in finished:
                 reasons += [reason, _reason({"finish_reason": each.get("native_finish_reason")})]
-        # As text, since a CSV file has no booleans.
+        # The flags are compared as text, since a CSV file has no booleans.
         cut |= str(holder.get("truncated")).lower() == "true"
         cut |= "model" in holder and str(holder.get("done")).lower() == "false"  # Ollama's chunk
     # A gateway says "length" for a full context too, and keeps the provider's own word beside it.
@@ -62,7 +62,7 @@ def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> s
 
 
 def _reason(holder: Any) -> str | None:
-    """Only the first counts: beside `finish_reason`, vLLM's `stop_reason` is the stop string."""
+    """The first finish reason found. vLLM's `stop_reason`, tried later, is only the stop string."""
     if not isinstance(holder, dict):
         return None
     for key in _REASON_KEYS:
@@ -79,13 +79,13 @@ def _reason(holder: Any) -> str | None:
 
 
 def _once(name: str) -> str:
-    """LangChain joins the reasons of a stream's chunks: "stopstop", or "tool_callsstop"."""
+    """Undoes LangChain's joining of each chunk's finish reason: "stopstop", "tool_callsstop"."""
     found = len(name) < 200 and re.fullmatch(r"(.{3,}?)(?:\1|stop)+", name)
     return found[1] if found else name
 
 
 def _has_reply_status(holder: dict[str, Any]) -> bool:
-    """In the Responses API `status` is the reply's. In {"text": …, "status": 200} it is not."""
+    """Whether `status` is a Responses API finish reason, unlike in {"text": …, "status": 200}."""
     return (
         holder["status"] == "incomplete"
         or holder.get("object") == "response"

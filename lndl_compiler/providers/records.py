@@ -30,7 +30,7 @@ REPLY_NAMES = ("output", "response", "completion", "reply", "generation", "gener
 
 
 class BadRecordError(ValueError):
-    """Its one argument is a `Message`."""
+    """A record has no readable reply. The exception's one argument is a `Message`."""
 
 
 class AmbiguousRecordError(BadRecordError):
@@ -55,7 +55,7 @@ class Spoken(NamedTuple):
 def replies_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Choice]:
-    """Each choice's reply, so at least one. `field` may name text, a response or a transcript."""
+    """The reply of each choice; never empty. `field` may name text, a response or a transcript."""
     tool = tool_of(record) if field is None else None
     holders = _down_to(tool.reply if tool else field, record)
     choices = _choices(holders, finished)
@@ -63,7 +63,7 @@ def replies_in(
         return choices
     _raise_for_failure(holders)
     messages = _transcript(holders, finished)
-    # Beside an empty response, messages that end with the user's are only its request.
+    # If the response is empty, messages that end with the user's are its request, not a transcript.
     if choices and not (messages and messages[-1].role == "assistant"):
         return choices
     if messages is None:
@@ -74,7 +74,7 @@ def replies_in(
     for message in reversed(messages):
         if message.role == "assistant":
             if message is not messages[-1] and isinstance(body := holders[-1], dict):
-                # If the record also has a reply key, this may be only an earlier turn.
+                # If the record also has a reply key, this message may be only an earlier reply.
                 key = next(key for key in TRANSCRIPTS if _is_transcript(body.get(key)))
                 _raise_for_rivals(body, key, message.text, filter(body.get, REPLY_NAMES))
             return [Choice(message.text, message.cut)]
@@ -108,7 +108,7 @@ def _choices(holders: list[Any], finished: frozenset[str]) -> list[Choice]:
 
 
 def _raise_for_prompt(response: Response) -> None:
-    """Text with no assistant role may be the prompt. Refuse it if another key may be the reply."""
+    """Raises if text with no assistant role may be the prompt, and not the reply."""
     provider, body, text = response.provider, response.body, response.choices[0].text
     key = provider.content.partition(".")[0]
     if provider.choices or key == "response" or not text:
@@ -182,7 +182,7 @@ def _transcript(holders: list[Any], finished: frozenset[str]) -> list[Spoken] | 
     if (listed := next(filter(_is_transcript, places), None)) is None:
         return None
     messages = [_spoken(each, number, finished) for number, each in enumerate(listed, 1)]
-    # A finish reason beside the list is that of its last reply.
+    # A finish reason outside the list of messages belongs to the last assistant message.
     for at in reversed(range(len(messages))):
         if messages[at].role == "assistant":
             cut = messages[at].cut or cut_signal(reversed(holders), finished)

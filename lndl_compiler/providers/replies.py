@@ -31,13 +31,13 @@ _CALL_KEYS = ("function", "custom", "function_call", "functionCall", "toolUse")
 
 
 class ReplyReader:
-    """`finish_reasons` are the host's own words for a whole reply."""
+    """Reads providers' responses. `finish_reasons` are extra ones that mean a complete reply."""
 
     def __init__(self, finish_reasons: Iterable[str] = ()) -> None:
         self._finished = finished_reasons(finish_reasons)
 
     def read(self, body: Json) -> Json:
-        """The first choice, as the fields of the bridge's `Reply`. With none, a `ValueError`."""
+        """The first choice, as the fields of the bridge's `Reply`. Raises `ValueError` if none."""
         found = read_response([[body]], self._finished)
         has_failed = not (found and found.choices[0].text) or found.choices[0].cut == "failed"
         if has_failed and (error := error_in(body)):
@@ -61,7 +61,7 @@ class ReplyReader:
         return cut_signal(holders, self._finished)
 
     def refusal(self, cut: str | bool, body: Json | None = None) -> str | None:
-        """Why asking again is no use: the words in `body`, or else ours for the finish reason."""
+        """The refusal's text from `body`, or our own if only the finish reason shows one."""
         if (said := refusal_in(body)) or str(cut).lower() not in REFUSED:
             return said
         if cut == "refusal":
@@ -97,7 +97,7 @@ def _call_in(entry: Json) -> tuple[str, Any]:
 
 
 class NativeCall(NamedTuple):
-    """A tool call as providers have it."""
+    """A tool call in the form that providers' APIs use."""
 
     id: str
     function: str
@@ -127,7 +127,7 @@ class Events(ABC):
 
     #: The response so far.
     body: Json
-    #: The provider has said that the reply is over.
+    #: Whether the provider has said that the reply is over.
     ended = False
     #: The phase of the text so far, in OpenAI's Responses API.
     phase: str | None = None
@@ -137,7 +137,7 @@ class Events(ABC):
         """Adds `event` to `body`, and gives its text."""
 
     def check(self) -> None:  # noqa: B027
-        """Raises if what was handed on was not the reply, as when a phase comes only at the end."""
+        """Raises if the streamed text was not the reply, as when its `phase` arrives late."""
 
     def has_usage(self, event: Json) -> bool:
         return bool(event.get("usage")) or event.get("type") == "message_start"
@@ -171,7 +171,7 @@ class _CompletionEvents(Events):
         return text_of(delta.get("content"))
 
     def _call_of(self, piece: Json) -> Json:
-        """Some servers give every call the index 0, or none. Then only its id tells them apart."""
+        """Finds or starts the call for `piece`, by id too: some servers give every call index 0."""
         index, identity, calls = piece.get("index"), piece.get("id"), self._message["tool_calls"]
         call = self._calls.get(index)
         if call and identity and call["id"] not in (None, identity):

@@ -1,4 +1,4 @@
-"""Finds the text in a provider's response, without its reasoning, by the table."""
+"""Finds the text in a provider's response, without its reasoning, using `PROVIDERS`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -71,25 +71,25 @@ def text_of(content: Any) -> str | None:
 
 
 def is_answer(message: dict[str, Any]) -> bool:
-    """In the Responses API a message of another phase is commentary, which its SDK never parses."""
+    """Whether a message is the answer. In the Responses API, other phases are commentary."""
     return (message.get("phase") or lookup(message, "extras.phase")) in (None, "final_answer")
 
 
 def phase_of(content: Any) -> str | None:
-    """The phase of the messages that are read, if they have one."""
+    """The Responses API's `phase` of the answer's messages, if they have one."""
     phases = (each.get("phase") for each in messages_among(content) if is_answer(each))
     return next(filter(None, phases), None)
 
 
 def _message_of(item: dict[str, Any]) -> object:
-    """A framework gives each block the id of the message that it came from."""
+    """Identifies the message of `item`. Frameworks copy a message's id to each of its blocks."""
     return id(item) if item.get("type") == "message" else item.get("id")
 
 
 class JoinedText:
-    """A citation may split a sentence or a string, so blocks are joined with nothing between them.
+    """Joins a response's text blocks with no separator, since a citation may split a string.
 
-    A line break parts two messages, and ends a closing fence.
+    A line break is added between two messages, after a closing fence and after `part()`.
     """
 
     def __init__(self) -> None:
@@ -105,7 +105,7 @@ class JoinedText:
         self._is_apart = True
 
     def add(self, text: str, block: Any, message: Any = None) -> str:
-        """Gives `text`, after any line break."""
+        """Appends `text`, and returns it with any line break that was added before it."""
         if not text:
             return ""
         if self._pieces and block != self._block:
@@ -131,7 +131,7 @@ def role_of(message: dict[str, Any]) -> str | None:
 
 
 def blocks_of(content: Any) -> list[dict[str, Any]]:
-    """The blocks, with those of a Responses message or a Bedrock citation in its place."""
+    """The content blocks, with those inside a Responses message or Bedrock citation flattened."""
     blocks = []
     for block in content if isinstance(content, list) else ():
         if isinstance(block, dict):
@@ -151,21 +151,20 @@ def _block_text(block: dict[str, Any]) -> Any:
 
 class Choice(NamedTuple):
     text: str
-    #: For `compile`'s `truncated`: False, the reason's name, or True if it has none.
+    #: The value for `compile`'s `truncated`: False, the finish reason, or True if none is given.
     cut: str | bool
 
 
 class Response(NamedTuple):
     provider: Provider
     body: dict[str, Any]
-    #: Never empty.
     choices: list[Choice]
 
 
 def read_response(
     bodies: Sequence[Sequence[Any]], finished: frozenset[str] = FINISHED
 ) -> Response | None:
-    """The first body in a provider's shape. Each of `bodies` is a path: `[record, …, body]`."""
+    """The first body in a provider's format. Each of `bodies` is a path: `[record, …, body]`."""
     best = None
     for provider in PROVIDERS.values():
         key = provider.choices or provider.content.partition(".")[0]
@@ -181,7 +180,7 @@ def _says_more(choices: list[Choice], earlier: Response) -> bool:
     # An empty match may be chance: a Responses body can have `"text": null`.
     if not any(choice.text for choice in earlier.choices):
         return any(choice.text for choice in choices) or not earlier.provider.reasons
-    # A log may copy the text beside its response, and only the response says that it was cut.
+    # A log may copy the text beside its response, but only the response has the finish reason.
     (text, cut), first = choices[0], earlier.choices[0]
     return bool(cut) and not first.cut and text == first.text
 
@@ -203,7 +202,7 @@ def _choices(provider: Provider, holders: Sequence[Any], finished: frozenset[str
 
 
 def refusal_in(body: Any) -> str | None:
-    """The model's or the provider's words for not answering."""
+    """The model's or the provider's reason for refusing to answer, if there is one."""
     blocks = blocks_of(lookup(body, PROVIDERS["openai-responses"].content))
     found = [*(lookup(body, path) for path in REFUSALS), *(b.get("refusal") for b in blocks)]
     return next((str(getattr(each, "value", each)) for each in found if each), None)

@@ -1,7 +1,7 @@
 """The table of providers, which the log reader and every adapter use.
 
-Each entry follows its SDK's own types. A new provider is one more entry, and its words for a
-finished reply go in `FINISHED`. So is a new evaluation or tracing tool, in `TOOLS`.
+Each entry follows its SDK's own types. To add a provider, add it to `PROVIDERS`, and its finish
+reasons for a complete reply to `FINISHED`. To add an evaluation or tracing tool, extend `TOOLS`.
 """
 
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Usage(NamedTuple):
 class Provider(NamedTuple):
     #: The path of the text or its blocks, in a choice.
     content: str
-    #: The key of the list of choices. With none, the response is its own one choice.
+    #: The key of the list of choices. If None, the response itself is the only choice.
     choices: str | None = None
     #: The keys that hold the finish reason.
     reasons: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ def _gemini(*names: str) -> tuple[str, ...]:
     )
 
 
-#: In the order in which they are tried.
+#: A response is matched against the providers in this order.
 PROVIDERS = {
     "plain": Provider("text"),
     "openai-chat": Provider(
@@ -137,10 +137,10 @@ class Tool(NamedTuple):
     #: The paths, in an entry, of the reply or its response, and of the messages before it.
     reply: str
     messages: str | None = None
-    #: The path of an entry's kind, and the kinds that are a model's.
+    #: The path of an entry's kind, and the kinds that are model calls.
     kind: str | None = None
     models: tuple[str, ...] = ()
-    #: If given, an entry of a kind that is in neither list is not this tool's.
+    #: The tool's other kinds. If set, an entry whose kind is in neither tuple is not this tool's.
     others: tuple[str, ...] = ()
     #: The paths of data that an export may store as JSON text.
     stored: tuple[str, ...] = ()
@@ -187,7 +187,7 @@ TOOLS = {
 #: Where a batch's line keeps the response: OpenAI's, Anthropic's, Gemini's and Bedrock's.
 ENVELOPES = ("response.body", "result.message", "response", "modelOutput")
 
-#: The finish reasons that mean a whole reply, in lower case. Any other means a cut one.
+#: The finish reasons that mean a complete reply, in lower case. Any other means it is unfinished.
 FINISHED = frozenset(
     {
         *("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed"),
@@ -196,8 +196,8 @@ FINISHED = frozenset(
     }
 )
 
-#: Those for a reply that is unfinished or malformed, which another request may mend. A reason that
-#: we don't know is taken so too.
+#: The finish reasons for a truncated or malformed reply, which a retry may fix. An unknown
+#: finish reason is treated the same way.
 CUT = frozenset(
     {
         *("length", "max_tokens", "max_output_tokens", "max_messages", "incomplete", "error"),
@@ -208,7 +208,7 @@ CUT = frozenset(
     }
 )
 
-#: Those for a refusal, where asking again is no use.
+#: The finish reasons for a refusal, which a retry won't change.
 REFUSED = frozenset(
     {
         *("refusal", "content_filter", "content_filtered", "guardrail_intervened", "sensitive"),
@@ -218,7 +218,7 @@ REFUSED = frozenset(
     }
 )
 
-#: Those that only the host can mend, each with what it means.
+#: The finish reasons that the host must handle, since a retry won't help, and what each means.
 HALTED = {
     **dict.fromkeys(
         ("model_context_window_exceeded", "model_length", "context_length_exceeded"),

@@ -1,4 +1,4 @@
-"""The page that `lndl stats --html` writes: what is worst, and an example of it."""
+"""The page that `lndl stats --html` writes: the commonest failures, with examples."""
 
 import base64
 import hashlib
@@ -14,17 +14,17 @@ from ..tally import OUTCOMES, labels_of
 from .examples import WRONG_ANSWER, Example, Sample
 
 _QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
-#: A menu doesn't wrap, and this much fits on a phone.
+#: The longest group label in the menu, which doesn't wrap and must fit on a phone.
 _LONGEST_CHOICE = 36
 _GRAVITY = {"error": 0, "wrong": 0, "warning": 1, "info": 2}
 
 
 class Bar(NamedTuple):
-    #: The part of the address that shows its examples, such as `code=syntax`.
+    #: The URL fragment that selects this bar's examples, such as `code=syntax`.
     key: str
     label: str
     title: str
-    #: The records of each colour, of `total`.
+    #: The number of records in each coloured segment, out of `total`.
     parts: dict[str, int]
     total: int
     remark: str = ""
@@ -41,7 +41,7 @@ def write_page(
     counted: dict[str, Any],
     sample: Sample,
 ) -> str:
-    """`counted` is what `--format json` prints."""
+    """Returns the page's HTML. `counted` is what `--format json` prints."""
     from jinja2 import Environment, StrictUndefined
 
     environment = Environment(
@@ -50,7 +50,7 @@ def write_page(
     environment.filters |= {"printable": printable, "count": "{:,}".format, "percent": _percent}
     environment.filters["split_at_quotes"] = _QUOTED.split
     groups, script = counted.get("groups", {}), _source("filter.js")
-    # A name may be any text, so the address has its number.
+    # A group's or field's name may be any text, so the URL fragment uses its index.
     group_keys = {name: f"group={at}" for at, name in enumerate(groups)}
     field_keys = {name: f"field={at}" for at, name in enumerate(_fields(counted))}
     labels, counts = labels_of(groups), _counts(counted, field_keys)
@@ -83,7 +83,7 @@ def write_page(
 
 
 def _rank(example: Example, counts: dict[str, int]) -> tuple[bool, int]:
-    """Faults come before repairs, and the commonest first."""
+    """A sort key that puts failures before repairs, and the commonest codes first."""
     return not example.is_bad, -max((counts[_code_key(c)] for c in example.codes), default=0)
 
 
@@ -100,7 +100,7 @@ def _code_key(code: str) -> str:
 
 
 def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]:
-    """How many records have each code and each wrong field. Under "" is the number of all."""
+    """How many records have each code and each wrong field. The key "" holds the total."""
     counts = Counter({"": tally["records"], _code_key(WRONG_ANSWER): _wrong_answers(tally)})
     for each in tally["codes"]:
         counts[_code_key(each["code"])] += each["records"]
@@ -119,7 +119,7 @@ def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
 
 
 def _code_bars(counted: dict[str, Any]) -> list[Bar]:
-    """Errors come first, then warnings and repairs."""
+    """A bar for each code: errors first, then warnings and repairs."""
     reasons = {code.value: rule.reason for code, rule in rules().items()}
     parts: dict[str, dict[str, int]] = {}
     for each in counted["codes"]:
@@ -154,5 +154,5 @@ def _source(name: str) -> str:
 
 
 def _percent(share: float) -> str:
-    """One failure in a thousand is neither 0% nor 100%."""
+    """Formats a share as a percentage, never rounding it to 0% or 100%."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -23,7 +23,7 @@ class Piece(NamedTuple):
     text: str
     #: The numbers of the findings that start here.
     marks: tuple[int, ...] = ()
-    #: `text` stands for a part that is left out.
+    #: Whether `text` is a notice in place of omitted text.
     is_gap: bool = False
 
 
@@ -53,7 +53,7 @@ class Example(NamedTuple):
 
 
 def example_of(record: Record, summary: Summary) -> Example | None:
-    """None for a record with nothing to show."""
+    """The record as the page shows it, or None if it is clean and has no findings."""
     is_wrong, comparison = summary.is_wrong_answer, summary.comparison
     codes = (WRONG_ANSWER,) * is_wrong + tuple(each.code for each in summary.sightings)
     if not codes and summary.outcome == "clean":
@@ -81,7 +81,7 @@ def example_of(record: Record, summary: Summary) -> Example | None:
 
 def _shown(reply: Reply, record: Record) -> Shown:
     findings = _first_findings(reply)
-    if findings and findings[0].code is Code.BAD_RECORD:  # so the record itself is shown
+    if findings and findings[0].code is Code.BAD_RECORD:  # there is no reply, so show the record
         pieces = _pieces((record.source or b"").decode(errors="backslashreplace").strip(), [])
     else:
         pieces = _pieces(reply.text, findings)
@@ -90,7 +90,7 @@ def _shown(reply: Reply, record: Record) -> Shown:
 
 
 def _first_findings(reply: Reply) -> list[Diagnostic]:
-    """The few to show, in the order of the text. Each code has one, and then errors come first."""
+    """The findings to show, in text order. The first of each code is chosen, then errors."""
     diagnostics = reply.result.diagnostics
     firsts = {found.code: found for found in reversed(diagnostics)}
     ranked = sorted(
@@ -131,11 +131,11 @@ def _visible(text: str) -> str:
 class Sample:
     """Keeps the first few examples of each group, code and field, wherever they stand in the log.
 
-    While there is room, it also keeps one of each code and field in each group.
+    Up to `MOST_FOR_PAIRS` examples, it also keeps one of each code and field in each group.
     """
 
     def __init__(self) -> None:
-        #: Each with its file and its group.
+        #: Each example, as (path, group, example).
         self.kept: list[tuple[str, str, Example]] = []
         self._counts: Counter[tuple[object, ...]] = Counter()
         self._fields: set[str] = set()
@@ -144,7 +144,7 @@ class Sample:
         for name in example.wrong_fields:
             if len(self._fields) < MOST_FIELDS:
                 self._fields.add(name)
-        # A reply that fails has every field wrong, so it mustn't use up the room of a wrong value.
+        # A failed reply has every field wrong, so it has a quota apart from wrong answers.
         is_wrong = example.verdict == WRONG_ANSWER
         kinds: list[tuple[object, ...]] = [("code", code, example.is_bad) for code in example.codes]
         kinds += [("field", n, is_wrong) for n in example.wrong_fields if n in self._fields]
