@@ -105,7 +105,7 @@ class FieldSorter:
             if name not in own and name in self.router.field_names:
                 if not any(name in step for steps in self.trail for step in steps):
                     return name
-        # An alias is weaker evidence than a tag's path, so `{city: city, birthplace: city}` is no conflict.
+        # An alias is weak evidence, so `{city: city, birthplace: city}` is no conflict.
         alias = item.alias
         if item.label or item.hint or not alias or alias in own or alias not in self.model.by_name:
             return None

@@ -200,7 +200,7 @@ def choose(
 ) -> tuple[Attempt, Any]:
     """The best member and its data, or else the nearest miss, whose errors are reported.
 
-    With `may_try`, members may be validated to tell them apart. With `validates`, a failure to validate is an error.
+    `may_try` allows validating members to tell them apart. `validates` makes a failure an error.
     """
     is_python = places.target.runs_user_code
     fitting = [attempt for attempt in attempts if not attempt.misfit[0]]

@@ -63,7 +63,7 @@ class Value(NamedTuple):
 
     @property
     def members(self) -> "list[Value]":
-        """The values inside, with runs expanded. That is slow, so use `content` where it will do."""
+        """The values inside, with runs expanded. That is slow, so prefer `content`."""
         members = tree(self.content.opener()).content if self.form is RUN else self.content
         for member in members:
             if member.form is RUN:

@@ -58,7 +58,7 @@ class Items:
     def _event(
         self, item: EndedItem, declared: Mapping[str, Declaration], indent: int
     ) -> StreamEvent | None:
-        """Compiles one item alone, as if it were all of OUT. An item with a fault gives no event."""
+        """Compiles one item as if it were all of OUT. An item with a fault gives no event."""
         # A list's only tag may hold several items, or a bullet, while one among others is its text.
         if item.text[:1] in '[{"':
             return self._among(1, item, declared, indent)

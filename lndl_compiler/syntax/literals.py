@@ -138,7 +138,7 @@ def _spoiled_path(content: str) -> str | None:
     first_break, last_break = content.find("\\n"), content.rfind("\\n")
     for template, is_path in (("$ROOTED_PATH", _is_rooted), ("$RELATIVE_PATH", _is_relative)):
         for found in pattern(template).finditer(content):
-            # A \n outside the path shows that the writer uses escapes, so one in the path may be meant.
+            # After a \n outside the path, one inside it may well be a line break too.
             escapes_lines = 0 <= first_break < found.start() or last_break >= found.end()
             if is_path(found, escapes_lines):
                 return found[0]
