@@ -25,16 +25,7 @@ from .checks.calls_in_prose import first_call
 from .checks.completeness import is_cut, with_its_ending, with_what_had_ended
 from .checks.own_words import without_mentioned_edits
 from .checks.prose import as_answer
-from .diagnostics import (
-    Code,
-    Message,
-    Problem,
-    Severity,
-    Span,
-    first_problems,
-    has_errors,
-    placed,
-)
+from .diagnostics import Code, Message, Problem, Severity, Span, first_problems, has_errors, placed
 from .drafts.amend import Amended, amend, with_columns, with_faults, with_paths
 from .drafts.draft import Draft
 from .normalize import bare_json, normalize

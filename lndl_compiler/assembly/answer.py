@@ -5,14 +5,7 @@ from typing import Any
 
 from ..diagnostics import Code, Message
 from ..syntax.nodes import Declaration, Node, shortcut_key
-from ..targets.shapes import (
-    ANYTHING,
-    Mapping,
-    Model,
-    Sequence,
-    Union,
-    without_null,
-)
+from ..targets.shapes import ANYTHING, Mapping, Model, Sequence, Union, without_null
 from ..targets.target import NOT_VALIDATED, Hole, Target
 from .actions import ActionCall
 from .as_written import AsWritten, as_written

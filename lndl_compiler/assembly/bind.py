@@ -220,13 +220,10 @@ class Binder:
 
     def _whole(self, shape: Shape, items: list[Value], trail: Trail) -> Value | None:
         """The one value that stands for all of a container, with any JSON in it decoded."""
+        item = sole(items)
         if self.settings.is_argument and items[0].form is GROUP:
             return None
-        if (
-            (item := sole(items)) is None
-            or item.form is GROUP
-            or self.router.names_part(shape, item, trail)
-        ):
+        if item is None or item.form is GROUP or self.router.names_part(shape, item, trail):
             return None
         holds_text = isinstance(shape, Sequence) and isinstance(shape.item, Scalar)
         if item.form is LITERAL and item is items[0] and not shape.preprocessed:
@@ -287,12 +284,11 @@ class Binder:
         for item in items:
             opens = not item.key and (item.form is GROUP or item.form is OBJECT)
             for member in item.members if opens else [item]:
+                inner = None
                 if member.label and member.form is BODY and bodies.may_be_data(member.content):
                     is_part = self.router.names_part(shape, member, trail)
-                    if inner := None if is_part else self._decoded(member):
-                        members += inner.content if inner.form is OBJECT else [inner]
-                        continue
-                members.append(member)
+                    inner = None if is_part else self._decoded(member)
+                members += inner.content if inner and inner.form is OBJECT else [inner or member]
         return members
 
     def _wraps_for_ever(self, wrapped: Any, items: list[Value], wanted: str, trail: Trail) -> bool:
@@ -306,7 +302,7 @@ class Binder:
 
     def _model(self, shape: Model, items: list[Value], trail: Trail) -> Any:
         whole = self._whole(shape, items, trail)
-        if whole and (value := self._finished(shape, whole, items)) is not NO_READING:
+        if (value := self._finished(shape, whole, items)) is not NO_READING:
             return value
         given = [whole] if whole and whole.form is OBJECT else items
         may_be_named = (whole or items[0].key) and not (shape.extra or self.settings.is_argument)
@@ -348,7 +344,7 @@ class Binder:
     ) -> None:
         """Reports a row of only placeholders, such as `["...","..."]` or `["---","---"]`."""
         for key, items in behind.items():
-            leaf = items[0] if items[0].form is BODY else next(items[0].leaves(), None)
+            leaf = next(items[0].leaves(), None) if type(data[key]) is not int else None
             text = getattr(leaf.content, "value", leaf.content) if leaf else None
             if not (leaf and type(text) is str and pattern("$FILLER").fullmatch(text)):
                 return

@@ -23,20 +23,7 @@ from ..syntax.nodes import (
 from .actions import ActionCall
 from .results import NotPassableError, passed
 from .scope import NOTE_PREFIX, HostValue, Scope, split_name
-from .value_tree import (
-    BODY,
-    BROKEN,
-    CALL,
-    LITERAL,
-    OBJECT,
-    RESULT,
-    RUN,
-    WORD,
-    Pending,
-    Value,
-    new_value,
-    tree,
-)
+from .value_tree import BODY, BROKEN, CALL, LITERAL, OBJECT, RESULT, RUN, WORD, Pending, Value, tree
 
 _VALUES = (Lvar, RLvar)
 
@@ -294,7 +281,7 @@ def tagged(form: str, content: object, node: Declaration) -> Value:
         return Value(form, content, node, (), getattr(node, "extra_id", None))
     if node.model == NOTE:
         return Value(form, content, node, (), node.field)
-    return new_value((form, content, node, (node.model, *node.field.split(".")), None, (), None))
+    return Value(form, content, node, (node.model, *node.field.split(".")))
 
 
 def _result_as_argument(node: Reference) -> Message:

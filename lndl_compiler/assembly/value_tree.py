@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
 from typing import Any, Final, NamedTuple
 
 from attrs import frozen
@@ -53,10 +52,9 @@ class Value(NamedTuple):
 
     def under(self, key: tuple[str, ...]) -> "Value":
         """Returns it with `key` as the path left to follow. A tag that gave the path is dropped."""
-        form, content, node, label, hint, own_key, entry = self
-        if own_key:
-            return new_value((form, content, node, label, hint, key, entry))
-        return new_value((form, content, node, (), None, key, None))
+        if self.key:
+            return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
+        return Value(self.form, self.content, self.node, (), None, key)
 
     def keyed(self, key: tuple[str, ...], entry: Entry | None = None) -> "Value":
         return Value(self.form, self.content, self.node, self.label, self.hint, key, entry)
@@ -65,10 +63,10 @@ class Value(NamedTuple):
     def members(self) -> "list[Value]":
         """The values inside, with runs expanded. That is slow, so prefer `content`."""
         members = tree(self.content.opener()).content if self.form is RUN else self.content
+        opened: list[Value] = []
         for member in members:
-            if member.form is RUN:
-                return [each for m in members for each in (m.members if m.form is RUN else [m])]
-        return list(members)
+            opened += member.members if member.form is RUN else (member,)
+        return opened
 
     @property
     def alias(self) -> str | None:
@@ -112,10 +110,6 @@ class Value(NamedTuple):
             yield self
 
 
-#: Takes all seven fields as one tuple, and is three times as fast as `Value(...)`.
-new_value: Callable[[tuple[Any, ...]], Value] = partial(tuple.__new__, Value)
-
-
 def sole(items: list[Value]) -> Value | None:
     """The only value, looking through one pair of brackets."""
     if len(items) == 1 and items[0].form is GROUP and not items[0].key:
@@ -135,8 +129,9 @@ def tree(
     if type(node) is Group:
         members = []
         for item in node.items:
-            members += leaf(item) if isinstance(item, _LEAVES) else [tree(item, leaf)]
-        return new_value((GROUP, members, node, (), None, (), None))
+            is_leaf = isinstance(item, _LEAVES)
+            members += leaf(item) if is_leaf else [tree(item, leaf)]  # type: ignore[arg-type]
+        return Value(GROUP, members, node)
     if type(node) is Object:
         return Value(OBJECT, [tree(e.value, leaf).keyed(e.key, e) for e in node.entries], node)
     if isinstance(node, _LEAVES):

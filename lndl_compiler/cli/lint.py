@@ -10,10 +10,7 @@ import click
 
 from ..diagnostics import Code, Message, counted, placed
 from ..linting.fixing import fixed, safe_repairs
-from ..linting.host_files import (
-    HostSyntaxError,
-    as_markdown,
-)
+from ..linting.host_files import HostSyntaxError, as_markdown
 from ..linting.linter import diagnostics_of, replies_in, unchecked
 from ..linting.passages import lndl_in_source
 from ..linting.prompts import unchecked_at

@@ -14,13 +14,7 @@ from functools import partial
 from typing import IO, Any, TypeVar
 
 from ..diagnostics import Message
-from ..logs.containers import (
-    NotALogError,
-    Row,
-    UnreadableError,
-    eval_rows,
-    parquet_rows,
-)
+from ..logs.containers import NotALogError, Row, UnreadableError, eval_rows, parquet_rows
 from ..logs.csv_files import csv_rows
 from ..logs.json_files import json_rows, jsonl_rows
 from ..logs.records import Record, compile_record

@@ -103,8 +103,7 @@ _EXPONENT = sequence(one_of("eE"), optional(one_of("+-")), repeat(_DIGIT, 1, 2))
 _WHOLE = choice("0", sequence(between("1", "9"), repeat(_DIGIT, 0, _MOST_DIGITS - 1)))
 INTEGER = named("integer", sequence(optional("-"), _WHOLE))
 NUMBER = named(
-    "number",
-    sequence(INTEGER, optional(sequence(".", repeat(_DIGIT, 1, 17))), optional(_EXPONENT)),
+    "number", sequence(INTEGER, optional(sequence(".", repeat(_DIGIT, 1, 17))), optional(_EXPONENT))
 )
 
 
