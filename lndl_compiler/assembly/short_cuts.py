@@ -4,6 +4,7 @@ A run's data is bound without a node for each cell, which would cost ten times a
 nothing and reports nothing. as_written.py has the other short cut, for a JSON Schema.
 """
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -36,7 +37,8 @@ def needs_binder(node: Literal | Run, shape: Shape | None = None) -> bool:
     A run holds no unusual number or keyword, since the grammar lets none into it.
     """
     if isinstance(node, Run):
-        return bool(pattern('"$TEXT_FOR_THE_BINDER"').search(node.written))
+        text = json.dumps(node.data, ensure_ascii=False) if "\\u" in node.written else node.written
+        return bool(pattern('"$TEXT_FOR_THE_BINDER"').search(text))
     value, written = node.value, node.text
     if written is None:
         return bool(pattern("$TEXT_FOR_THE_BINDER").fullmatch(str(value)))

@@ -107,3 +107,8 @@ def test_the_lexer_shows_no_fast_token_and_gives_a_header_as_a_key():
         *(("KEY", "b(c,d(e)):"), ("BRACKET_OPEN", "["), ("BRACKET_CLOSE", "]")),
         *(("BRACE_CLOSE", "}"), ("EOF", "")),
     ]
+
+
+def test_an_escape_does_not_take_a_value_past_the_binder():
+    result = Compiler(list[dict[str, str]]).compile('OUT{rows:[{a:"x"},{a:"\\u2026"}]}')
+    assert [each.code for each in result.diagnostics] == ["ambiguous-value"]
