@@ -22,7 +22,7 @@ from .streaming.open_prose import OpenProse
 from .syntax import exact_numbers
 from .syntax.grammar import pattern
 from .targets.functions import has_decimals
-from .targets.shapes import holds_list
+from .targets.shapes import holds_list, holds_rows
 from .targets.target import Prepared
 from .targets.tools import Tool, read_tools
 from .writer import as_json
@@ -64,6 +64,7 @@ __all__ = [
     "has_decimals",
     "header",
     "holds_list",
+    "holds_rows",
     "is_echo",
     "key_text",
     "note_text",

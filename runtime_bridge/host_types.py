@@ -66,6 +66,13 @@ class Reply:
         object.__setattr__(self, "cut_reason", reason or None)
 
 
+def cut_at_cap(reply: Reply, cap: Any) -> Reply:
+    """Marks a Responses API reply that reached `cap` as cut. llama-server calls it "completed"."""
+    if isinstance(cap, int) and not reply.truncated and (reply.output_tokens or 0) >= cap:
+        return attrs.evolve(reply, truncated="max_output_tokens")
+    return reply
+
+
 def as_reply(given: Any) -> Reply:
     if not isinstance(given, Reply | str | None):
         raise TypeError(f"a reply is a str, a Reply or None, not {type(given).__name__}")
@@ -74,7 +81,11 @@ def as_reply(given: Any) -> Reply:
 
 @frozen
 class RunCalls:
-    """The calls to run now, in any order or all at once. Each one's `name` is its alias."""
+    """The calls to run now, in any order or all at once. Each one's `name` is its alias.
+
+    They may not be all of the reply's calls, even without chains: a call with side effects comes
+    alone, and its result brings the next `RunCalls`. `adapters.rounds.Rounds` gives all at once.
+    """
 
     calls: tuple[ActionCall, ...]
 

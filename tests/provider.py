@@ -109,6 +109,7 @@ class Provider(HTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.keys, self.hung_up = [], [], [], Event()
+        self.sent = []
         Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *failure):
@@ -118,8 +119,9 @@ class Provider(HTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = json.loads(raw := self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        self.server.sent.append((self.path, self.headers, raw))
         self.server.keys.append(self.headers["Authorization"])
         status, body = 200, self.server.script.pop(0)
         body = body(request) if callable(body) else body
@@ -131,6 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
         streams = status == 200 and request.get("stream")
         self.send_response(status)
         self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         if streams:
             self._stream(body if isinstance(body, list) else events_of(body))

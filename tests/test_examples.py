@@ -36,6 +36,22 @@ def test_each_sdk_example_calls_its_tool_and_answers(provider, sdk):
     assert ">7<" in str(provider.requests[1]["messages"][-1]["content"])
 
 
+def test_the_agents_sdk_example_runs_every_call_of_a_reply(provider):
+    both = '<lact a>stock(item="lamp")</lact>\n<lact b>stock(item="desk")</lact>'
+    provider.script = ["<lact a>stok()</lact>", both, "7 lamps."]
+    assert "7 lamps." in output(sys.executable, "adapters/with_agents_sdk.py", provider.url, "m")
+    told = provider.requests[2]["messages"][-1]["content"]
+    assert "<result a>7<" in told and "<result b>0<" in told
+
+
+def test_the_one_line_example_runs_and_matches_its_guide(provider):
+    provider.script = ['OUT{lines(desc,qty):[["lamp",2]]}']
+    settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
+    assert "Line(desc='lamp', qty=2)" in output(sys.executable, "adapters/one_line.py", **settings)
+    code = (EXAMPLES / "adapters" / "one_line.py").read_text()
+    assert code in (EXAMPLES.parent / "docs" / "openai.md").read_text(encoding="utf-8")
+
+
 def test_the_readmes_extraction_example_runs_and_matches_its_file(provider):
     provider.script = ['OUT{name: "Ada", age: "old"}', 'OUT{name: "Ada", age: 36}']
     settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}

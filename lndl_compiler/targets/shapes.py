@@ -226,6 +226,12 @@ def holds_list(shape: Shape) -> bool:
     return any(isinstance(each, Sequence) and each.item is not None for each in reachable(shape))
 
 
+def holds_rows(shape: Shape) -> bool:
+    """Whether it is a list of objects, or has one at any depth."""
+    items = (each.item for each in reachable(shape) if isinstance(each, Sequence))
+    return any(isinstance(item, Model) or getattr(item, "models", ()) for item in items)
+
+
 def simplified(root: Shape) -> Shape:
     """Flatten unions, merge their scalars, and drop those that only stood in for a reference."""
     done: dict[Shape, Shape] = {}

@@ -21,7 +21,7 @@ from lndl_compiler.internal import (
 from ..host_types import Reply
 from ..prompting.sending import in_history
 from . import needs
-from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
+from .rounds import KEY, Played, Rounds, Status, played_in
 
 with needs("langgraph"):
     from langchain_core.messages import (
@@ -60,8 +60,8 @@ def model_node(
     It raises `LNDLError` for a refusal, or after `max_repairs` repair rounds in a row.
     """
     defined = [(convert_to_openai_tool(tool), tool) for tool in tools]
-    definitions, policy = [definition for definition, _ in defined], policy_from(settings)
-    Rounds(target, definitions, policy)  # a bad target or tool raises now
+    definitions = [definition for definition, _ in defined]
+    Rounds(target, definitions, **settings)  # a bad target or tool raises now
     reader = ReplyReader(finish_reasons)
     exact = {
         each.get("function", {}).get("name") for each, tool in defined if _takes_decimals(tool)
@@ -78,7 +78,7 @@ def model_node(
 
     def after(messages: list[BaseMessage]) -> Rounds:
         history = (played_in(each.response_metadata) for each in messages)
-        return Rounds(target, definitions, policy, list(filter(None, history)))
+        return Rounds(target, definitions, filter(None, history), **settings)
 
     def update(messages: list[BaseMessage], rounds: Rounds, response: AIMessage) -> dict[str, Any]:
         history = [played_in(each.response_metadata) for each in messages]

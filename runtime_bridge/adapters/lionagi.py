@@ -15,8 +15,8 @@ from ..policy import DEFAULT, Policy, as_policy
 from ..rounds.turn import Turn
 from ..running.entry_points import arun
 from . import needs
-from ._rounds import with_plain_floats
 from ._sdks import plain
+from .rounds import with_plain_floats
 
 with needs("lionagi"):
     # This is private, but no public API stops later rounds from firing the user's prompt hook.

@@ -11,7 +11,7 @@ from lndl_compiler import ActionCall
 from ..host_types import ToolError
 from ..rounds.results import Remarked
 from . import needs
-from ._rounds import with_plain_floats
+from .rounds import with_plain_floats
 
 with needs("mcp"):
     from mcp import Client, ClientSession, types

@@ -3,19 +3,26 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from attrs import evolve
-
 from lndl_compiler import ActionCall, DecodingGrammar
 from lndl_compiler.internal import NativeCall, exact_numbers, text_of
 
-from ..host_types import Reply
+from ..host_types import Reply, cut_at_cap
 from . import needs
 from ._sdks import Answered, SdkChat, plain, without_phase
 
 with needs("openai"):
     from openai import AsyncOpenAI, OpenAI
 
-__all__ = ["OpenAIChat", "OpenAIResponses", "from_tool_call", "to_tool_call"]
+    from ._with_lndl import JobEvent, with_lndl
+
+__all__ = [
+    "JobEvent",
+    "OpenAIChat",
+    "OpenAIResponses",
+    "from_tool_call",
+    "to_tool_call",
+    "with_lndl",
+]
 
 
 class OpenAIChat(SdkChat):
@@ -76,11 +83,7 @@ class OpenAIResponses(SdkChat):
         return self._read(self._client.responses.create(**request), "openai-responses")
 
     def _reply(self, response: Any) -> Reply:
-        reply, most = super()._reply(response), self._options.get("max_output_tokens")
-        # llama-server reports "completed" even for a reply that it cut off at the token limit.
-        if isinstance(most, int) and not reply.truncated and (reply.output_tokens or 0) >= most:
-            return evolve(reply, truncated="max_output_tokens")
-        return reply
+        return cut_at_cap(super()._reply(response), self._options.get("max_output_tokens"))
 
 
 def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]:

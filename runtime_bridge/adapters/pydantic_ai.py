@@ -11,7 +11,7 @@ from lndl_compiler.internal import ReplyReader, exact_numbers
 from ..host_types import Reply
 from ..prompting.sending import NO_TEXT, in_history
 from . import needs
-from ._rounds import KEY, Played, Rounds, Status, played_in, policy_from
+from .rounds import KEY, Played, Rounds, Status, played_in
 
 with needs("pydantic-ai"):
     from pydantic_ai import ModelRetry, RunContext, TextOutput, UserError
@@ -50,9 +50,9 @@ class LndlModel(WrapperModel):
         **settings: Any,
     ) -> None:
         super().__init__(wrapped)
-        self._target, self._policy = target, policy_from(settings)
+        self._target, self._lndl_settings = target, settings
         self._reader = ReplyReader(finish_reasons)
-        Rounds(target, (), self._policy)  # a bad target raises now
+        Rounds(target, **settings)  # a bad target raises now
         # The latest answer, cached by run id and text so that the validators run only once.
         self._answer: dict[tuple[str | None, str], Any] = {}
 
@@ -70,7 +70,7 @@ class LndlModel(WrapperModel):
                     raise ModelRetry(error)
             with suppress(KeyError):
                 return self._answer.pop((context.run_id, text))
-            rounds = Rounds(self._target, (), self._policy, earlier)
+            rounds = Rounds(self._target, (), earlier, **self._lndl_settings)
             verdict = rounds.read(Reply(text), context.validation_context)
             if error := verdict.played["error"]:
                 raise ModelRetry(error)
@@ -146,7 +146,7 @@ class LndlModel(WrapperModel):
             if (not t.defer_loading or t.name in given.revealed_tool_names)
             and _allows(choice, t.name)
         ]
-        rounds = Rounds(self._target, tools, self._policy, _history(messages))
+        rounds = Rounds(self._target, tools, _history(messages), **self._lndl_settings)
         shown, system = _one_system_message(_as_text(messages, rounds), given, rounds.guidance)
         parameters = replace(
             given,

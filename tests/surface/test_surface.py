@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from lndl_compiler import Success
 from lndl_compiler.cli.main import main as lndl
 from runtime_bridge import Turn
-from runtime_bridge.adapters._rounds import Rounds, played_in, policy_from
+from runtime_bridge.adapters.rounds import Rounds, played_in
 from runtime_bridge.cli.main import main as lndl_bridge
 from runtime_bridge.host_types import Reply
 from runtime_bridge.rpc import serve
@@ -99,7 +99,7 @@ def test_a_saved_turn_of_version_1_goes_on():
 def test_message_metadata_of_version_1_goes_on():
     stored = {"version": 1, "reply": "", "error": None, "aliases": {"call_1": "a"}}
     played = played_in({"lndl": stored | {"notes": {"n": "kept"}, "notices": []}})
-    rounds = Rounds(None, [], policy_from({}), [played])
+    rounds = Rounds(None, [], [played])
     assert "<result a>" in rounds.report(played, [("call_1", "f", "ok", "7")])
     assert rounds.read(Reply("OUT{answer: [note.n]}")).value.answer == "kept"
     assert rounds.read(Reply("Prose is no answer under its policy.")).played["error"]

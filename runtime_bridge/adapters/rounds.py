@@ -23,6 +23,8 @@ from ..rounds.engine import Engine
 from ..rounds.repeats import PastRound
 from ..rounds.state import BatchCall, State
 
+__all__ = ["Rounds"]
+
 KEY = "lndl"
 _VERSION = 4
 _SETTINGS = (
@@ -63,17 +65,24 @@ class Played(TypedDict):
 
 
 class Verdict(NamedTuple):
+    #: The round's record, to store. If it has an `error`, send that as the next user message.
     played: Played
+    #: The calls to run, by a new id for each.
     calls: dict[str, ActionCall]
+    #: The answer, if there is neither an error nor a call.
     value: Any
 
 
 def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
-    played: Played | None = (metadata or {}).get(KEY)
-    if played and played["version"] == 1:
+    played = (metadata or {}).get(KEY)
+    return _upgraded(played) if played else None
+
+
+def _upgraded(played: Played) -> Played:
+    if played["version"] == 1:
         called = list(played["aliases"].values())
         played = {**played, "version": 2, "called": called, "bodies": {}}
-    if played and played["version"] == 2:
+    if played["version"] == 2:
         played = {
             **played,
             "version": 3,
@@ -81,7 +90,7 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
             "draft": None,
             "is_progress": False,
         }
-    if played and played["version"] == 3:
+    if played["version"] == 3:
         played = {
             **played,
             "version": _VERSION,
@@ -89,7 +98,7 @@ def played_in(metadata: Mapping[str, Any] | None) -> Played | None:
             "calls_digest": "",
             "was_questioned": False,
         }
-    if played and played["version"] != _VERSION:
+    if played["version"] != _VERSION:
         raise ValueError(f"the history has an LNDL round of version {played['version']!r}")
     return played
 
@@ -108,7 +117,7 @@ def with_plain_floats(arguments: dict[str, Any]) -> Any:
     return exact_numbers.replace_exact(arguments, plain)
 
 
-def policy_from(settings: Mapping[str, Any]) -> Policy:
+def _policy_from(settings: Mapping[str, Any]) -> Policy:
     if settings.get("chains"):
         raise ValueError("chains need `run` or `Turn`: this framework runs a round's calls at once")
     for name in settings:
@@ -121,11 +130,20 @@ def policy_from(settings: Mapping[str, Any]) -> Policy:
 
 
 class Rounds:
-    """Plays the next round of a conversation, given the `earlier` rounds in its history."""
+    """Plays the next round of a conversation, given the `earlier` rounds in its history.
+
+    Each of those is the `played` that `read` returned, which is JSON data. Unlike `Turn`, this
+    hands out all of a reply's calls at once.
+    """
 
     def __init__(
-        self, target: Any, tools: Iterable[Any], policy: Policy, earlier: Sequence[Played] = ()
+        self,
+        target: Any = None,
+        tools: Iterable[Any] = (),
+        earlier: Iterable[Played] = (),
+        **settings: Any,
     ) -> None:
+        policy, earlier = _policy_from(settings), list(map(_upgraded, earlier))
         if turn := _unfinished(earlier):
             policy = evolve(policy, name=turn[0]["policy"])
         self._earlier = earlier
@@ -170,7 +188,10 @@ class Rounds:
         return Verdict(played, calls, step.output if isinstance(step, Success) else None)
 
     def report(self, played: Played, results: Iterable[tuple[str, str, Status, str]]) -> str:
-        """The message that shows a round's results, each given as (id, tool, status, text)."""
+        """The message that shows a round's results, each given as (id, tool, status, text).
+
+        Call it for each earlier round before `read`, which then knows a call that is repeated.
+        """
         calls = []
         for identity, tool, status, text in results:
             alias = played["aliases"][identity]
