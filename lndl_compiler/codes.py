@@ -7,34 +7,34 @@ from enum import Flag, StrEnum, auto
 
 
 class Trait(Flag):
-    #: `allow=` may name it. Tolerating any but `bare-json` loses data.
+    #: `allow=` may list this code. Allowing any code but `bare-json` loses data.
     ALLOWABLE = auto()
-    #: A pass reports it as a warning and reads on, as lionagi's stages expect. In a result it is an
-    #: error, since the value or call beside it may be wrong. See `Problem.refuses`.
+    #: The text has two readings. A pass reports a warning and goes on, as lionagi's stages expect,
+    #: but the result makes it an error. See `Problem.refuses`.
     DOUBT = auto()
-    #: It says that the reply was cut.
+    #: The code means that the reply was cut off.
     CUT = auto()
-    #: A cut in the middle of a tag causes it, and it is then left out.
+    #: A reply cut off inside a tag gets this error too. Then only the cut is reported.
     AFTER_A_CUT = auto()
-    #: No declaration that a stream has yet to bring can cure it.
+    #: Nothing later in the stream can fix the error, so it can be reported early.
     FINAL = auto()
-    #: It may be untrue of a reply that is still being streamed.
+    #: The rest of a stream may make the error go away, so it is not reported early.
     PREMATURE = auto()
-    #: The linter drops it where a template's placeholder stands in the value.
+    #: The error is about one value. The linter ignores it if that holds a template placeholder.
     OF_A_VALUE = auto()
-    #: The linter drops it where a template's placeholder stands between the tags.
+    #: The error depends on the whole reply. The linter ignores it if a placeholder may add tags.
     OF_THE_WHOLE = auto()
-    #: An example gets it when both branches of a template's `if` are kept.
+    #: The linter ignores the error where it has to read both branches of a template's `if`.
     REPETITION = auto()
-    #: The host's policy decides whether the reply is a fault.
+    #: The host's policy, not the compiler, decides whether to refuse a reply with this error.
     UP_TO_THE_HOST = auto()
-    #: A reply gets it when it names a result that is not held.
+    #: The error may only mean that the reply names a result which the compiler was not given.
     UNKNOWN_NAME = auto()
 
 
 class Code(StrEnum):
     traits: Trait
-    #: The name of a class in errors.py.
+    #: The exception that this code raises, as the name of a class in errors.py.
     exception: str
 
     def __new__(
@@ -117,7 +117,7 @@ class Code(StrEnum):
     BARE_JSON = "bare-json", Trait.ALLOWABLE
 
 
-#: The code that a fault in a value has when that value is a call's argument.
+#: Maps the code of an error in a value to the code used when the value is a call's argument.
 IN_AN_ARGUMENT = {
     Code.UNDECLARED_ALIAS: Code.INVALID_CALL,
     Code.UNKNOWN_FIELD: Code.UNKNOWN_ARGUMENT,

@@ -100,8 +100,8 @@ class Compiler(Generic[T]):
             raise TypeError("`draft` is a `Result.draft`, or what `Draft.restore` gives")
         passes = self._passes
         parsed = passes.read(reply, as_cut(truncated), has_draft=bool(draft))
-        # With no OUT every call is to run, so a result under its alias is an earlier call's. A
-        # chain is compiled again as its results come, so there it is this call's.
+        # With no OUT, every call is new, so a result under the same alias is from an earlier round.
+        # With `chains` the same reply is compiled again as results come, so they are its own.
         are_earlier = not (parsed.program.out_block or passes.chains)
         given = host_values_from(results, notes, are_earlier)
         return passes.assemble(parsed, given, context, draft=draft).result

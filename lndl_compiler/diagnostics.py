@@ -89,7 +89,7 @@ class Problem:
 
     @property
     def refuses(self) -> bool:
-        """Whether a result has it as an error."""
+        """Whether this problem makes the result fail: it is an error or a doubt."""
         return self.severity is Severity.ERROR or Trait.DOUBT in self.code.traits
 
 
@@ -115,11 +115,11 @@ class Report:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
     def may_search(self) -> bool:
-        """Whether another search for better advice is allowed. Each reads the whole reply."""
+        """Counts one slow search for advice, and returns whether it is within the limit."""
         return next(self._searches) <= _MAX_SUGGESTIONS
 
     def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
-        """The candidate that `name` may be a slip for."""
+        """Returns the candidate that `name` is probably a misspelling of, or None."""
         if not self.may_search() or len(name) > _EXCERPT_LENGTH:
             return None
         from difflib import get_close_matches
@@ -144,7 +144,7 @@ def first_problems(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
-    """Works out the line and column of each problem. They come in the order of `text`."""
+    """Adds a line and column to each problem. `problems` must be sorted by offset in `text`."""
     found = []
     line, line_start, counted = 1, int(text.startswith("\ufeff")), 0
     for problem in problems:
@@ -164,7 +164,8 @@ def placed(problems: Iterable[Problem], text: str) -> tuple[Diagnostic, ...]:
 
 
 def path_text(path: Path) -> str:
-    """
+    """Formats a value's path for a message.
+
     >>> path_text(("lines", 77, "qty"))
     'lines[77].qty'
     """
@@ -173,7 +174,7 @@ def path_text(path: Path) -> str:
     ).removeprefix(".")
 
 
-# The spaces and joiners with which some scripts are written.
+# Invisible spaces and joiners that some languages need, so messages don't escape them.
 _SPACING = "\xa0\u1680\u202f\u205f\u3000\u200c\u200d" + "".join(map(chr, range(0x2000, 0x200B)))
 
 

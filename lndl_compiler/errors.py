@@ -58,7 +58,7 @@ def error_type(code: Code) -> type[LNDLError]:
 
 
 def error_from(diagnostics: tuple[Diagnostic, ...]) -> LNDLError:
-    """An exception that lists every error. Its type is that of a syntax error, or the first."""
+    """One exception for all errors: a `ParseError` if any is one, else the first error's type."""
     errors = [found for found in diagnostics if found.severity is Severity.ERROR]
     lines = (f"line {e.line}, column {e.column}: {e.message} [{e.code}]" for e in errors)
     kinds = [error_type(error.code) for error in errors]

@@ -1,4 +1,4 @@
-"""All that `runtime_bridge` takes from the compiler beyond its exports. It is no promise."""
+"""The private compiler names that `runtime_bridge` imports. They may change in any release."""
 
 from .assembly.calls import Foreign
 from .assembly.labelled_rows import NamedItems, distinct_keys

@@ -1,4 +1,4 @@
-"""Normalization: text in, text and edits out. The repairs are a closed list of slips."""
+"""Repairs a fixed list of common typos ("slips") before parsing, and records each edit."""
 
 import json
 from bisect import bisect_left, bisect_right
@@ -18,7 +18,7 @@ from .syntax.scanner import Out, Scanner, Tag
 
 # Dropping one of these would lose what the writer said about the value or its place.
 _MEANINGFUL_ATTRIBUTES = frozenset({"alias", "field", "hint", "key", "model", "path", "value"})
-# Any other attribute of a call may be one of its arguments.
+# The attributes that can be dropped from a `<lact>`. Any other may be meant as an argument.
 _IDLE_CALL_ATTRIBUTES = frozenset({"type", "id", "class", "lang", "description"})
 
 _PUNCTUATION = (
@@ -53,11 +53,11 @@ _BARE_JSON = Message("Read a reply of only JSON as its `OUT`.", "Write it as `OU
 
 
 class Normalized(NamedTuple):
-    """A block's text with its slips mended."""
+    """A block's text with its typos repaired."""
 
     block: Block
     text: str
-    #: One problem for each slip, whose fix holds the edits at their offsets in the reply.
+    #: One problem for each typo. Its `fix` holds the edits, with offsets into the reply.
     repairs: list[Problem]
     edited: "EditedText | None" = None
     #: Whether the text is the finished part of an OUT that was cut off.
@@ -69,7 +69,7 @@ class Normalized(NamedTuple):
 
 
 def normalize(reply: str, block: Block, classes: Container[str] = ()) -> Normalized:
-    """`classes` are the names of the target's classes. If `Note` is one, `Note.` is no slip.
+    """Repairs a block's typos. `Note.` becomes `note.` unless the target's `classes` have `Note`.
 
     >>> normalize("{lvar a}1{/lvar} OUT {n = a}", Block(0, 28)).text
     '<lvar a>1</lvar> OUT{n : a}'
@@ -93,9 +93,9 @@ def _may_have_slips(text: str) -> bool:
 def bare_json(
     reply: str, blocks: list[Block], is_answer: Callable[[Any], bool]
 ) -> Normalized | None:
-    """A reply that, after any reasoning, is only JSON for which `is_answer` holds, as an OUT.
+    """Rewrites a reply that is only JSON, after any reasoning, as an OUT. Otherwise returns None.
 
-    Of JSON that breaks off, it gives what had ended.
+    `is_answer` must accept the decoded data. If the JSON is cut off, its finished part is used.
     """
     opening = pattern(_JSON_OPENING).match(reply)
     if opening is None and not pattern("$LNDL_FENCE").search(reply):
@@ -274,7 +274,7 @@ def _repair_call(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
 def _repair_punctuation(
     text: str, start: int, end: int, note_is_class: bool, inside: str
 ) -> Iterator[Problem]:
-    """`inside` is the bracket that the text stands in: OUT's `{`, or a call's `(`."""
+    """Yields punctuation repairs. `inside` is the enclosing bracket: OUT's `{` or a call's `(`."""
     if pattern(_NOTHING_TO_MEND).fullmatch(text, start, end):
         return
     brackets = [inside]
@@ -312,7 +312,7 @@ def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
 
 
 class EditedText:
-    """A text with edits that don't overlap. They count its first character as `offset`."""
+    """Applies edits that don't overlap. In their positions, `original` starts at `offset`."""
 
     def __init__(self, original: str, edits: Iterable[Edit], offset: int = 0) -> None:
         self._edits = sorted(edits)

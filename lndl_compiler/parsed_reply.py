@@ -24,7 +24,7 @@ class ParsedReply(NamedTuple):
 
     reply: str
     program: Program
-    #: By alias, and by `note.key`.
+    #: Each declaration by its alias, and each note by `note.key` too.
     declared: Mapping[str, Declaration]
     problems: Sequence[Problem] = ()
     #: Names whose declarations were reported as broken; a reference to one is no new error.
@@ -33,17 +33,16 @@ class ParsedReply(NamedTuple):
     prose: Sequence[tuple[int, int]] = ()
     #: Some of OUT was lost to an error, so a field that it lacks is no new error.
     out_lacks_entries: bool = False
-    #: The reply was cut inside OUT.
     out_is_cut: bool = False
-    #: For a cut reply: the same, with only as much of OUT as had ended, and no error for the cut.
+    #: For a cut reply, a second parse that has only OUT's finished part and no error for the cut.
     ended: "ParsedReply | None" = None
-    #: By alias, why a declaration may not be meant. That counts only if it is used.
+    #: By alias, a doubt that the model meant to declare it. Reported only if the alias is used.
     doubts: Mapping[str, Problem] = {}
     #: The reply has calls, and words beside them that are not reasoning.
     has_calls_in_prose: bool = False
     #: The reply has no LNDL, and OUT was made to hold its text.
     is_prose: bool = False
-    #: Why a prose answer may be an attempt at a call. The host asks about that once.
+    #: Set if a prose answer looks like an attempt at a call. The host asks the model once.
     prose_doubt: Problem | None = None
 
     @property
@@ -52,7 +51,7 @@ class ParsedReply(NamedTuple):
 
 
 def parsed_reply_of(program: Program) -> ParsedReply:
-    """For a program that has no text, since its nodes were made by hand."""
+    """Wraps a `Program` that was built in code, and so has no reply text."""
     nodes: list[Declaration] = [*program.lvars, *program.lacts]
     notes = {name: node for node in nodes if (name := note_name(node))}
     return ParsedReply("", program, notes | {node.alias: node for node in nodes})
@@ -90,7 +89,7 @@ def join(
 def _only_out(
     reply: str, outs: list[OutBlock], prose: list[tuple[int, int]], report: Report
 ) -> tuple[OutBlock, bool]:
-    """The OUT that counts, and whether it may lack entries."""
+    """Picks the OUT to use and reports any others. Also returns whether it may lack entries."""
     # An empty OUT{} before another is only the writer talking about it.
     first, *others = [out for out in outs[:-1] if not out.is_empty] + outs[-1:]
     for out in others:

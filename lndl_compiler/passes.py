@@ -45,14 +45,14 @@ _VALIDATES, _LEAVES_AS_WRITTEN = Settings(), Settings(validates=False)
 
 class Bound(NamedTuple):
     resolved: Resolved
-    #: With an `ActionCall` in the place of each result that is still to come.
+    #: The answer as plain data, with an `ActionCall` in place of each result still to come.
     data: Any
     #: The calls that can run now.
     calls: list[ActionCall]
-    #: Every call that is to run, ready or not, or None for one that has an error.
+    #: By alias, every call that is to run, ready or not. A call with an error maps to None.
     made: Mapping[str, ActionCall | None]
     problems: Sequence[Problem]
-    #: None if there is nothing left to validate.
+    #: Where each part of `data` was written, to locate validation errors. None skips validation.
     places: Places | None = None
     value: Any = None
 
@@ -60,7 +60,7 @@ class Bound(NamedTuple):
 class Compiled(NamedTuple):
     result: Result[Any]
     resolved: Resolved
-    #: All of them, where the result has only the first hundred of each severity.
+    #: Every problem found. `result.diagnostics` has only the first hundred of each severity.
     problems: Sequence[Problem]
     #: What a validator raised for a reason of its own, such as a database that is down.
     host_failure: Exception | None = None
@@ -149,7 +149,7 @@ class Passes:
             return not all(each and shapes.is_container(each) for each in members) or bool(
                 getattr(shape, "scalar", None)
             )
-        # Beside text or a list, an object that no member knows would be read as OUT's only entry.
+        # If the target also takes text or a list, an unknown key could be misread as a wrapper key.
         is_all_objects = not (may_be_prose or shapes.takes_text(shape)) and all(
             type(m) is shapes.Model for m in members
         )
@@ -214,7 +214,7 @@ class Passes:
         validates: bool = True,
         draft: Draft | None = None,
     ) -> Compiled:
-        """Resolve, amend, bind and validate. A reply that can't be kept leaves `draft` as it is."""
+        """Resolve, amend, bind and validate. An unusable reply gets the old `draft` back."""
 
         def bound(resolved: Resolved) -> Bound:
             return self.bind(resolved, context, validates)
@@ -248,7 +248,7 @@ class Passes:
     def next_call(
         self, parsed: ParsedReply, given: Mapping[str, HostValue], alias: str
     ) -> ActionCall | str:
-        """One call of a chain, once the calls that it needs have run; or else why it can't run."""
+        """Binds the call `alias`, now that the results it needs are in. A `str` is its error."""
         node, scope = parsed.declared[alias], Scope(parsed, given, self.chains)
         assert isinstance(node, Lact)
         made, problems = self.toolbox.bind([resolve_call(scope, node)], scope)
@@ -257,13 +257,13 @@ class Passes:
     def foreign_calls(
         self, reply: str, native: Iterable[tuple[str, Any]], taken: Collection[str] = ()
     ) -> list[Foreign]:
-        """The calls in a provider's own form, each under an alias that is not in `taken`."""
+        """Returns the calls made in a provider's format, each with a new alias not in `taken`."""
         return self.toolbox.foreign_calls(
             Scope(ParsedReply(reply, Program(), {}), {}), native, taken
         )
 
     def answer_in_call(self, call: ActionCall, result: Any, context: Any = None) -> list[Any]:
-        """The answer that a call which ends a turn supplies, if it supplies one."""
+        """Returns `[answer]` if the call's result or arguments fit the target, or else `[]`."""
         value = answer_in_call(self.target, call, result, context)
         return [] if value is NO_READING else [value]
 
@@ -274,7 +274,7 @@ def _is_own_data(shape: shapes.Shape, data: Any) -> bool:
         return all(_is_own_data(shape.item, item) for item in data)
     if not (isinstance(shape, shapes.Model) and isinstance(data, dict)):
         return False
-    # Where the target takes no other keys, one that it doesn't know is an error of its own.
+    # If extra keys are forbidden, one known key is enough: the binder reports the others.
     return (all if shape.extra else any)(key in shape.by_name for key in data)
 
 

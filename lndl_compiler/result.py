@@ -23,5 +23,5 @@ class Result(Generic[T]):
     notes: dict[str, Any] = Factory(dict)
     program: Program = Factory(Program)
     diagnostics: tuple[Diagnostic, ...] = ()
-    #: What an `OUT` gave that was cut or has faults in its values, for an `EDIT` to amend.
+    #: The values kept from a cut or faulty `OUT`, for an `EDIT` to amend.
     draft: Draft | None = None

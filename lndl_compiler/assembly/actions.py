@@ -14,7 +14,7 @@ class ActionCall:
     function: str
     arguments: dict[str, Any]
     raw_call: str
-    #: Given by a turn: unique, and the same after a restore, so it can be an idempotency key.
+    #: A unique id, set by the turn. It survives save and restore, so it suits an idempotency key.
     id: str | None = field(default=None, eq=False, repr=False)
 
 
@@ -29,7 +29,7 @@ def _members(value: Any) -> Iterator[tuple[str, Any]] | None:
 
 
 def calls_in(value: Any) -> Iterator[tuple[str, ActionCall]]:
-    """Each call with its path. A tool's result may hold itself, or be of any depth."""
+    """Yields each `ActionCall` in `value` with its path. Safe on cyclic or very deep data."""
     found = 0
     # The containers being visited or known to hold no call, kept alive so that no id is reused.
     skipped: dict[int, Any] = {}

@@ -1,4 +1,4 @@
-"""Fills the target with OUT's own entries, which have rules that no object inside has."""
+"""Fills the target from OUT's top-level entries, whose rules differ from a nested object's."""
 
 from collections.abc import Mapping as AnyMapping
 from typing import Any
@@ -18,7 +18,7 @@ from .wrapper import has_wrapper, is_out_itself, names_target
 
 
 def fill_out(binder: Binder, out: Value) -> tuple[Any, Any]:
-    """OUT's data, and its value if the target has already been seen to take that data."""
+    """Returns OUT's data, and the final value if that is known to be valid, or NOT_VALIDATED."""
     target = binder.target
     asks_schema = binder.settings.validates and not target.runs_user_code
     if out.form is RUN:
@@ -31,14 +31,14 @@ def fill_out(binder: Binder, out: Value) -> tuple[Any, Any]:
         return written.data, written.data
     data = _fill_target(binder, target, out.content, out.node)
     if written.stray and all(p.code is not Code.UNKNOWN_FIELD for p in binder.errors.problems):
-        # `OUT{user: {…}}` for a `User` with no required field: a wrapper, or data of its own?
+        # In `OUT{user: {…}}`, `user` could be a wrapper key or extra data, so report it.
         model, entry = written.stray
         binder.errors.unknown_field(model, entry.key[0], entry, ())
     return data, NOT_VALIDATED
 
 
 def _plain(binder: Binder, out: Value) -> Any:
-    """Binds an OUT of plain literals by the short cut, or returns NO_READING."""
+    """Binds an OUT of plain literals by the fast path in short_cuts.py, or returns NO_READING."""
     target, entries = binder.target, out.content.data
     if isinstance(target.shape, Sequence) and len(entries) == 1:
         return binder.plain(target.shape, out.content, *entries)

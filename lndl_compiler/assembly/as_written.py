@@ -1,4 +1,4 @@
-"""Keeps literal data that a JSON Schema takes as it is written.
+"""Skips binding when OUT is all literals and already valid for a JSON Schema target.
 
 Shapes only approximate a schema (`not`, `if`, a missing `type`), so the schema itself is asked.
 """
@@ -20,7 +20,7 @@ Stray = tuple[Model, Value]
 
 class AsWritten(NamedTuple):
     data: Any = NO_READING
-    #: The data is valid, but has this key that its object doesn't name, which is likely a slip.
+    #: A key that the schema allows but doesn't list, likely a typo: the model, and the entry.
     stray: Stray | None = None
 
 
@@ -72,7 +72,7 @@ def _data(binder: Binder, item: Value) -> Any:
 
 
 def _stray_in(shape: Shape, item: Value, known: dict[Any, Stray | None]) -> Stray | None:
-    """The first key in an item that no member of its shape names."""
+    """Finds the first key in `item` that `shape` doesn't list. `known` caches the answers."""
     key = shape, item.node.span, id(item.content)
     if key not in known:  # remembered, since unions may be recursive
         strays: list[Stray | None] = []

@@ -1,6 +1,6 @@
 """The binder: fills a shape with a tree's values. OUT, arguments and partial values all use it.
 
-Throughout, `items` are the values that have reached one place, and `trail` is the way there.
+Throughout, `items` are the values given for one field or item, and `trail` is the path to it.
 """
 
 import json
@@ -66,7 +66,7 @@ from .value_tree import (
     sole,
 )
 
-# One body named many times could otherwise cost its size for each mention.
+# A budget for decoding JSON bodies, since a large one may be used, and so decoded, many times.
 _DECODING_PER_CHARACTER = 16
 _FREE_DECODING = 1 << 20
 _WORDS_FOR_NOTHING = frozenset({"", "-", "n/a", "none", "null", "unknown"})
@@ -75,11 +75,11 @@ _ANY_LIST = Sequence(ANYTHING)
 
 
 class Settings(NamedTuple):
-    #: The data is validated next. If not, what doesn't fit is left as it is, for someone else.
+    #: The data will be validated next. If False, a value that doesn't fit is kept unconverted.
     validates: bool = True
-    #: A value is taken as a tool's argument: `"yes"` is no boolean, and `[a]` is only a list.
+    #: Use the stricter rules for tool arguments: `"yes"` is no boolean, and `[a]` is always a list.
     is_argument: bool = False
-    #: The reply is still being written. The text `growing` stands for a text that has not ended.
+    #: While streaming, the placeholder text that stands in for the unfinished string or body.
     growing: str | None = None
 
 
@@ -104,8 +104,8 @@ class Binder:
         #: How many bodies were read as something other than text.
         self.converted = 0
         self._attempts: dict[Any, unions.Attempt] = {}
-        #: The containers that are being built round a value written without one. A recursive
-        #: type could wrap it for ever: `5` for `Tree = list[Tree]`.
+        #: The (shape, value) pairs now being wrapped in a list or object. This stops a recursive
+        #: type from wrapping a value for ever, as with `5` for `Tree = list[Tree]`.
         self._wrapping: set[Any] = set()
         self._decoding_left = [len(scope.parsed.reply) * _DECODING_PER_CHARACTER + _FREE_DECODING]
 
@@ -140,7 +140,7 @@ class Binder:
         return data
 
     def plain(self, shape: Shape, run: Run, key: str | None = None) -> Any:
-        """Binds a run, or its entry `key`, by the short cut. NO_READING if it needs the binder."""
+        """Binds a run, or its entry `key`, by the fast path. NO_READING if that can't be used."""
         if short_cuts.needs_binder(run):
             return NO_READING
         try:
@@ -170,7 +170,7 @@ class Binder:
         return Hole()
 
     def _read_scalar(self, shape: Scalar, item: Value) -> Any:
-        """A rule that is added here must also be known to `short_cuts.needs_binder`."""
+        """Converts one value, or returns NO_READING. Keep `short_cuts.needs_binder` in step."""
         form, content = item.form, item.content
         if growing := self.settings.growing:  # half a choice or a date would be another value
             if not shape.is_plain_text and growing == getattr(content, "value", content):
@@ -216,10 +216,10 @@ class Binder:
         self.reached[call.name] = call
         return call
 
-    # ---- What stands for all of a container
+    # ---- One value given for a whole list or object
 
     def _whole(self, shape: Shape, items: list[Value], trail: Trail) -> Value | None:
-        """The one value that stands for all of a container, with any JSON in it decoded."""
+        """If one value gives the whole list or object, returns it with any JSON decoded."""
         item = sole(items)
         if self.settings.is_argument and items[0].form is GROUP:
             return None
@@ -258,12 +258,12 @@ class Binder:
         return decoded
 
     def _finished(self, shape: Shape, whole: Value | None, items: list[Value]) -> Any:
-        """The data of a `whole` that needs no more binding, or NO_READING."""
+        """The data of `whole` if it needs no binding, like a call or null, or else NO_READING."""
         if whole is None or whole.form is BROKEN:
             return Hole() if whole else NO_READING
         if whole.form is CALL:
             return self._pending(whole)
-        is_bare = whole is items[0]  # and not in brackets
+        is_bare = whole is items[0]  # written as `a`, not `[a]`
         if whole.is_null:  # for a list, `[null]` is an item
             return None if is_bare or not isinstance(shape, Sequence) else NO_READING
         if whole.form is LITERAL:  # the user's validator may be there to turn "a, b" into a list
@@ -412,7 +412,7 @@ class Binder:
         return tuple(data) if getattr(node, "is_tuple", False) else data
 
     def _listed_in(self, item: Value, inner: Shape) -> list[Value]:
-        """The members in a list's only value: a body may be `[a, b]`, or have one a line."""
+        """Splits a list's only value into items: a body may be `[a, b]`, or have one a line."""
         text = item.content.value if item.form is LITERAL else item.content
         if type(text) is str and "\n" in text and not (item.is_exact or takes_text(inner)):
             if (models := models_in(inner)) and not any(field_named(m, item) for m in models):
@@ -505,7 +505,7 @@ class Binder:
         return data
 
     def _single(self, shape: Union, item: Value, items: list[Value], trail: Trail) -> Any:
-        """The data of a call, a result or a scalar that is all of the union, or NO_READING."""
+        """Binds a lone call, result or scalar to a union. NO_READING if members must be tried."""
         is_plain_union = without_null(shape) is shape
         if item.form is CALL:
             return self._pending(item)
@@ -551,7 +551,7 @@ def _is_quoted_json(shape: Shape, literal: Any) -> bool:
 def _of_its_kind(shape: Shape, item: Value) -> Shape:
     """The part of `shape` that an argument can fill as it is written. A body can fill any.
 
-    If there is none, the value stays as it is, and the tool's schema says what is wrong.
+    If no part fits, returns ANYTHING, so that the tool's schema reports the error later.
     """
     if item.form is BODY or item.form is BROKEN or shape is ANYTHING:
         return shape
@@ -563,7 +563,7 @@ def _of_its_kind(shape: Shape, item: Value) -> Shape:
         has_names = all(isinstance(member.key[0], str) for member in item.content)
         kinds = (Mapping, Model) if has_names else (Mapping,)
     options = shape.options if isinstance(shape, Union) else [Option(shape)]
-    # An object that names no properties is a place for any.
+    # An object schema that lists no properties takes any keys, so it is left to ANYTHING.
     fitting = [
         o for o in options if isinstance(o.shape, kinds) and getattr(o.shape, "fields", True)
     ]

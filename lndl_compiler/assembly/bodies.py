@@ -57,7 +57,7 @@ def decode(item: Value) -> Value | None:
 
 
 def bracketed(item: Value) -> list[Value] | None:
-    """The items of `[apples, pears]`."""
+    """Splits a body of unquoted items, like `[apples, pears]`. None if it is no such list."""
     text = item.content
     if not pattern("$BARE_LIST").fullmatch(text):
         return None
@@ -121,7 +121,7 @@ def _place(item: Value) -> Node:
 
 
 def _literal(text: str, item: Value) -> Value:
-    """A Python literal, as the language itself reads one."""
+    """Parses a Python-style literal with LNDL's own grammar, as in a call's argument."""
 
     def placed(value: Value) -> Value:
         content = list(map(placed, value.members)) if value.form is not LITERAL else value.content

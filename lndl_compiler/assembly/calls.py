@@ -57,9 +57,9 @@ class Foreign(NamedTuple):
     """A call that was made in a provider's own format, and not in LNDL."""
 
     start: int
-    #: It is quoted or only offered, so it may not be meant to run.
+    #: The reply only quotes the call or asks about it, so it may not be meant to run.
     quoted: bool
-    #: None where the call is malformed.
+    #: The call as read, or None if it is malformed.
     call: ActionCall | None
     #: What is wrong with its tool or its arguments.
     problems: Sequence[Problem]
@@ -85,7 +85,7 @@ class Toolbox:
     def bind(
         self, calls: Iterable[ResolvedCall], scope: Scope
     ) -> tuple[dict[str, ActionCall | None], list[Problem]]:
-        """Each call by its alias, or None if it has an error."""
+        """Returns the calls by alias, with None for each that has an error, and the problems."""
         made: dict[str, ActionCall | None] = {}
         report, untyped = Report(), Binder(analyse(None), scope, _ARGUMENT)
         for node, syntax, given, _, _, problems in calls:
@@ -164,7 +164,7 @@ def _filled(binder: Binder, given: Value, report: Report) -> Any:
 
 
 def _check_bodies(given: Value, arguments: Any, report: Report) -> None:
-    """Reports a tag passed as text whose indent or last line break has two readings."""
+    """Reports a body passed as text that is a code fence, or whose last line break is unclear."""
     texts = set(_strings(arguments))
     bodies = [leaf for leaf in given.leaves() if leaf.form is BODY and leaf.content in texts]
     for body in bodies:

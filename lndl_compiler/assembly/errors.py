@@ -14,7 +14,7 @@ from .scalars import doubt_in, expected
 from .scope import Scope
 from .value_tree import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Value
 
-#: The steps from the target to a place: each owner's class names, and the field's names.
+#: The path from the target to a field. Each step is (the class's names, the field's names).
 Trail = tuple[tuple[Collection[str], Collection[str]], ...]
 
 

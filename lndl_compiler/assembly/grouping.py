@@ -31,9 +31,9 @@ _ITEMS_IN_DOUBT = Message(
 
 
 def members_of(items: list[Value], shape: Sequence) -> list[Value]:
-    """What is in the groups, unless a group is one item among others: `OUT{[a, b], [c, d]}`.
+    """Unwraps the groups in `items`, unless each is one list item, as in `OUT{[a, b], [c, d]}`.
 
-    A run stays closed where each member is surely an item of its own.
+    A run is not opened if each of its literals is surely a list item of its own.
     """
     takes_scalars = isinstance(without_null(shape.item or ANYTHING), Scalar | Anything)
     members = []
@@ -86,7 +86,7 @@ def _is_flat(item: Value) -> bool:
 
 
 def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> list[list[Value]]:
-    """A group is one item. In a flat list, a field that comes again starts the next item.
+    """Splits members into items. A group is one item, and a repeated field starts a new one.
 
     `[name, age, name2]` is two people.
     """
@@ -260,7 +260,7 @@ def _short_items(model: Model) -> list[list[Field]]:
 
 
 def _fits(member: Value, field: Field, in_one: Field | None) -> bool:
-    """Whether a value suits `field` as well as `in_one`, its field if all make one item."""
+    """Whether a value suits `field` no worse than `in_one`, its field if there is just one item."""
     if member.form in (CALL, RESULT):
         return True
     shape, other = field.shape, in_one.shape if in_one else None

@@ -1,4 +1,4 @@
-"""The rows and tables of other libraries as data, with every label and every column."""
+"""Converts rows and tables from pandas, numpy, pyarrow and database drivers to plain data."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,11 +6,11 @@ from typing import Any
 
 
 class NamedItems(dict[str, Any]):
-    """A namedtuple's fields. Unlike a dict's, they also answer to their positions."""
+    """A namedtuple's fields as a dict. The type marks that a path may index them by position."""
 
 
 def labelled(value: Any) -> Any:
-    """`value` itself if it is no row or table."""
+    """Converts a row to a dict, and a table to a list of dicts. Returns anything else unchanged."""
     kind = type(value)
     if isinstance(value, dict):
         return value
@@ -71,7 +71,7 @@ def _of_pandas(value: Any, pandas: Any) -> Any:
 
 
 def _cells(column: Any) -> list[Any]:
-    """pandas marks a missing value with NaN, even among texts."""
+    """Returns a column's cells, with None for missing ones, which pandas marks with NaN."""
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
     return [None if is_missing else cell for cell, is_missing in cells]
 
@@ -90,7 +90,8 @@ def _row(names: Iterable[Any], cells: Iterable[Any]) -> dict[Any, Any]:
 
 
 def distinct_keys(names: Iterable[Any]) -> list[Any]:
-    """
+    """Makes column names unique, by adding a number to each repeat.
+
     >>> distinct_keys(["name", "name", "name_2"])
     ['name', 'name_3', 'name_2']
     """

@@ -24,7 +24,7 @@ from .value_tree import BODY, BROKEN, GROUP, LITERAL, OBJECT, WORD, Value
 
 _SHORTEST_LIKENESS = 3
 
-#: An item that no key or label has placed, with the fields that it is limited to, if any.
+#: A value that no key or tag assigns to a field, and the fields it could fill (empty for any).
 Unplaced = tuple[Value, list[Field]]
 
 
@@ -99,7 +99,7 @@ class FieldSorter:
                 self.errors.label_conflict(tagged, other, item.key[0])
 
     def _contradiction(self, field: Field, item: Value, members: list[Value]) -> str | None:
-        """The name in a tag that is of a field which is not on the way to `field`."""
+        """Returns the name in `item`'s tag or alias that points to another field than `field`."""
         own = (field.key, *field.names)
         for name in item.label or ((item.hint,) if item.hint else ()):
             if name not in own and name in self.router.field_names:
@@ -124,7 +124,7 @@ class FieldSorter:
             self.errors.wrong_class(self.model, item, self.trail)
 
     def _place_by_alias(self, unplaced: list[Unplaced]) -> list[Unplaced]:
-        """`<lvar email2>` fills the field `email` wherever it stands. Returns the rest."""
+        """Places items by alias, so that `<lvar email2>` fills `email`. Returns the rest."""
         rest = []
         for item, fields in unplaced:
             field = field_named(self.model, item)
@@ -171,7 +171,7 @@ class FieldSorter:
     def _misnamed(
         self, placed: dict[Field, Value], free: list[Field]
     ) -> tuple[Value, Field, Field] | None:
-        """An item whose position says one field and whose name another, with both fields."""
+        """Finds an item named like another field: (item, field by position, field by name)."""
         outer = self.trail[-1][1] if self.trail else ()
         doubted = {
             field: item
@@ -193,7 +193,7 @@ class FieldSorter:
 
 
 def _header_in(model: Model, row: list[Value]) -> list[str] | None:
-    """The fields that `["City", "Name"]` spells: it is the first line of a CSV, and no person."""
+    """If a row only repeats field names, like the CSV header `["City", "Name"]`, returns them."""
     names: dict[str, None] = {}
     for item in row:
         text = item.content.value if item.form is LITERAL else None
@@ -207,7 +207,7 @@ def _header_in(model: Model, row: list[Value]) -> list[str] | None:
 def _skipped_optional(
     placed: dict[Field, Value], free: list[Field]
 ) -> tuple[Value, Field, Field] | None:
-    """`["Ann", 30]` for `(title=None, name, age=None)` doesn't mean that the name is 30."""
+    """Finds a value that a skipped optional field may have shifted, such as a `name` of 30."""
     after_optional = False
     for (field, item), following in zip(placed.items(), free[1:], strict=False):
         if after_optional and len(placed) < len(free) and item.form is LITERAL:
@@ -231,7 +231,7 @@ def _holds_groups(group: Value) -> bool:
 
 
 def field_named(model: Model, item: Value) -> Field | None:
-    """The field that a hint or alias spells, but for case, separators and a count: `unitPrice2`."""
+    """The field that a hint or alias names, ignoring case, separators and trailing digits."""
     names = item.names
     for name in names:
         if name in model.by_name:
@@ -250,7 +250,7 @@ def _resembles(name: str, field: Field) -> bool:
 
 
 def _by_initials(fields: list[Field], items: list[Value]) -> list[Field] | None:
-    """The fields of `[e1, n1]`, if each alias starts the name of exactly one, all different."""
+    """Matches aliases like `[e1, n1]` to fields by prefix. None unless that is one to one."""
     found = []
     for item in items:
         start = letters((item.alias or "").rstrip("0123456789"))
@@ -295,7 +295,7 @@ def sort_keys(
 
 
 def _leads_into(value: Shape, step: str) -> bool:
-    """Whether a key's next step is a way into the value. In `example.com: [1]` it is not."""
+    """Whether `step`, after a dot, names a part of the value. `com` in `a.com: [1]` doesn't."""
     value = without_null(value)
     if isinstance(value, Sequence):
         return step.isdigit() or _leads_into(value.item or ANYTHING, step)
@@ -303,7 +303,7 @@ def _leads_into(value: Shape, step: str) -> bool:
 
 
 def _has_dotted_key(member: Value) -> bool:
-    """Whether `a.b` was written right here, and neither as a column nor at the end of a path."""
+    """Whether the member's whole written key has dots, like `a.b`, and is no table column."""
     entry = member.entry
     return entry is not None and not entry.is_cell and len(entry.key) == len(member.key) > 1
 
@@ -317,7 +317,7 @@ def _key_or_path(path: tuple[str, ...]) -> Message:
 
 
 def _keyed_members(router: Router, group: Value, shape: Mapping, trail: Trail) -> list[Value]:
-    """A group goes under the key that all its tags name: `sites.hq.city`, `sites.hq.zip`."""
+    """Keys a group by what its tags share (`hq` in `sites.hq.zip`), or else unwraps it."""
     paths = [router.key_in_mapping(leaf, shape.value, trail) for leaf in group.leaves()]
     keys = {path[:1] for path in paths}
     if group.form is GROUP and len(keys) == 1 and keys != {()} and is_container(shape.value):

@@ -32,7 +32,7 @@ def _starts(text: str) -> set[str]:
 
 
 def _texts(value: Value, suspects: Set[str], is_alone: bool) -> Iterator[tuple[Value, bool]]:
-    """Each string and body, and whether it is alone in OUT or in its brackets."""
+    """Yields each string and body, and whether it is the only value in OUT or in its brackets."""
     if value.form is RUN and suspects.isdisjoint(_starts(value.content.written)):
         return
     if value.form in (GROUP, OBJECT, RUN):
@@ -63,7 +63,7 @@ class _Names:
 
     def doubt(self, leaf: Value, is_alone: bool, call: Lact | None) -> Problem | None:
         node, text = leaf.node, leaf.content if leaf.form is BODY else leaf.content.value
-        if isinstance(node, Reference) or leaf.is_exact:  # an earlier note was checked then
+        if isinstance(node, Reference) or leaf.is_exact:  # an old note was checked in its round
             return None
         if leaf.form is LITERAL:
             given = None if text in self._scope.parsed.declared else self._scope.given.get(text)

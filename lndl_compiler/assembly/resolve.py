@@ -31,7 +31,7 @@ _VALUES = (Lvar, RLvar)
 class ResolvedCall(NamedTuple):
     node: Lact
     parsed: Call
-    #: None if the call is malformed.
+    #: The arguments with their names looked up, or None if the call is malformed.
     arguments: Value | None
     #: The calls of this reply whose results it takes, and whether any of them is yet to run.
     needs: tuple[str, ...]
@@ -44,7 +44,7 @@ class Resolved(NamedTuple):
     out: Value | None
     #: The calls that are to run, by alias.
     calls: Mapping[str, ResolvedCall]
-    #: The aliases of this reply that are named.
+    #: The aliases of this reply's declarations that OUT or a call uses.
     used: Set[str]
     #: The names of the host's results and notes that OUT uses.
     given_in_out: Set[str]
@@ -61,7 +61,7 @@ class Resolved(NamedTuple):
 
 
 def resolve(scope: Scope, allow: Collection[Code] = ()) -> Resolved:
-    """With an OUT, the calls that it reaches are to run. With none, they all are."""
+    """Looks up every name, and finds the calls to run: those OUT needs, or all if it is absent."""
     program, report = scope.parsed.program, Report(allow)
     names = _Names(scope, report, is_argument=False)
     out = None
@@ -166,7 +166,7 @@ class _Names:
 
     @property
     def _has_keywords(self) -> bool:
-        """Whether `true` may be an alias here, which a run has taken for a constant."""
+        """Whether a keyword like `true` is declared as an alias, so that runs must be opened."""
         return not (self.is_argument or self._declared.keys().isdisjoint(KEYWORDS))
 
     def _leaf(self, node: Reference | Literal | Run) -> list[Value]:

@@ -16,16 +16,17 @@ from ..targets import shapes
 from .labelled_rows import NamedItems, labelled
 
 _MOST_LEVELS = 100
-#: How other records, and the arrays of numpy, pyarrow and polars, give their data.
+#: The methods that turn records, and numpy, pyarrow and polars arrays, into plain data.
 _AS_DATA = ("_asdict", "to_pylist", "to_dicts", "tolist")
 
 
 class NotPassableError(ValueError):
-    """Says why, in words that follow the name of the result."""
+    """A result can't be an argument. The message completes "the result of `x` …"."""
 
 
 def passed(result: Any, path: tuple[str | int, ...]) -> Any:
-    """
+    """Returns the part of a call's `result` at `path`, as data that another call can take.
+
     >>> passed({"rows": [{"id": 7}]}, ("rows", 0, "id"))
     7
     """
@@ -43,7 +44,7 @@ def passed(result: Any, path: tuple[str | int, ...]) -> Any:
 
 
 def as_fields(value: Any) -> Any:
-    """An object as the fields or items it declares, so that a path reaches no other attribute."""
+    """Converts an object to its declared fields or items, so a path reaches no other attribute."""
     if hasattr(type(value), "__pydantic_serializer__"):
         return type(value).__pydantic_serializer__.to_python(value, by_alias=True, warnings=False)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -60,7 +61,7 @@ def as_fields(value: Any) -> Any:
 
 
 def fitted(data: Any, shape: shapes.Shape = shapes.ANYTHING) -> Any:
-    """What `passed` gave, as plain data. A namedtuple is a list where only a list will do."""
+    """Turns each `NamedItems` in `data` into a dict, or a list if `shape` takes only a list."""
     pending, seen = [data], set[int]()
     while pending:
         if type(each := pending.pop()) is NamedItems:
@@ -72,7 +73,7 @@ def fitted(data: Any, shape: shapes.Shape = shapes.ANYTHING) -> Any:
 
 
 def by_position(data: Any) -> Any:
-    """What `passed` gave, with each namedtuple as the list that a schema makes of it."""
+    """Turns each `NamedItems` in `data` into a list, which is how JSON Schema sees a namedtuple."""
     if isinstance(data, NamedItems | list):
         return list(map(by_position, data.values() if isinstance(data, dict) else data))
     return {key: by_position(v) for key, v in data.items()} if isinstance(data, dict) else data
@@ -134,7 +135,7 @@ def _as_data(value: Any, depth: int) -> Any:
         return NamedItems(data) if isinstance(value, NamedItems) else data
     if isinstance(value, list | tuple | Set):
         return [_as_data(member, depth + 1) for member in value]
-    # As JSON a secret is asterisks and bytes are a guess at text, and an iterator is used up.
+    # JSON would mask a secret, guess at the encoding of bytes, and use up an iterator.
     if any(hasattr(value, mark) for mark in ("get_secret_value", "decode", "__next__")):
         raise NotPassableError(f"holds a {type(value).__name__}, which can't be passed on")
     from pydantic_core import to_jsonable_python

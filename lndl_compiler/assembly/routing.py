@@ -13,7 +13,7 @@ class Router:
         self._class_names, self.field_names = target.class_names, target.field_names
 
     def past_trail(self, label: Path, trail: Trail) -> Path | None:
-        """The rest of a label that leads here: at `lines`, `Order.lines.qty` gives `qty`."""
+        """Strips what `trail` covers from `label`: at `lines`, `Order.lines.qty` gives `qty`."""
         for length in range(min(len(label), len(trail) + 1), 0, -1):
             for skipped in (0, 1):
                 steps = label[skipped:length]
@@ -74,7 +74,7 @@ class Router:
             return [field] if field and is_container(field.shape) else []
         distinct = {member.label: member for member in labelled}.values()
         routed = [(m, fields) for m in distinct if (fields := self.fields_for(model, m, trail))]
-        # In a tree, `[b]` tagged `Tree.name` is a child: so try the holders of the class too.
+        # In a recursive model, `[b]` tagged `Tree.name` is a child, so try `Tree` fields too.
         for routes in ([f for _, f in routed], [self.holders(model, m) for m, _ in routed]):
             shared = [f for f in routes[0] if all(f in other for other in routes)] if routes else []
             if shared and all(is_container(field.shape) for field in shared):

@@ -74,7 +74,7 @@ def _dotted_thousands(shape: Scalar, text: str) -> Message | None:
 
 
 def is_kept(literal: Any, read: Any) -> bool:
-    """Whether `value` is the literal unconverted. The number `12.0` read as 12 counts."""
+    """Whether `read` is the same value as `literal`, unconverted. `12.0` read as 12 counts."""
     read = read.value if isinstance(read, Enum) else read
     if isinstance(literal, str | bool) or isinstance(read, str | bool) or None in (literal, read):
         return type(read) is type(literal) and bool(read == literal)
@@ -82,7 +82,7 @@ def is_kept(literal: Any, read: Any) -> bool:
 
 
 def converts_as_argument(shape: Scalar, literal: Literal, read: Any) -> bool:
-    """The two scalar conversions that a call allows: `"4"` for a number, and `600123` for text."""
+    """Whether a call allows this conversion: only `"4"` to a number, or `600123` to text."""
     read = read.value if isinstance(read, Enum) else read
     if literal.text is None:
         return type(read) is not bool and isinstance(read, int | float | Decimal)
@@ -202,7 +202,7 @@ def from_result(shape: Scalar, result: Any) -> Any:
 
 
 def choice(shape: Scalar, text: str) -> Any:
-    """The member that `text` names. Case is ignored where only one member then fits."""
+    """Returns the enum or `Literal` member that `text` names, ignoring case if only one fits."""
     for spelled, member in shape.choices:
         if spelled == text:
             return member

@@ -31,7 +31,7 @@ class HostValue(NamedTuple):
     value: Any
     #: From an earlier round. A call that this reply declares under its name is a new call.
     is_earlier: bool
-    #: If not empty, the reason why OUT can't use the value. The next field is for arguments.
+    #: If set, why OUT can't use the value. `not_in_argument` is the same for a call's argument.
     not_in_answer: Message | None = None
     not_in_argument: Message | None = None
 
@@ -95,7 +95,7 @@ class Scope(NamedTuple):
 
 
 def split_name(reference: Reference) -> tuple[str, tuple[str | int, ...]]:
-    """`rows[0].id` is `rows` and (0, "id"); `note.user.id` is `note.user` and ("id",)."""
+    """Splits off the alias or note name: `rows[0].id` gives `rows` and the path (0, "id")."""
     head, *path = reference.path
     if head == NOTE and path and isinstance(path[0], str):
         return f"{NOTE_PREFIX}{path[0]}", tuple(path[1:])

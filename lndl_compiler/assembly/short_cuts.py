@@ -1,7 +1,7 @@
-"""The short cuts past the binder, and the one test of whether a value may take them.
+"""A fast path that binds plain literals without the binder, and the test for when it is safe.
 
-A run's data is bound without a node for each cell, which would cost ten times as much. That places
-nothing and reports nothing. as_written.py has the other short cut, for a JSON Schema.
+It skips making a node for each cell, which would cost ten times as much. It records no positions
+and reports no errors. as_written.py has the other fast path, for a JSON Schema.
 """
 
 import json
@@ -28,11 +28,11 @@ from .value_tree import LITERAL, Value, literal_of
 
 
 class NotPlainError(Exception):
-    """The data takes more thought, as an unknown key or a row without keys does."""
+    """The fast path can't bind this data, such as an unknown key or a row without keys."""
 
 
 def needs_binder(node: Literal | Run, shape: Shape | None = None) -> bool:
-    """Whether a rule may have something to say about a literal, or about any in a run.
+    """Whether a literal, or any in a run, may be ambiguous, so that the binder must check it.
 
     A run holds no unusual number or keyword, since the grammar lets none into it.
     """
@@ -57,7 +57,7 @@ def plain_data(
     read_scalar: Callable[[Scalar, Value], Any],
     untyped: Callable[[Value], Any],
 ) -> Any:
-    """A copy, so that no validator can change the AST."""
+    """Binds a run's data to `shape`, or raises NotPlainError. It copies, to protect the AST."""
 
     def read(shape: Shape, data: Any) -> Any:
         kind = type(data)

@@ -1,7 +1,7 @@
 """Picks the member of a union: the one that is named, or else the one that the values fill best.
 
-Where two fit alike, it refuses. A member is validated here only if binding leaves it a rival, and
-the value is then kept, so a user's validator runs once for each value.
+A tie is an error. A member is validated here only if binding alone can't decide, and the validated
+value is then kept, so a user's validator runs once for each value.
 """
 
 from collections.abc import Sequence as AnySequence
@@ -32,7 +32,7 @@ from .value_tree import BODY, GROUP, LITERAL, OBJECT, WORD, Value, sole
 def offers(
     union: Union, named: list[Model], items: list[Value], errors: BindingErrors
 ) -> dict[Option, list[Value]]:
-    """The members that may be meant, each with the values for it. `named` are those in tags."""
+    """Maps each member worth trying to its values. `named` are the models that tags name."""
     options = union.options
     if keyed := _named_by_key(union, items):
         meant, items = keyed
@@ -130,7 +130,7 @@ def _contradicts(option: Option, members: list[Value]) -> bool:
 
 
 def _named_by_key(union: Union, items: list[Value]) -> tuple[list[Model], list[Value]] | None:
-    """Whether the key in `{Cat: …}` names a member, and is not data for a dict beside it."""
+    """As `without_name`, but None if the key in `{Cat: …}` may be data for a dict member."""
     takes_any_key = any(model.extra for model in union.models) or any(
         isinstance(option.shape, Mapping) for option in union.options
     )
@@ -171,7 +171,7 @@ class Attempt:
     coerced: int
     converted: int
     value: Any = NOT_VALIDATED
-    #: What validating it found.
+    #: The problems found by validating `data`.
     failures: AnySequence[Problem] = ()
 
     @property
@@ -234,7 +234,7 @@ def choose(
 
 
 def _all_agree(attempts: list[Attempt]) -> bool:
-    """Whether members without models read the same data, as `list[int] | set[int]` do."""
+    """Whether the members have no models and give equal data, as in `list[int] | set[int]`."""
     return len(attempts) > 1 and all(
         not models_within(attempt.option.shape) and attempt.data == attempts[0].data
         for attempt in attempts

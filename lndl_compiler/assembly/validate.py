@@ -15,13 +15,13 @@ class Origin(NamedTuple):
     """Where a list or dict came from. Holding `container` keeps its id from being reused."""
 
     container: Any
-    #: For each key or index, the values that filled it, or else a run and an index into that.
+    #: By key or index, the `Value`s that filled it. For an item of a run, `(run, position in it)`.
     behind: Any
     node: Node
     #: Some of its values were lost to errors, so a missing field is no new error.
     incomplete: bool = False
     model: Model | None = None
-    #: It is a tuple, in which each place has a type of its own.
+    #: The container is a tuple whose positions each have their own type.
     is_positional: bool = False
 
 
@@ -37,7 +37,7 @@ class Places:
 
 
 class Validated(NamedTuple):
-    #: A Hole if it failed.
+    #: The validated value, or a `Hole` if validation failed.
     value: Any
     problems: Sequence[Problem] = ()
     host_failure: Exception | None = None
@@ -98,7 +98,7 @@ class _Placer:
             if self._is_unknown(data):
                 return None
             is_index = isinstance(data, list) and isinstance(step, int) and 0 <= step < len(data)
-            if is_index or (isinstance(data, dict) and step in data):  # or it names a validator
+            if is_index or (isinstance(data, dict) and step in data):  # else: a validator's name
                 data, items, path = data[step], self._behind(data, items, step), (*path, step)
                 node = (sole(items) or items[0]).node if items else node
         origin = self._origins.get(id(data))
@@ -169,7 +169,7 @@ class _Placer:
 
 
 def _columns(row: list[Value], key: Any) -> Entry | None:
-    """The first column of the table that `row` is from, if it is a row and lacks that column."""
+    """If `row` is from a table with no column `key`, returns its first column, to point at."""
     cells = row[0].content if len(row) == 1 and row[0].form is OBJECT else []
     lacks_it = cells and cells[0].is_cell and all(cell.key[:1] != (key,) for cell in cells)
     return cells[0].entry if lacks_it else None

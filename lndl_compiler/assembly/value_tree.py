@@ -21,7 +21,7 @@ from ..syntax.nodes import (
 # A value's form says what its content is. Plain strings, since enum members are slow to look up.
 BODY: Final = "body"  # a declaration's text
 LITERAL: Final = "literal"  # a Literal node
-WORD: Final = "word"  # a bare word that is no name
+WORD: Final = "word"  # a bare word that is not a known alias or note
 CALL: Final = "call"  # a Pending, or an ActionCall that an earlier note holds
 RESULT: Final = "result"  # whatever a tool returned
 GROUP: Final = "group"  # a list of values
@@ -45,13 +45,13 @@ class Value(NamedTuple):
     #: The path in its tag, such as `("Line", "qty")`.
     label: tuple[str, ...] = ()
     hint: str | None = None
-    #: The path that is left to follow from the place that the value has reached.
+    #: The steps of its key that binding has not used yet: `a.b: 1` has `("b",)` inside `a`.
     key: tuple[Any, ...] = ()
     #: Where the key was written, when that is not `node`.
     entry: Entry | None = None
 
     def under(self, key: tuple[str, ...]) -> "Value":
-        """Returns it with `key` as the path left to follow. A tag that gave the path is dropped."""
+        """Returns a copy with `key` as its unused path. If it had no key, drops label and hint."""
         if self.key:
             return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
         return Value(self.form, self.content, self.node, (), None, key)
@@ -125,7 +125,7 @@ def _as_written(node: Reference | Literal | Run) -> list[Value]:
 def tree(
     node: Expression, leaf: Callable[[Reference | Literal | Run], list[Value]] = _as_written
 ) -> Value:
-    """`leaf` gives what a name, a literal or a run stands for, which may be nothing at all."""
+    """Converts an AST node to a `Value`. `leaf` converts each name, literal or run to a list."""
     if type(node) is Group:
         members = []
         for item in node.items:
@@ -143,7 +143,7 @@ _LEAVES = (Reference, Literal, Run)
 
 
 def from_data(data: Any, place: Node) -> Value:
-    """JSON data as a tree, all of which stands at `place`. A number may be given as a Literal."""
+    """Converts JSON data to a `Value` whose errors point at `place`. Numbers may be Literals."""
     if isinstance(data, dict):
         members = [from_data(each, place).keyed((str(key),)) for key, each in data.items()]
         return Value(OBJECT, members, place)

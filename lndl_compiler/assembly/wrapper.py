@@ -23,7 +23,7 @@ def is_out_itself(target: Target) -> bool:
 
 
 def has_wrapper(target: Target, entries: list[Value]) -> bool:
-    """Whether the first step of the only entry's key is no part of the data."""
+    """Whether OUT has one entry, whose key (or its first step) only wraps the real answer."""
     if len(entries) != 1 or not entries[0].key:
         return False
     (entry,), shape = entries, without_null(target.shape)
@@ -43,7 +43,7 @@ def has_wrapper(target: Target, entries: list[Value]) -> bool:
 
 
 def names_target(model: Model, item: Value) -> bool:
-    """`OUT{invoice: […]}` or `OUT{Invoice.number: …}`, where the target itself is `Invoice`."""
+    """Whether a key is the target's class name, as in `OUT{invoice: […]}` for `Invoice`."""
     name = item.key[0]
     if name in model.by_name or model.extra or name.casefold() not in model.folded_names:
         return False

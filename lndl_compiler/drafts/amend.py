@@ -253,7 +253,7 @@ def _faults(problems: Sequence[Problem], wrapper: Path) -> list[tuple[Path, str]
 
 
 def _counts_alike(tree: Tree, data: Any, path: Path, skipped: int) -> bool:
-    """Whether the indexes in `path` mean the same items as written and as bound.
+    """Whether each index in `path` picks the same item in the draft's `tree` and in bound `data`.
 
     They don't in a flat list such as `[name, age, name2, age2]`, or in a tag's JSON.
     """

@@ -105,7 +105,7 @@ class Draft:
         return draft
 
     def _told(self) -> list[tuple[Path, str]]:
-        """The faults that `prompt` names."""
+        """The faults that `prompt` tells the model about."""
         return [fault for fault in self._faults if fault[1]][:MAX_PER_SEVERITY]
 
     def _fault_lines(self) -> Iterator[str]:

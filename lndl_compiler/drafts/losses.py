@@ -27,7 +27,7 @@ class Kept:
         self._faults = {self._located(path) for path in faults}
         self._faulty = trees.prefixes(self._faults)
         self._unsettled = self._faulty | trees.prefixes([*open_lists, *repeats])
-        #: The new paths of suspected repeats that the reply only wrote again, so they stay suspect.
+        #: The new paths of suspected repeats that the reply rewrote unchanged. They stay suspect.
         self.repeats_given_again: list[Path] = []
 
     def objection(self, changes: Changes, told: Iterable[Path]) -> tuple[Code, Message] | None:

@@ -14,7 +14,7 @@ from .losses import Kept
 from .repeats import looping_items, repeated_opening
 from .tree import Tree
 
-#: How many items on each side of the join between two replies are compared with a cut item.
+#: Where two replies join, a half-written item is compared with this many neighbours for a repeat.
 _NEAR_THE_SEAM = 20
 
 

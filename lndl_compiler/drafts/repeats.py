@@ -38,7 +38,7 @@ class Numbering:
 
 
 def repeated_opening(kept: list[int], known: Collection[int], new: list[int], is_cut: bool) -> int:
-    """Counts the first items of `new` that repeat `kept`, ignoring the indexes in `known`.
+    """Counts the first items of `new` that repeat `kept`, skipping `kept`'s indexes in `known`.
 
     A match with the start or the end of `kept` always counts. A match in the middle counts if the
     kept items all differ, since values that recur, such as ratings, match by chance. It also counts

@@ -1,7 +1,7 @@
 """The resolved tree as JSON data, so that it outlasts its reply and can be stored.
 
-Plain literals, lists and objects stand for themselves. Anything else is a dict with its form under
-the empty key.
+Plain literals, lists and objects are stored as they are. Anything else is a dict whose key `""`
+holds its `Value.form`.
 """
 
 import json

@@ -1,14 +1,14 @@
-"""Keeps a stream linear, where work is repeated over the text so far."""
+"""A budget for rereading the text so far, which keeps a stream's total work linear."""
 
 
 class Allowance:
-    """Lets each character that has come be gone over `times` times, with `free` more in all."""
+    """Allows rereading `times` characters for each one received, plus `free` characters."""
 
     def __init__(self, times: int, free: int = 0) -> None:
         self._times, self._spent = times, -free
 
     def take(self, cost: int, length: int) -> bool:
-        """Whether `cost` characters may be gone over, now that `length` have come."""
+        """Spends `cost` and returns True, if the budget for `length` characters allows it."""
         if self._spent + cost > self._times * length:
             return False
         self._spent += cost

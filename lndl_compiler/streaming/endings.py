@@ -1,4 +1,4 @@
-"""Says whether what the scanner finds in part of a reply will hold, whatever comes next."""
+"""Decides whether a tag, OUT or fence in a partial reply is settled: no later text changes it."""
 
 import re
 from typing import NamedTuple
@@ -6,13 +6,13 @@ from typing import NamedTuple
 from ..reply.fences import FenceLines
 from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 
-#: A tag's header is whole, or can't be one.
+#: Matches once a tag's header is complete, or enough has come to show that it is no header.
 HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
-#: Enough after a fence to tell a label from the end of a block.
+#: Matches once enough follows a fence to tell an opening fence's label from a block's end.
 AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
-#: Enough after a marker to tell whether a word follows it.
+#: Matches once enough follows a marker such as `<think>` to tell whether it is inside a sentence.
 AFTER_MARKER = "[^\\n]*+\\n|[^\\n]{13}"
-#: What a construct, a marker or a fence may end with. `[/THINK]` is one, and `[1,2]` is none.
+#: The last character of any closer or fence. The `]` of `[/THINK]` matches, but not of `[1,2]`.
 LAST_OF_CLOSER = re.compile(r'[>}▷`~\]](?<![\d", ]\])')
 
 _VALUE_END = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
@@ -21,7 +21,7 @@ _LONGEST_CLOSER = len("</lact >")
 
 
 class Ending(NamedTuple):
-    """A construct's extent in the text so far."""
+    """Where a tag, OUT or comment ends so far. `is_settled` means no later text can change that."""
 
     end: int
     closed: bool
@@ -43,7 +43,7 @@ def opening_is_settled(lines: FenceLines, start: int, end: int) -> bool:
 
 
 def marks_that_end(kind: str, opener: str) -> str:
-    """The template of what may end a construct. An OUT is followed bracket by bracket instead."""
+    """Returns a template of the closers for this `kind`. An OUT has none: `OpenOut` tracks it."""
     if kind == "tag" and opener[1:].lower() == "lvar":
         return "$LVAR_CLOSE|$FORGOTTEN_CLOSER|$LOOSE_VALUE_END"
     if kind == "maybe_reasoning":
@@ -68,7 +68,7 @@ def measure(scanner: Scanner, kind: str, start: int, opener_end: int, in_prose: 
         if kind == "out":
             has_ended = closed or len(text) - end > len("\n<lvar")
             is_settled = has_ended and not has_open_string(text, opener_end, end)
-        else:  # a foreign call with no tail ends with its arguments, which may go on
+        else:  # a provider-format call with no closing tag may still gain arguments
             is_settled = closed and (kind != "foreign" or text[end - 1] == ">")
     return Ending(end, closed, left_open, is_settled)
 

@@ -1,4 +1,4 @@
-"""Turns the constructs that have arrived into events and a partial value."""
+"""Turns the tags and OUTs that have arrived into events and a partial value."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -64,7 +64,7 @@ class EventBuilder:
             self._items.clear()
 
     def partial(self, length: int) -> Any:
-        """The value in the `length` characters that have come."""
+        """Returns the value so far. `length` is how many characters have arrived."""
         return self._partial.value(length, is_due=self._has_out)
 
     def reset(self) -> None:
@@ -144,7 +144,7 @@ class EventBuilder:
         if self._has_out:
             if sure and Code.MULTIPLE_OUT not in self._allow:
                 self._check_syntax(end)
-        elif not pattern("$OUT_START$GAP\\}").match(text):  # an empty OUT may be only a mention
+        elif not pattern("$OUT_START$GAP\\}").match(text):  # `OUT{}` may be just talk about OUT
             if self._items:  # read it again whole, as its last items may have been missed
                 self._out = OpenOut(), indent
                 self._out[0].items = []
@@ -203,7 +203,7 @@ class EventBuilder:
         names = [str(node.path[0]) for node in walk(program) if isinstance(node, Reference)]
         if any(("alias", name) not in self._names for name in names):
             return True
-        # A constant is an alias if one is declared under its name.
+        # A keyword such as `true` becomes an alias if a later tag is given that name.
         nodes = list(walk(program.out_block))
         words = [node.text or "" for node in nodes if isinstance(node, Literal)]
         words += [node.written for node in nodes if isinstance(node, Run)]

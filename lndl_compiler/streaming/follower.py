@@ -1,7 +1,7 @@
 """Runs the block finder on a growing reply, pausing each look-up until enough text has come.
 
-One answer can't be waited for. Whether `<!--` hides the block after it depends on a `-->` that may
-never come, so there the follower guesses that the reply goes on as it stands, and keeps the guess.
+Some look-ups could wait for ever: `<!--` hides the next block only if a `-->` follows. There the
+follower guesses from the text so far, and records the guess so that it can be checked later.
 """
 
 from collections.abc import Callable
@@ -18,16 +18,16 @@ from .allowance import Allowance
 from .open_out import OpenOut
 from .open_value import OpenValue
 
-# Unlike the landmarks for a whole reply, these stop at every tag, since each gives an event.
+# Unlike the scanner's patterns for a whole reply, these stop at every tag, as each gives an event.
 _IN_PROSE, _IN_BLOCK = landmarks(), landmarks(skipped="$LINE_COMMENT|")
-# No mark that a search waits for is longer than this, bar white space at its end.
+# The longest closer or marker that a search can wait for, not counting trailing white space.
 _LONGEST_MARK = 100
 # Past this length, stop waiting for the end of a fence's line or of a tag's header.
 _LONGEST_WAIT = 1000
 
 
 class Listener(Protocol):
-    """Is told of each construct, by its offset in the reply. `sure` means it is no mention."""
+    """Receives each tag and OUT. `sure` means that it is surely LNDL, not prose or reasoning."""
 
     has_draft: bool
 
@@ -43,12 +43,12 @@ class _Guess(NamedTuple):
     start: int
     opener_end: int
     in_prose: bool
-    #: Where it was taken to end; None if it was taken to stay open.
+    #: The guessed end offset, or None if the guess is that it never closes.
     end: int | None
 
 
 class Follower(Walker):
-    """Holds only the end of the reply, since adding a chunk copies all that it holds."""
+    """Finds blocks as chunks arrive. It holds only the reply's end, as each chunk copies that."""
 
     def __init__(self, text: str, listener: Listener, rereading: Allowance) -> None:
         super().__init__(text)
@@ -82,7 +82,7 @@ class Follower(Walker):
         super().forget_all_before(position)
 
     def _add(self, chunk: str, needed_from: int) -> None:
-        """Appends a chunk, and drops the text before `needed_from` but for its line's context."""
+        """Appends a chunk, and sets aside all but a short stretch of text before `needed_from`."""
         text, cut = self.scanner.text, needed_from - self.base - LONGEST_PREFIX - 1
         if cut > LONGEST_PREFIX:
             self._forgotten.append(text[:cut])
@@ -198,7 +198,7 @@ class Follower(Walker):
         return endings.measure(scanner, kind, start - base, opener_end - base, self.block is None)
 
     def _gather(self, start: int, marks: str, body: OpenValue | OpenOut | None) -> Waiting[None]:
-        """Wait until the construct at `start` is worth measuring again."""
+        """Collects chunks until one of `marks` shows that what opened at `start` may have ended."""
         search, chunks, searched = pattern(marks).search, [], 0
         recent = self.scanner.text[-_LONGEST_MARK:]
         end, is_due = self.base + len(self.scanner.text), False
@@ -213,14 +213,14 @@ class Follower(Walker):
         self._add("".join(chunks), start)
 
     def _is_read(self, start: int) -> bool:
-        """Text outside `lndl` fences is read until the first of them comes.
+        """Whether the text at `start` counts as LNDL. Unfenced text does until an `lndl` fence.
 
-        Another fence is left for `close()`, since it may yet turn out to quote a block.
+        Text in any other fence is left for `close()`, since that fence may only quote a block.
         """
         if self.block or self.layout.blocks or self.in_other_fence:
             return self.block is not None
         if self._matches("$EDIT_START", start) and not self._listener.has_draft:
-            return False  # it is a mention or an error, and shows no value either way
+            return False  # with no draft, an EDIT is prose or an error, and has no value
         return not pattern("$LINE_COMMENT").match(self.prefix(start))
 
     def _open(
@@ -233,7 +233,7 @@ class Follower(Walker):
             body = OpenOut()
             if is_read:
                 self._listener.out_opened(body, indent)
-        # A tag in the middle of unfenced prose may be a mention. It is reported if it closes.
+        # A tag in mid-sentence may be just talk about tags, so it is reported only if it closes.
         elif is_read := is_read and bool(
             self.block or self.prefix(start).rstrip()[-1:] in ("", ">")
         ):

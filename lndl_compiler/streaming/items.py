@@ -59,7 +59,7 @@ class Items:
         self, item: EndedItem, declared: Mapping[str, Declaration], indent: int
     ) -> StreamEvent | None:
         """Compiles one item as if it were all of OUT. An item with a fault gives no event."""
-        # A list's only tag may hold several items, or a bullet, while one among others is its text.
+        # A list's only tag may be split up or lose a bullet, so compile it as one of two items.
         if item.text[:1] in '[{"':
             return self._among(1, item, declared, indent)
         event = self._among(2, item, declared, indent)
@@ -68,7 +68,7 @@ class Items:
     def _among(
         self, count: int, item: EndedItem, declared: Mapping[str, Declaration], indent: int
     ) -> StreamEvent | None:
-        """The item as it reads in a list that has it `count` times."""
+        """Compiles a list of `count` copies of the item, and returns the item's event if valid."""
         opening, first = self._as_in_an_out(item.opening)
         items = f"{item.text}\n" * count
         text = f"OUT{{{opening}[{items}]{'}' * item.level}"
@@ -93,7 +93,7 @@ class Items:
         return None
 
     def _as_in_an_out(self, opening: str) -> tuple[str, int]:
-        """`lines[240:]:` is `lines` with the draft's columns, and its first index is 240."""
+        """Rewrites an EDIT key like `lines[240:]:` as an OUT key, and returns it with the 240."""
         if not (self._draft and (found := pattern(_CONTINUATION).fullmatch(opening))):
             return opening, 0
         table = trees.header_at(self._draft._tree, Reference(found["key"]).path)
@@ -103,7 +103,7 @@ class Items:
 
 
 def corrected(sent: Iterable[StreamEvent], value: Any) -> list[StreamEvent] | None:
-    """The items as the final `value` has them, or None if it has each as it was sent.
+    """Returns the `sent` item events updated from the final `value`, or None if none changed.
 
     A later EDIT may have changed or moved one, and so may a validator of the whole.
     """
@@ -125,7 +125,7 @@ def _is_in_set(holder: Any, item: Any) -> bool:
 
 
 def _member(value: Any, step: Any) -> Any:
-    """A path has the keys that the target reads, which may be its fields' aliases."""
+    """Returns the item or field that `step` names. A field may be named by its pydantic alias."""
     if isinstance(value, RootModel):
         value = value.root
     if isinstance(value, Mapping) or type(step) is int:

@@ -1,7 +1,7 @@
 """Follows an `OUT` that is still being written, and closes what has come so that it can be parsed.
 
 It checks nothing and builds nothing: it only finds where the last whole value ends. At the first
-thing that is none of the grammar's words, it stops.
+text that is not a token of the grammar, it stops.
 """
 
 from functools import cache
@@ -40,9 +40,9 @@ class Bracket:
     """A list or an object. Its text is the opener and then its parts."""
 
     opener: str
-    #: What stands before it in the bracket that holds it: a comma, and any key.
+    #: The text between the previous member of the outer bracket and this one: a comma, any key.
     lead: str = ""
-    #: It is the rows of a table, or inside one of them.
+    #: Whether this list holds a table's rows. `is_in_row` is set for a row, and anything in one.
     is_table: bool = False
     is_in_row: bool = False
     #: Each member that has ended, with the comma and key before it.
@@ -56,7 +56,7 @@ class Bracket:
 class EndedItem(NamedTuple):
     """An item of an outermost list."""
 
-    #: The keys and braces that lead from OUT's own brace to the list, and how many are open.
+    #: The text from OUT's `{` to the list's `[`, like `a:{b:`. `level` counts the open braces.
     opening: str
     level: int
     number: int
@@ -72,11 +72,11 @@ class OpenOut:
         self.open = [self.root]
         #: The quote that opened the string which is being written, and its text so far.
         self.quote, self.pieces = "", list[str]()
-        #: Goes up whenever `closed` would give another text.
+        #: A counter that goes up whenever `closed()` would return a different text.
         self.version = 0
         self._lead = self._held = self._kind = ""
         self._is_lost = False
-        #: If this is a list, each item of an outermost list is added to it as it ends.
+        #: Collects each finished item of an outermost list. None turns the collecting off.
         self.items: list[EndedItem] | None = None
         self._item: list[str] = []
         self._items_ended = 0
@@ -155,7 +155,7 @@ class OpenOut:
     def closed(self, growing: str) -> tuple[str, dict[int, Bracket]]:
         """The `OUT` as if it ended here, with `growing` for a string that has not ended.
 
-        Also each list, by where it starts in that text, unless it has been joined into a part.
+        Also returns the brackets still held as `Bracket`s, keyed by their offset in that text.
         """
         shown = [bracket for bracket in self.open if not bracket.is_in_row] or [self.root]
         has_string = self.quote and len(shown) == len(self.open) and not shown[-1].is_table
@@ -171,7 +171,7 @@ class OpenOut:
         def begin(bracket: Bracket) -> None:
             write(bracket.lead)
             lists[length] = bracket
-            # With a comment in it, a long list is bound as a list of its own, and can be found.
+            # An empty comment keeps a long list out of a run, so the binder records its origin.
             is_long = bracket.settled or len(bracket.parts) > self.SHORT_LIST
             write(bracket.opener + " #\n" * bool(is_long and bracket.opener == "["))
             for part in bracket.parts:
@@ -185,7 +185,7 @@ class OpenOut:
         return "".join([*pieces, *(_CLOSERS[each.opener] for each in reversed(shown))]), lists
 
     def settle(self, bracket: Bracket, items: list[object]) -> None:
-        """Take the first parts out of a long list. `items` is its data, with one for each part."""
+        """Moves all but a long list's last part to `settled`. `items` is the data of the parts."""
         # One part stays, so that the next is still read as one item among several.
         count, is_long = len(bracket.parts) - 1, len(bracket.parts) > self.SHORT_LIST
         if (is_long or bracket.settled) and isinstance(first := bracket.parts[count], str):

@@ -1,4 +1,4 @@
-"""A plain answer while it is being written."""
+"""Gives the text so far of a prose answer that is still being streamed."""
 
 from ..checks.prose import prose_so_far
 from ..syntax.grammar import pattern

@@ -12,7 +12,7 @@ class OpenValue:
     def __init__(self, indent: int, release: Callable[[str], None]) -> None:
         self._indent, self._release = indent, release
         self._held = ""
-        #: What ends the text. None until it is known whether that is in a CDATA section.
+        #: The template of the body's closer. None until it is known whether the body is CDATA.
         self._ends: str | None = None
         self._margin: str | None = None
         self._has_ended = False
@@ -38,7 +38,7 @@ class OpenValue:
         return False
 
     def _cleaned(self, piece: str) -> str:
-        """Strips and dedents a piece of the text, which never splits a run of white space."""
+        """Strips and dedents a piece of the body. Pieces never end in white space."""
         if "\n" in piece:
             self._indent = indent_in(piece, self._indent)
             piece = unindent(piece, self._indent)

@@ -1,8 +1,8 @@
 """A stream's value so far, found by closing its open brackets and then compiling as usual.
 
-Three things keep that linear. A text that is still growing is bound once, as a marker. The items
-of a long list are bound once, and then left out of the text. Other work is put off
-while it would cost more than a fixed amount for each character so far.
+Three things keep that linear. An unfinished text is bound once, as a marker that is swapped for the
+text so far. The items of a long list are bound once, and then left out of the text. Other work is
+put off while it would cost more than a fixed amount for each character so far.
 """
 
 import os
@@ -33,7 +33,7 @@ from .open_out import OpenOut
 _GROWING = f"growing {os.urandom(8).hex()}"
 _PARTIAL = Settings(validates=False, growing=_GROWING)
 _NOTHING = Hole()
-# In "C:\temp…, only the whole string shows whether \t is a tab, so it does not grow.
+# A string that starts like "C:\temp is not shown until it ends, since \t may or may not be a tab.
 _PATH_AHEAD = "$PATH_ROOT\\\\(?!\\\\)|\\\\\\\\"
 _PIECES_OF_A_ROOT = 16
 # The unit of work is the time that Lark takes to parse one character.
@@ -43,7 +43,7 @@ _ITEMS_PER_WORK, _TEXT_PER_WORK = 64, 2048
 
 
 class Partial:
-    """A value that was once given out never changes, and shares its settled items with the next."""
+    """Builds the value so far. Values already returned never change, but share finished items."""
 
     def __init__(self, target: Target) -> None:
         self._target, self._shape = target, without_null(target.shape)
@@ -55,13 +55,13 @@ class Partial:
         self.declared: dict[str, Declaration] = {}
         self._tags: list[Value] = []
         self._open: Value | None = None
-        #: The alias of a tag that names no place, and is shown in the only one that takes text.
+        #: The alias of a tag that names no field, and is guessed to fill the only text field.
         self._guessed: str | None = None
         self._out: OpenOut | None = None
         self._indent = 0
         self._is_whole = self._are_tags_stale = False
         self._version = 0
-        #: The text that is growing, and how many of its pieces that has.
+        #: The unfinished string or body so far, and how many of its pieces have been added to it.
         self._text, self._pieces_read = "", 0
         self._pieces: list[str] = []
         self._value: Any = [] if isinstance(self._shape, Sequence) else {}
@@ -100,7 +100,7 @@ class Partial:
         self._value, self._is_whole = data, True
 
     def value(self, length: int, is_due: bool) -> Any:
-        """`length` characters have come. If it `is_due`, the work is done whatever it costs."""
+        """Returns the value after `length` characters. `is_due` updates it even over budget."""
         if self._is_whole:
             return self._value
         out = self._out
@@ -131,7 +131,7 @@ class Partial:
             for data, way in zip((self._of_tags, self._of_out), self._ways, strict=True)
         )
         if type(of_tags) is type(of_out) is dict:
-            # OUT only names again what tags have filled, but it overrules a guess.
+            # Tags win, since OUT only refers to them, unless a tag's field was a guess.
             return of_tags | of_out if self._guessed else of_out | of_tags
         shown = [each for each in (of_tags, of_out) if each is not _NOTHING]
         return shown[0] if shown else [] if isinstance(self._shape, Sequence) else {}
@@ -140,7 +140,7 @@ class Partial:
         return Binder(self._target, Scope(parsed, {}), _PARTIAL)
 
     def _with_a_place(self, node: Lvar | RLvar) -> Value | None:
-        """A tag shows before OUT if its path, its hint or its alias says where it goes."""
+        """Returns the tag's `Value` if its field is known or can be guessed before OUT, or None."""
         value = tagged(BODY, node.content, node)
         value = value if value.label else value._replace(hint=value.hint or node.alias)
         router = self._binder(ParsedReply("", Program(), {})).router

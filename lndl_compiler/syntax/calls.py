@@ -52,7 +52,7 @@ def _by_the_rules(text: str, offset: int, indent: int) -> Call:
 
 
 def parse_literal(text: str) -> Expression:
-    """One value in a call's syntax, which must name nothing."""
+    """Parses one literal written as in a call. Raises `LiteralError` for a name or bad syntax."""
     builder = _CallBuilder(text)
     try:
         entry = Entry((), builder.value(lark_parser().parse(text, start="operand")))
@@ -80,7 +80,7 @@ class _CallBuilder(ValueBuilder):
         call.arguments = Object(self._named(entries), *call.span)
 
     def bare_key(self, kind: str, written: str, start: int) -> Key:
-        """As in Python, `{1: a}` and `{True: a}` have keys that are not text."""
+        """Reads an unquoted key. As in Python, the keys of `{1: a}` and `{True: a}` aren't text."""
         if kind == "WORD" and written.lower() not in KEYWORDS:
             return (written,)
         key = self.scalar(kind, written, start)

@@ -1,4 +1,4 @@
-"""Finds how much of a cut `OUT`, `EDIT` or JSON text had ended."""
+"""Finds the finished part of an `OUT`, `EDIT` or JSON text that was cut off."""
 
 import json
 from typing import NamedTuple
@@ -11,14 +11,14 @@ _MARKS = (
     "|(?P<comma>,|$FULL_WIDTH_COMMA)|(?P<colon>:|$EQUALS|$FULL_WIDTH_COLON)|(?P<line>\\n)"
 )
 _CLOSERS = {"{": "}", "[": "]"}
-#: Marks, on the stack of open brackets, one that is in a key: an index or a table's header.
+#: On the stack of open brackets, this stands for one inside a key: an index or a table's header.
 _IN_KEY = "("
 
 
 class Ended(NamedTuple):
-    #: Just after the last value that had ended, or the last bracket that had opened.
+    #: The offset just after the last finished value, or the last opening bracket.
     end: int
-    #: What would close the brackets that are open there.
+    #: The closing brackets that are missing at `end`, such as `]}`.
     closers: str
     #: The cut fell inside a string, which may hold anything.
     is_in_string: bool = False

@@ -14,7 +14,7 @@ class ExactFloat(float):
     """A float whose `str` has every digit written, so that pydantic can make an exact `Decimal`."""
 
     def __init__(self, digits: str) -> None:
-        # As JSON writes it: `+.5` is `0.5`.
+        # Normalize to JSON's spelling: `+.5` becomes `0.5`.
         sign, rest = "-" * digits.startswith("-"), digits.replace("_", "").lstrip("+-0")
         self.digits = sign + re.sub(r"^(?!\d)|(?<=\.)(?!\d)", "0", rest)
 
@@ -26,7 +26,7 @@ JSON_SCALARS = (str, int, float, ExactFloat, bool, type(None))
 
 
 def exact_number(digits: str) -> float:
-    """`19.99` is a plain float, and `19.90` one that remembers its zero."""
+    """Parses a float, as an `ExactFloat` if a plain one would print differently, like `19.90`."""
     number = float(digits)
     return number if repr(number) == digits else ExactFloat(digits)
 
@@ -46,7 +46,7 @@ def is_rounded(digits: str) -> bool:
 
 
 def unrounded(digits: str) -> float:
-    """A plain float, unless that would be another number."""
+    """Parses a float, as an `ExactFloat` only if a plain one would round the number."""
     return ExactFloat(digits) if is_rounded(digits) else float(digits)
 
 

@@ -1,4 +1,4 @@
-"""Loads `grammar/`, and lends its terminals to the passes that search text."""
+"""Builds the Lark parser from `grammar/`, and regular expressions from the same terminals."""
 
 import io
 import marshal
@@ -38,7 +38,7 @@ class TooDeepError(Exception):
 
 
 class _Nesting(PostLex):
-    """Stops at the first bracket past the limit, and ends an open OUT with empty tokens."""
+    """Enforces `MAX_DEPTH`, and adds empty closing tokens to an OUT that is never closed."""
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         opened: list[Token] = []
@@ -74,9 +74,9 @@ def grammar_text() -> str:
 
 
 def _portable(regex: str) -> str:
-    """Before 3.11.5, `re` keeps what a possessive group's last, failed round matched.
+    """Works around a bug before Python 3.11.5: a possessive group keeps its last, failed try.
 
-    A last alternative that fails at once makes it let go.
+    Adding an alternative that always fails makes `re` discard that try.
     """
     if sys.version_info >= (3, 11, 5):
         return regex
@@ -105,7 +105,7 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
 
 @cache
 def _built() -> tuple[bytes, dict[str, str]]:
-    """Building takes longer than all the rest of start-up, so it is kept beside the bytecode.
+    """Returns `_build`'s result, cached in `__pycache__` since it would dominate start-up.
 
     Lark's own cache would leave out the terminals that only the searching passes use.
     """

@@ -75,10 +75,10 @@ def may_split_a_number(text: str) -> bool:
 def split_number(
     written: list[tuple[int, int]], text: str, takes_cents: bool = False
 ) -> tuple[int, int] | None:
-    """The span of neighbours in a list that read just as well as one number, like `1,249.50`.
+    """The span of two list items that may be one number, like `1,249.50`. `written` are item spans.
 
-    `[100,200,300]` is three numbers. It is in doubt where the writer spaces other commas, where a
-    part starts with a zero, or where the only comma is followed by cents, unless it `takes_cents`.
+    `[100,200,300]` is three numbers. A pair is suspect if other commas have spaces, if its second
+    part starts with 0, or if it is the whole list and ends in cents (which `takes_cents` allows).
     """
     pairs = list(pairwise(written))
     spaced = any(right[0] - left[1] > 1 for left, right in pairs)
@@ -96,7 +96,7 @@ _HALF_A_PAIR = Message("This string holds half of a surrogate pair.", "Write the
 
 
 def read_string(written: str) -> tuple[str, Message | None]:
-    r"""The value, and a message if a backslash is in doubt. Raises where it has two readings.
+    r"""Returns a string's value and any warning about a backslash. Raises if it is ambiguous.
 
     >>> read_string(r'"one\ntwo"')
     ('one\ntwo', None)

@@ -122,7 +122,7 @@ def bad_out(text: str, position: int, expected: set[str]) -> Message:
 
 
 def _bad_table(before: str, rest: str, expected: set[str]) -> Message | None:
-    """For a failure in or after a table's header, or after something that was meant as one."""
+    """Returns the message for a syntax error in or just after a table's header, or else None."""
     if "_COLON" in expected:
         return Message("These columns are not followed by `:` and their rows.", _TABLE_FORM)
     if "COLUMN" in expected or {"_SEPARATOR", "PAREN_CLOSE"} <= expected:

@@ -1,4 +1,4 @@
-"""Builds the nodes of values from Lark's tree: what OUT and a call's arguments have in common."""
+"""Builds value nodes from Lark's tree. OUT and a call's arguments share this code."""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
@@ -43,7 +43,7 @@ Key = tuple[Any, ...]
 
 
 class ValueBuilder(Source):
-    """Lark's positions count from the start of `text`, and a node's from the start of the reply."""
+    """Builds value nodes. Lark's offsets are into `text`, and a node's are into the reply."""
 
     duplicate_code = Code.DUPLICATE_KEY
     has_dotted_key = False
@@ -78,7 +78,7 @@ class ValueBuilder(Source):
         return "#" in self.text or "//" in self.text
 
     def _refuse_omission(self, children: list[Any]) -> None:
-        """Comments stand between a list's items, or in the white space that its brackets take."""
+        """Reports a comment inside a list that says items were left out, such as `# ...`."""
         edges = [edge for child in children[1:-1] for edge in span_of(child)]
         edges = [children[0].start_pos, *edges, children[-1].end_pos]
         for start, end in zip(edges[::2], edges[1::2], strict=True):
@@ -97,7 +97,7 @@ class ValueBuilder(Source):
         return Group(items, self.offset + start, self.offset + end)
 
     def _run(self, written: str, start: int, is_table: bool) -> list[Expression]:
-        """One node for the items in a LITERALS token, unless they need a closer look."""
+        """Returns one `Run` for a LITERALS token, or a node per item if any needs checking."""
         listed, first = f"[{written}]", self.offset + start
         if (data := decode_run(listed, read_header, is_table)) is None:
             piece = type(self)(listed, first - 1, self.indent)
@@ -153,7 +153,6 @@ class ValueBuilder(Source):
         return False
 
     def keyed_entry(self, tree: Any, is_edit: bool = False) -> Entry:
-        """A `pair` or a `table`."""
         head, value = tree.children[0], self.value(tree.children[-1], tree.data == "table")
         if tree.data == "table":
             header = self.column(head, is_edit)
@@ -163,7 +162,7 @@ class ValueBuilder(Source):
         return Entry(key, value if key else Mistake(*value.span), start, value.end)
 
     def column(self, node: Any, is_edit: bool = False) -> Column:
-        """A `header`, or one of its columns."""
+        """Builds the `Column` for a table's whole header, or for one column in it."""
         parts: list[Any] = node.children[:-1] if type(node) is Tree else [node]
         token, *inner = parts
         key, length = self._key(token, is_edit)
@@ -185,7 +184,7 @@ class ValueBuilder(Source):
         return True
 
     def _key(self, token: Any, is_edit: bool) -> tuple[Key, int]:
-        """The key that a token starts with, which is empty if it is a mistake, and its length."""
+        """Returns the key that starts `token` (empty if invalid), and its length in the text."""
         found = pattern("(?P<STRING>[rR]?$QUOTED)|(?P<WORD>$PATH)|(?P<NUMBER>$NUMERAL)").match(
             token
         )
@@ -244,9 +243,9 @@ class ValueBuilder(Source):
     def refuse_two_readings(
         self, entries: list[Entry], start: int, end: int, brace: int | None = None
     ) -> None:
-        """Check the entries of `text[start:end]`, once its tables' rows have become objects.
+        """Reports ambiguous numbers (`[1,249.50]`) and Windows paths in `text[start:end]`.
 
-        An OUT gives the place of its `brace`. If it is valid JSON, `[20,149.99]` is two numbers.
+        `brace` is the offset of OUT's `{`. If OUT is valid JSON, `[20,149.99]` is two numbers.
         """
         if not pattern(",[0-9]{3}|\\\\").search(self.text, start, end):
             return

@@ -21,7 +21,7 @@ def _flag(default: bool | None = False) -> Any:
 
 
 def _exact_body() -> Any:
-    """The body as an argument gets it: unlike `content`, with its indent and last line break."""
+    """Defines `exact`: the body as passed to a tool, with its indent and last line break kept."""
     content = Factory(lambda node: node.content, takes_self=True)
     return attrs.field(default=content, eq=False, repr=False)
 
@@ -38,7 +38,7 @@ class Node:
 
 @define
 class Reference(Node):
-    """A bare word: an alias, `note.key`, an enum member or, in a call, a way into a result."""
+    """A bare word: an alias, `note.key`, an enum member or, in a call, a path like `user.id`."""
 
     name: str
     start: int = _offset()
@@ -46,7 +46,7 @@ class Reference(Node):
 
     @property
     def path(self) -> tuple[str | int, ...]:
-        """The name's steps.
+        """The name split into keys and indexes.
 
         >>> Reference('rows[0].user["first name"]').path
         ('rows', 0, 'user', 'first name')
@@ -57,7 +57,7 @@ class Reference(Node):
 
 @define
 class Literal(Node):
-    """A string, number, boolean or null. `text` is how any but a string was written."""
+    """A string, number, boolean or null. `text` is its source text, or None for a string."""
 
     value: str | int | float | bool | None
     text: str | None = None
@@ -85,14 +85,14 @@ class Group(Node):
     start: int = _offset()
     end: int = _offset()
     is_tuple: bool = False
-    #: For the rows of a table, its `Column`.
+    #: If the items are a table's rows, the table's header, as a `Column`.
     header: Any = _flag(None)
-    #: The reply was cut inside it, and it has only what had ended.
+    #: The reply was cut off inside this group, so it holds only the finished items.
     is_open: bool = _flag()
 
 
 class Slice(NamedTuple):
-    """The last step of a key in an EDIT."""
+    """The `[start:stop]` that may end a key in an EDIT, as in `lines[2:]`."""
 
     start: int | None
     stop: int | None
@@ -220,7 +220,7 @@ def note_key(node: Declaration) -> str | None:
 
 
 def note_name(node: Declaration) -> str | None:
-    """`note.key`, for a note."""
+    """Returns `note.key` if the declaration is a note, or else None."""
     return None if isinstance(node, RLvar) or node.model != NOTE else f"{NOTE}.{node.field}"
 
 
@@ -233,7 +233,7 @@ def shortcut_key(node: Declaration) -> str:
 
 
 class OutBlock(Node):
-    """`OUT{…}`. `body` tells references from strings; `fields` is a plain view of it."""
+    """`OUT{…}`. `body` is its AST. `fields` is plain data, in which aliases look like strings."""
 
     __slots__ = ("body", "declared", "end", "start")
 

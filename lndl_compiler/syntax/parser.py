@@ -34,7 +34,7 @@ from .runs import decode_run
 from .scanner import Out, Scanner, Tag
 from .source import expected_terminals, failure_position, span_of
 
-#: Gives a span of the parsed text as a span of the reply.
+#: Converts a span of the parsed text to a span of the original reply.
 Place = Callable[[int, int], tuple[int, int]]
 
 _TAG = (
@@ -47,7 +47,7 @@ _INDENTS = re.compile(r"\n([ \t]*+)(?=\S)")
 class ParsedBlock(NamedTuple):
     declarations: list[Declaration]
     outs: list[OutBlock]
-    #: The text between them, as spans of the reply.
+    #: The text outside the declarations and OUTs, as spans of the reply.
     prose: list[tuple[int, int]]
     #: The words in the headers of tags that could not be read.
     broken_aliases: set[str]
@@ -57,9 +57,9 @@ class ParsedBlock(NamedTuple):
 def parse(
     text: str, offset: int = 0, indent: int = 0, place: Place | None = None, is_cut: bool = False
 ) -> ParsedBlock:
-    """`text` starts at `offset` in the reply. If it was edited, `place` leads back to the reply.
+    """Parses `text`, which starts at `offset` in the reply. `place` maps a repaired text's spans.
 
-    With `is_cut`, it is the finished part of a cut OUT, so its open brackets are no error.
+    With `is_cut`, `text` is the finished part of a cut OUT, so its open brackets are no error.
     """
     block = _Block(text, offset, indent, is_cut)
     try:
@@ -139,7 +139,7 @@ class _Block(ValueBuilder):
             self.outs.append(OutBlock.of(Run(data, written, opener, first, first + len(written))))
 
     def add_pieces(self) -> None:
-        """Parse each construct alone, so that one error hides no other."""
+        """Parse each tag and OUT separately, so that one error hides no other."""
         text, offset = self.text, self.offset
         position = left_open = 0
         for construct in Scanner(text).constructs():
@@ -198,7 +198,7 @@ class _Block(ValueBuilder):
         self.broken.add("")
 
     def _declare(self, start: int, header: str, body: str, end: int) -> None:
-        """`header` is all of ` Line.qty q>`."""
+        """Adds a declaration. `header` is the opening tag after its name, like ` Line.qty q>`."""
         body_start = start + len("<lvar") + len(header)
         words = header[:-1].split()
         if not header.isascii() and not all(map(is_name, words)):
@@ -235,7 +235,7 @@ class _Block(ValueBuilder):
         )
 
     def _lines(self, body: str, is_cdata: bool) -> tuple[str, str, bool | None]:
-        """A body of several lines as OUT gets it, and as an argument does."""
+        """Returns a multi-line body's `content`, `exact` and `lost_last_break` (see `Lvar`)."""
         indent = indent_in(body, self.indent)
         lines = unindent(body, indent)
         content = lines if is_cdata else _dedent(lines).strip()
@@ -255,7 +255,7 @@ class _Block(ValueBuilder):
 
 
 def _levels(node: Node) -> int:
-    """Each step of a dotted key is a level too."""
+    """Returns how deeply `node` nests, counting each step of a dotted key as a level."""
     if isinstance(node, Object):
         return max((max(len(e.key), 1) + _levels(e.value) for e in node.entries), default=1)
     return 1 + max(map(_levels, node.items), default=0) if isinstance(node, Group) else 0
@@ -276,9 +276,9 @@ def _cdata(body: str) -> tuple[int, int] | None:
 
 
 def _without_layout(body: str) -> tuple[str, bool | None]:
-    r"""`\nhello\n` is `hello`, but `\none\ntwo\n` is `one\ntwo\n`, and `hello\n` stays.
+    r"""Strips the line break after the opening tag and, around a single line, the last one too.
 
-    For a body on lines of its own, also whether it lost its last line break.
+    The flag is `Lvar.lost_last_break`. `\nhi\n` gives `hi`, and `\na\nb\n` gives `a\nb\n`.
     """
     opening = next((mark for mark in ("\n", "\r\n") if body.startswith(mark)), "")
     lines = body[len(opening) :]

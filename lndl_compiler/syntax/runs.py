@@ -1,7 +1,7 @@
-"""Decodes the runs of literals in runs.lark. With their bare keys quoted they are JSON.
+"""Decodes runs (see runs.lark) quickly, by quoting their bare keys and reading them as JSON.
 
-Nothing is reported here. Where a rule may have something to say, there is no data, and the run is
-read by the grammar's rules.
+Nothing is reported here. If a run may hold an error or a doubt, decoding returns None, and the
+caller parses the run with Lark instead.
 """
 
 import json
@@ -17,7 +17,7 @@ from .tables import Column, plain_rows
 
 ReadHeader = Callable[[str], Column | None]
 
-# Matches take turns: all up to a bare key, then that key with any columns.
+# Matches alternate between the text up to a bare key, and that key with any table columns.
 _DATA_OR_KEY = '(?:[^"A-Za-z_]++|$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
 _TRAILING_COMMA = ",\\s*+[\\]}]"
 _SPACED_CELL = "(?<!\\]),\\s|,\\s++[^\\[\\]]|\\s,"
@@ -55,7 +55,7 @@ def decode_arguments(written: str) -> dict[str, Any] | None:
 
 def _decoded(text: str, read_header: ReadHeader | None) -> Any:
     if "\\" in text:
-        # The key that a string stands under isn't known here, so it is taken to be `path`.
+        # A string's key isn't known here, so assume `path`, whose backslashes are checked hardest.
         strings = pattern("$RUN_STRING").findall(text)
         if not all(reads_plainly(each, "path") for each in strings if "\\" in each):
             return None

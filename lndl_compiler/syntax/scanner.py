@@ -1,4 +1,4 @@
-"""Finds the landmarks in a text, and measures tags and OUTs, well-formed or not.
+"""Finds landmarks (tags, OUTs, fences, comments, markers like `<think>`) and where each ends.
 
 Fence finding, repair and error reporting all have to step over bodies and strings. They do it
 here, with the grammar's terminals. Nothing in this module builds a value.
@@ -21,15 +21,15 @@ _MODELS_MARKERS = (
     "|(?P<maybe_reasoning>$MAYBE_REASONING)|(?P<foreign>$FOREIGN_START))"
 )
 
-#: Where a construct ends or was given up, whether it is closed, and whether it is `left_open`.
+#: A tag's, OUT's or comment's end offset, whether it is closed, and `Tag.left_open`.
 Extent = tuple[int, bool, bool]
 
 
 class Landmarks(NamedTuple):
-    """Templates that match up to the end of the next landmark.
+    """Regex templates that skip to the next landmark: a tag, OUT, fence, comment or marker.
 
-    Models' markers take long to compile, so `usual` only stops where one could start, at a
-    `marker`, and `with_markers` goes on from there.
+    The patterns for markers such as `<think>` are slow to compile. So `usual` only stops where
+    one could start, and `with_markers` is used from there.
     """
 
     usual: str
@@ -42,14 +42,14 @@ def _up_to(marks: str, skipped: str, tags: str = "") -> str:
 
 
 def landmarks(skipped: str = "", tags: str = "") -> Landmarks:
-    """Builds the templates. `skipped` and `tags` are extra alternatives that end in `|`."""
+    """`skipped` matches more text to pass over, and `tags` more to stop at. Each ends in `|`."""
     return Landmarks(
         _up_to(f"{_LNDL_MARKS}|(?P<marker>$MARKER_START)", skipped, tags),
         _up_to(f"{_LNDL_MARKS}|{_MODELS_MARKERS}", skipped, tags),
     )
 
 
-#: Outside a block, a line that starts with # is a heading. `plain` is a run of declarations.
+#: Outside a block, `#` starts a heading, not a comment. `plain` matches a row of simple tags.
 IN_PROSE = landmarks(tags="(?P<plain>(?:$PLAIN_DECLARATION\\s*+)++)|")
 IN_BLOCK = landmarks(skipped="$PLAIN_DECLARATION|$LINE_COMMENT|")
 EVERY_TAG = Landmarks(_up_to(_LNDL_MARKS, "$LINE_COMMENT|"))
@@ -57,7 +57,7 @@ ONLY_FENCES = Landmarks("(?:[^`~]++|(?!$FENCE)[`~])*+(?P<fence>$FENCE)")
 
 
 def reasoning_closer(opener: str) -> str:
-    """The template of what ends the section: `</think>` ends `<think>`, but not `<reasoning>`."""
+    """Returns the template for the closer of `opener`, such as `</think>` for `<think>`."""
     if pattern("$TOKEN_OPEN").fullmatch(opener):
         return "$TOKEN_END"
     name = pattern("$REASONING_NAME").findall(opener)[0].casefold()
@@ -82,7 +82,7 @@ def has_open_string(text: str, start: int, end: int) -> bool:
 
 @define
 class Tag:
-    """A declaration's parts. With no closer, `body_end` is where the search for one stopped."""
+    """The offsets of a declaration's parts. If unclosed, `body_end` is where the search stopped."""
 
     kind: str
     start: int
@@ -107,7 +107,7 @@ class Out:
 
 
 class Scanner:
-    """Linear on any text: no search for a closer is ever repeated over the same stretch."""
+    """Searches one text. It remembers each search for a closer, so the total time stays linear."""
 
     __slots__ = ("_searched", "strings_unsafe_until", "text")
 
@@ -118,7 +118,7 @@ class Scanner:
         self.strings_unsafe_until = 0
 
     def landmark(self, templates: Landmarks, position: int) -> tuple[str, int, int]:
-        """The kind and span of the next landmark; the kind is empty at the end of the text."""
+        """The kind and span of the next tag, OUT, fence or other mark. With none, kind is empty."""
         found = pattern(templates.usual).match(self.text, position)
         if found and found.lastgroup == "marker":
             found = pattern(templates.with_markers).match(self.text, found.start("marker"))
@@ -145,7 +145,7 @@ class Scanner:
         return found.end() if found else None
 
     def extent(self, kind: str, start: int, opener_end: int, in_prose: bool) -> Extent:
-        """Measure the construct that starts at a landmark of this kind."""
+        """Finds the end of the tag, OUT, comment or other `kind` of section opened at `start`."""
         if kind == "out":
             out = self.out(start, opener_end)
             return out.end, out.closed, False
@@ -203,7 +203,7 @@ class Scanner:
         return self.find("$ANY_TAG", position), True
 
     def _is_mention(self, tag: Tag) -> bool:
-        """Whether a tag in prose only seems closed, by a declaration in the block after it."""
+        """Whether prose only talks about a tag, whose seeming closer belongs to a later tag."""
         if self.end_of("$CDATA_OPEN|\\s*+$CALL_START", tag.body_start):
             return False
         if self.find("$TAG_START", tag.body_start) >= tag.body_end:

@@ -63,7 +63,6 @@ def span_of(node: Any) -> tuple[int, int]:
 
 
 def failure_position(failure: UnexpectedInput, text: str) -> int:
-    """Where the first thing that can't be read starts."""
     # Lark's end token borrows the position of the token before it.
     if isinstance(failure, UnexpectedToken) and failure.token.type == "$END":
         return len(text)
@@ -72,7 +71,7 @@ def failure_position(failure: UnexpectedInput, text: str) -> int:
 
 
 def expected_terminals(failure: UnexpectedInput) -> set[str]:
-    """What could have been read there."""
+    """The names of the terminals that the parser would have accepted where it failed."""
     if isinstance(failure, UnexpectedCharacters):
         return failure.allowed
     return failure.expected if isinstance(failure, UnexpectedToken) else set()

@@ -20,9 +20,9 @@ _HEADER_AS_ROW = Message(
 
 @define
 class Column(Node):
-    """A key in a table's header. With `columns`, what stands under it is a list of rows."""
+    """A table's header, or one column in it. If it has `columns`, its value is a list of rows."""
 
-    #: Empty where the key was refused.
+    #: The name, split at its dots. Empty if the name had an error.
     key: tuple[Any, ...]
     columns: "list[Column] | None"
     start: int
@@ -34,7 +34,7 @@ class Column(Node):
 
 
 def rows_as_objects(source: Source, header: Column, value: Expression) -> Expression:
-    """What is wrong is reported to `source`, and a Mistake stands in its place."""
+    """Turns each row into an `Object`. A bad row is reported to `source`, and becomes a Mistake."""
     columns = header.columns
     if columns is None or type(value) is Mistake or _is_null(value):
         return value
@@ -117,14 +117,14 @@ def _is_null(value: Expression) -> bool:
 
 
 def _is_flat(rows: Group) -> bool:
-    """`["Ann", 30]`, where `[["Ann", 30]]` belongs, is one error and not one for each cell."""
+    """Whether a table has bare cells and no rows: `["Ann", 30]` for `[["Ann", 30]]`."""
     items = [each for row in rows.items for each in (row.data if type(row) is Run else [row])]
     nested = (Group, Object, Mistake, list, dict)
     return bool(items) and not any(isinstance(item, nested) for item in items)
 
 
 def _spells_out(row: Object, columns: list[Column]) -> bool:
-    """Whether a row was written as the very object that it stands for."""
+    """Whether a row was written as an object whose keys are exactly the table's columns."""
     return (
         len(row.entries) == len(columns)
         and {entry.key for entry in row.entries} == {column.key for column in columns}
