@@ -14,7 +14,7 @@ _NEAR = 80
 
 
 def first_call(reply: str, text: Span, tools: Parameters) -> tuple[str, tuple[int, int]] | None:
-    """The tool and the place of the first thing in `text` that looks like a call."""
+    """The tool's name and the span of the first thing in `text` that looks like a call."""
     if not tools:
         return None
     names = "|".join(map(re.escape, sorted(tools, key=len, reverse=True)))
@@ -45,7 +45,7 @@ def _sets_a_parameter(after: str, parameters: Collection[str]) -> bool:
 
 
 def has_other_words(reply: str, text: Span, tools: Collection[str]) -> bool:
-    """Whether a call stands among words. One stray word, such as `commentary`, is part of it.
+    """Whether `text` has two or more words besides tool names, strings and bracketed data.
 
     >>> [has_other_words(t, Span(0, len(t)), ["f"]) for t in ("f json{id: 7}", "You can f(id=7)")]
     [False, True]

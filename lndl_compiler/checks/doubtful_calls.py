@@ -56,7 +56,7 @@ def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     # If every call is inside a sentence, that may be the model's style, so it has a separate code.
     warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
     if marked or reasoning or layout.other_fences or layout.foreign:
-        # A later doubt replaces an earlier one, so the most telling come last.
+        # A later doubt about a call replaces an earlier one, so the strongest come last.
         known = calls.marked(layout.foreign, reasoning.end() if reasoning else 0)
         for index, doubt in (*calls.set_apart(layout.other_fences), *known):
             doubts[index] = doubt
@@ -73,7 +73,7 @@ def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
 
 
 class _Calls:
-    """Each method yields the index and the doubt of the calls that one rule catches."""
+    """Each public method applies one rule, and yields `(index in lacts, doubt)` per call caught."""
 
     def __init__(self, reply: str, program: Program, prose: Prose, with_marks: Prose) -> None:
         self.reply, self.prose, self.with_marks = reply, prose, with_marks
@@ -92,7 +92,7 @@ class _Calls:
                 yield index, doubt
 
     def set_apart(self, fences: list[Span]) -> Iterator[tuple[int, _Doubt]]:
-        """Calls in a kind of section or fence that doesn't hold all the others too."""
+        """Finds calls that are in a kind of section or fence that some other call is not in."""
         reply, out = self.reply, self.out
         if len(self.lacts) < 2 or (out and self._all_are_named(reply[out.start : out.end])):
             return
@@ -147,7 +147,7 @@ class _Calls:
         return count_named(out_text, self.lacts) == len(self.lacts)
 
     def _is_unconfirmed(self, span: Section | Span) -> bool:
-        """Whether no OUT outside `span` shows that the calls inside it are meant."""
+        """Whether there is no OUT outside `span` to confirm that the calls in it are meant."""
         return not self.out or span.start < self.out.start < span.end
 
     def _held_by(self, spans: Iterable[_Span]) -> Iterator[tuple[range, _Span]]:
@@ -161,6 +161,5 @@ class _Calls:
 
 
 def count_named(out_text: str, lacts: Sequence[Lact]) -> int:
-    """How many of the calls an OUT names."""
     names = set(pattern("$NAME").findall(out_text))
     return sum(node.alias in names for node in lacts)

@@ -26,7 +26,7 @@ class _Stretch(NamedTuple):
 
 
 def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
-    """Returns a problem for each doubtful declaration by its alias, and for OUT under ""."""
+    """Returns a problem for each declaration that may not be final, by alias. OUT's key is ""."""
     reply, program = parsed.reply, parsed.program
     prose = outside_other_fences([*parsed.prose, *layout.outside_prose()], layout)
     stretches = list(_marked(reply, prose))
@@ -90,9 +90,9 @@ def _awaiting_the_user(parsed: ParsedReply, prose: Prose) -> Iterator[_Stretch]:
 def without_mentioned_edits(
     reply: str, blocks: list[ParsedBlock], has_draft: bool
 ) -> list[ParsedBlock]:
-    """In unfenced text, an `EDIT{…}` inside a sentence is prose.
+    """Drops each `EDIT{…}` that is inside a sentence, since the model is only talking about it.
 
-    If there is a draft to amend and the reply has no other OUT or EDIT, it counts after all.
+    They are all kept if there is a draft to amend and the reply has no other OUT or EDIT.
     """
     mentions = [
         out.span

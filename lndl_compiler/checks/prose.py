@@ -17,7 +17,7 @@ from .own_words import outside_other_fences
 from .surroundings import is_part_of_prose, marks_in
 from .unread import untagged
 
-#: The one field of the class `Answer`, which is what a turn with no target gives.
+#: The only field of `Answer`, the class that a turn returns when it has no target.
 ANSWER_KEY = "answer"
 _AS_OUT = 'If the answer is this very text, write it as `OUT{{{}:r"""…"""}}`.'
 _TO_CALL = "To call a tool, write `<lact r1>tool(name=value)</lact>`, and stop."
@@ -31,7 +31,7 @@ class _Doubt(NamedTuple):
 
 
 def prose_key(target: Target) -> str | None:
-    """The key in OUT that prose stands for, or None if the target takes no text."""
+    """The OUT key to put a plain-text reply under, or None if the target takes no text."""
     shape = target.shape
     if isinstance(shape, Model) and "Answer" in shape.names and len(shape.fields) == 1:
         field = shape.fields[0]
@@ -85,7 +85,7 @@ def _announced_call(reply: str, text: Span) -> _Doubt | None:
 
 
 def _out_in_sentence(parsed: ParsedReply) -> _Doubt | None:
-    """In `The syntax is OUT{answer:"hi"} with your text in it`, the answer is the sentence."""
+    """Returns a doubt if the OUT is inside a sentence, since the sentence may be the answer."""
     out = parsed.program.out_block
     if not (out and is_part_of_prose(parsed.reply, parsed.prose, out.span)):
         return None
@@ -94,7 +94,7 @@ def _out_in_sentence(parsed: ParsedReply) -> _Doubt | None:
 
 
 def prose_so_far(reply: str) -> tuple[str, bool]:
-    """The plain answer in an unfinished reply, and whether more plain text just extends it."""
+    """Returns an unfinished reply's plain answer, and whether new plain text can be appended."""
     layout = find_blocks(reply)
     text = reply[_text_start(reply, layout) :]
     is_reasoning = layout.left_open or len(layout.reasoning) > 1

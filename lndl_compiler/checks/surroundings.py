@@ -32,7 +32,7 @@ class Section(NamedTuple):
     end: int
     #: The normalized name: `step` for `<step n="1">`, `<Step2>` and `[STEP]` alike.
     name: str
-    #: The mark that opens it, or that closes it if the reply began inside.
+    #: The section's opening mark, or its closing mark if it has no opening one.
     mark: str
 
 
@@ -59,7 +59,10 @@ def known_sections(opener: str, closer: str, reply: str, prose: Prose) -> list[S
 
 
 def paired_sections(reply: str, prose: Prose) -> list[Section]:
-    """Pairs up marks. A lone opener (`List<int>`) is ignored; a lone closer covers all before."""
+    """Finds sections between paired marks, such as `<step>` and `</step>`.
+
+    A lone opener (`List<int>`) is ignored. A lone closer's section starts where the reply does.
+    """
     sections: list[Section] = []
     opened: dict[str, list[re.Match[str]]] = {}
     for found in marks_in("$SECTION_MARK", reply, prose):
@@ -87,9 +90,9 @@ def first_result(reply: str, prose: Prose, first_call: int) -> int:
 
 
 def has_question_beside(reply: str, prose: Prose, start: int, end: int) -> bool:
-    """Whether the calls from `start` to `end` are only offered.
+    """Whether a question is next to the calls from `start` to `end`, so they may be an offer.
 
-    They are if the last sentence before them is a question, or if any sentence after them is.
+    Only the last sentence before the calls counts, but any sentence after them does.
     """
     before = [(first, last) for first, last in prose if last <= start]
     for first, last in reversed(before):
@@ -144,7 +147,7 @@ def _is_word(character: str) -> bool:
 
 
 def _is_one_line(reply: str, start: int, end: int) -> bool:
-    """Whether quoted text is one line. A call that the quotes touch counts as one line."""
+    """Whether the quoted text has no line break, or else starts with `<` and ends with `>`."""
     return reply[start] + reply[end - 1] == "<>" or reply.find("\n", start, end) < 0
 
 
@@ -178,7 +181,7 @@ def is_mentioned(reply: str, prose_start: int, start: int, end: int) -> bool:
 
 
 def is_part_of_prose(reply: str, prose: Prose, span: Span) -> bool:
-    """Whether an OUT or an EDIT stands in a sentence. `prose` is in order."""
+    """Whether the OUT or EDIT at `span` is in a sentence or blockquote. `prose` must be sorted."""
     index = bisect_left(prose, span.start, key=lambda each: each[1])
     lead_in = (
         prose[index][0] if index < len(prose) and prose[index][1] == span.start else span.start

@@ -74,7 +74,7 @@ def untagged(tool: str) -> str:
 def call_lines(
     reply: str, prose: surroundings.Prose, tools: Container[str]
 ) -> Iterator[tuple[str, tuple[int, int]]]:
-    """The tool and the place of each line that is only a call."""
+    """Yields the tool's name and the call's span, for each line of prose that is only a call."""
     search = pattern("$CALL_LEAD(?P<call>(?P<tool>$TOOL_NAME)$CALL_REST)").finditer
     for line in (line for span in prose for line in search(reply, *span)):
         if line["tool"] in tools:
@@ -102,7 +102,7 @@ def starts_line(reply: str, start: int) -> bool:
 
 
 def check_other_answers(parsed: ParsedReply, layout: Layout, report: Report) -> None:
-    """An OUT after the fence may repeat the answer or mention `OUT{…}`, but not change it."""
+    """Reports an OUT after the fence that gives a different answer from the OUT inside it."""
     reply, declared, out = parsed.reply, parsed.declared, parsed.program.out_block
     if not (out and (strays := outs_after(layout, out.start)[-MAX_PER_SEVERITY:])):
         return
@@ -117,7 +117,7 @@ def check_other_answers(parsed: ParsedReply, layout: Layout, report: Report) -> 
         other = _meaning(OutBlock.of(block.outs[0].body, declared).fields, bodies)
         if starts_line(reply, start) and pattern("[^\\w\\n]*+(?![^\\n])").match(reply, end):
             differs = bool(other) and other != fields
-        else:  # in a sentence, `OUT{field: value}` is a mention, and `OUT{city: "Lyon"}` is not
+        else:  # in a sentence, only a new value for one of the answer's own keys counts
             differs = any(key in fields and fields[key] != value for key, value in other.items())
         if differs:
             message = Message(
@@ -137,7 +137,7 @@ def _declarations(reply: str, tags: list[Construct]) -> Iterator[Declaration]:
 
 
 def _meaning(value: Any, bodies: Mapping[str, str]) -> Any:
-    """An OUT's fields with each alias spelled out, so that `[a]` and `"Paris"` can be the same."""
+    """Replaces each alias in `value` by its tag's body, so that `[a]` can equal `"Paris"`."""
     if isinstance(value, dict):
         return {key: _meaning(member, bodies) for key, member in value.items()}
     if isinstance(value, list):

@@ -114,7 +114,7 @@ def _tagged(values: Values, form: Schema, name: str) -> Expression:
 
 
 class _Tags:
-    """The `tags` form. A value that is always there, once, gets a tag; the rest are literals."""
+    """Builds the `tags` form. Required scalars outside lists get tags; the rest are literals."""
 
     def __init__(self, values: Values) -> None:
         self.values = values

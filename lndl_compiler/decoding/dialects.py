@@ -150,9 +150,9 @@ def _is_short(expression: Repeat) -> bool:
 
 
 def _in_class(ranges: tuple[tuple[int, int], ...]) -> str:
-    """xgrammar reads `\\x2Fa` as one character, and llguidance's GBNF reader fails on `\\u002F`.
+    """Writes the inside of a `[…]` class, escaping any hex digit that follows a `\\x` escape.
 
-    So no hex digit follows a `\\x` escape: `/` and `a` are `\\x2F\\x61`.
+    xgrammar reads `\\x2Fa` as one character, and llguidance's GBNF reader fails on `\\u002F`.
     """
     text = ""
     for low, high in ranges:
@@ -243,7 +243,7 @@ def decoding_grammar(
         plain: Expression = IMPOSSIBLE
         if listed and policy == "agent":
             blocks.append(choice(calls(listed, style, max_calls, chains), NEXT_PART))
-        elif listed:  # with no fence, a small model that starts `<lndl>` is forced to `<lvar`
+        elif listed:  # require a fence, or a small model that starts `<lndl>` is forced to `<lvar`
             blocks.append(_fenced(calls(listed, style, max_calls, chains)))
         if target is not None or not listed:
             answered = analyse(_PLAIN_ANSWER if target is None else target)

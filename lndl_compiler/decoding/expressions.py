@@ -63,7 +63,7 @@ class Named:
 
 
 Expression = str | Characters | Sequence | Choice | Repeat | Named
-#: Matches no text. The functions below drop whatever would need it.
+#: Never matches. A sequence that contains it is impossible too, and a choice leaves it out.
 IMPOSSIBLE = Choice(())
 
 
@@ -114,7 +114,7 @@ def named(name: str, part: Expression) -> Expression:
 
 
 def separated(item: Expression, least: int, most: int | None, comma: str) -> Expression:
-    """From `least` to `most` items, with commas."""
+    """Matches `least` to `most` repeats of `item`, with `comma` between them."""
     if most == 0:
         return IMPOSSIBLE if least else ""
     more = repeat(sequence(comma, item), max(least - 1, 0), most and most - 1)
@@ -122,7 +122,7 @@ def separated(item: Expression, least: int, most: int | None, comma: str) -> Exp
 
 
 def members(listed: list[tuple[Expression, bool]], comma: str) -> Expression:
-    """Matches the members in order, with commas. Those not marked as required may be left out."""
+    """Matches the members in order, with commas. Each comes with whether it is required."""
     anywhere_first: Expression = ""
     rest: Expression = ""
     for member, required in reversed(listed):

@@ -70,7 +70,7 @@ def from_regex(
         inner = branches()
         return inner[0] if len(inner) == 1 else [_joined(inner)]
 
-    # A pattern is searched for, so any text may stand at an end that has no anchor.
+    # A pattern may match anywhere in a string, so allow any text at an end with no `^` or `$`.
     anything = repeat(spell(_ANY), 0, longest)
     by_anchors: dict[tuple[bool, bool], list[list[Expression]]] = {}
     for parts in branches():

@@ -70,7 +70,7 @@ def _but(characters: str) -> Characters:
 
 
 def in_quotes(characters: Characters) -> Expression:
-    """One character of a string, with an escape where it needs one."""
+    """Matches one of `characters` as written in a quoted string, escaped where necessary."""
     escapes = (json.dumps(each)[1:-1] for each in _ESCAPED if each in characters)
     plain = characters - ~_PRINTABLE - one_of(_ESCAPED)
     if len(plain.ranges) == 1 and plain.ranges[0][0] == plain.ranges[0][1]:
@@ -263,13 +263,13 @@ def bare(form: Schema) -> Expression:
 
 
 def is_free_text(form: Schema) -> bool:
-    """Whether `form` takes any string, and so fits a tag, whose body loses its outer spaces."""
+    """Whether `form` is an unconstrained string. Only those are safe in a tag, which trims text."""
     is_text = form.get("type") == "string" and choices_of(form) is None
     return is_text and not _TEXT_CONSTRAINTS & form.keys()
 
 
 def counts(form: Schema, noun: str, limit: int | None) -> tuple[int, int | None]:
-    """The minimum and maximum for `noun`, such as "Items". The schema's minimum beats `limit`."""
+    """The schema's `min<noun>` and `max<noun>`. `limit` caps the maximum, but not below the min."""
     least = int(form.get(f"min{noun}", 0))
     limits = [form.get(f"max{noun}"), limit and max(limit, least)]
     return least, min((int(each) for each in limits if each is not None), default=None)
@@ -281,7 +281,7 @@ def _format(pattern: str, name: str) -> Expression:
 
 
 def _fits(value: Any, form: Schema) -> bool:
-    """Whether an enum value meets the other keywords, as null doesn't under `type: "string"`."""
+    """Whether an enum's value also meets the schema's other keywords, such as `type`."""
     asked = {keyword: form[keyword] for keyword in _BESIDE_CHOICES if keyword in form}
     return is_valid(asked, value)
 

@@ -40,7 +40,7 @@ class Values:
         results: Expression = IMPOSSIBLE,
         in_call: bool = False,
     ) -> None:
-        """`look_alikes` has, for each union, the members that are written as `{Reject: {…}}`.
+        """`look_alikes` lists, per union, the members to wrap in their name: `{Reject: {…}}`.
 
         `results` matches an earlier call's result, which may stand for any value.
         """
@@ -52,7 +52,7 @@ class Values:
         self._forms: dict[str, list[Schema]] = {}
 
     def forms(self, schema: Any, place: str) -> list[Schema]:
-        """Returns the schema's alternatives, and notes their unenforced constraints at `place`."""
+        """Returns the schema's alternatives ("forms"), and records their unenforced constraints."""
         if (key := identity(schema)) not in self._forms:
             forms = self.document.forms(schema)
             if any(form.get("type") == "number" for form in forms):
@@ -70,7 +70,6 @@ class Values:
         return self._forms[key]
 
     def sole_object(self, schema: Any, place: str) -> Schema | None:
-        """The schema's only alternative, if that is an object."""
         forms = self.forms(schema, place)
         return forms[0] if len(forms) == 1 and is_object(forms[0]) else None
 

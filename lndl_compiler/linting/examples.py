@@ -1,4 +1,4 @@
-"""The problems of each `lndl` example in a passage, less those that a placeholder may explain."""
+"""Checks each `lndl` example in a passage, ignoring problems that a placeholder may cause."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -27,7 +27,6 @@ class Checked(NamedTuple):
     result: Result[Any]
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        """A span of the reply, as a span of the file."""
         return self.passage.span(self.offset + start, self.offset + end)
 
 

@@ -34,7 +34,7 @@ def fixed(
     reader: Reader | None = None,
     codes: Container[Code] = tuple(Code),
 ) -> tuple[str, int]:
-    """`text` with the repairs among `codes` made, and how many they were."""
+    """Returns `text` with the problems of the given `codes` repaired, and the number of repairs."""
     repairs = safe_repairs(text, replies_in(text, compiler, reader), compiler, reader, codes)
     return _repaired(text, repairs), len(repairs)
 
@@ -97,7 +97,7 @@ def _may_name_a_class(checked: Checked, compiler: Compiler[Any]) -> bool:
 
 
 def _is_plain(checked: Checked, edit: Edit) -> bool:
-    """Whether the edit touches no placeholder, and spans as much in the file as in the reply."""
+    """Whether the edit is over text with no placeholder, and the same length in file and reply."""
     start, end = checked.span(edit.start, edit.end)
     has_placeholder = UNKNOWN in checked.reply[edit.start : edit.end] + edit.text
     return end - start == edit.end - edit.start and not (

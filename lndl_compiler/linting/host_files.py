@@ -19,13 +19,13 @@ from .templates import filled, formatted
 
 Reader = Callable[[str], list[Passage]]
 
-# tomllib gives no positions, so each string is cut out by its quotes and handed to it alone.
+# Finds TOML strings. tomllib gives no positions, so we locate each string and parse it alone.
 _TOML_STRING = re.compile(
     r"""#.*|("{3}(?:\\[\s\S]|[^\\])*?"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*+"|'[^']*+')"""
 )
 _JSON_STRING = re.compile(r'"(?:\\.|[^"\\])*+"')
 _CELL_SOURCE = re.compile(r'"source"\s*:\s*')
-# The first character of `%pip install x`, `!ls`, `files = !ls` or `print?`.
+# Matches the first character of an IPython-only line: `%pip install x`, `files = !ls`, `print?`.
 _MAGIC = re.compile(r"^([ \t]*+)(?=[%!]|\w++ *+= *+[%!]|[\w.]++\?++$).", re.MULTILINE)
 
 
@@ -128,7 +128,7 @@ _FIELD = r"(?<!\\N)$FORMAT_PART"
 
 
 def python_strings(code: str) -> Iterator[Passage]:
-    """The texts with examples that the code builds: strings, f-strings, sums and joins."""
+    """Yields each string with LNDL that the code builds from literals, f-strings, `+` or `join`."""
     with warnings.catch_warnings(action="ignore"):  # `ast` warns of escapes such as \d
         pending: list[ast.AST] = [ast.parse(code, "Python {}.{}".format(*sys.version_info))]
     lines = re.findall(r"[^\r\n]*+(?:\r\n?|\n|\Z)", code)

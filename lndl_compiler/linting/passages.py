@@ -89,7 +89,7 @@ def _width(char: str, source: str, position: int) -> int:
     if here == char or (char, here) == (" ", "\n"):  # YAML folds lines
         return 1
     escape = _ESCAPE.match(source, position) if here == "\\" else None
-    if not escape or escape[0][1] == char:  # the second half of `\\u00e9` is no escape
+    if not escape or escape[0][1] == char:  # in `\\u00e9`, the second `\` starts no escape
         return 0
     is_number = len(escape[0]) > 2 or escape[0][1].isdigit()
     return len(escape[0]) if is_number or escape[0][1] == _LETTERS.get(char) else 0

@@ -57,7 +57,7 @@ def examples_in(text: str) -> Iterator[Example]:
 
 
 def unchecked_in(text: str) -> Problem | None:
-    """A warning for the first LNDL outside every example, including those marked `wrong`."""
+    """Warns of the first LNDL that is in no example. Examples marked `wrong` count as examples."""
     rest = list(_without_guidance(text))
     for reply, offset in (*examples_in(text), *find_examples(text, only_wrong=True)):
         rest[offset : offset + len(reply)] = " " * len(reply)

@@ -35,12 +35,11 @@ def rules() -> dict[Code, Rule]:
 
 
 def setting(rule: Rule) -> dict[str, Any]:
-    """What the rule's examples need: `Compiler` arguments or an earlier reply, and `shown` text."""
+    """The rule's `[given]` table: what its examples need to run, and `shown`, a description."""
     return dict(_source()["given"][rule.given]) if rule.given else {}
 
 
 def explanation(rule: Rule) -> str:
-    """One rule, as Markdown."""
     given = f" {setting(rule)['shown']}" if rule.given else ""
     paragraphs = [
         f"### {rule.code}",

@@ -23,7 +23,7 @@ def filled(passage: Passage) -> list[Passage]:
 
 
 def formatted(part: str) -> str:
-    """What `str.format` makes of a doubled brace or a field."""
+    """Renders a piece of a format string: a doubled brace as one brace, a field as `UNKNOWN`."""
     return part[0] if part in ("{{", "}}") else UNKNOWN
 
 
@@ -69,7 +69,7 @@ class _Piece(NamedTuple):
     inside: tuple[tuple[_Block, int], ...]
 
     def is_shown(self, choice: tuple[int, ...]) -> bool:
-        """Whether `choice`, a branch index per depth, shows this piece. Indexes are clamped."""
+        """Whether this piece is rendered when `choice[d]` is the branch taken at each depth `d`."""
         chosen = zip(self.inside, chain(choice, repeat(0)), strict=False)
         return all(branch == min(wanted, block.last_branch) for (block, branch), wanted in chosen)
 

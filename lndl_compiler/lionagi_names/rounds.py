@@ -47,7 +47,6 @@ class LndlChunkHealth:
 
     @property
     def status(self) -> str:
-        """`clean`, `malformed` or `no_out`."""
         if not self.balanced:
             return "malformed"
         return "clean" if self.has_out else "no_out"

@@ -83,7 +83,7 @@ def _normalize_once(text: str, classes: Container[str]) -> str:
 
 
 class TokenType(Enum):
-    """The terminals that a program is made of, named as in the grammar, and the end of the text."""
+    """The grammar's terminals, under the same names, plus `EOF`."""
 
     LVAR = auto()
     LACT = auto()

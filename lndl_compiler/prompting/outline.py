@@ -29,7 +29,7 @@ from ..writer.spelling import (
     whole_key,
 )
 
-#: Stands for any text. Small models copy a word such as `string`, and omit quotes not shown.
+#: The placeholder for text. Small models would copy a word such as `string`, without quotes.
 TEXT = '"..."'
 FORMATS = {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ssZ"', "time": '"hh:mm:ssZ"'}
 _REFERENCE = re.compile(r'"\$ref":"([^"\\]+)"')
@@ -105,14 +105,14 @@ class Outline:
         return list(dict.fromkeys(map(self.comma.join, tops)))
 
     def share(self, repeated: set[str], names: dict[str, str]) -> None:
-        """Shows the `repeated` forms by name too. Other outlines have defined those in `names`."""
+        """Adds `repeated` to the forms shown by name. `names` is one table that outlines share."""
         self._repeated, self._names = self._repeated | repeated, names
 
     def value(self, path: str) -> str:
         return self._type(self.document.root, Place(path))
 
     def remarks(self) -> list[str]:
-        """Descriptions and constraints, and each type that is shown by its name."""
+        """Returns the lines below the outline: descriptions, constraints and named types."""
         while self._undefined:
             name, schema = self._undefined.popleft()
             first = len(self._remarks)
@@ -130,11 +130,14 @@ class Outline:
     def _remarked(
         self, schema: Any, forms: list[Schema], place: Place
     ) -> list[tuple[Schema, Place]]:
-        """Adds each form's remarks and gives its place: `pet (as Cat)` among several objects."""
+        """Adds the remarks for `forms`, and returns each form with its place.
+
+        If several forms are objects, each gets its own path, such as `pet (as Cat)`.
+        """
         objects = [form for form in forms if type_of(form) == "object"]
         placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
         own = {k: v for k, v in self.document.inlined(schema).items() if k in ANNOTATIONS}
-        # What is said of one alternative among several must not read as said of them all.
+        # Describe each member of a union separately, or its description would seem to cover all.
         is_union = sum(type_of(form) != "null" for form in forms) > 1
         apart = [form for form, _ in placed if is_union and _own_words(form)]
         shared = [_less_words(form) if form in apart else form for form, _ in placed]
@@ -157,7 +160,7 @@ class Outline:
         rules = "; ".join(dict.fromkeys(rule for form in forms for rule in self._rules(form)))
         if line := f"{description} ({rules})" if description and rules else description or rules:
             self._remarks.append(self.bullet + (f"{place.path}: {line}" if place.path else line))
-            # A constraint is shown as JSON Schema has it, so what it refers to must be shown too.
+            # Constraints are printed as raw JSON Schema, so define each type that they refer to.
             for reference in _REFERENCE.findall(line):
                 if self.document.name({"$ref": reference}) in self.document.definitions:
                     self._named(reference, reference, {"$ref": reference})
@@ -232,7 +235,7 @@ class Outline:
         return f"{{{self.comma.join(self._entries(form, place))}}}"
 
     def _entries(self, form: Schema, place: Place, sign: str | None = None) -> list[str]:
-        """Each `key:type`. With the `sign` "=" they are a call's arguments."""
+        """Renders each field as `key:type`, or as a call's argument if `sign` is "="."""
         sign = sign or self.colon
         pairs = [self._entry(form, key, sign, place.under(key, form)) for key in fields_of(form)]
         if others := _other_keys(form):
@@ -259,7 +262,7 @@ class Outline:
 
 
 def _own_words(form: Schema) -> str:
-    """The form's description, after its title if that names a constant: `1` may mean "Urgent"."""
+    """The form's description, after its title if it is a constant (`1` titled "Urgent")."""
     choices, title = choices_of(form) or (), form.get("title")
     is_named = len(choices) == 1 and title != choices[0]
     return ": ".join(map(str, filter(None, [is_named and title, form.get("description")])))
@@ -270,7 +273,7 @@ def _less_words(form: Schema) -> Schema:
 
 
 def _default_as_hint(form: Schema) -> Schema:
-    """A required field's default is never applied, so it must not read as "may be left out"."""
+    """Renames `default` to `usually`, so that a required field doesn't look optional."""
     hint = {} if form.get("default") is None else {"usually": form["default"]}
     return {key: value for key, value in form.items() if key != "default"} | hint
 
@@ -280,7 +283,7 @@ def _may_be_named(form: Schema) -> bool:
 
 
 def _repeated(document: Document) -> set[str]:
-    """The forms to show once, by name: used twice or recursive, and long or with a `$ref`."""
+    """The identities of the forms to show by name: they recur, and are long or have a `$ref`."""
     seen: Counter[str] = Counter()
     pending = [document.root]
     while pending and len(seen) < _MOST_TYPES:
@@ -298,7 +301,7 @@ _TAGGED_PAIR = re.compile(r"[\w-]+: \[([\w-]+)\](?:\|null)?")
 
 
 class _TagOutline(Outline):
-    """The form that lionagi reads too: a tag for each value, and aliases in OUT."""
+    """Outlines the `tags` form, which lionagi reads too: a tag per value, and aliases in OUT."""
 
     comma, colon = ", ", ": "
 
@@ -328,7 +331,7 @@ class _TagOutline(Outline):
         return sign + (f"[{alias}]{shown.removeprefix(alias)}" if is_alias else shown)
 
     def _object(self, form: Schema, place: Place) -> str:
-        """`{city: [city], zip: [zip]}` is the group `[city, zip]`, as each tag names its field."""
+        """Renders an object. If every field has its own tag, just lists aliases: `[city, zip]`."""
         pairs = self._entries(form, place)
         tagged = [found[1] for pair in pairs if (found := _TAGGED_PAIR.fullmatch(pair))]
         if self._tags and type_name(form) and pairs and len(tagged) == len(pairs):
@@ -336,7 +339,7 @@ class _TagOutline(Outline):
         return f"{{{', '.join(pairs)}}}"
 
     def _list(self, form: Schema, place: Place) -> str:
-        """`[name]` is one value here, so a list is `[name, ...]`."""
+        """Renders a list as `[name, ...]`, since `[name]` is a single value in this form."""
         text = super()._list(form, place)
         return text if items_of(form)[0] else f"{text[:-1]}, ...]"
 
@@ -359,7 +362,7 @@ def _other_keys(form: Schema) -> list[Any]:
 
 
 def type_name(form: Schema) -> str | None:
-    """`Page` for the title `Page[Item]`, or else the name of its definition."""
+    """The title without type arguments (`Page[Item]` gives `Page`), or the definition's name."""
     names = (str(form.get(key, "")).partition("[")[0].replace(" ", "") for key in ("title", NAME))
     return next(filter(is_word, names), None)
 

@@ -35,7 +35,7 @@ AGENT_OPENING = "Write the answer in LNDL, with no `<lact>`, inside one ```lndl 
 SCHEMA = "must have this schema:"
 OR_TEXT = "Where the answer is text, write just that."
 TOOLS = "Tools:"
-# A small model does what it read last, so the guidance ends on how to start.
+# A small model follows what it read last, so the guidance ends by saying how to start the reply.
 START_ANSWER = "Start your reply with ```lndl and {}, and fill in the real values."
 START_CALLS = "To call tools, start your reply with ```lndl, and fill in the real values{}:"
 CALL_FOR_EACH = ". If the user asks for several things, make a call for each of them"

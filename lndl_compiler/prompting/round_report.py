@@ -55,7 +55,7 @@ def refusal(has_run: bool, has_draft: bool) -> str:
 
 
 def edit_notice(alias: str, call: str) -> str:
-    """Tells the model that whoever approved a call gave it other arguments."""
+    """Tells the model that a call's arguments were changed when the call was approved."""
     return f"`{alias}` was changed when it was approved, to {quote(call, _LONGEST_CALL)}."
 
 

@@ -29,7 +29,7 @@ class Signature(Outline):
         return [*others, f"{last} {' '.join(first.split())}".rstrip(), *below]
 
     def keys(self, schema: Any = None, level: int = 0) -> str:
-        """Renders a result's keys, for use in paths. A nested scalar's type is left out."""
+        """Renders a result's keys, as in `[{id,total}]`. Only a top-level scalar shows its type."""
         shown = []
         for form in self.document.forms(self.document.root if schema is None else schema):
             if level < _DEEPEST_KEY and (fields := fields_of(form)):
@@ -54,7 +54,7 @@ class Signature(Outline):
     def _entry(self, form: Schema, key: str, sign: str, place: Place) -> str:
         member = fields_of(form)[key]
         opened = self.document.inlined(member)
-        # A null default is hidden: shown `=null`, a small model writes the text "null".
+        # Hide a null default: a small model that sees `=null` writes the string "null".
         has_default = opened.get("default") is not None and not place.is_required
         default = f"={minified(opened['default'])}" if has_default else ""
         mark = "" if default or place.is_required else "?"

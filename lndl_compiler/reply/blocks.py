@@ -1,7 +1,7 @@
 """Finds the parts of a reply that are read as LNDL, by walking its prose, reasoning and fences.
 
 The walk is a generator, so that a stream can make it wait for more text. Over a whole text it
-never yields. Subclasses override only the look-ups, from `Walker.landmark` on.
+never yields. Subclasses override only `Walker.landmark` and the methods below it.
 """
 
 from collections.abc import Generator
@@ -23,7 +23,7 @@ _STEPPED_OVER = frozenset({"plain", "tag", "out", "comment", "foreign"})
 
 class Walker:
     def __init__(self, text: str) -> None:
-        #: The scanner's text is the reply from `base` on. All other positions are in the reply.
+        #: `scanner` holds the reply from offset `base` on. Other offsets are in the whole reply.
         self.scanner, self.base = Scanner(text), 0
         self.layout = Layout()
         #: The `lndl` block that the walk is in.
@@ -35,7 +35,6 @@ class Walker:
         self._may_be_cut = False
 
     def run(self) -> Layout:
-        """Walk a whole text."""
         next(self.walk(), None)
         return self.layout
 
@@ -137,7 +136,10 @@ class Walker:
         return position
 
     def _step_over(self, kind: str, start: int, opener_end: int) -> Waiting[int]:
-        """Returns where to go on. An unclosed construct may be prose, so its body is walked too."""
+        """Records a tag, OUT, comment or foreign call, and returns the offset to continue from.
+
+        One that is never closed may be prose, so the walk continues just after its opener.
+        """
         if kind == "out" and start < self._outs_unsafe_until:
             return opener_end
         end, closed, left_open = yield from self.extent(kind, start, opener_end)
@@ -195,7 +197,7 @@ class Walker:
     # A stream overrides these look-ups to wait for more text. With a whole text, none waits.
 
     def landmark(self, landmarks: Landmarks, position: int) -> Waiting[tuple[str, int, int]]:
-        """The kind and span of the next landmark; the kind is empty at the end of the text."""
+        """The kind and span of the next fence, tag, OUT or marker. The kind is "" if none."""
         yield from ()
         return self.scanner.landmark(landmarks, position)
 
@@ -242,7 +244,7 @@ def find_blocks(reply: str) -> Layout:
 
 
 def _settle_fenced_foreign_calls(reply: str, layout: Layout) -> None:
-    """Beside an `lndl` block, markup in another fence is an example. A `tool_code` fence is not."""
+    """Drops foreign calls in other fences if there is an `lndl` block. Adds `tool_code` calls."""
     markups, foreign = layout.foreign[::-1], []
     for start, end in layout.other_fences:
         while markups and markups[-1].start < end:
@@ -272,7 +274,7 @@ def readable_blocks(reply: str, layout: Layout) -> list[Block]:
             if markup.start >= start:
                 blocks.append(Block(start, markup.start, block.indent))
                 start = min(markup.end, block.end)
-                # In `<tool_call># …` the `#` is mid-line. At a block's start it would be a comment.
+                # Start one character early, or a `#` after the markup would be read as a comment.
                 if pattern("$INDENT$COMMENT").match(reply, start, block.end):
                     start -= 1
         blocks.append(Block(start, block.end, block.indent))

@@ -26,7 +26,7 @@ def find_examples(text: str, only_wrong: bool = False) -> Iterator[Example]:
 
 
 class _DocumentWalker(Walker):
-    """A document only talks about LNDL, so little in it hides a fence, and fences don't nest."""
+    """Walks Markdown. Unlike in a reply, reasoning doesn't hide a fence, and fences don't nest."""
 
     only_wrong = False
     _marker = ""
@@ -56,7 +56,7 @@ class _DocumentWalker(Walker):
 
 
 def _holds_whole_fences(construct: str, marker: str) -> bool:
-    """Whether the fences in a tag or OUT pair up. If not, one of them ends a broken example."""
+    """Whether the fences in a tag or OUT pair up. If not, it ran past the end of its example."""
     fences = pattern("\\n$INDENT($FENCE)($LNDL_LABEL)?").findall(construct)
     labels = [label for fence, label in fences if fence.startswith(marker)]
     return len(labels) % 2 == 0 and not any(labels[1::2])

@@ -15,19 +15,21 @@ class FenceLines:
         self.floor = floor
 
     def prefix(self, start: int) -> str:
-        """What stands before `start` on its line."""
         floor = max(self.floor, start - LONGEST_PREFIX, 0)
         return self.scanner.text[floor:start].rpartition("\n")[2]
 
     def opening(self, start: int, end: int) -> tuple[str, int, int]:
-        """The kind of fence (`lndl`, `other`, `quoted` or none), its content's start and indent."""
+        """Classifies the backticks or tildes from `start` to `end` as the opening of a fence.
+
+        Returns its kind ("lndl", "other", "quoted", or "" if none), content offset and indent.
+        """
         scanner, text, prefix = self.scanner, self.scanner.text, self.prefix(start)
         if not prefix and text.startswith("lndl\n", end):  # the usual case, for speed
             return "lndl", end + len("lndl\n"), 0
         label_end = scanner.end_of("$LNDL_LABEL", end)
         if prefix and pattern("$QUOTE_MARKER").fullmatch(prefix):
             return "quoted" if label_end else "", end, 0
-        if prefix.endswith("|>"):  # a model's special token, such as <|message|>, takes no room
+        if prefix.endswith("|>"):  # ignore a special token, such as <|message|>, before the fence
             prefix = ""
         starts_line = not prefix or bool(pattern("$INDENT|$LIST_MARKER").fullmatch(prefix))
         after_reasoning = start - len(prefix) == self.floor > 1
@@ -45,8 +47,8 @@ class FenceLines:
     def inner(self, marker: str, start: int, end: int) -> str:
         """Classifies a fence met inside an open one, whose backticks or tildes are `marker`.
 
-        Returns "closes" if it ends the open fence, "lndl" if it has that label, "nests" if it has
-        the label and its own end will look like the outer fence's, and otherwise "".
+        Returns "closes" if it ends the open fence. If it is labelled `lndl`, returns "nests" when
+        its closer could be taken for the outer fence's, or else "lndl". Otherwise returns "".
         """
         scanner = self.scanner
         is_as_long = scanner.text.startswith(marker, start)

@@ -42,7 +42,6 @@ class ForeignCall:
 
 
 def read_foreign_calls(reply: str, markup: ForeignMarkup) -> list[ForeignCall]:
-    """The calls in one piece of markup. Some forms hold a list of them."""
     span = Span(markup.start, markup.end)
     try:
         calls, untyped = _read(reply[markup.start : markup.end].replace("\r\n", "\n"))
@@ -53,7 +52,7 @@ def read_foreign_calls(reply: str, markup: ForeignMarkup) -> list[ForeignCall]:
 
 
 def unended_calls(reply: str, markups: list[ForeignMarkup]) -> Iterator[Span]:
-    """Yields the span that each unfinished call may cover, as after `<tool_call>{"text": "`."""
+    """Yields the span from each malformed call's start to the next end marker or `lndl` fence."""
     scanner = Scanner(reply)
     for markup in markups:
         if scanner.end_of("$FOREIGN_CALL_BEGUN", markup.start):
@@ -88,7 +87,7 @@ def _gemma_word_as_json(found: re.Match[str]) -> str:
 def _parameters(body: str) -> dict[str, Any]:
     if not pattern("$PARAMETERS").fullmatch(body):
         raise ValueError("not parameters")
-    # Models set a value on its own line; only that pair of line breaks is layout.
+    # Models put a value on its own line, so drop one line break from each end.
     return without_repeats(
         [
             (name.strip("\"'"), text[1:].removesuffix("\n") if text[:1] == "\n" else text)
@@ -100,7 +99,7 @@ def _parameters(body: str) -> dict[str, Any]:
 def json_object(text: str, nesting: int = 0) -> dict[str, Any]:
     """Parses an object that a `<lact>` can hold, or raises `ValueError` or `RecursionError`.
 
-    `nesting` counts the levels that only wrap such an object.
+    `nesting` is how many extra levels of depth to allow, for wrappers around the arguments.
     """
     value = json.loads(
         text, object_pairs_hook=without_repeats, parse_float=exact_number, strict=False
@@ -118,7 +117,6 @@ def _depth(value: Any) -> int:
 
 
 def _unwrap(envelope: Any) -> _Call:
-    """The call in `{"name": "f", "arguments": {…}}`."""
     if not isinstance(envelope, dict):
         raise ValueError("not a call")
     name = next((envelope.pop(key) for key in _NAME_KEYS if key in envelope), None)

@@ -28,7 +28,7 @@ class Block:
 class ForeignMarkup:
     start: int
     end: int
-    #: Whether it is in a fence, blockquote or inline code, or after a result, so maybe an example.
+    #: Whether it may be only an example: it is in a fence, a quote or code, or follows a result.
     quoted: bool
 
 
@@ -42,9 +42,9 @@ class Construct(NamedTuple):
 
 @define
 class Layout:
-    #: The text to parse: the `lndl` fences or, if there are none, what `outside` would hold.
+    #: The text to parse: the `lndl` fences or, if there are none, the reply without its reasoning.
     blocks: list[Block] = Factory(list)
-    #: The text around the `lndl` fences, without reasoning and fences that quote a block.
+    #: The text around the `lndl` fences, without reasoning or `lndl` fences that are only quoted.
     outside: list[Block] = Factory(list)
     #: The tags, OUTs, comments and foreign calls that stand outside `lndl` fences.
     unfenced: list[Construct] = Factory(list)
@@ -52,7 +52,7 @@ class Layout:
     #: The sections of reasoning that stand outside any fence.
     reasoning: list[Span] = Factory(list)
     foreign: list[ForeignMarkup] = Factory(list)
-    #: The fence or reasoning marker that the reply ends inside.
+    #: The opening mark of the fence or reasoning that is still open when the reply ends.
     left_open: Span | None = None
     #: Where the last closed OUT ends, or 0.
     out_end: int = 0

@@ -25,7 +25,6 @@ _PYTHON_PATTERNS = {r"\Z": "$", "{,": "{0,"}
 
 
 def normalized(schema: Mapping[str, Any]) -> Schema:
-    """Returns a deep copy of `schema`, converted to plain JSON Schema."""
     try:
         plain = _unwrapped(json.loads(schema_text(schema)))
         return _plain(plain, maybe_openapi="$schema" not in plain)
@@ -82,7 +81,7 @@ def _has_gemini_reference(schema: Schema) -> bool:
 
 
 def _from_gemini(given: Schema) -> Schema:
-    """Gemini's SDK dumps even unset keywords, in snake_case, and its API writes counts as text."""
+    """Converts Gemini's variant, which has null keywords, snake_case names and counts as text."""
     schema = {_GEMINI_NAMES.get(k, k): value for k, value in given.items() if value is not None}
     kind = schema.pop("type", "TYPE_UNSPECIFIED")
     if "defs" in schema:

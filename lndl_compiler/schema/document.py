@@ -9,7 +9,7 @@ from .merging import NAME, UNMERGED, merged
 from .references import PREFIX, Linker, validator_class_of
 
 _UNIONS = ("anyOf", "oneOf")
-#: Unions under one `allOf` multiply. Past this many alternatives, the rest are left unmerged.
+#: Merging the unions in an `allOf` multiplies their alternatives. Merging stops at this many.
 _MOST_FORMS = 256
 
 
@@ -36,12 +36,10 @@ class Document:
         return reached
 
     def name(self, schema: Any) -> str | None:
-        """The definition that `schema` refers to, if it is a reference."""
         is_reference = isinstance(schema, dict) and "$ref" in schema
         return schema["$ref"].removeprefix(PREFIX) if is_reference else None
 
     def inlined(self, schema: Any) -> Schema:
-        """Returns `schema` with its `$ref` and `allOf` merged into it."""
         return self._inline(schema, set())
 
     def _inline(self, schema: Any, seen: set[str]) -> Schema:
@@ -85,7 +83,7 @@ class Document:
         return [schema | {"type": kind} for kind in kinds] if isinstance(kinds, list) else [schema]
 
     def _leads_back(self, schema: Any, above: set[str]) -> bool:
-        """Whether references alone lead from `schema` to a union that is being listed."""
+        """Whether `schema` refers back to a union that is being expanded (named in `above`)."""
         followed = set()
         while (name := self.name(schema)) and name not in followed:
             followed.add(name)
@@ -101,7 +99,7 @@ def identity(schema: Any) -> str:
 
 
 def _take_union(schema: Schema) -> list[Any]:
-    """Takes one union out of `schema`, and gives its members."""
+    """Removes one `anyOf` or `oneOf` from `schema`, and returns its members."""
     if keyword := next((each for each in _UNIONS if each in schema), None):
         return list(schema.pop(keyword))
     for part in schema.get(UNMERGED, ()):

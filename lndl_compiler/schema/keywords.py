@@ -43,7 +43,6 @@ def map_subschemas(schema: Schema, change: Callable[[Schema, tuple[str, ...]], A
 
 
 def type_of(schema: Schema) -> Any:
-    """The declared type, or the one that its keywords suggest, or None."""
     implied = (kind for keyword, kind in _IMPLIED_TYPES.items() if keyword in schema)
     return schema.get("type") or next(implied, None)
 

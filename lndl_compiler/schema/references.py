@@ -71,7 +71,7 @@ class Linker:
         linked = map_subschemas(
             kept, lambda s, path: self._link(s, resolver, uses) if path[0] in APPLICATORS else None
         )
-        # An unknown keyword that holds objects is dropped: it was only a place for definitions.
+        # Drop unknown keywords that hold objects. Any definitions in them are linked separately.
         linked = {k: v for k, v in linked.items() if k in APPLICATORS or v == kept[k]}
         for keyword in _REFERENCES[:1] if self._is_old else _REFERENCES:
             if isinstance(schema.get(keyword), str):
@@ -103,9 +103,9 @@ class Linker:
         return self._names[identity]
 
     def _lookup(self, resolver: jsonschema_rs.Resolver, reference: str) -> Any:
-        """A schema that was pasted into a property still has `#/$defs/Name` for its own `$defs`.
+        """Looks up `reference`. If `#/$defs/Name` is not at the root, tries nested `$defs` too.
 
-        Such a reference is followed if only one definition can be meant.
+        A schema pasted into another has such references. Exactly one definition must match.
         """
         try:
             return resolver.lookup(reference)
@@ -120,7 +120,7 @@ class Linker:
             return self._resolver.lookup(pointers[0])
 
     def _outermost(self, keyword: str, reference: str, found: Any) -> Any:
-        """Redirects a dynamic reference to the root's anchor, if its target has the same one."""
+        """Resolves a dynamic reference to the root's anchor, if `found` has the same anchor."""
         name = reference.partition("#")[2]
         anchor = {
             "$recursiveRef": ("$recursiveAnchor", True),

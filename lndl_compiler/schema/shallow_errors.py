@@ -1,8 +1,8 @@
-"""Keeps the errors of a recursive schema to one level at a time.
+"""Stops a recursive schema's errors from multiplying, by listing them one level at a time.
 
-jsonschema-rs lists the errors of every alternative, at every level. For three alternatives and a
-failure 11 levels down, those are 3¹¹. Under `not` it asks only whether a value fits. So each member
-that holds a reference is "folded" into `not: {not: …}`, and unfolded only if its errors are wanted.
+jsonschema-rs lists the errors of every alternative at every level: 3¹¹ for three alternatives 11
+levels deep. Under `not` it only checks whether a value fits. So each property or item that holds a
+reference is "folded" into `not: {not: …}`, and unfolded only if its errors are wanted.
 """
 
 import json

@@ -105,7 +105,7 @@ class Validator:
         return [Violation(tuple(e.instance_path), e.message) for e in self._judge.iter_errors(data)]
 
     def _violations_around_objects(self, data: Any) -> list[Violation]:
-        """Validates non-JSON objects, such as pending calls: each fits only where any type does."""
+        """Validates data that holds non-JSON objects, which pass only where any type is allowed."""
         found: dict[Violation, None] = {}
         for stand_in in (None, False, ""):
             objects: dict[Path, str] = {}
@@ -119,7 +119,7 @@ class Validator:
 
 
 def _past_limits(data: Any) -> str | None:
-    """Why the library can't be given `data`, if it can't."""
+    """Returns a message if `data` is too deep or has too large an integer for jsonschema-rs."""
     level = [data]
     for _ in range(_MOST_LEVELS):
         containers = {}

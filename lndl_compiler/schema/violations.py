@@ -83,7 +83,7 @@ def _is_wrong_type(inner: ValidationError, outer: ValidationError) -> bool:
 
 
 def _is_wrong_tag(inner: ValidationError, outer: ValidationError) -> bool:
-    """`{kind: "dog"}` is not meant for the member whose `kind` is "cat"."""
+    """Whether `inner` is a wrong discriminator, such as `kind: "dog"` where "cat" is required."""
     return inner.kind.name == "const" and len(inner.instance_path) == len(outer.instance_path) + 1
 
 

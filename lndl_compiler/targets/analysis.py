@@ -1,4 +1,4 @@
-"""Picks the reader for a target. Each is imported only when needed, since both are slow to load."""
+"""Builds the `Target` for a type or JSON Schema. Both kinds are slow to import, so load lazily."""
 
 import json
 from functools import lru_cache

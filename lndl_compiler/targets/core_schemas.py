@@ -54,7 +54,7 @@ class ShapeReader:
     def members(self, union: Any) -> dict[Shape, int]:
         """Maps each container shape in a union to the index of the choice that holds it."""
         found: dict[Shape, int] = {}
-        # Compare by equality: `Sequence[A | B]` has its union twice, and only one copy is read.
+        # Compare by equality: pydantic copies the union in `Sequence[A | B]`, and we read one copy.
         for index, option in (each[1:] for each in self._unions if each[0] == union):
             flat = flattened(Union([option]))
             for member in flat.options if isinstance(flat, Union) else [Option(flat)]:
@@ -191,7 +191,7 @@ def rewritten(node: Any, change: Callable[[Any, Any], Any]) -> Any:
         return type(node)(rewritten(each, change) for each in node)
     if type(node) is not dict:
         return node
-    if not isinstance(node.get("type"), str):  # fields by name, one of which may be called "type"
+    if not isinstance(node.get("type"), str):  # not a schema, but a dict of fields by name
         return {key: rewritten(member, change) for key, member in node.items()}
     copy = {k: v if k in _NO_SCHEMA_INSIDE else rewritten(v, change) for k, v in node.items()}
     reference = {"ref": copy.pop("ref")} if "ref" in copy else {}

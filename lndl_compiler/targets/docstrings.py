@@ -11,12 +11,12 @@ _TITLE = re.compile(
 _UNDERLINE = re.compile(r"-{3,}|={3,}")
 _NAME = r"[*`\\]*\w+[*`]*"
 _NAMES = rf"(?P<names>{_NAME}(?:, ?{_NAME})*)"
-#: Sphinx's `:param int id: Whose.` and Epydoc's `@type id: int`, which need no title.
+#: Matches Sphinx's `:param int id: text` and Epydoc's `@type id: int`, in any section.
 _FIELD = re.compile(
     r"[:@](?:param|parameter|arg|argument|key|keyword|kwarg|kwparam|(?P<is_type>type)) +"
     rf"(?:(?P<type>[^:]*[^:, ]) +)??{_NAMES} *:(?P<text>.*)"
 )
-#: Google's `id (int): Whose.`, with or without a bullet.
+#: Matches a Google-style entry, `id (int): text`, with or without a bullet.
 _ENTRY = re.compile(rf"(?:[-*+] +)?{_NAMES} *(?:\((?P<type>.*?)\) *)?(?::| --? |$)(?P<text>.*)")
 #: Matches the start of a line that can't continue the sentence on the line above.
 _NEW_START = re.compile(r"[-*+] |[:@#>]|\.\. |[^:]*:( |$)")
@@ -28,14 +28,15 @@ def without_parameters(
 ) -> tuple[str, dict[str, str]]:
     """Returns the docstring without its parameter entries, and each parameter's description.
 
-    `shown` has each parameter as its signature writes it. Text about a `hidden` one is dropped.
+    `shown` maps names to their signature text. Entries for `hidden` parameters are dropped.
 
     >>> without_parameters("Find.\\n\\nArgs:\\n    id (int): Whose.\\n\\nSlow.", {"id": "id: int"})
     ('Find.\\n\\nSlow.', {'id': 'Whose.'})
     """
     lines = [*map(str.rstrip, docstring.splitlines()), ""]
     rest, described = list[str](), dict[str, list[str]]()
-    # In a parameter section, `title` is output only if a line is kept; `level` is entries' indent.
+    # `title` is the parameter section's heading, held back until a line under it is kept.
+    # `level` is the indent of that section's entries, or None outside such a section.
     title, level, is_numpy, at = list[str](), None, False, 0
     while at < len(lines) - 1:
         line, text = lines[at], lines[at].strip()
@@ -65,7 +66,7 @@ def without_parameters(
             at = end
             continue
         if not is_numpy and level == _indent(line) == 0 and text.endswith((":", ":**")):
-            title, level = [], None  # the next title, where entries are not indented
+            title, level = [], None  # a new heading ends a section whose entries aren't indented
         if text:
             rest, title = [*rest, *title, line], []
         elif rest and rest[-1]:

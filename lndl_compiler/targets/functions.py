@@ -50,7 +50,7 @@ class PydanticRules:
         taken = rewritten(self._schema, partial(self._members.shown, also_unnamed=True))
         #: This schema is checked first, since pydantic would take "3" or `true` for an integer.
         self.types = _TypesOnly().generate(taken)
-        #: `types` with the formats, which say that a tag's text is a date and not prose.
+        #: Like `types`, but it keeps `format`, so that a tag's text can be read as a date.
         self.formats = _WithoutPatterns().generate(taken)
 
     def check(self, arguments: Mapping[str, Any]) -> list[Failure]:
@@ -116,7 +116,7 @@ def _without_users_code(schema: Any) -> Any:
 
 
 def _no_number(given: Any) -> Any:
-    """pydantic would read "2026" as seconds since 1970."""
+    """Refuses a numeral as a date, since pydantic would read "2026" as seconds since 1970."""
     if isinstance(given, str) and pattern("$NUMERAL").fullmatch(given):
         raise ValueError("write the date in ISO form, such as 2026-01-31")
     return given
@@ -170,7 +170,7 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _without_partials(function: Callable[..., Any]) -> tuple[Any, frozenset[str]]:
-    """The function that gives the name and docstring, and the keywords that are bound to it."""
+    """Unwraps partials. Returns the function to take a name and docs from, and bound keywords."""
     layer: Any = function
     owner = None
     bound: set[str] = set()

@@ -1,6 +1,6 @@
 """Unions in a function's parameters whose members look alike, such as `Approve | Reject`.
 
-pydantic would give the first that fits. As in OUT, such a member is written `{Reject: {…}}`.
+pydantic would take the first that fits, so the model names the member, as in `{Reject: {…}}`.
 In `list[Approve] | list[Reject]` the name goes before the list.
 """
 
@@ -20,7 +20,7 @@ UNNAMED = "<unnamed>"
 
 
 class NamedMembers:
-    """Rewrites such unions in a core schema. Pass `shown` or `followed` to `rewritten`."""
+    """Rewrites unions of look-alike members. `shown` and `followed` are hooks for `rewritten`."""
 
     def __init__(self, schema: Any, harmless_validator: Callable[[Any], SchemaValidator]) -> None:
         self._reader, self._harmless_validator = ShapeReader(), harmless_validator
@@ -64,7 +64,7 @@ class NamedMembers:
         )
 
     def _to_name(self, node: Any) -> dict[int, Model]:
-        """The members that need a name, by index in the union. A nested union names its own."""
+        """The members that need a name, by index in the union. Nested unions are handled apart."""
         if node["type"] != "union":
             return {}
         places = self._reader.members(node)

@@ -65,7 +65,7 @@ class PythonTarget(Target):
 
     def _run(self, validator: Any, context: Any, data: Any) -> tuple[Any, list[Failure]]:
         try:
-            # Never strict: a reply has only text to write a date or a set with.
+            # Never strict, since a reply must write a date as text and a set as a list.
             value = validator.validate_python(
                 data, strict=False, by_name=self._reader.by_name, context=context
             )

@@ -21,7 +21,7 @@ class Kind(Flag):
     DATETIME = auto()
     #: Written as text, which the validator turns into something else: a URL, a UUID, a duration.
     FORMATTED = auto()
-    #: The field's own validator sees the value first, so it gets a body as text.
+    #: A "before" or "wrap" validator sees the value first, so a tag's text is passed unconverted.
     UNTOUCHED = auto()
 
 
@@ -32,7 +32,7 @@ class _Shape:
 
     @cached_property
     def kept_types(self) -> frozenset[type]:
-        """The types of the JSON scalars that it takes just as they are."""
+        """The Python types of the JSON scalars that this shape takes without conversion."""
         scalar = self.scalar if isinstance(self, Union) else self
         if not isinstance(scalar, Scalar):
             return frozenset({str, int, float, bool, type(None)} if self is ANYTHING else ())
@@ -51,7 +51,7 @@ class Anything(_Shape):
 @define(eq=False, repr=False)
 class Scalar(_Shape):
     kinds: Kind = Kind.NONE
-    #: Each allowed value as JSON would write it, with what the validator takes for it.
+    #: The allowed values of an enum or literal, as `(JSON value, value to give the validator)`.
     choices: tuple[tuple[Any, Any], ...] = ()
 
     @cached_property
@@ -74,7 +74,7 @@ class Sequence(_Shape):
 
     item: "Shape | None"
     prefix: "list[Shape]" = Factory(list)
-    #: Validates one item alone.
+    #: The schema that validates a single item, for streaming.
     item_schema: Any = None
 
 
@@ -86,7 +86,7 @@ class Mapping(_Shape):
 
 @define(eq=False, repr=False)
 class Field:
-    #: The key that the validator reads; `names` adds the others that the field answers to.
+    #: The key that the validator reads. `names` holds the field's other accepted names.
     key: str
     shape: "Shape"
     required: bool = False
@@ -131,7 +131,7 @@ class Model(_Shape):
 
     @cached_property
     def places(self) -> dict[str, list[Field]]:
-        """For each namespace below this model, case folded, the fields that lead to it."""
+        """Maps the case-folded name of each nested class or container to the fields above it."""
         places: dict[str, list[Field]] = {}
         for field in self.fields:
             names: set[str] = set()
@@ -156,11 +156,11 @@ class Option:
 
 @define(eq=False, repr=False)
 class Union(_Shape):
-    """Once simplified, `options` are containers and models, and `scalar` is all the rest."""
+    """After `simplified`, a union's scalars are merged in `scalar`; `options` has the rest."""
 
     options: list[Option]
     scalar: Scalar | None = None
-    #: A function of the user's says which member some data is.
+    #: Whether a function of the user's picks the member (a callable discriminator).
     has_chooser: bool = False
 
     @property
@@ -173,7 +173,7 @@ ANYTHING = Anything()
 
 
 def letters(name: str) -> str:
-    """`unitPrice`, `unit_price` and `Unit-Price` all give `unitprice`."""
+    """Drops case, `_` and `-`, so that `unitPrice` and `unit_price` both give `unitprice`."""
     return name.casefold().replace("_", "").replace("-", "")
 
 
@@ -192,7 +192,7 @@ def is_container(shape: Shape) -> bool:
 
 
 def without_null(shape: Shape) -> Shape:
-    """The container in an optional container; any other shape as it is."""
+    """Returns `X` for `X | None` if `X` is a container, and any other shape unchanged."""
     if isinstance(shape, Union) and len(shape.options) == 1:
         if shape.scalar is None or (shape.scalar.kinds is Kind.NULL and not shape.scalar.choices):
             return shape.options[0].shape
@@ -222,7 +222,7 @@ def reachable(root: Shape, stop: Shape | None = None) -> Iterator[Shape]:
 
 
 def holds_list(shape: Shape) -> bool:
-    """Whether it is a list, or has one at any depth. A tuple of fixed length is none."""
+    """Whether `shape` is or contains a list, at any depth. A fixed-length tuple doesn't count."""
     return any(isinstance(each, Sequence) and each.item is not None for each in reachable(shape))
 
 
@@ -333,7 +333,7 @@ def models_within(shape: Shape) -> tuple[Model, ...]:
 
 
 def _look_alike(one: Model, other: Model) -> bool:
-    """Whether some data fits both, and a name would settle which value it gives."""
+    """Whether some data fits both models, and it matters which of them is chosen."""
     if not (one.is_class or other.is_class) or one.names[:1] == other.names[:1]:
         return False
     return _takes_required(one, other) and _takes_required(other, one)

@@ -1,8 +1,8 @@
 """Makes pydantic take the member of each union that the binder chose.
 
-Left alone, it reads `{"reason": "late"}` as the first class that fits. If we passed instances, the
-user's validators would run twice, and "before" validators would see no plain data. So each union
-in a copy of the core schema gets a discriminator, which looks its data up among the choices.
+Left alone, pydantic takes the first class that fits. If we passed it instances, the user's
+validators would run twice, and "before" validators would see no plain data. So we copy the core
+schema and give each union a discriminator, which looks up the binder's `Choice` for the data.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,12 +18,12 @@ from .leniency import is_lenient, watched
 from .shapes import Shape
 from .target import NOT_VALIDATED, Choice, Hole
 
-# These show in the paths of pydantic's errors, where they must not pass for keys or indexes.
+# Discriminator tags. They show in pydantic's error paths, so they must not look like real keys.
 _ANY_MEMBER, _VALIDATED = "<any member>", "<validated>"
 
 
 class Choices:
-    """The choices of one validation. A validator that runs before a union may copy its data."""
+    """The binder's union choices for one validation, found by their data or by a copy of it."""
 
     def __init__(self, choices: Sequence[Choice]) -> None:
         self.by_id = {id(choice.data): choice for choice in choices}
@@ -40,7 +40,7 @@ class Choices:
         return choice
 
     def _original_of(self, data: Any, members: dict[Shape, int]) -> Choice | None:
-        """Finds the choice that `data` is a copy of. If all chose one member, any will do."""
+        """Finds the choice that `data` is a copy of. If all chose the same member, any will do."""
         is_one_member = len(self._members & members.keys()) == 1
         for choice, bound in () if self._are_changed else self._awaited.items():
             if choice.option and choice.option.shape in members and type(bound) is type(data):
@@ -51,7 +51,7 @@ class Choices:
         return None
 
     def are_mixed_up(self) -> bool:
-        """Whether a validator changed members that only their names tell apart."""
+        """Whether a validator changed data so that we lost which member the reply named for it."""
         return self._are_changed and any(choice.by_name for choice in self._awaited)
 
 
@@ -69,7 +69,7 @@ def following(choices: Sequence[Choice]) -> Iterator[Choices]:
 
 
 class Steering:
-    """Builds the validators that follow the choices."""
+    """Builds validators whose unions take the member that the binder chose."""
 
     def __init__(self, reader: ShapeReader) -> None:
         self._members, self._by_name = reader.members, reader.by_name

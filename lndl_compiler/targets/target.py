@@ -9,13 +9,13 @@ from attrs import define, frozen
 from .shapes import ANYTHING, Mapping, Model, Option, Shape, reachable
 
 NOT_VALIDATED: Final = object()
-#: The key that `dumps` and the guidance give to a value that is not an object. It gains a `_`
-#: where an object that the target also takes has such a field.
+#: The OUT key for a value that is not an object, as in `OUT{value: 3}`. If the target has a field
+#: of that name, `whole_key` appends `_`.
 VALUE_KEY = "value"
 
 
 class Failure(NamedTuple):
-    """A validation failure at `path` in the data. With `missing`, the last key is absent."""
+    """A validation failure at `path` in the data. `missing` means the path's last key is absent."""
 
     path: tuple[Any, ...]
     message: str
@@ -27,7 +27,7 @@ class Failure(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """A call to a function whose validators have run."""
+    """A call to a function, with its arguments validated and ready to run."""
 
     #: The arguments as the function will get them, defaults included.
     arguments: dict[str, Any]
@@ -36,7 +36,7 @@ class Prepared(NamedTuple):
 
 @frozen
 class Hole:
-    """Stands in the data for a value whose error has been reported."""
+    """A placeholder in the data for a value whose error has already been reported."""
 
 
 @define(eq=False)
@@ -44,21 +44,21 @@ class Choice:
     """The member of a union that a dict or list in the data was bound to."""
 
     data: Any
-    #: None leaves the choice to the target.
+    #: The chosen member, or None to let the target's validator choose.
     option: Option | None
-    #: What the data validated to, if that was needed to choose: a Hole if it failed.
+    #: The validated value, if choosing took a trial validation. A `Hole` if that failed.
     value: Any = NOT_VALIDATED
-    #: Only a name identified the member, so the choice stands even if a validator changes the data.
+    #: Whether only its name identified the member. If so, it is kept even if the data changes.
     by_name: bool = False
     #: One of the user's validators sees the data before the union does.
     preprocessed: bool = False
 
 
 class Target:
-    """The absent target, which takes any data. Subclasses read Python types and JSON Schemas."""
+    """The base class, used as is when there is no target: it accepts any data."""
 
     shape: Shape = Mapping(ANYTHING, ANYTHING)
-    #: The target wraps its shape, as a root model does.
+    #: Whether the target is a wrapper around its shape, such as a pydantic `RootModel`.
     is_wrapper = False
     #: Validating may run the user's code, so a trial validation may have side effects.
     runs_user_code = False
@@ -81,7 +81,7 @@ class Target:
         return self.validate(data, schema)
 
     def json_schema(self, **options: Any) -> dict[str, Any] | None:
-        """`options` are pydantic's, and count only for a Python type."""
+        """The target's JSON Schema, if any. `options` go to pydantic, for a Python type."""
         return None
 
     @cached_property

@@ -121,7 +121,7 @@ def _schema(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _check_has_none(name: str, fields: dict[str, Any]) -> None:
-    """Parameters kept under a key that we don't know must not pass for no parameters."""
+    """Raises if a tool that seems to have no parameters may have them in a form we don't know."""
     unknown = [
         key
         for key, value in fields.items()

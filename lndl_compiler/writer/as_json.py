@@ -26,7 +26,7 @@ def json_text(data: Any, indent: int | None = None) -> str:
 
 
 def value_json(value: Any) -> Any:
-    """Raises `ValueError` if the target's own serializer fails."""
+    """Converts `value` to JSON data. Raises `ValueError` if the target's serializer fails."""
     data = to_jsonable_python(value, by_alias=True, inf_nan_mode="strings", fallback=str)
     return _with_digits(data, value) if holds_exact(value) else data
 

@@ -156,7 +156,7 @@ def _read_as_one(left: str, right: str) -> bool:
 
 
 def _is_worth_a_tag(text: str) -> bool:
-    """Text with other control characters stays in quotes, where they are escaped."""
+    """Whether a tag would save enough escapes. Text with unusual control characters gets none."""
     escapes = sum(map(text.count, '\n\t"\\'))
     return escapes >= _ESCAPES_FOR_A_TAG and not _OTHER_CONTROLS.search(text)
 

@@ -30,7 +30,7 @@ class Column(NamedTuple):
 
 
 def header(columns: list[Column], most: int | None = None) -> str:
-    """`(name,members(name,email),tax.code)`, or nothing for no columns.
+    """Writes a table's header, such as `(name,members(name,email),tax.code)`, or "" if empty.
 
     Columns after the first `most` become `...`, except the first table and the first dotted one.
     """
@@ -46,7 +46,7 @@ def header(columns: list[Column], most: int | None = None) -> str:
 def table_of(document: Document, key: str, schema: Any, in_call: bool) -> Column:
     """Describes the value under `key`. It has columns if it is a list of objects of one type.
 
-    In a call a name with a dot is one key, so no column is dotted there.
+    With `in_call`, no column is a dotted path, since a call reads `a.b` as a single key.
     """
     made = count()
 
@@ -79,7 +79,7 @@ def table_of(document: Document, key: str, schema: Any, in_call: bool) -> Column
 
 
 def _dotted_object(row: Schema, key: str, forms: list[Schema]) -> Schema | None:
-    """The object under `key`, if every row has it and dotted columns can say all that it holds."""
+    """The object under `key`, if it can be split into columns like `tax.code` without loss."""
     if key not in row.get("required", ()) or "properties" not in row or len(forms) != 1:
         return None
     inner = forms[0]

@@ -47,7 +47,7 @@ def unwrapped(value: Any) -> Any:
 
 
 def out_entries(target: Target, value: Any) -> tuple[Model | None, list[Entry]]:
-    """OUT's own entries and the model that they fill. What is not an object goes under `value`."""
+    """Returns the model that OUT fills, if any, and OUT's entries. A non-object is one entry."""
     if is_out_itself(target):
         inner = container(target, target.shape, value, 0)
         if isinstance(inner, Model | Mapping):
@@ -58,7 +58,7 @@ def out_entries(target: Target, value: Any) -> tuple[Model | None, list[Entry]]:
 def container(
     target: Target, shape: Shape, value: Any, depth: int
 ) -> Model | Mapping | Sequence | None:
-    """The shape that `value` has, of those that `shape` allows. A scalar has none."""
+    """The container shape to write `value` as, picked from `shape`. None if it is a scalar."""
     keyed = isinstance(value, AnyMapping)
     if not (keyed or isinstance(value, LISTS) or is_instance(value)):
         return None

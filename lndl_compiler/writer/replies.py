@@ -83,7 +83,7 @@ class Writer:
 
 
 def _implied_target(value: Any) -> Any:
-    """An instance's class, or the type of what is not an object: `list[Cat | Dog]`, `int`."""
+    """Infers a target from `value`: its type, `list[Cat | Dog]` for instances, None for a dict."""
     if isinstance(value, Mapping):
         return None
     if not isinstance(value, parts.LISTS):

@@ -16,7 +16,7 @@ from ..syntax.nodes import NOTE
 from ..targets.shapes import Model, Union, members_to_name, reachable, without_null
 from ..targets.target import VALUE_KEY, Target
 
-# Numeric escapes are unambiguous: "docs\notes.txt" may be a Windows path, "docs\u000anotes" can't.
+# Maps `\n` to `\u000a` and so on, for text like "docs\notes.txt" that looks like a Windows path.
 _BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}
 
 
@@ -25,7 +25,7 @@ def class_name(model: Model) -> str | None:
 
 
 def look_alike_names(target: Target) -> dict[str, str]:
-    """For each name of a union's member that is written as `{Reject: {…}}`, the name to write."""
+    """Maps each name of a look-alike union member to the name to write, as in `{Reject: {…}}`."""
     members = (model for shape in reachable(target.shape) for model in members_to_name(shape))
     return {name: model.names[0] for model in members for name in model.names}
 
@@ -48,12 +48,12 @@ def key_text(name: str) -> str:
 
 
 def argument_name(name: str) -> str:
-    """`from=1` would give the tool `from_`, and `"from"=1` gives it `from`."""
+    """Writes an argument's name. A reserved word is quoted, since a bare `from` becomes `from_`."""
     return literal_text(name) if name in RESERVED_ARGUMENTS else key_text(name)
 
 
 def body_text(text: str) -> str | None:
-    """Writes `text` as a tag's body for OUT, which strips it. None if no tag can hold it."""
+    """Writes `text` as the body of a tag used in OUT, with CDATA if needed. None if impossible."""
     return _body(text, is_kept=text == text.strip() and not pattern("$FILLER").fullmatch(text))
 
 
@@ -116,7 +116,7 @@ class Tags:
         return alias
 
     def declare(self, path: str, body: str) -> str:
-        """Add a tag for `Model.field` or `field`, and give its alias."""
+        """Adds a tag for `path` (`Model.field` or `field`), and returns its alias."""
         alias = self.new_alias(path.rpartition(".")[2])
         header = f"{path} {alias}" if "." in path else alias
         self.lines.append(f"<lvar {header}>{body}</lvar>")

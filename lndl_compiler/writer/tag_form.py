@@ -1,4 +1,4 @@
-"""The form that lionagi reads too: a tag for each value, and an OUT of aliases."""
+"""Writes the `tags` form, which lionagi reads too: a tag for each value, and an OUT of aliases."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ class TagForm:
     def _pairs(
         self, model: Model | None, entries: list[parts.Entry], depth: int
     ) -> list[tuple[str, str | None]]:
-        """Each `key: value`, with the alias if the value went into one tag that names it."""
+        """Returns `("key: value", alias)` per entry. `alias` is None unless a tag names the key."""
         owner = model and class_name(model)
         pairs = []
         for key, shape, value, field in entries:
@@ -58,7 +58,7 @@ class TagForm:
         if model and pairs and len(aliases) == len(pairs) and class_name(model) and not model.extra:
             return f"[{', '.join(aliases)}]"
         written = f"{{{', '.join(pair for pair, _ in pairs)}}}"
-        name = None if aliases else parts.member_name(shape, inner)  # else its tags name its class
+        name = None if aliases else parts.member_name(shape, inner)  # tags already name the class
         return f"{{{key_text(name)}: {written}}}" if name else written
 
     def _list(self, shape: Shape, items: list[tuple[Shape, Any]], path: str, depth: int) -> str:
@@ -71,7 +71,7 @@ class TagForm:
         return f"[{', '.join(written)}]"
 
     def _declare(self, shape: Shape, value: Any, path: str) -> str | None:
-        """Put a scalar into a tag, if it reads back the same from there."""
+        """Puts a scalar in a tag and returns its alias, or None if it wouldn't read back."""
         if self._literals_only or not isinstance(shape, Scalar) or value is None:
             return None
         plain = jsonable(value)
@@ -84,7 +84,7 @@ class TagForm:
 
 
 def _stays_one_item(member: Any) -> bool:
-    """`[alias]` reads the tag's body as the whole list. Is that still this one item?"""
+    """Whether `member`, in a tag that stands for a whole list, reads back as exactly one item."""
     text = jsonable(member) if not parts.is_instance(member) else ""
     if not isinstance(text, str):
         return True
