@@ -2,7 +2,7 @@
 
 import time
 
-from attrs import frozen
+from attrs import astuple, fields_dict, frozen
 
 #: The token counts that a `Spend` adds up from each `Reply`, with their labels in `str(spend)`.
 TOKEN_COUNTS = {
@@ -16,7 +16,10 @@ TOKEN_COUNTS = {
 
 @frozen(kw_only=True)
 class Spend:
-    """What a turn has cost since it was made or restored. `str(spend)` is one line."""
+    """What a turn has cost since it was made or restored. `str(spend)` is one line.
+
+    Spends add up with `+`, and with `sum(spends, Spend())`.
+    """
 
     #: Requests sent, failed ones included.
     requests: int = 0
@@ -35,6 +38,13 @@ class Spend:
     cache_write_tokens: int | None = None
     #: The part of `output_tokens` that was reasoning.
     reasoning_tokens: int | None = None
+
+    def __add__(self, other: "Spend") -> "Spend":
+        if not isinstance(other, Spend):
+            return NotImplemented
+        pairs = zip(astuple(self, recurse=False), astuple(other, recurse=False), strict=True)
+        sums = [b if a is None else a if b is None else a + b for a, b in pairs]
+        return Spend(**dict(zip(fields_dict(Spend), sums, strict=True)))
 
     def __str__(self) -> str:
         parts = [f"{self.requests} request(s)", f"{self.tool_calls} tool call(s)"]

@@ -136,8 +136,7 @@ def _inner_options(client: Any, job: Job, options: Any) -> Any:
     for name, key in {**client.default_headers, **headers}.items():
         if name.lower() == _IDEMPOTENCY and isinstance(key, str):
             # Under the caller's one key, a server would answer every request as it did the first.
-            seed = json.dumps([key, job.request], default=str)
-            headers[name] = hashlib.sha256(seed.encode()).hexdigest()
+            headers[name] = hashlib.sha256(f"{key} {job.fingerprint}".encode()).hexdigest()
     changes = {"json_data": job.request, "extra_json": None, "idempotency_key": None}
     return options.model_copy(update=changes | {"headers": headers})
 

@@ -13,8 +13,10 @@ from lndl_compiler.internal import prompt as teaching
 from ..policy import DEFAULT, NAMES, Policy
 from ..rounds.turn import Turn
 
+_MODULES = {"batch": "batch", "compare": "trial", "report": "trial"}
 
-@click.group(cls=Commands, lazy=dict.fromkeys(("compare", "report"), f"{__package__}.trial"))
+
+@click.group(cls=Commands, lazy={name: f"{__package__}.{m}" for name, m in _MODULES.items()})
 @click.version_option(package_name="lndl-compiler")
 def main() -> None:
     """Put LNDL rounds into an agent loop, and measure whether they pay."""

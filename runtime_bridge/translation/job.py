@@ -55,7 +55,7 @@ class Job:
         policy = Policy.named(round_budget=max_requests + 1)
         is_new = isinstance(description, str) and description != schema.get("description")
         self._turn = Turn("", target=schema, policy=policy, system=description if is_new else None)
-        self._meter, self._usage = Meter(), None
+        self._meter, self._usage, self._rounds = Meter(), None, list[Json]()
         #: Why the original request is sent, once it has come to that.
         self.fall_back_reason: str | None = None
         #: The code of the fault or cut that `request` asks the model to mend, if any.
@@ -67,6 +67,12 @@ class Job:
     @property
     def spend(self) -> Spend:
         return self._meter.read()
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that `request` asks. The guidance is left out, as releases reword it."""
+        asked = json.dumps([self._body, self._rounds, bool(self.fall_back_reason)], default=str)
+        return hashlib.sha256(asked.encode()).hexdigest()
 
     def receive(self, response: Json) -> Json | None:
         """Takes the body of a successful HTTP response. Returns None if the job goes on."""
@@ -110,10 +116,11 @@ class Job:
         system, _, *rounds = self._turn.messages
         if not isinstance(self._api, ResponsesApi):
             rounds = [{"role": each["role"], "content": each["content"]} for each in rounds]
+        self._rounds = rounds
         return self._api.request(self._body, system["content"], rounds)
 
     def _answer(self, response: Json, text: str) -> Json:
-        seed = json.dumps([response.get("id"), response.get("created"), self.request], default=str)
+        seed = f"{response.get('id')} {response.get('created')} {self.fingerprint}"
         identity = f"call_{hashlib.sha256(seed.encode()).hexdigest()[:24]}"
         call = {"id": identity, "name": self._wanted.function} if self._wanted.function else None
         return self._api.answer(self._body, response, text, call)

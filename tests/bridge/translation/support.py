@@ -34,3 +34,15 @@ def capped(listed, most=8000):
         return body | {"id": "resp_1", "created_at": 1, "model": "small"}
 
     return answer
+
+
+def batch_request(name, text="Extract it."):
+    described = {"name": "s", "schema": Statement.model_json_schema()}
+    body = {"model": "m", "messages": [{"role": "user", "content": text}]}
+    body["response_format"] = {"type": "json_schema", "json_schema": described}
+    return {"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": body}
+
+
+def batch_result(request, body, status=200):
+    response = {"status_code": status, "request_id": "r", "body": body}
+    return {"custom_id": request["custom_id"], "response": response, "error": None}
