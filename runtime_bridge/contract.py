@@ -49,7 +49,7 @@ class Contract:
             raise TypeError(f"the target can't be described to a model: {reason}") from None
 
     def with_functions(self, functions: Iterator[Any]) -> "Contract":
-        """Returns a copy that shares the passes, with its Python tools set to `functions`."""
+        """Returns a copy whose Python tools call `functions`, in order. The compiler is shared."""
         twin = Contract.__new__(Contract)
         vars(twin).update(vars(self))
         twin.tools = {
@@ -59,7 +59,7 @@ class Contract:
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Cached passes lack the tools' functions, so a copy rebuilds its passes from the tools.
+        # A cached compiler (`passes`) lacks the tools' functions, so unpickling builds a new one.
         tools = [tool.given if tool.caller else tool for tool in self.tools.values()]
         return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
 

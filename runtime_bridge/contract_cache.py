@@ -26,7 +26,7 @@ from .prompting.guidance import write_guidance
 class _Request:
     key: Hashable
     policy: Policy
-    #: The target and tools themselves, until the contract is made.
+    #: The target and tools to build from. Cleared afterwards, so the cache doesn't keep them alive.
     given: tuple[Any, list[Any]] | None = field(eq=False)
 
 
@@ -45,7 +45,7 @@ def contract_for(target: Any, tools: Iterable[Any] | None, policy: Policy | str)
         contract = _remembered(request)
     finally:
         request.given = None
-    # One listing may hold several definitions, but each function is one tool, so the order holds.
+    # Cached tools have no functions, so put this caller's back. Both lists are in the same order.
     return contract.with_functions(filter(callable, map(_given, listed)))
 
 

@@ -50,9 +50,9 @@ class Policy:
     max_total_calls: int = 100
     #: The turn ends when more rounds than this in a row are repairs.
     max_repairs: int | None = None
-    #: After this many rounds in a row with the same calls and results, one more is refused.
+    #: How many rounds in a row may have the same calls and results. The next repeat is refused.
     max_identical_rounds: int | None = 5
-    #: How much of one result the model is shown at a time.
+    #: How many characters of one result the model is shown at a time.
     max_result_chars: int = 20_000
     #: How many characters of notes and results are kept for later replies. The oldest go first.
     max_kept_chars: int = 1_000_000
@@ -60,13 +60,13 @@ class Policy:
     timeout: float | None = None
     #: What to do with a call in a provider's own format: ask for LNDL ("repair"), or "run" it.
     foreign_calls: str = "repair"
-    #: Calls run one at a time, so that a guard can stop the rest.
+    #: Whether calls run one at a time, so that the host's `guard` hook can stop the rest.
     sequential: bool = False
-    #: Tools that end their batch, and end the turn if they supply the answer.
+    #: Tools after which no call in the round runs. If one supplies the answer, the turn ends.
     terminal_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
     #: Tools that change nothing, so that their calls can overlap, or run again.
     read_only_tools: tuple[str, ...] = attrs.field(default=(), converter=_tool_names)
-    #: The syntax that the system prompt teaches: "compact", or "tags", which lionagi reads too.
+    #: The syntax that the prompt teaches: "compact", or "tags", which the lionagi library can read.
     form: str = "compact"
     #: Whether a call's argument may refer to another call's result before the model has read it.
     chains: bool = False
@@ -116,12 +116,12 @@ def as_policy(given: Policy | str) -> Policy:
 
 
 def is_batched(policy: Policy) -> bool:
-    """Whether a round either calls or answers, and the answer is the model's own text."""
+    """Whether a round must either call tools or answer, so `OUT` can't name a call's result."""
     return policy.name != "inline"
 
 
 def is_agent(policy: Policy) -> bool:
-    """Whether prose is an answer, and tools are shown as signatures."""
+    """Whether plain prose counts as an answer, and the prompt lists tools as signatures."""
     return policy.name == "agent"
 
 

@@ -37,7 +37,7 @@ def _compile(
 ) -> Json:
     compiler = Compiler(schema, tools=tools, allow=allow or (), chains=chains)
     earlier = None if draft is None else Draft.restore(draft)
-    # A note arrives as its exact text, and its trimmed text is derived from that.
+    # The client sends each note untrimmed, and the compiler needs the trimmed text as well.
     notes = {
         key: note_text(dedent(note).strip(), note) if isinstance(note, str) else note
         for key, note in (notes or {}).items()
@@ -160,7 +160,7 @@ def _results(
 
 
 def _step(turn: Turn[Any]) -> Json:
-    """What the host is to do next."""
+    """Builds the response for a turn: what the host must do next, and the saved turn."""
     step: Json
     if turn.pending:
         calls = [attrs.asdict(call) for call in turn.pending]
@@ -240,7 +240,7 @@ def _answer_line(line: bytes) -> str:
 
 
 def _answer(request: Any) -> str:
-    """The response, or "" for a notification."""
+    """Returns the JSON response to one request, or "" for a notification (one with no id)."""
     if not isinstance(request, dict) or isinstance(request.get("id"), bool | list | dict):
         return _error(None, _INVALID_REQUEST, "a request is an object, with a string or number id")
     if request.get("jsonrpc") != "2.0" or not isinstance(request.get("method"), str):

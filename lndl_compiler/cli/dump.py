@@ -1,4 +1,4 @@
-"""`lndl dump`."""
+"""The `lndl dump` command, which writes rows of data as LNDL replies."""
 
 import json
 import sys
@@ -117,5 +117,5 @@ def _value(source: bytes, field: str | None, decoder: json.JSONDecoder) -> Any:
 
 
 def _for_output(reply: str) -> str:
-    """The reply unchanged, except that a terminal gets control characters as escapes."""
+    """Returns the reply, with control characters escaped if standard output is a terminal."""
     return "\n".join(map(printable, reply.split("\n"))) if sys.stdout.isatty() else reply

@@ -1,4 +1,4 @@
-"""`lndl explain`."""
+"""The `lndl explain` command, which describes diagnostic codes."""
 
 import click
 

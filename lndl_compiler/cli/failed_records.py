@@ -1,4 +1,4 @@
-"""The file that `--failed` writes."""
+"""Copies a log's failed records to the file that `--failed` names."""
 
 import csv
 import gzip
@@ -17,7 +17,7 @@ from .outputs import check_output, replacing
 
 _BOM = "\ufeff"
 _FORMULA_STARTS = tuple("=+-@\t\r")
-#: A column's name, or the position of one that has none.
+#: Identifies a CSV column by its name, or by its position if it has no name.
 _Column = str | int
 
 
@@ -97,7 +97,7 @@ class FailedRecords:
                 yield "".join(line.strip() for line in text.split("\n")) + "\n"
 
     def _table(self) -> Iterator[str]:
-        """CSV with one header for all the files' columns, and the first file's delimiter."""
+        """Yields the records as CSV, under one header that has the columns of every input file."""
         if (first := next(self._held(), None)) is None:
             return
         is_tsv = self._path.lower().removesuffix(".gz").endswith(".tsv")
@@ -128,7 +128,7 @@ def _columns(row: CsvRow) -> list[_Column]:
 
 
 def _cells(line: CsvLine) -> list[str]:
-    """The line's cells. ` =1+1` regains its space, so that a spreadsheet won't run it."""
+    """Returns a line's cells. A formula like ` =1+1` keeps its space, so Excel won't run it."""
     text = io.StringIO(line.text.removeprefix(_BOM), newline="")
     as_written = next(csv.reader(text, delimiter=line.delimiter))
     return [

@@ -23,9 +23,9 @@ _CONTEXT = 80
 class Finding(NamedTuple):
     path: str
     diagnostic: Diagnostic
-    #: The source line before, in and after the span, made safe to print.
+    #: The source line in three pieces (before, in and after the span), made safe to print.
     excerpt: tuple[str, ...]
-    #: The record's line, in a log. The diagnostic's line and column are then within the reply.
+    #: For a log, the record's line number. The diagnostic's own line then counts from the reply.
     record: int | None = None
     #: Which of the record's replies holds the diagnostic, such as (("round", 2),).
     which: tuple[tuple[str, int], ...] = ()
@@ -38,7 +38,6 @@ class Finding(NamedTuple):
 
     @property
     def place(self) -> tuple[int, int]:
-        """The line and column in the file."""
         return (self.record, 1) if self.record else (self.diagnostic.line, self.diagnostic.column)
 
     @property
@@ -67,7 +66,7 @@ _IN_GITHUB_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # rich would exit with 1, which here means a bad reply
+        raise BrokenPipeError  # rich's default is exit status 1, which we use for a bad reply
 
 
 @cache
@@ -80,7 +79,7 @@ def inert(line: str) -> str:
     return re.sub(r"^(\s*):(?=:)", r"\1\\x3a", line).replace("##[", "##\\[")
 
 
-# A reply can hold anything, so text is never built from a rich markup string.
+# Text is assembled from pieces, since rich would read brackets in a reply as markup.
 def concise(finding: Finding, message: str | None = None) -> Text:
     found, (line, column) = finding.diagnostic, finding.place
     return Text.assemble(
@@ -123,7 +122,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def sarif_log(findings: list[Finding]) -> dict[str, Any]:
-    """SARIF 2.1.0, which code-scanning services read."""
+    """Returns the findings as a SARIF 2.1.0 log, the format that code-scanning services read."""
     codes, explained = sorted({finding.diagnostic.code for finding in findings}), rules()
     described = [
         {"id": code, "shortDescription": _sarif_text(explained[code].reason)} for code in codes

@@ -1,4 +1,4 @@
-"""`lndl grammar`."""
+"""The `lndl grammar` command, which prints a grammar for constrained decoding."""
 
 from typing import Any
 

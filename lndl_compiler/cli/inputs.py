@@ -19,7 +19,7 @@ from ..passes import MAX_CHARS
 from ..syntax.grammar import pattern
 
 STDIN = "-"
-#: Room for the longest reply, with every character escaped.
+#: The size limit for a file or record. It fits the longest reply with every character escaped.
 MAX_BYTES = 8 * MAX_CHARS
 
 
@@ -101,7 +101,7 @@ def read_json(path: str) -> Any:
 
 
 def load_schema(reference: str | None) -> Any:
-    """The target that `module:Class`, `file.py:Class` or `schema.json` names."""
+    """Loads the target from a reference: `module:Class`, `file.py:Class` or `schema.json`."""
     if reference is None:
         return None
     if _names_python_object(reference):
@@ -115,7 +115,7 @@ def load_schema(reference: str | None) -> Any:
 
 
 def load_tools(reference: str | None) -> Any:
-    """The tools in a JSON file, or the list or function that `module:name` names."""
+    """Loads tools from a JSON file, or from the list or function that `module:name` refers to."""
     if reference is None:
         return None
     tools = _load_object(reference) if _names_python_object(reference) else read_json(reference)

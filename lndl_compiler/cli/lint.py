@@ -117,7 +117,7 @@ def _lint_file(
     fix: bool,
     diff: bool,
 ) -> bool:
-    """Lints or fixes a file. Returns False if it is a document whose LNDL is in no example."""
+    """Lints or fixes a file. Returns False for Markdown with LNDL but no example to check."""
     before = after = read_bytes(path)
     compiler, codes = settings.setup.compiler(), settings.codes
     rough = rough_text(before)

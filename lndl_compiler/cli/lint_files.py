@@ -49,7 +49,7 @@ def discover(
             for name in _wanted(folder, names):
                 file, is_read = str(Path(folder, name)), name.lower().endswith(suffixes)
                 if is_read and not name.lower().endswith(".json"):
-                    if os.path.isfile(file) or not os.path.exists(file):  # a FIFO would never end
+                    if os.path.isfile(file) or not os.path.exists(file):  # a FIFO would block
                         yield file, True
                 elif lndl_in_source(peek(file)):
                     yield file, is_read
@@ -75,7 +75,7 @@ def rough_text(data: bytes) -> str:
 
 
 def peek(path: str) -> str:
-    """The rough text of a file, or "" if it is binary or can't be opened."""
+    """Reads a file with `rough_text`. Returns "" if it is binary or can't be opened."""
     if os.path.isfile(path):
         with suppress(OSError), open(path, "rb") as file:
             if b"\0\0" not in (head := file.read(1024)):
@@ -84,7 +84,7 @@ def peek(path: str) -> str:
 
 
 def is_log(path: str, name: str, reading: LogReading, embedded: bool) -> bool:
-    """Whether a file is a log. With `embedded`, a `.json` log must hold a finish reason."""
+    """Whether a file is a log. With `--embedded`, `.json` counts only if it has a finish reason."""
     if embedded and name.lower().endswith(".json") and reading._replace(jobs=1) == LogReading():
         return bool(_FINISH_REASON.search(peek(path)))
     return reading.is_log(name)

@@ -39,7 +39,7 @@ def read_log(
 ) -> Iterator[T]:
     """Yields `function(record)` for each record. With several jobs, both must be picklable.
 
-    If the caller `prints` to a terminal as it goes, no progress bar is drawn over that output.
+    `prints` says that the caller prints as it goes. On a terminal, that hides the progress bar.
     """
     if reading.transcript:  # a transcript doesn't say whether chains and bare JSON were allowed
         setup = setup._replace(chains=True, allow=(*setup.allow, "bare-json"))
@@ -139,7 +139,7 @@ def _in_processes(
     work: Callable[[Row], T], rows: Iterator[Row], jobs: int
 ) -> Generator[list[T], None, None]:
     pool = futures.ProcessPoolExecutor(jobs, initializer=_start_worker)
-    # `pool.map` would read the whole log first.
+    # Keep only a few batches in flight. `pool.map` would read the whole log into memory first.
     running: deque[futures.Future[list[T]]] = deque()
     try:
         for batch in _batches(rows):

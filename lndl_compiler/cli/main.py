@@ -18,7 +18,7 @@ _PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
-    """Imports only the command that runs, to start fast. `lazy` maps each name to its module."""
+    """A click group that imports only the command being run. `lazy` maps names to modules."""
 
     def __init__(self, *args: Any, lazy: dict[str, str], **kwargs: Any) -> None:
         settings = {"help_option_names": ["-h", "--help"]}
@@ -35,7 +35,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        atexit.register(gc.freeze)  # the garbage collection at exit is over 10% of a short run
+        atexit.register(gc.freeze)  # skips the collection at exit, over 10% of a short run's time
         if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the locale
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:

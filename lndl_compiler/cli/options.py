@@ -1,4 +1,4 @@
-"""The options that several commands have, and what they mean."""
+"""The command-line options that several commands share."""
 
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -36,7 +36,7 @@ def container_named_by(path: str) -> str | None:
 
 
 class LogReading(NamedTuple):
-    """How to read a log."""
+    """The command-line options that say how to read a log."""
 
     container: str | None = None
     field: str | None = None
@@ -133,7 +133,7 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def split_commas(given: Iterable[str]) -> tuple[str, ...]:
-    """`--keep a,b` is `--keep a --keep b`."""
+    """Flattens a repeated option's comma-separated values: `("a,b", "c")` gives a, b and c."""
     return tuple(name.strip() for each in given for name in each.split(",") if name.strip())
 
 
@@ -145,7 +145,6 @@ def names_to_keep(given: Iterable[str], own_keys: Collection[str]) -> tuple[str,
 
 
 def kept_fields(record: Any, names: Iterable[str]) -> dict[str, Any]:
-    """The fields for `--keep`, leaving out those that the record lacks."""
     return {name: found for name in names if (found := steps(record, name)[-1]) is not MISSING}
 
 

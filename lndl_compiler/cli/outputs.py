@@ -50,10 +50,10 @@ def _holds_data(path: Path) -> bool:
 
 @contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
-    """Rewrites `path`, keeping its mode, owner and links. A failed write leaves it whole."""
+    """Opens `path` to be rewritten, keeping its mode, owner and links. On error it stays intact."""
     try:
         _check_writable(path)  # a rename would replace even a read-only file
-        if not _holds_data(Path(path)):  # there is nothing to lose, and it may be a pipe
+        if not _holds_data(Path(path)):  # a new or empty file, or a pipe, is written directly
             with open(path, "wb") as file:
                 yield file
             return
@@ -85,7 +85,7 @@ def _synced(path: Path, mode: str) -> Iterator[IO[bytes]]:
 
 
 def write_exactly(data: bytes) -> None:
-    """Writes `data` unchanged, except that a terminal gets control characters as escapes."""
+    """Writes `data` to standard output as is, but escapes control characters on a terminal."""
     if sys.stdout.isatty():
         lines = data.decode().replace("\r\n", "\n").expandtabs().split("\n")
         data = "\n".join(map(printable, lines)).encode()
@@ -102,7 +102,7 @@ def unified_diff(path: str, before: bytes, after: bytes) -> bytes:
     )
 
 
-#: Advances a progress bar, given the items just done and, if it measures bytes, the file's `tell`.
+#: Advances a progress bar. Takes the number of items just done and, for a file, its `tell` method.
 Advance = Callable[[int, Callable[[], int] | None], None]
 _REDRAW_SECONDS = 0.1
 

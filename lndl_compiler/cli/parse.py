@@ -1,4 +1,4 @@
-"""`lndl parse`."""
+"""The `lndl parse` command, which prints replies as JSON."""
 
 import sys
 from collections.abc import Callable

@@ -77,7 +77,7 @@ def _line(
 
 
 def _transcript_json(record: Record) -> dict[str, Any]:
-    """The last round's answer, and the findings of every round that the host did not refuse."""
+    """Returns the last round's answer, with the diagnostics of all rounds that weren't refused."""
     diagnostics = [
         diagnostic_json(found) | {"round": reply.place["round"]}
         for reply in record.judged

@@ -55,7 +55,7 @@ class Settings:
         setup: Setup,
         embedded: bool | None,
     ) -> "Settings":
-        """These settings, overridden by flags. As in Ruff, `select` replaces and `ignore` adds."""
+        """Applies command-line flags. `select` replaces the codes, and `ignore` removes some."""
         codes = (_codes(select) if select else self.codes) - _codes(ignore)
         setup = Setup._make(flag or own for flag, own in zip(setup, self.setup, strict=True))
         strict = self.strict if strict is None else strict
@@ -66,7 +66,7 @@ class Settings:
         return self._matches(self.exclude, path)
 
     def _matches(self, given: Sequence[str], path: Path) -> bool:
-        """A pattern matches a path from the project's root, or any one name on that path."""
+        """Whether a glob matches `path` or a parent, relative to the root, or one name in it."""
         if not (given and path.is_relative_to(self.root)):
             return False
         inside = path.relative_to(self.root)

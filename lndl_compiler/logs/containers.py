@@ -22,7 +22,7 @@ class CsvLine(NamedTuple):
 
 class CsvRow(NamedTuple):
     header: CsvLine
-    #: Each column's key in the record.
+    #: For each column, the key that its cell gets when the row is turned into JSON.
     names: list[str]
     line: CsvLine
 
@@ -56,7 +56,7 @@ def as_text(
 
 
 def eval_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
-    """Each sample of an Inspect log, numbered from 1. The log is a zip file, packed with zstd."""
+    """Yields each sample of an Inspect AI `.eval` log (a zstd zip file), numbered from 1."""
     if sys.version_info >= (3, 14):
         import zipfile
 
@@ -67,7 +67,7 @@ def eval_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
         archive = zipfile.ZipFile(source)
     except (zipfile.BadZipFile, OSError):
         raise NotALogError("it is not a whole Inspect log, which is a zip file") from None
-    # A sample that was written again is in the archive twice, and its name opens the later one.
+    # A rewritten sample is listed twice. Opening it by name gives the later copy, so do that once.
     names = dict.fromkeys(name for name in archive.namelist() if name.startswith("samples/"))
     for number, name in enumerate((name for name in names if name.endswith(".json")), 1):
         if archive.getinfo(name).file_size > max_bytes:
@@ -106,7 +106,7 @@ def parquet_rows(source: IO[bytes]) -> Iterator[Row]:
 
 
 def _without_nanoseconds(schema: Any) -> Any:
-    """`schema` with microseconds for nanoseconds, which pyarrow can't convert to Python times."""
+    """Changes `schema`'s nanosecond types to microseconds, so pyarrow can make Python times."""
     import pyarrow as pa
 
     def changed(field: Any) -> Any:

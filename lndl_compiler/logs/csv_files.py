@@ -42,20 +42,20 @@ def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[R
 
 
 def _header(head: list[str], field: str | None) -> tuple[int, str]:
-    """The index and delimiter of the header: the first line that names the reply's column."""
+    """Finds the first line that names the reply's column, and returns its index and delimiter."""
     offered: list[str] = []
     for skipped, line in enumerate(head):
         delimiter, names = _split(line, field)
         if _has_reply(names, field) and (len(names) > 1 or not _is_title(head, skipped, field)):
             return skipped, delimiter
-        if len(offered) < 2:  # a title has one cell
+        if len(offered) < 2:  # the error lists the first line with several cells, not a title
             offered = max(offered, names, key=len)
     lack = f"it has no column {quote(field)}" if field else "no column is known to hold a reply"
     raise NotALogError(f"{lack}; name one of {quote_all(offered)} with --field")
 
 
 def _split(line: str, field: str | None) -> tuple[str, list[str]]:
-    """A line's delimiter and headings. Prefers a delimiter that reveals the reply's column."""
+    """Returns a line's delimiter and headings, preferring a split that has a reply column."""
     splits = []
     for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -75,7 +75,7 @@ def _has_reply(names: list[str], field: str | None) -> bool:
 
 
 def _name(heading: str, field: str | None) -> str:
-    """`Finish Reason` becomes `finish_reason`. A heading that we don't know stays as written."""
+    """Normalizes a known heading (`Finish Reason` to `finish_reason`). Others stay as written."""
     name = heading.strip()
     plain = re.sub(r"[\s-]+", "_", name.lower())
     may_be_reply = field is None and (plain in REPLY_NAMES or _leads_to_reply(plain, None))
@@ -92,7 +92,7 @@ def _leads_to_reply(column: str, field: str | None) -> bool:
 
 
 def _text_column(names: list[str], field: str | None) -> str | None:
-    """The column that may hold the reply itself. Beside `response`, `text` may be the prompt."""
+    """Returns the name of the column that holds the reply's text, or None if none is found."""
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise NotALogError(f"it has two columns named {quote(twice[0])}")
     if field is not None:
@@ -126,7 +126,7 @@ def _rows(
 
 
 def _split_rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each row's lines and cells. Many writers of TSV quote nothing: `"Hi" he said` is a cell."""
+    """Yields each row's raw lines and cells. A TSV line with stray quotes is just split at tabs."""
     written, again, tabs = list[str](), deque[str](), None
 
     def next_line() -> str:
@@ -144,7 +144,7 @@ def _split_rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[list[str
                 written, tabs = [], len(cells) - 1 if tabs is None else tabs
             return
         except csv.Error as failure:
-            # A file that was cut inside a quoted cell also ends with a quote open.
+            # A quote still open at the end of the last line means a truncated file, not a stray.
             is_cut = "end of data" in str(failure) and len(written) < 2
             if (
                 delimiter != "\t"

@@ -13,9 +13,9 @@ from ..targets.target import Target
 from ..writer.as_json import json_text, value_json
 from .records import Record
 
-# Unlike JSON, this keeps a Decimal a number and a set unordered.
+# Turns values into plain data. Unlike JSON, it keeps a Decimal a number and a set unordered.
 _SERIALIZER = SchemaSerializer(core_schema.any_schema())
-#: Bounds memory, since a dict field may have new keys in every record.
+#: The most fields that are tracked. A dict field may have new keys in every record.
 MOST_FIELDS = 200
 _MOST_DIFFERENCES = 8
 _LONGEST_SHOWN = 200
@@ -23,7 +23,7 @@ _CONTEXT = 60
 
 
 class Excerpt(NamedTuple):
-    """A value's JSON text, split around the part in which it differs from another's."""
+    """A value's JSON text, split around the part where the expected and actual values differ."""
 
     before: str
     differs: str
@@ -37,19 +37,19 @@ class Difference(NamedTuple):
 
 
 def compare(record: Record, path: str, target: Target) -> "Comparison | None":
-    """Compares the record's value with the answer at `path`. Returns None if there is none."""
+    """Compares the record's value with the expected answer at `path`, or returns None if absent."""
     expected = lookup(record.fields, path)
     return None if expected in (None, "") else Comparison(expected, record, target)
 
 
 class Comparison:
-    """Scores a value by field. `lines[].price` is right only if every line's price is."""
+    """Scores a value by field. A field like `lines[].price` must be right in every list item."""
 
     def __init__(self, expected: Any, record: Record, target: Target) -> None:
         self.fields: dict[str, bool] = {}
-        #: The fields that only the reply has.
+        #: The fields that the reply has and the expected answer lacks.
         self.invented: set[str] = set()
-        #: The first few wrong values, and the first of each field.
+        #: The mismatches to show: the first few overall, and then the first one in each field.
         self.differences: list[Difference] = []
         self.more_differences = 0
         self._noted: set[str] = set()
@@ -117,7 +117,7 @@ def _answer(record: Record) -> Any:
 
 
 def _right_answer(expected: Any, got: Any, target: Target) -> Any:
-    """The expected value, decoded if it is JSON text, with the target's types and defaults."""
+    """Returns `expected`, parsed if it is JSON text, and given the target's types and defaults."""
     if isinstance(expected, str) and not isinstance(got, str):
         with suppress(ValueError):
             expected = json.loads(expected)

@@ -1,4 +1,4 @@
-"""Splits JSON and JSON Lines into rows, and a tool's log into its entries."""
+"""Splits JSON and JSON Lines into rows. In a tracing or eval tool's log, each entry is a row."""
 
 import io
 import json
@@ -23,9 +23,9 @@ _NEXT_RECORD = re.compile(r'\n(?=[{"\[])')
 _LINES_OF_ARRAYS = re.compile(r"\[.*\]\s*\n\[")
 _LISTS = [path.split(".") for tool in TOOLS.values() for path in tool.lists]
 _MAY_LIST = re.compile(rf'"({"|".join(path[0] for path in _LISTS)})"\s*:\s*[\[{{]'.encode())
-#: The key under which an entry lists entries of its own.
+#: The key under which a LangSmith run lists the runs nested in it.
 _CHILDREN = "child_runs"
-#: Data outside entries may grow with the log, so down to this depth it is skipped member by member.
+#: Unwanted JSON this deep is skipped in one piece. Shallower JSON may be huge, so it is walked.
 _SKIPPED_WHOLE = 4
 
 
@@ -39,7 +39,7 @@ def jsonl_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator
 
 
 def json_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:
-    """Yields each top-level value, numbered by its line, or its items or entries, from 1."""
+    """Yields a row for each top-level value, or for each item if the value is a list of records."""
     lists, position, may_list = _lists_beside(field), count(1), True
     with as_text(source, "surrogateescape") as file:
         scanner = _Scanner(file, max_bytes)
@@ -61,12 +61,12 @@ def json_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[
 
 
 def _lists_beside(field: str | None) -> list[list[str]]:
-    """The paths of entry lists to split. A `field` like `samples.0.output` keeps its list whole."""
+    """Returns the paths at which tools list their entries, except any that `field` points into."""
     return [path for path in _LISTS if path[0] != (field or "").partition(".")[0]]
 
 
 def _split(number: int, record: bytes, lists: list[list[str]]) -> Iterator[Row]:
-    """The record, or the entries that it lists. An entry may list others."""
+    """Yields the record as a row, or a row for each entry listed in it, at any depth."""
     pending = [record]
     while pending:
         record, entries, is_entry = pending.pop(), [], None
@@ -81,7 +81,7 @@ def _split(number: int, record: bytes, lists: list[list[str]]) -> Iterator[Row]:
 
 
 def _entries(scanner: "_Scanner", lists: list[list[str]]) -> Iterator[str]:
-    """The entries in the next value. If it lists none, the scanner is left where it was."""
+    """Yields each entry found at the `lists` paths of the next value. If none, consumes nothing."""
 
     def walk(paths: list[list[str]], depth: int) -> Iterator[str]:
         if [] in paths and (not scanner.is_pinned or tool_of(scanner.next_value())):
@@ -106,7 +106,7 @@ def _entries(scanner: "_Scanner", lists: list[list[str]]) -> Iterator[str]:
 
 
 def _starts_a_conversation(item: Any) -> bool:
-    """Whether `item` is a conversation's first message, which makes its array one record."""
+    """Whether `item` is a system or user message. An array that starts with one is one record."""
     is_message = isinstance(item, dict) and not item.keys().isdisjoint(
         ("content", "value", "parts")
     )
@@ -127,7 +127,7 @@ class _Scanner:
         self._file, self._max_chars = file, max_chars
         self._text, self._at = "", 0
         self.line = 1
-        #: The place and line to which `rewind` goes.
+        #: The offset and line that `pin` saved, for `rewind` to return to.
         self._pin: tuple[int, int] | None = None
 
     @property
@@ -151,7 +151,7 @@ class _Scanner:
                 return self._text[self._at : self._at + 1]
 
     def sees(self, pattern: re.Pattern[str]) -> bool:
-        """Whether `pattern` matches what comes next, as far as the file has been read."""
+        """Whether `pattern` matches at the current position, in the text read so far."""
         return bool(self.peek() and pattern.match(self._text, self._at))
 
     def take(self, length: int) -> str:
@@ -161,7 +161,7 @@ class _Scanner:
         return taken
 
     def value(self) -> str:
-        """The text of the next value, or "" if it is broken."""
+        """Consumes the next value and returns its text, or returns "" if it is invalid JSON."""
         return self.take(self._decode(0)[1])
 
     def whole_value(self) -> str:
@@ -207,7 +207,7 @@ class _Scanner:
         return found.start() if found else len(self._text)
 
     def skip_record(self) -> str:
-        """The text up to the next line that starts a record."""
+        """Consumes and returns the text up to the next line that starts a record."""
         while not (found := _NEXT_RECORD.search(self._text, self._at)) and self._read_more():
             pass
         return self.take((found.end() if found else len(self._text)) - self._at)

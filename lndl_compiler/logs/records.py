@@ -27,7 +27,7 @@ class Reply(NamedTuple):
     result: Result[Any]
     #: Which of the record's replies this is: {}, {"round": 2} or {"choice": 1}.
     place: dict[str, int]
-    #: Whether a transcript's host refused this reply and retried. It then doesn't fail the record.
+    #: Whether the host rejected this reply and asked again. Its errors then don't fail the record.
     refused: bool = False
 
     @property
@@ -43,7 +43,7 @@ class Record(NamedTuple):
     fields: Any
     #: One reply, or a transcript's rounds. A trace entry that is not a model call has none.
     replies: list[Reply]
-    #: How many choices the response has.
+    #: How many alternative replies (`choices`, in OpenAI's terms) the response has.
     choices: int = 1
     csv: CsvRow | None = None
     #: Whether this record is a placeholder for the unreadable rest of a file.
@@ -106,7 +106,7 @@ def _unwrapped(choices: list[Choice], finished: frozenset[str]) -> list[Choice]:
 
 
 def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spoken]:
-    """Adds the reply to the messages, if the record keeps it apart from them."""
+    """Returns `messages` with the reply `text` appended, unless it is already the last reply."""
     last = next((each for each in reversed(messages) if each.role == "assistant"), None)
     is_listed = last is not None and (last.text, last.cut) == (text, cut)
     return messages if is_listed else [*messages, Spoken("assistant", text, cut)]
@@ -118,7 +118,7 @@ def failed(message: Message, code: Code = Code.BAD_RECORD) -> Result[Any]:
 
 
 def is_saved_record(text: str) -> bool:
-    """Whether `text` is JSON with LNDL inside, which would be garbled if read as a reply."""
+    """Whether `text` is a JSON log record that holds an LNDL reply, rather than a reply itself."""
     try:
         inside = [replies_in(json.loads(text))[0].text]
     except AmbiguousRecordError as failure:

@@ -40,7 +40,7 @@ class Summary(NamedTuple):
 
 
 def summarize(record: Record, comparison: Comparison | None = None) -> Summary:
-    """A record's outcome and codes. A refused round adds its codes, and counts as a repair."""
+    """Returns a record's outcome and codes. One that needed a retry counts as "repaired"."""
     sightings: dict[Code, Sighting] = {}
     for reply in record.replies:
         for found in reply.result.diagnostics:
@@ -106,7 +106,7 @@ class Tally:
         return counted
 
     def _field_score(self, name: str) -> dict[str, Any]:
-        """A field's score. If no expected answer has the field, omitting it counts as right."""
+        """Scores one field. If no expected answer has it, replies that omit it count as right."""
         counts, invented = self._fields[name], self._invented[name]
         if invented == counts.total():
             counts = Counter({False: invented, True: self._whole.total() - invented})

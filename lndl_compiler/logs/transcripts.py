@@ -72,7 +72,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         )
         has_draft = DRAFT_KEPT in report.remarks and not is_last
         if (REPLY_REFUSED in report.remarks and not is_last) or (has_draft and not report.results):
-            if has_draft and result.ok:  # only truncation, which isn't logged, explains the draft
+            if has_draft and result.ok:  # a valid reply left a draft, so it must have been cut off
                 result = _compile(compiler, message._replace(cut=True), notes, held, draft)
             draft = result.draft if has_draft else None
             yield Round(message.text, result, True)
@@ -91,7 +91,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
 
 
 def _shows_an_agent(message: Spoken) -> bool:
-    """Whether a message is an agent's: a prompt that allows prose, or results with no remarks."""
+    """Whether a system prompt or a message of results shows that the "agent" policy was used."""
     if message.role == "system":
         return PROSE_ANSWER in message.text or message.text.endswith(PLAIN_TEXT)
     report = read_report(message.text)
@@ -142,7 +142,10 @@ def _bind(
     held: dict[str, _Held],
     draft: Draft | None,
 ) -> Result[Any]:
-    """Compiles a reply, trying earlier results as data, as text, then as data above a remark."""
+    """Compiles a reply against the earlier notes and results, and returns the first success.
+
+    The log has results only as text, so each is tried as data, as text, and as its first line.
+    """
     named = (name for name in held if name.removeprefix(NOTE_PREFIX) in message.text)
     texts = {name: held[name].shown.text for name in named if held[name].is_whole}
     tries = []
@@ -158,7 +161,7 @@ def _bind(
 
 
 def _as_data(text: str) -> Any:
-    """Parses `text` if a host would serialize data that way. `1.10` and indented JSON stay text."""
+    """Parses `text` if it is exactly how a host prints some data. Otherwise returns `text`."""
     if text.startswith(("{", "[", "(")):
         read = Compiler().compile(f"OUT{{value{':' * (text[0] != '(')}{text}}}")
         if read.ok and DataForm().text(read.data.get("value")) == text:
@@ -181,7 +184,7 @@ def _awaiting_cut_results(result: Result[Any], reply: str, held: dict[str, _Held
     excused, calls = [], {}
     for found in result.diagnostics:
         written = reply[slice(*found.span)]
-        name = written if written in held else re.split(r"[.\[]", written)[0]  # `u` in `u.id`
+        name = written if written in held else re.split(r"[.\[]", written)[0]  # `u.id` gives `u`
         if Trait.UNKNOWN_NAME in found.code.traits and name in held and not held[name].is_whole:
             excused.append(found)
             calls[held[name].call.name] = held[name].call

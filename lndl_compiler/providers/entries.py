@@ -28,7 +28,7 @@ def is_passed_over(record: Any) -> bool:
 
 
 def unpack_entry(record: Any) -> None:
-    """Turns what a tool stores as pairs or as JSON text into plain data, in place."""
+    """Decodes, in place, the fields that a tool exports as JSON text or as key-value pairs."""
     if (tool := tool_of(record)) is None:
         return
     if isinstance(pairs := record.get("attributes"), list):
@@ -50,7 +50,7 @@ def _holds_a_reply(data: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """An OTLP `AnyValue`, such as {"stringValue": "a"}, as data."""
+    """Converts an OpenTelemetry `AnyValue`, such as {"stringValue": "a"}, to plain data."""
     match value:
         case {"arrayValue": {"values": list(items)}}:
             return list(map(_plain, items))

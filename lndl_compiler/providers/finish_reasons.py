@@ -8,7 +8,7 @@ from .table import FINISHED, HALTED, PROVIDERS, REFUSED
 
 _REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
 # LangChain, SGLang, TGI, LiteLLM and Langfuse nest the finish reason under one of these keys.
-# LiteLLM's top-level reason is "stop" for any that it doesn't know, and Langfuse's is in quotes.
+# LiteLLM's top-level reason can't be trusted alone: it turns any that it doesn't know into "stop".
 _BESIDE = (
     *("response_metadata", "generation_info", "meta_info", "details"),
     *("provider_specific_fields", "metadata"),
@@ -25,7 +25,7 @@ def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
 
 
 def as_cut(truncated: Any) -> str | bool:
-    """Reads a host's `truncated`, which may also be a finish reason, or an SDK's enum of one.
+    """Normalizes a host's `truncated` (a flag, finish reason or SDK enum) to a reason or a bool.
 
     >>> as_cut("STOP"), as_cut("length"), as_cut(True), as_cut(None)
     (False, 'length', True, False)
@@ -36,12 +36,14 @@ def as_cut(truncated: Any) -> str | bool:
 
 
 def halt_of(reason: str) -> str | None:
-    """An explanation of the finish reason if it is one of `HALTED`, or else None."""
+    """Explains a finish reason that a retry can't fix, such as a full context, or returns None."""
     return HALTED.get(reason.lower())
 
 
 def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> str | bool:
-    """The finish reason if `holders` say the reply is unfinished, True if unnamed, else False.
+    """Looks in the `holders` dicts for a sign that the reply is unfinished.
+
+    Returns the finish reason, True if there is only a flag, or False if the reply is complete.
 
     >>> cut_signal([{"done_reason": "length"}]), cut_signal([{"finishReason": "STOP"}])
     ('length', False)
@@ -56,13 +58,13 @@ def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> s
         # The flags are compared as text, since a CSV file has no booleans.
         cut |= str(holder.get("truncated")).lower() == "true"
         cut |= "model" in holder and str(holder.get("done")).lower() == "false"  # Ollama's chunk
-    # A gateway says "length" for a full context too, and keeps the provider's own word beside it.
+    # A gateway may report a full context or a refusal as "length", so prefer the specific reason.
     final = (each for each in reasons if each and (halt_of(each) or each.lower() in REFUSED))
     return next(final, reasons[0] if reasons else None) or cut
 
 
 def _reason(holder: Any) -> str | None:
-    """The first finish reason found. vLLM's `stop_reason`, tried later, is only the stop string."""
+    """Returns the first finish reason found. Order matters: vLLM's `stop_reason` isn't one."""
     if not isinstance(holder, dict):
         return None
     for key in _REASON_KEYS:
@@ -79,13 +81,13 @@ def _reason(holder: Any) -> str | None:
 
 
 def _once(name: str) -> str:
-    """Undoes LangChain's joining of each chunk's finish reason: "stopstop", "tool_callsstop"."""
+    """Reduces "stopstop" to "stop". LangChain concatenates the finish reasons of all chunks."""
     found = len(name) < 200 and re.fullmatch(r"(.{3,}?)(?:\1|stop)+", name)
     return found[1] if found else name
 
 
 def _has_reply_status(holder: dict[str, Any]) -> bool:
-    """Whether `status` is a Responses API finish reason, unlike in {"text": …, "status": 200}."""
+    """Whether `status` is a Responses API finish reason, and not, say, an HTTP status."""
     return (
         holder["status"] == "incomplete"
         or holder.get("object") == "response"

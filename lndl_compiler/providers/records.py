@@ -25,7 +25,7 @@ _ENVELOPE_KEYS = frozenset(path.partition(".")[0] for path in ENVELOPES)
 _REPLY_PLACES = _ENVELOPE_KEYS.union(
     TRANSCRIPTS, (each.choices or each.content.partition(".")[0] for each in PROVIDERS.values())
 )
-#: Keys whose name says that they hold the reply. Beside one, other text may be the prompt.
+#: Keys that clearly name a reply. If a record has one, its other text may be the prompt.
 REPLY_NAMES = ("output", "response", "completion", "reply", "generation", "generated_text")
 
 
@@ -39,14 +39,12 @@ class AmbiguousRecordError(BadRecordError):
     def __init__(self, places: dict[str, list[str]]) -> None:
         cause = f"{quote_all(places)} may each hold the reply."
         super().__init__(Message(cause, "Name one with `--field`."))
-        #: The texts under each key.
+        #: The candidate reply texts, by the record's key that holds them.
         self.places = places
 
 
 class Spoken(NamedTuple):
-    """A message of a transcript."""
-
-    #: "system", "user", "assistant", "tool", or the record's own word for another.
+    #: "system", "user", "assistant" or "tool". Any other role keeps the record's name for it.
     role: str
     text: str
     cut: str | bool
@@ -55,7 +53,7 @@ class Spoken(NamedTuple):
 def replies_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Choice]:
-    """The reply of each choice; never empty. `field` may name text, a response or a transcript."""
+    """Returns the record's replies, one per choice, or raises. `field` is the path to look at."""
     tool = tool_of(record) if field is None else None
     holders = _down_to(tool.reply if tool else field, record)
     choices = _choices(holders, finished)
@@ -86,7 +84,7 @@ def replies_in(
 def messages_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Spoken] | None:
-    """A transcript's messages. None if the record, or its `field`, is no transcript."""
+    """Returns the messages of the transcript in the record or its `field`, or None."""
     if field is None and (tool := tool_of(record)) and tool.messages:
         return _transcript([lookup(record, tool.messages)], finished)
     return _transcript(_down_to(field, record), finished)
@@ -117,7 +115,7 @@ def _raise_for_prompt(response: Response) -> None:
     roles = [role_of(each) for each in (*holders, *messages_among(content))]
     if "assistant" in roles:
         return
-    # A null `response` counts, since a request that failed leaves its prompt behind.
+    # Even a null `response` is a candidate: the request failed, so `text` is only its prompt.
     others = [
         name
         for name, value in body.items()
@@ -138,7 +136,7 @@ def _raise_for_rivals(body: dict[str, Any], key: str, text: str, others: Iterabl
 
 
 def _texts_under(key: str, body: dict[str, Any]) -> list[str]:
-    """The replies that `body` would have with only this key."""
+    """Returns the reply texts found in `body[key]`, ignoring the rest of `body`."""
     alone = [{key: body[key]}]
     if key in TRANSCRIPTS:
         last = (_transcript(alone, FINISHED) or [])[-1:]
@@ -149,7 +147,7 @@ def _texts_under(key: str, body: dict[str, Any]) -> list[str]:
 
 
 def _down_to(field: str | None, record: Any) -> list[Any]:
-    """The objects that hold `field`, then its value."""
+    """Returns each object on the path from `record` down to `field`, ending with its value."""
     if field is None:
         return [record]
     found = steps(record, field)
@@ -157,7 +155,7 @@ def _down_to(field: str | None, record: Any) -> list[Any]:
         _raise_for_failure([record])
         raise BadRecordError(Message(f"The record has no {quote(field)}.{_keys(record)}"))
     if "." in field and len(found) == 2:
-        # A flat row: the column "choices.0.finish_reason" goes with "choices.0.message.content".
+        # The row has dotted keys. Rebuild the parent objects, which may hold the finish reason.
         for prefix in (field[: at + 1] for at, each in enumerate(field) if each == "."):
             near = {k.removeprefix(prefix): v for k, v in record.items() if k.startswith(prefix)}
             found.insert(-1, near)
@@ -165,7 +163,10 @@ def _down_to(field: str | None, record: Any) -> list[Any]:
 
 
 def _bodies(holders: list[Any]) -> list[list[Any]]:
-    """The path to the last holder, and to each response that it wraps, as a batch's line does."""
+    """Lists where the response may be: at the end of `holders`, or in a batch wrapper there.
+
+    Each place is given like `holders`, as the nested objects from the record down to it.
+    """
     if _ENVELOPE_KEYS.isdisjoint(holders[-1]):
         return [holders]
     wrapped = (holders[:-1] + steps(holders[-1], path) for path in ENVELOPES)

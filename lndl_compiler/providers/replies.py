@@ -37,7 +37,7 @@ class ReplyReader:
         self._finished = finished_reasons(finish_reasons)
 
     def read(self, body: Json) -> Json:
-        """The first choice, as the fields of the bridge's `Reply`. Raises `ValueError` if none."""
+        """Returns the first choice as `Reply` fields. Raises `ValueError` if there is no reply."""
         found = read_response([[body]], self._finished)
         has_failed = not (found and found.choices[0].text) or found.choices[0].cut == "failed"
         if has_failed and (error := error_in(body)):
@@ -57,11 +57,11 @@ class ReplyReader:
         }
 
     def cut(self, *holders: Any) -> str | bool:
-        """Why the reply is unfinished, from the dicts that may hold its finish reason."""
+        """Returns why the reply is unfinished, or False. `holders` may hold its finish reason."""
         return cut_signal(holders, self._finished)
 
     def refusal(self, cut: str | bool, body: Json | None = None) -> str | None:
-        """The refusal's text from `body`, or our own if only the finish reason shows one."""
+        """Returns the refusal in `body`, a stock one if only `cut` shows a refusal, or None."""
         if (said := refusal_in(body)) or str(cut).lower() not in REFUSED:
             return said
         if cut == "refusal":
@@ -69,7 +69,6 @@ class ReplyReader:
         return f"The provider's content filter stopped the reply ({cut})."
 
     def events(self, provider: str) -> "Events":
-        """A collector for one stream from `provider`, which is a key of `PROVIDERS`."""
         return _EVENTS[provider]()
 
 
@@ -123,13 +122,13 @@ class NativeCall(NamedTuple):
 
 
 class Events(ABC):
-    """Rebuilds a response from a stream's events. Its text is handed on piece by piece."""
+    """Rebuilds a response from a stream's events, returning each piece of text as it arrives."""
 
     #: The response so far.
     body: Json
     #: Whether the provider has said that the reply is over.
     ended = False
-    #: The phase of the text so far, in OpenAI's Responses API.
+    #: The `phase` label, such as "final_answer", that OpenAI's Responses API gave the text.
     phase: str | None = None
 
     @abstractmethod
@@ -137,17 +136,17 @@ class Events(ABC):
         """Adds `event` to `body`, and gives its text."""
 
     def check(self) -> None:  # noqa: B027
-        """Raises if the streamed text was not the reply, as when its `phase` arrives late."""
+        """Raises if the text that was streamed differs from the text of the final response."""
 
     def has_usage(self, event: Json) -> bool:
         return bool(event.get("usage")) or event.get("type") == "message_start"
 
 
 class _CompletionEvents(Events):
-    """OpenAI's chat completions."""
+    """Reads a stream from OpenAI's Chat Completions API."""
 
     def __init__(self) -> None:
-        #: The latest call under each index.
+        #: The tool call being built for each `index` in the stream.
         self._calls: dict[Any, Json] = {}
         self._message: Json = {"content": "", "refusal": "", "tool_calls": []}
         self._choice: Json = {"message": self._message}
@@ -183,7 +182,7 @@ class _CompletionEvents(Events):
 
 
 class _ResponseEvents(Events):
-    """OpenAI's Responses API, whose last event holds the whole response."""
+    """Reads a stream from OpenAI's Responses API, whose last event holds the whole response."""
 
     def __init__(self) -> None:
         self._text, self._unread = JoinedText(), set[int]()
@@ -209,7 +208,7 @@ class _ResponseEvents(Events):
 
 
 class _MessageEvents(Events):
-    """Anthropic's messages."""
+    """Reads a stream from Anthropic's Messages API."""
 
     def __init__(self) -> None:
         self._usage: Json = {}

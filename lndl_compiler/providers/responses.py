@@ -45,7 +45,7 @@ _BLOCK_KEYS = frozenset(
 
 
 def text_of(content: Any) -> str | None:
-    """The text of a string or of blocks. None if `content` is neither.
+    """Returns the text of a string or of a list of content blocks, or None for anything else.
 
     >>> text_of([{"text": "Hm.", "thought": True}, {"text": "OUT{"}, {"text": "n: 1}"}])
     'OUT{n: 1}'
@@ -65,13 +65,13 @@ def text_of(content: Any) -> str | None:
                 return None
             is_read = is_answer(item) and is_answer(block)
             joined.add(text if is_read else "", (id(item), place), _message_of(item))
-            if not (text or "text" in block):  # thinking or a call stands between two texts
+            if not (text or "text" in block):  # a thinking or call block separates the texts
                 joined.part()
     return joined.text
 
 
 def is_answer(message: dict[str, Any]) -> bool:
-    """Whether a message is the answer. In the Responses API, other phases are commentary."""
+    """Whether a message is part of the answer, and not marked as commentary by its `phase`."""
     return (message.get("phase") or lookup(message, "extras.phase")) in (None, "final_answer")
 
 
@@ -120,7 +120,7 @@ class JoinedText:
 
 
 def messages_among(content: Any) -> list[dict[str, Any]]:
-    """The messages in a Responses body's `output`. Each has its own `status`."""
+    """Returns the message items in a Responses API `output` list. Each has its own `status`."""
     items = content if isinstance(content, list) else ()
     return [each for each in items if isinstance(each, dict) and each.get("type") == "message"]
 
@@ -164,7 +164,7 @@ class Response(NamedTuple):
 def read_response(
     bodies: Sequence[Sequence[Any]], finished: frozenset[str] = FINISHED
 ) -> Response | None:
-    """The first body in a provider's format. Each of `bodies` is a path: `[record, …, body]`."""
+    """Finds the provider's response among `bodies`. Each is a chain `[record, …, candidate]`."""
     best = None
     for provider in PROVIDERS.values():
         key = provider.choices or provider.content.partition(".")[0]
@@ -202,14 +202,12 @@ def _choices(provider: Provider, holders: Sequence[Any], finished: frozenset[str
 
 
 def refusal_in(body: Any) -> str | None:
-    """The model's or the provider's reason for refusing to answer, if there is one."""
     blocks = blocks_of(lookup(body, PROVIDERS["openai-responses"].content))
     found = [*(lookup(body, path) for path in REFUSALS), *(b.get("refusal") for b in blocks)]
     return next((str(getattr(each, "value", each)) for each in found if each), None)
 
 
 def error_in(body: Any) -> str | None:
-    """Why the request failed."""
     if (ending := lookup(body, "result.type")) in ("canceled", "expired"):  # Anthropic's batch
         return str(ending)
     error = next(filter(None, (lookup(body, path) for path in ERRORS)), None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Usage(NamedTuple):
-    """The paths of each count in a response. Several paths are added up.
+    """The dotted paths of each token count in a response. Counts at several paths are added up.
 
     `input_tokens` includes what was cached, and `output_tokens` includes reasoning.
     """
@@ -43,7 +43,7 @@ _OLLAMA_USAGE = Usage(("prompt_eval_count",), ("eval_count",))
 
 
 def _gemini(*names: str) -> tuple[str, ...]:
-    """The SDK dumps `prompt_token_count`, and the REST API sends `promptTokenCount`."""
+    """Returns the paths of token counts, in both the SDK's snake case and REST's camel case."""
     camel = (name[0] + name.title().replace("_", "")[1:] for name in names)
     return (
         *(f"usage_metadata.{name}_token_count" for name in names),
@@ -132,15 +132,15 @@ class Tool(NamedTuple):
 
     #: The keys that every entry has.
     marks: tuple[str, ...]
-    #: Where a record lists entries. `*` is each item of a list.
+    #: The dotted paths at which a log lists its entries. `*` stands for each item of a list.
     lists: tuple[str, ...]
     #: The paths, in an entry, of the reply or its response, and of the messages before it.
     reply: str
     messages: str | None = None
-    #: The path of an entry's kind, and the kinds that are model calls.
+    #: The path of the field that gives an entry's type, and the types that are model calls.
     kind: str | None = None
     models: tuple[str, ...] = ()
-    #: The tool's other kinds. If set, an entry whose kind is in neither tuple is not this tool's.
+    #: The tool's other entry types. If set, an entry of an unlisted type is not from this tool.
     others: tuple[str, ...] = ()
     #: The paths of data that an export may store as JSON text.
     stored: tuple[str, ...] = ()
@@ -184,7 +184,7 @@ TOOLS = {
     ),
 }
 
-#: Where a batch's line keeps the response: OpenAI's, Anthropic's, Gemini's and Bedrock's.
+#: The paths of the response in a line of batch output: OpenAI, Anthropic, Gemini and Bedrock.
 ENVELOPES = ("response.body", "result.message", "response", "modelOutput")
 
 #: The finish reasons that mean a complete reply, in lower case. Any other means it is unfinished.
@@ -229,7 +229,7 @@ HALTED = {
     **dict.fromkeys(("pause_turn", "compaction"), "The provider paused the turn to work on it"),
 }
 
-#: The paths, in a response, of why the model would not answer.
+#: The paths at which a response may give the reason for a refusal.
 REFUSALS = (
     "choices.0.message.refusal",
     "stop_details.explanation",
@@ -237,7 +237,7 @@ REFUSALS = (
     "promptFeedback.blockReason",
 )
 
-#: The paths, in a record or its response, of why a request failed.
+#: The paths at which a record or its response may give a failed request's error.
 ERRORS = ("error", "result.error")
 
 #: The keys of a transcript's list of messages: OpenAI's and ShareGPT's.

@@ -127,7 +127,7 @@ def _value_rules(contract: Contract, tools_take_text: bool) -> list[str]:
     if contract.policy.form == "tags":
         return [f"{_TAGS} {prompt.EXACT_TEXT}", _TAGS_OUT, *[_TAG_AS_ARGUMENT] * tools_take_text]
     if holds_list(contract.passes.target.shape):
-        # Such an answer may be cut, and only what is inside OUT can be continued.
+        # A list answer may be cut off, and only text inside OUT can be continued, so put it there.
         for_arguments = [f"{prompt.ARGUMENT_IN_TAG} {prompt.EXACT_TEXT}"] * tools_take_text
         return [prompt.COMPACT_OUT, prompt.TEXT_IN_OUT, *for_arguments]
     use = ", or as an argument" if tools_take_text else ""
@@ -140,7 +140,7 @@ def _table_rule(policy: Policy, answer: Outline, tools: list[Outline]) -> list[s
 
 
 def _taught_table(rule: str, outlines: Sequence[Outline]) -> list[str]:
-    """Returns the rule for tables, with the richest header as its example, if any table exists."""
+    """Returns `rule` with one of the tables' headers as its example, or [] if there is no table."""
     tables = [table for outline in outlines for table in outline.tables]
     if not tables:
         return []
@@ -155,13 +155,13 @@ def _taught_table(rule: str, outlines: Sequence[Outline]) -> list[str]:
 
 
 def _shows(table: Column) -> tuple[bool, bool]:
-    """Ranks a table as an example: whether it has a nested table, and whether a dotted column."""
+    """Ranks a table as a prompt example: does it have a nested table, and a dotted column?"""
     dotted = (each.path[1:] or _shows(each)[1] for each in table.columns)
     return any(each.columns for each in table.columns), any(dotted)
 
 
 def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:
-    """Lists a tool's description before its call. In the other order, small models choose badly."""
+    """Formats a tool for the prompt. Its description goes first, or small models choose badly."""
     outline = Outline(tool.parameters)
     tags = [f"<lact r1>{tool.name}({arguments})</lact>" for arguments in outline.arguments()]
     returns = _returns(tool) if policy.chains else []
@@ -188,7 +188,7 @@ def _most_calls(policy: Policy) -> int:
 
 
 def _how_to_call(policy: Policy) -> list[str]:
-    """Explains how to call. Small models copy examples, so this has several calls, and no tool."""
+    """Explains calls. Small models copy examples, so it shows several and names no real tool."""
     limit = _most_calls(policy)
     if limit == 1:
         bound = _ONE_CALL

@@ -13,5 +13,5 @@ def joined(paragraphs: list[str]) -> str:
 
 
 def in_history(reply: str | None) -> str:
-    """A reply as later requests show it. Providers refuse a blank message."""
+    """Returns a reply's text for the history. A blank one, which providers reject, is replaced."""
     return sendable(reply) if reply and reply.strip() else NO_TEXT

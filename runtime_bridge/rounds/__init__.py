@@ -1,1 +1,1 @@
-"""The rounds of a turn, without I/O: what a reply amounts to, and what comes next."""
+"""The logic of a turn's rounds, without I/O: judging each reply, and choosing the next step."""

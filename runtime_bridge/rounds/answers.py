@@ -1,4 +1,4 @@
-"""Finds the answer in a round whose calls are over."""
+"""Finds a round's answer once its calls have finished."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from .verdicts import HostFailure, Refused, errors_in
 
 
 def parsed_reply_of(contract: Contract, state: State) -> ParsedReply:
-    """The latest reply, which is parsed again only after a restore."""
+    """Returns the latest reply's parse. It is cached, so only a restored turn parses again."""
     played = state.rounds[-1]
     key = contract.prose_key if played.has_out else None
     parsed: ParsedReply = played.parsed or contract.passes.read(
@@ -70,7 +70,7 @@ def changed_by_restore(state: State, compiled: Compiled) -> Refused | None:
     """
     result, named = compiled.result, sorted(compiled.resolved.given_in_out)
     lost = [name for name in named if not state.kept[name].is_exact]
-    # Only an ambiguous union can be the restore's fault. Any other error is the model's to fix.
+    # Lost types can make a union ambiguous. Any other error is the model's, and is reported as is.
     if not lost or result.calls or any(e.code != Code.AMBIGUOUS_VALUE for e in errors_in(result)):
         return None
     rebuilt = set(map(digest, values_within(result.value)))
@@ -81,7 +81,7 @@ def changed_by_restore(state: State, compiled: Compiled) -> Refused | None:
 def supplied_answer(
     passes: Passes, call: ActionCall, result: Any, context: Any = None
 ) -> Success | HostFailure | None:
-    """The answer in a terminal call: its result if that fits the target, or else its arguments."""
+    """Takes the answer from a terminal tool's result if that fits, or else from its arguments."""
     try:
         return next(map(Success, passes.answer_in_call(call, result, context)), None)
     except Exception as failure:
@@ -89,7 +89,7 @@ def supplied_answer(
 
 
 def answer_digest(state: State, answer: Success) -> str | None:
-    """Hashes the answer if a result is not plain JSON, so that a restore can check its rebuild."""
+    """Returns a hash for checking the answer after a restore, or None if all results are JSON."""
     stored = (state.kept | batch_results(state)).values()
     return digest(answer.output) if any(each.original is not None for each in stored) else None
 

@@ -1,4 +1,4 @@
-"""Which of a round's calls may run next, and what becomes of each."""
+"""Schedules a round's calls, and records the outcome of each."""
 
 import logging
 from asyncio import CancelledError
@@ -36,7 +36,7 @@ class Schedule:
         self._places = {batched.alias: place for place, batched in enumerate(batch)}
         #: The sorted batch indexes of the waiting calls that have their arguments.
         self._ready: list[int] = []
-        #: The calls that can be given their arguments now.
+        #: The calls whose inputs have all arrived, but whose arguments are not yet filled in.
         self.wave: list[BatchCall] = []
         #: The results that each call still needs, and the calls that wait for each result.
         self._lacks: dict[str, set[str]] = {}

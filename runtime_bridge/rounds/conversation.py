@@ -94,7 +94,7 @@ def _transcript(state: State) -> list[Message]:
 
 
 def past_rounds(state: State) -> Iterator[PastRound]:
-    """The rounds of this turn and of its history, the latest first."""
+    """Yields the rounds of this turn and then of earlier turns, the latest first."""
     told = state.instruction_later
     for played in reversed(state.rounds):
         report = round_report.read_report(text_of(told) or "")
@@ -143,7 +143,7 @@ def _copied(items: Iterable[Any], noun: str) -> list[Any]:
 
 
 def _system_parts(message: Message, guidance: str) -> list[Any]:
-    """Returns a system message's parts as text. A block with a cache mark or such stays whole."""
+    """Returns a system message's parts as text. One with extra keys (a cache mark) stays a dict."""
     content, parts = message.get("content"), []
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(text := part.get("text") if isinstance(part, dict) else part, str):
@@ -169,7 +169,7 @@ def _last_round(contract: Contract) -> str:
 
 
 def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
-    """The instruction after the round just played, with and without its repair error."""
+    """Returns the next user message, first with the last reply's error and then without it."""
     policy, played, number = contract.policy, state.rounds[-1], len(state.rounds) + 1
     report = [batch_text(state.batch)] if state.batch else []
     report += [*_offers(contract, state), *played.notices]

@@ -1,4 +1,4 @@
-"""Keeps a cut answer in prose, and joins the model's continuation to it.
+"""Keeps a prose answer that was cut off, and joins the model's continuation to it.
 
 The continuation must start with the last words that were kept. That distinguishes it from a new
 answer, so the end of a text is never mistaken for the whole.
@@ -11,7 +11,7 @@ from lndl_compiler import Code
 from lndl_compiler.internal import ParsedReply, pattern, printable, without_reasoning
 
 _WORDS, _LONGEST_QUOTE = 6, 60
-#: A cut last word longer than this is kept, as it is likely text in a script without spaces.
+#: The last word of cut text is dropped, unless it is longer than this, as in Chinese or Thai.
 _LONGEST_WORD = 30
 #: A reply has started over if this many of its first characters match the kept text.
 _OPENING = 30
@@ -44,14 +44,14 @@ def joined(kept: str, reply: str) -> str | None:
     words = r"\s+".join(map(re.escape, _last_words(kept)))
     for found in islice(re.finditer(words, text), _MOST_TRIES) if kept else ():
         overlap = _squeezed(text[: found.end()])
-        # If the kept text starts and ends alike, a reply may match both. It then starts over.
+        # A reply that matches both the start and the end of `kept` counts as a fresh start.
         if ending.endswith(overlap.lstrip(".…")) and not starts_anew(kept, reply):
             return kept + text[found.end() :]
     return None
 
 
 def starts_anew(kept: str, reply: str) -> bool:
-    """Whether `reply` starts as the cut text did, and so replaces it."""
+    """Whether `reply` starts the same way as the `kept` text, and so replaces it."""
     return _squeezed(without_reasoning(reply) or "").startswith(_squeezed(kept)[:_OPENING])
 
 

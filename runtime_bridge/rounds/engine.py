@@ -69,7 +69,7 @@ class Engine:
         self._known = memory.HostValues(self.state, self.contract.policy, are_earlier=False)
 
     def resume(self) -> None:
-        """Go on from a saved state: rebuild its answer, or undo an end that the host caused."""
+        """Continues a saved turn that had ended: rebuilds its answer, or retries a host failure."""
         state = self.state
         if state.phase != "ended":
             return
@@ -95,7 +95,7 @@ class Engine:
     def held(self) -> list[BatchCall]:
         """Returns the pending calls that wait for approval. While there are any, no call runs."""
         pending = self.pending()
-        if self.is_driven:  # the driver has yet to review the others, and to ask its hooks
+        if self.is_driven:  # `run` asks its hooks itself, and marks the calls to hold
             return [batched for batched in pending if batched.approval == "asked"]
         for batched in pending:
             if not batched.begun and (batched.reviewed is not None or self.waits(batched)):
@@ -106,7 +106,7 @@ class Engine:
         return batched.approval == "asked" or bool(self._missing_hooks(batched))
 
     def _missing_hooks(self, batched: BatchCall) -> list[Hook]:
-        """Returns the hooks that have yet to clear a call, unless it has begun or was held."""
+        """Returns the hooks that must still allow a call. Empty if it has begun or was held."""
         hooks = () if batched.approval or batched.begun else self.state.hooks
         return [hook for hook in hooks if hook not in batched.cleared_by]
 
@@ -127,9 +127,10 @@ class Engine:
     def take_reply(
         self, reply: Reply, verdict: Refused | None = None, past: Past | None = None
     ) -> Step:
-        """Judges a reply and returns the next step. `verdict` is given for a stream closed early.
+        """Judges a reply and returns the next step.
 
-        `past` is given by a framework, which holds the earlier rounds itself.
+        `verdict` is the refusal of a stream that was stopped early. `past` yields the earlier
+        rounds, for a framework that stores them itself.
         """
         self.expect("reply")
         state = self.state
@@ -152,7 +153,7 @@ class Engine:
         return self._commit(found) if isinstance(found, Accepted) else self._close(found)
 
     def begin(self, aliases: Iterable[str], begun: bool = True) -> bool:
-        """Marks calls as running or not, except read-only ones. Returns whether it marked any."""
+        """Sets `begun` on the calls that have side effects. Returns whether there were any."""
         marked = [s for s in self._free(aliases) if not self.contract.is_read_only(s.function)]
         for batched in marked:
             batched.begun = begun
@@ -174,7 +175,7 @@ class Engine:
             self._advance()
 
     def take_results(self, results: Mapping[str, Any]) -> Step:
-        """Records results, then raises any `AbortTurn` or exit. Such a call stays pending."""
+        """Records results. An `AbortTurn` or exit is re-raised, and its call stays pending."""
         stop, calls = None, self._free(results)
         for batched in calls:
             self.meter.add_calls(len(self.state.rounds), 1)
@@ -307,7 +308,7 @@ class Engine:
             return verdict
         if isinstance(verdict, HostFailure):
             played.outcome, played.host_failed, self.cause = "failed", True, verdict.error
-            # The error is saved, so an outside exception's text, which may be secret, is left out.
+            # `error` is saved with the turn, so omit other exceptions' text, which may be secret.
             is_ours = type(verdict.error) is LNDLError
             played.error = stopped_by(verdict.error, describe if is_ours else failure_text)
             self._end()

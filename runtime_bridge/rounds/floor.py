@@ -20,7 +20,7 @@ def turn_floor(
     policy: Policy | str = DEFAULT,
     target: Any = None,
 ) -> int:
-    """The requests that a model would need if it knew every call in advance.
+    """Returns how many requests a model would need if it knew every call in advance.
 
     `recorded` holds each call with its result or exception, in order. A batch ends where the
     (sync) `guard`, a terminal tool or the round's call limit would end it.
@@ -48,6 +48,6 @@ def turn_floor(
             if isinstance(supplied_answer(passes, call, result), Success):
                 return rounds
         stopped = bool(guard and guard(call, result))
-    # Under `inline`, the last batch's own OUT can be the answer.
+    # The "inline" policy can answer in the same reply as its last calls, which saves a request.
     answers = not is_batched(policy) and current and all(batched.result for batched in current)
     return rounds if answers else rounds + 1

@@ -1,4 +1,4 @@
-"""Decides what a reply amounts to under a policy. Nothing here changes the turn."""
+"""Decides whether a reply is accepted under a policy. Nothing here changes the turn."""
 
 from itertools import dropwhile
 from typing import Any
@@ -59,7 +59,7 @@ def judge(
             or verdict
         )
     if reply.tool_calls or (parsed.program.lacts and is_batched(contract.policy)):
-        # An answer beside a call was written before its result, so none of it is kept.
+        # An answer in the same reply as a call can't have used the result, so it leaves no draft.
         compiled = compiled._replace(result=evolve(compiled.result, draft=state.draft))
     if isinstance(verdict, Refused):
         verdict = verdict.with_draft(compiled, state.draft)
@@ -105,7 +105,7 @@ def _verdict(
     if reply.tool_calls or any(found.code is Code.FOREIGN_CALL for found in result.diagnostics):
         taken = {*compiled.parsed.declared, *state.called}
         foreign = contract.passes.foreign_calls(reply.text or "", reply.tool_calls, taken)
-        # A call written both ways is one call.
+        # A call made both in LNDL and in the provider's own format counts once.
         own = {identity(contract, call) for call in result.calls}
         foreign = [
             each for each in foreign if not (each.call and identity(contract, each.call) in own)
@@ -117,7 +117,7 @@ def _verdict(
 
 
 def _after_cut_tags(contract: Contract, compiled: Compiled) -> str:
-    """Returns advice for a reply that was cut in its tags, since only OUT can be continued."""
+    """Returns advice for a list answer that was cut off in `<lvar>` tags, or else ""."""
     parsed = compiled.parsed
     is_cut_in_tags = (parsed.program.lvars or parsed.broken) and not parsed.program.lacts
     if not (is_cut_in_tags and holds_list(contract.passes.target.shape)):
@@ -145,7 +145,7 @@ def _refusal(contract: Contract, state: State, compiled: Compiled) -> Refused | 
 def _plan(
     contract: Contract, state: State, compiled: Compiled, foreign: list[Foreign]
 ) -> Accepted | Refused:
-    """The calls of a valid reply as a batch, if the policy's rules and bounds allow them."""
+    """Builds the batch of calls for a valid reply, or refuses it if the policy forbids them."""
     policy, result = contract.policy, compiled.result
     has_out = result.program.out_block is not None
     runs_foreign = policy.foreign_calls == "run" and not has_out
@@ -160,7 +160,7 @@ def _plan(
         batched.read_only = contract.is_read_only(batched.function)
     batch = in_order_of_need(written)
     ends = any(batched.function in policy.terminal_tools for batched in batch)
-    # If a call is left out, an ordered batch or an answer is not what the model meant.
+    # Skipping a non-LNDL call could change what later calls or the answer mean, so refuse then.
     is_in_order = policy.sequential or is_ordered(policy)
     needs_every_call = (is_in_order and batch) or (is_batched(policy) and has_out) or ends
     if unrun and (needs_every_call or not (batch or has_out)):
@@ -191,7 +191,7 @@ def _unrun_text(foreign: list[Foreign]) -> str:
 
 
 def _batch(compiled: Compiled, adopted: list[Foreign]) -> list[BatchCall]:
-    """The calls to run, in the order in which they were written."""
+    """Returns the LNDL calls and the `adopted` non-LNDL ones, in the order written."""
     ready = {call.name: call for call in compiled.result.calls}
     placed = [(each.start, BatchCall.of(each.call)) for each in adopted if each.call]
     declared = compiled.parsed.declared.items()
@@ -237,7 +237,7 @@ def _page(contract: Contract, state: State, batch: list[BatchCall]) -> Refused |
 
 
 def _after_the_end(batch: list[BatchCall], terminal_tools: tuple[str, ...]) -> Refused | None:
-    """Refuses calls after a terminal one: they would not run, yet its answer may claim they did."""
+    """Refuses calls after a terminal tool. They won't run, but the answer may assume they did."""
     ending = list(dropwhile(lambda batched: batched.function not in terminal_tools, batch))
     if late := [batched.alias for batched in ending if batched.written != ending[0].written]:
         return Refused(

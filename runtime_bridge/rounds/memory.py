@@ -11,7 +11,7 @@ from ..policy import Policy, is_batched
 from .results import store
 from .state import BatchCall, Record, State, Stored
 
-#: Where the model is told to write a value itself, for each `Policy.form`.
+#: For each `Policy.form`, the words in an error that tell the model where to write a value.
 _OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "in an `<lvar>`"}
 
 
@@ -125,14 +125,14 @@ class _Named(Record):
 
 
 class _Kept(Record):
-    #: Version 2 added fields that have defaults.
+    #: The format's version. Version 1 needs no migration, as the fields added in 2 have defaults.
     version: Literal[1, 2]
-    #: This is a list since the order gives each value's age, and a store may sort an object's keys.
+    #: Oldest first. It is a list because a database may reorder the keys of a JSON object.
     values: list[_Named]
 
 
 def handed_on(state: State, policy: Policy) -> dict[str, Any]:
-    """What the next turn can name, as JSON data."""
+    """Returns the notes and results to pass to the next turn (`Outcome.kept`), as JSON data."""
     results = batch_results(state)
     state = state.model_copy(update={"kept": state.kept | results})
     trim(state, policy.max_kept_chars)

@@ -21,9 +21,9 @@ class _TooLong(Exception):
 
 
 def parts_of(pieces: Iterable[Any], limit: int, most: int = 0) -> tuple[list[Part], bool]:
-    """Splits text and JSON data into parts of `limit` characters, and says if they are complete.
+    """Splits text and JSON data into parts of at most `limit` characters.
 
-    If the total is over `most` characters, only the first part is returned.
+    Returns `(parts, is_all)`. Over `most` characters in all, only the first part is returned.
 
     >>> parts, _ = parts_of([[{"id": n, "sku": "ink"} for n in range(5)]], 42, 1000)
     >>> [(part.extent, part.text) for part in parts][1]

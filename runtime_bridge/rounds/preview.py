@@ -1,4 +1,4 @@
-"""What a reply shows while it is still being written."""
+"""Follows a reply as it streams in, for its partial value and any early error."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ class Preview:
             # The target's validators are left for the finished reply.
             parsed = passes.read(text, truncated, has_draft=bool(draft))
             compiled = passes.assemble(parsed, known, validates=False, draft=draft)
-            self._may_abandon &= not draft_to_keep(compiled, draft)  # an EDIT can mend it
+            self._may_abandon &= not draft_to_keep(compiled, draft)  # read on: EDIT can fix a draft
             return compiled.result
 
         items = Items(passes, context, draft) if with_items else None
@@ -30,7 +30,8 @@ class Preview:
         self.items: list[StreamEvent] = []
         self._prose_key, self._prose = contract.prose_key, OpenProse()
         self._cut_prose = state.cut_prose
-        # Stop a stream early only once a turn: the error may be in unmarked reasoning, and recur.
+        # Stop a stream early at most once a turn. The "error" may be in the model's thinking aloud,
+        # in which case every retry would be stopped too.
         is_last = len(state.rounds) + 1 == contract.policy.round_budget
         self._may_abandon = not (is_last or any(played.abandoned for played in state.rounds))
         #: The error that no further text can fix, if there is one. The stream is then closed.

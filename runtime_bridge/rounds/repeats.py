@@ -33,7 +33,7 @@ class PastRound(NamedTuple):
     was_questioned: bool = False
 
 
-#: Gives the conversation's rounds, the latest first. They are read only as far as they are needed.
+#: A function that lazily yields the conversation's earlier rounds, the latest first.
 Past = Callable[[], Iterator[PastRound]]
 
 
@@ -79,7 +79,7 @@ def in_a_loop(contract: Contract, batch: list[BatchCall], made: str, past: Past)
 def recalled(
     contract: Contract, compiled: Compiled, batch: list[BatchCall], known: HostValues, past: Past
 ) -> Refused | None:
-    """Refuses a call that has run and may only be quoted, as in "It is done. The call was: …"."""
+    """Refuses a call that already ran, if the reply's prose may just be quoting it as a report."""
     changes = {batched.alias: batched for batched in batch if not batched.read_only}
     if not (changes and compiled.parsed.has_calls_in_prose):
         return None

@@ -1,4 +1,4 @@
-"""A tool's result: what the model is shown of it, and what a saved turn holds of it."""
+"""Converts a tool's result for showing to the model, and for storing in a saved turn."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ from lndl_compiler.internal import (
 from ..host_types import ToolError
 from .state import Stored
 
-#: A generator that passes either limit fails its call, since it may never end.
+#: Limits on a tool's generator, which may be endless. Exceeding either one fails the call.
 MOST_ITEMS = 1_000_000
 MOST_CHARS = 50_000_000
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
@@ -46,9 +46,9 @@ _LISTS = (list, tuple, deque, Set, ValuesView)
 
 
 class Remarked(dict[str, Any]):
-    """A result with an extra text. Only `value` is bound, but the model is shown both.
+    """A tool's result plus a remark. The model sees both, but a reply can only use `value`.
 
-    A host that wraps `execute` sees just the data: the object itself, or {"result": 7} for 7.
+    It is a dict, so that a host's wrapper around `execute` sees plain data: 7 is {"result": 7}.
     """
 
     def __init__(self, value: Any, remark: str) -> None:
@@ -61,7 +61,7 @@ class Remarked(dict[str, Any]):
 
 
 class _Items:
-    """What a generator has given so far."""
+    """Collects a generator's items, and raises once there are too many or the turn is over."""
 
     def __init__(self, is_over: Callable[[], bool]) -> None:
         self.items: list[Any] = []
@@ -106,7 +106,7 @@ async def adrained(result: AsyncIterator[Any], is_over: Callable[[], bool]) -> l
 
 
 def as_text(value: Any) -> str:
-    """Returns text unchanged and anything else as JSON. An object's `str` could leak secrets."""
+    """Returns text as is, and anything else as JSON. It avoids `str`, which could leak secrets."""
     if type(value) is int and value.bit_length() < 64:
         return str(value)
     data = as_data(value)
@@ -264,7 +264,7 @@ def _fingerprint(value: Any) -> str | None:
 
 
 def values_within(value: Any) -> Iterator[Any]:
-    """`value` and everything that it holds."""
+    """Yields `value` and every value nested in it."""
     pending, seen = [value], {}
     while pending:
         if id(each := pending.pop()) not in seen:

@@ -27,7 +27,6 @@ _MASKS = {ascii(each) for each in (str(SecretStr("x")), as_data(SecretStr("x")))
 
 
 def as_reviewed(batched: BatchCall) -> ActionCall:
-    """Returns the call as a hook or an approver sees it."""
     if batched.reviewed is None:
         return batched.call
     return evolve(batched.call, arguments=_values(batched.reviewed))
@@ -42,7 +41,7 @@ def as_it_runs(batched: BatchCall) -> ActionCall:
 
 
 def validated_values(batched: BatchCall) -> dict[str, Any]:
-    """The values that must not go through their validators again."""
+    """Returns the arguments that are already validated, so that no validator runs on them twice."""
     return {
         name: each.original[0] if each.original else _value(each)
         for name, each in _validated(batched).items()
@@ -53,7 +52,7 @@ def validated_values(batched: BatchCall) -> dict[str, Any]:
 def review(contract: Contract, batched: BatchCall, *, is_early: bool = False) -> None:
     """Computes the arguments that the tool will get. Raises what one of its validators raises.
 
-    If they differ from those shown before, earlier clearances and approvals are withdrawn.
+    If they differ from those shown before, the hooks and any approver must decide again.
     """
     arguments = _arguments(contract, batched)
     if _differs(batched, arguments):
@@ -64,7 +63,7 @@ def review(contract: Contract, batched: BatchCall, *, is_early: bool = False) ->
 def review_once(contract: Contract, batched: BatchCall, is_waiting: bool) -> None:
     """Reviews a pending call unless that is done already. A validation error is not raised here.
 
-    A waiting call stays as it was shown, since a person may be deciding on those very values.
+    If it `is_waiting` for approval, its arguments don't change: a person may be looking at them.
     """
     if batched.is_review_current and not batched.was_reviewed_early:
         return
@@ -155,7 +154,7 @@ def _differs(batched: BatchCall, arguments: Reviewed) -> bool:
 
 
 def _is(shown: ReviewedArgument, value: Any) -> bool:
-    """Whether `value` is the one shown, also after a trip through JSON or a form's text field."""
+    """Whether `value` equals the argument `shown`, even if a UI turned it into JSON or a string."""
     if not exact_numbers.is_json(value):
         return _fingerprint(value) == shown.fingerprint
     forms = [_data(shown)]
@@ -206,7 +205,7 @@ def _values(reviewed: Reviewed) -> dict[str, Any]:
 
 
 def comparable(data: Any) -> Any:
-    """JSON data in which `5` equals `5.0`, and `1` does not equal `true`."""
+    """Normalizes JSON data for comparing, so that `5` equals `5.0` but `1` differs from `true`."""
     if isinstance(data, dict):
         return {key: comparable(data[key]) for key in sorted(data)}
     if isinstance(data, list):

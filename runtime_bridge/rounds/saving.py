@@ -1,4 +1,4 @@
-"""A turn as versioned JSON."""
+"""Saves and loads a turn as versioned JSON."""
 
 import json
 import math
@@ -28,7 +28,7 @@ _MASK = "**********"
 class _Saved(Record):
     version: int
     policy: dict[str, Any]
-    # These are JSON text, since a store may sort keys, and positional arguments bind by order.
+    # The schemas are saved as JSON text to keep their key order, which positional arguments need.
     tools: Json[list[dict[str, Any]]]
     target_kind: Literal["default", "json-schema", "python"]
     target_schema: Json[dict[str, Any]]
@@ -90,7 +90,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 
 
 def _has_its_calls(contract: Contract, state: State) -> bool:
-    """Whether the saved reply has each call that still needs its arguments, which come from it."""
+    """Whether each call still lacking its arguments is in the saved reply, which supplies them."""
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
     calls = parsed_reply_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)
@@ -101,7 +101,7 @@ def _has_its_calls(contract: Contract, state: State) -> bool:
 
 def _migrate_cuts(fields: dict[str, Any]) -> None:
     """Converts a cut result's `length`, which versions 1 and 2 saved, to an `extent`."""
-    with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
+    with suppress(KeyError, TypeError, AttributeError):  # `load` reports a damaged turn
         for call in fields["state"]["batch"] if fields["version"] < 3 else ():
             if (length := call.pop("length", 0)) > len(call["shown"]):
                 call["extent"] = f"characters 1-{len(call['shown'])} of {length}"
@@ -109,7 +109,7 @@ def _migrate_cuts(fields: dict[str, Any]) -> None:
 
 def _migrate_hooks(fields: dict[str, Any]) -> None:
     """Converts version 3, whose only hook, `needs_approval`, marked cleared calls "needless"."""
-    with suppress(KeyError, TypeError, AttributeError):  # validation names the damage
+    with suppress(KeyError, TypeError, AttributeError):  # `load` reports a damaged turn
         if fields["version"] == 3:
             state = fields["state"]
             state["hooks"] = ["needs_approval"] if state.pop("asks_approval", False) else []
@@ -124,7 +124,7 @@ def _migrate(saved: _Saved) -> None:
     state = saved.state
     kept = [stored for name, stored in state.kept.items() if name in state.called]
     for stored in [*kept, *(slot.result for slot in state.batch if slot.result)]:
-        # Version 1 saved a secret as its mask, which must not be bound in its place.
+        # Version 1 saved a secret as asterisks. Drop the value, so that they aren't used as data.
         if stored.encoded and f'"{_MASK}"' in stored.encoded:
             stored.encoded = None
 

@@ -18,7 +18,7 @@ Hook = Literal["deny", "needs_approval"]
 Content = str | list[Any]
 
 
-#: A `Draft` or None, which is saved as its own text.
+#: A `Draft` or None. It is serialized with `Draft.save`.
 SavedDraft = Annotated[
     Any,
     BeforeValidator(
@@ -49,15 +49,15 @@ class Stored(Record):
     approximate: bool = False
     #: A hash of the original object, to check that one rebuilt from `encoded` is the same.
     fingerprint: str | None = None
-    #: A note's exact text for use as an argument, if it has an indent or a final line break.
+    #: A note's untrimmed text, for use as an argument. None if trimming changed nothing.
     body: str | None = None
     #: What the model can page through, for a result that is too long to show at once.
     parts: list[Part] = Field(default_factory=list)
     #: Whether this is a failed call's error text, which can be paged but not used as a value.
     is_failure: bool = False
-    #: Which objects of `encoded` were namedtuples, counted in the order in which they close.
+    #: Which JSON objects in `encoded` were namedtuples, numbered in order of their closing braces.
     named_tuples: list[int] = Field(default_factory=list)
-    #: The object itself, unless it is plain JSON. It does not outlive the process.
+    #: The original Python object, or None if it is plain JSON. It is not saved.
     original: Any = Field(default=None, exclude=True)
 
     @property
@@ -94,9 +94,9 @@ class ReviewedArgument(Record):
     encoded: str
     #: A hash that identifies a value which JSON can't restore, such as a date or a model.
     fingerprint: str | None = None
-    #: The tool's validators have run, so this is the very value that the tool gets.
+    #: Whether the tool's validators have run, so that this is exactly the value that the tool gets.
     is_validated: bool = False
-    #: The value itself, as the only item. It does not outlive the process.
+    #: The Python value, in a list so that it may be None. It is not saved, so a restore has [].
     original: list[Any] = Field(default_factory=list, exclude=True)
 
 
@@ -120,9 +120,9 @@ class BatchCall(Record):
     is_page: bool = False
     #: A call for which approval has been "asked" does not run until that is "given".
     approval: Literal["asked", "given"] | None = None
-    #: The arguments and defaults that a hook or an approver was shown, if any was.
+    #: The arguments, with defaults, as shown to a hook or an approver. None if not yet shown.
     reviewed: dict[str, ReviewedArgument] | None = None
-    #: Whether the review came before earlier calls ran, so that validation may now differ.
+    #: Whether `reviewed` was computed before earlier calls ran, and so may be out of date.
     was_reviewed_early: bool = False
     #: Whether this process has compared `reviewed` with what the tool's validators give.
     is_review_current: bool = Field(default=False, exclude=True)
@@ -177,11 +177,11 @@ class Round(Record):
     calls_run: int = 0
     has_out: bool = False
     notes: list[str] = Field(default_factory=list)
-    #: What the next instruction is to say about this round, beside its results.
+    #: Remarks on this round for the model, sent with its results in the next message.
     notices: list[str] = Field(default_factory=list)
     #: The diagnostic codes of the small mistakes that the compiler corrected by itself.
     repairs: list[str] = Field(default_factory=list)
-    #: The turn ended here through no fault of the model's, so a restore goes on.
+    #: Whether a host failure, not the model, ended the turn here. A restored turn then resumes.
     host_failed: bool = False
     #: Whether the reply added to a cut answer, so that the round doesn't count as a repair.
     is_progress: bool = False
@@ -189,7 +189,7 @@ class Round(Record):
     was_questioned: bool = False
     #: A hash of the round's calls, to detect a model that repeats them. Empty if it made none.
     calls_digest: str = ""
-    #: The reply's stream was closed at an error, before its end.
+    #: Whether we stopped reading the reply's stream early, because of an error in it.
     abandoned: bool = False
     #: The calls that began and never gave a result.
     interrupted: list[BatchCall] = Field(default_factory=list)
@@ -202,7 +202,7 @@ class Round(Record):
 class State(Record):
     phase: Phase = "instruction"
     instruction: Content
-    #: `instruction` without the repair error, which only one round is shown.
+    #: `instruction` as the history will show it: without the error text, which is sent only once.
     instruction_later: Content
     system: Content = ""
     #: The messages before this turn. None if the host gave nothing but a text instruction.
@@ -215,9 +215,9 @@ class State(Record):
     called: list[str] = Field(default_factory=list)
     #: The values kept from a cut or faulty answer, for an `EDIT` to amend.
     draft: SavedDraft = None
-    #: A cut answer in prose, which the next reply is to go on from.
+    #: The text of a prose answer that was cut off, for the next reply to continue.
     cut_prose: str = ""
-    #: The hooks that the turn has run with. A call that one has not cleared waits for approval.
+    #: The hooks that `run` was ever given for this turn. A call needs each one's OK, or approval.
     hooks: list[Hook] = Field(default_factory=list)
     #: A hash of the answer, so that a restore can check that it rebuilt the same one.
     answer_digest: str | None = None

@@ -1,4 +1,4 @@
-"""`Turn`: the rounds as a host steps through them. None of it does I/O."""
+"""`Turn`, the API through which a host steps through the rounds itself. It does no I/O."""
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -160,8 +160,8 @@ class Turn(Generic[T]):
 
     @property
     def tool_schemas(self) -> list[dict[str, Any]]:
-        """What to send with each request, as {name, description, parameters}: empty, except under
-        `lndl`, whose guidance does not list the tools."""
+        """The tool definitions to send with each request, as {name, description, parameters}.
+        Empty except under the `lndl` policy, whose system prompt does not list the tools."""
         return self._engine.contract.definitions() if self.policy.name == "lndl" else []
 
     @property
@@ -171,9 +171,9 @@ class Turn(Generic[T]):
 
     @property
     def pending(self) -> tuple[ActionCall, ...]:
-        """The calls to run now, or in the state "approval" to decide on. More may follow.
+        """The calls to run now or, in the "approval" state, to approve or deny. More may follow.
 
-        A call to decide on shows its defaults, and for a Python tool the validated values.
+        A call awaiting approval shows its defaults, and for a Python tool the validated values.
         """
         if held := self._engine.held():
             return tuple(map(review.as_reviewed, held))
@@ -217,9 +217,9 @@ class Turn(Generic[T]):
         return self._step(self._engine.take_reply(reply))
 
     def begin(self, *aliases: str) -> None:
-        """Say that these pending calls, or else all, are about to run. Then save, and run them.
+        """Mark these pending calls (by default, all) as started. Then save, and run them.
 
-        A turn restored from there does not run them again, unless they are read-only.
+        A turn restored from that save does not run them again, unless they are read-only.
         """
         self._engine.begin(aliases or [call.name for call in self.pending])
 
@@ -238,7 +238,7 @@ class Turn(Generic[T]):
         """Let a pending call run, with `arguments` in place of all of its own if they are given.
 
         The model is told of such a change. Arguments that don't fit the tool are a `ValueError`.
-        One that equals the argument shown in `pending` is not validated again.
+        An argument left as it was shown in `pending` is not validated again.
         """
         return self._step(self._engine.approve(name, arguments))
 
@@ -316,11 +316,11 @@ class Turn(Generic[T]):
         return Preview(self._contract, self._engine.state, self._engine.context, with_items)
 
     def _receive_abandoned(self, reply: Reply, error: Diagnostic) -> Step:
-        """Take the start of a reply, whose stream was closed at `error`."""
+        """Takes a partial reply, whose stream was stopped early because of `error`."""
         return self._step(self._engine.take_reply(reply, Refused.of([error])))
 
     def _count_unfinished(self, *, reply: Reply | None = None, calls: int = 0) -> None:
-        """Adds to the spend a request or calls that began, but that the turn won't see finish."""
+        """Adds to `spend` a partly read `reply`, or a number of `calls` that never finished."""
         if reply:
             self._engine.meter.add_usage(reply)
         if calls:

@@ -34,11 +34,11 @@ class Refused:
 
     cause: str
     error: str
-    #: A new draft, which the reply left.
+    #: What can be kept of this reply's answer, for an `EDIT` to amend.
     draft: Draft | None = None
-    #: The text of a cut answer in prose, which the next reply is to go on from.
+    #: The text of a prose answer that was cut off, for the next reply to continue.
     cut_prose: str = ""
-    #: Whether the reply may be right after all, so that a second one like it is accepted.
+    #: Whether this only asks the model to confirm its reply. If it repeats it, that is accepted.
     is_question: bool = False
 
     @classmethod
@@ -48,7 +48,7 @@ class Refused:
         return cls(next(filter(None, ours), diagnostics[0].code.value), listed(lines))
 
     def with_draft(self, compiled: Compiled, earlier: Draft | None) -> "Refused":
-        """Returns this refusal with what to write next: an `EDIT`, or the whole answer."""
+        """Returns this refusal, plus a request for either an `EDIT` or the whole answer again."""
         result, draft = compiled.result, draft_to_keep(compiled, earlier)
         if draft is None:
             whole = "\nWrite the whole answer again, with every value." if result.draft else ""
@@ -58,7 +58,7 @@ class Refused:
             said = [cut_cause(result), *(d.message for d in errors)] if cut_cause(result) else []
             error = listed(dict.fromkeys(said)) or self.error
             return evolve(self, error=f"{error}\nThat reply changed nothing.\n{draft.prompt}")
-        # The draft names the faults in its values, each with its row.
+        # `draft.prompt` already lists the errors in the values, so `self.error` is left out.
         return Refused(self.cause, f"{cut_cause(result)}\n{draft.prompt}".lstrip(), draft)
 
 

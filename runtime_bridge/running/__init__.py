@@ -1,1 +1,1 @@
-"""The running of a turn: calling the host's model, tools and hooks, and waiting for them."""
+"""Runs a turn: calls the host's model, tools and hooks, and waits for them."""

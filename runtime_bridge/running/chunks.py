@@ -1,4 +1,4 @@
-"""A reply that `chat` gives in chunks."""
+"""Reads a reply that the host's `chat` function streams in chunks."""
 
 import asyncio
 import inspect
@@ -30,7 +30,6 @@ class ReplySoFar:
         self._rest = Reply()
 
     def add(self, chunk: Any) -> str:
-        """Adds a chunk, and returns its text."""
         if isinstance(chunk, Reply):
             fields = asdict(chunk, recurse=False)
             changes = {key: v for key, v in fields.items() if v is not None and v is not False}
@@ -48,7 +47,7 @@ class ReplySoFar:
 @frozen
 class _Request:
     chunk: Future[Any]
-    #: The request after this one, or None to stop.
+    #: A future for the next request to read a chunk. It resolves to None when reading must stop.
     following: "Future[_Request | None]"
 
 
@@ -71,7 +70,7 @@ class ChunkReader:
             self.closed = workers.start(partial(list, _read(chunks, self._requests)))
 
     def next(self) -> Future[Any]:
-        """The next chunk, or `END`."""
+        """Asks for the next chunk, and returns a future for it, or for `END` if none is left."""
         request = _Request(Future(), Future())
         asked, self._requests = self._requests, request.following
         asked.set_result(request)

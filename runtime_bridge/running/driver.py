@@ -1,4 +1,4 @@
-"""The loop behind `run` and `arun`. It yields futures, and each of the two waits in its own way."""
+"""The loop that `run` and `arun` share. It yields futures, which they block on or await."""
 
 import inspect
 import json
@@ -29,8 +29,7 @@ from .events import Kind, TurnEvent
 from .workers import GRACE_SECONDS, Raised, Workers
 
 Waits = Generator[list[Future[Any]], None, Any]
-#: How long the calls that have begun get to finish once the host has failed, and how long the
-#: last checkpoint gets.
+#: After a failure, the seconds allowed for running calls to finish, and again for the last save.
 _FINISH_SECONDS = 2
 _CALL: ContextVar[ActionCall] = ContextVar("call")
 
@@ -62,8 +61,6 @@ class _AwaitsApproval(Exception):
 
 @frozen
 class Host:
-    """The functions that `run` is given."""
-
     chat: Callable[..., Any]
     execute: Callable[[ActionCall], Any] | None
     deny: Callable[[ActionCall], Any] | None
@@ -86,7 +83,7 @@ class Driver:
     _running: dict[Future[Any], tuple[ActionCall, float]] = field(init=False, factory=dict)
     #: For each alias, the call with its final arguments, and the function that runs it.
     _ready: dict[str, tuple[ActionCall, Callable[[], Any]]] = field(init=False, factory=dict)
-    #: The items that the host has been sent, and that no `reset` has taken back.
+    #: The list items streamed to the host's `on_event` since the last `reset` event.
     _items: list[StreamEvent] = field(init=False, factory=list)
     #: The latest checkpoint write, and whether it has finished and includes every result.
     _saving: Future[Any] | None = field(init=False, default=None)
@@ -170,7 +167,7 @@ class Driver:
             return
         self._deadline = time.monotonic() + _FINISH_SECONDS
         with suppress(Exception):  # the hook may be what failed
-            if self._saving:  # or the older checkpoint could be written last
+            if self._saving:  # wait for the earlier write, or it could overwrite the newer one
                 yield from self._wait(self._saving)
         with suppress(Exception):
             yield from self._save()
@@ -181,7 +178,7 @@ class Driver:
 
     @property
     def _runs_here(self) -> bool:
-        """Whether work that overlaps nothing runs on the caller's thread, and not on a worker."""
+        """Whether a lone call or hook can run on the caller's thread, as no timeout must end it."""
         return self.may_block and self.turn.policy.timeout is None
 
     def _wait(self, *futures: Future[Any]) -> Waits:
@@ -219,7 +216,10 @@ class Driver:
         yield from self._emit("item", started, value=item.value, value_path=item.value_path)
 
     def _take_items_back(self, standing: list[StreamEvent] | None, started: float) -> Waits:
-        """If the items sent differ from `standing`, sends a `reset` event and then those items."""
+        """Corrects the list items that were streamed to the host, if they differ from `standing`.
+
+        `standing` is the items that are still valid. They are sent again after a `reset` event.
+        """
         if standing is not None and standing != self._items:
             self._items = []
             yield from self._emit("reset", started)
@@ -336,7 +336,7 @@ class Driver:
         return verdict
 
     def _clear_later_calls(self) -> Waits:
-        """Ask `needs_approval` about the rest of the round, since it may not be passed again.
+        """Asks `needs_approval` about the round's later calls, as a resumed run may lack the hook.
 
         `deny` is never asked early, since its answer may depend on what earlier calls have done.
         """
@@ -363,7 +363,7 @@ class Driver:
             return True
 
         self._check_time()
-        # Validate on the thread that calls share, since a validator may use the tool's connection.
+        # Validate on the tools' shared thread: a validator may use their thread-bound connection.
         future = self.workers.start(validate, here=self._runs_here, shared=True)
         return (yield from self._wait(future))
 

@@ -68,7 +68,7 @@ def run(
     """Run rounds until there is an answer, or raise `TurnError`. Any function may be async.
 
     `instruction`, `tools`, `target`, `policy`, `system`, `history`, `kept` and `context` are as for
-    `Turn`. A `Turn`, new or restored, may stand for them all.
+    `Turn`. Or pass a `Turn`, new or restored, as `instruction`, and omit the others.
 
     - `chat(messages)` gets role/content dicts, the first with the role "system", and returns text,
       a `Reply`, or an iterable of those as chunks. Under the `lndl` policy, a `chat` with a
@@ -184,7 +184,7 @@ async def _wait(awaited: list[futures.Future[Any]], timeout: float, until: str) 
     try:
         await asyncio.wait(wrappers, timeout=timeout, return_when=until)
     finally:
-        # The work goes on. This only keeps it from reporting to a loop that may have closed.
+        # Cancelling a wrapper doesn't stop the work. It avoids a callback into a closed event loop.
         for wrapper in wrappers:
             wrapper.cancel()
 

@@ -19,11 +19,11 @@ class TurnEvent:
     | `kind`    | Meaning |
     | `partial` | A streamed answer grew. `partial` is the value so far, as unvalidated data. |
     | `item`    | An item of a streamed answer's list is valid. It has `value` and `value_path`. |
-    | `reset`   | Forget all items so far. Those that still stand are sent again. |
-    | `reply`   | A request ended. `reply` has its text and usage, and `warnings` the compiler's. |
+    | `reset`   | Discard all `item` events so far. The items that are still valid are sent again. |
+    | `reply`   | A request ended. `reply` has its text and usage; `warnings` has any diagnostics. |
     | `repair`  | The model will be asked again. `cause` is a code, and `error` what it is told. |
     | `call`    | `call` is about to run. |
-    | `result`  | `call` ended. `result` is what it returned or raised; `error` words a failure. |
+    | `result`  | `call` ended. `result` is what it returned or raised; `error` is the error text. |
     | `interrupted` | `call` began before the turn was resumed, and may or may not have run. |
     """
 

@@ -36,7 +36,7 @@ class Workers:
         self._queue: SimpleQueue[Callable[[], Any] | None] | None = None
         #: The handle that cancels each coroutine, keyed by the future that `start` returned.
         self._awaiting: dict[Future[Any], Future[None]] = {}
-        #: A future for each coroutine that has begun, which is done once that has cleaned up.
+        #: The future of each coroutine that has started. It is done once the coroutine has exited.
         self.coroutines: list[Future[Any]] = []
 
     def start(

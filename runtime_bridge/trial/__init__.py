@@ -1,1 +1,1 @@
-"""Runs the same tasks under two loops, and reports what each spent and got right."""
+"""Runs the same tasks under two tool-calling setups (arms), and compares cost and accuracy."""

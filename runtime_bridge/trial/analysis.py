@@ -1,4 +1,4 @@
-"""The figures of a trial."""
+"""Computes the statistics that compare a trial's two setups (arms)."""
 
 import math
 import statistics
@@ -91,7 +91,7 @@ def _totals(rows: list[Row]) -> Json:
 
 
 def _differences(base: list[Row], other: list[Row]) -> Json:
-    """The mean over tasks of the candidate's figure minus the baseline's, with its error."""
+    """For each measure, the mean per-task difference (other minus base) and its standard error."""
     pairs = list(zip(base, other, strict=True))
     samples = {m: [(getattr(a, m), getattr(b, m)) for a, b in pairs] for m in _MEASURES}
     samples["accepted"] = [(_accepted(a), _accepted(b)) for a, b in pairs]
@@ -105,7 +105,7 @@ def _differences(base: list[Row], other: list[Row]) -> Json:
 
 
 def _chains(without: list[Row], chained: list[Row]) -> Json:
-    """Counts requests on all tasks, and on those both arms got right, as failing early is cheap."""
+    """Totals requests with and without chained calls, on all tasks and on those both got right."""
     pairs = list(zip(without, chained, strict=True))
     groups = {"all": pairs, "accepted": [pair for pair in pairs if all(map(_accepted, pair))]}
     return {

@@ -61,7 +61,7 @@ class Profile(_Format):
     tools: str
     loop: Literal["react", "agent", "inline", "lndl", "lndl-calls"] = "react"
     round_budget: int = Field(default=11, ge=1)
-    #: Under `react`, ask for the answer in a request of its own.
+    #: For the "react" loop: whether to ask for the final answer in a separate request.
     answer_request: bool = True
     api_key_env: str | None = Field(default=None, pattern="^[A-Za-z_][A-Za-z0-9_]*$")
     #: Seconds for one request.
@@ -120,7 +120,7 @@ class Row(_Format):
     output_tokens: int | None = None
     answer: str | None = None
     error: str | None = None
-    #: Whether the arm used chains. A row in the file has this field only when it is true.
+    #: Whether a call could take another call's result. It is written to the file only if true.
     chains: bool = False
     replies: list[str] = Field(default_factory=list)
 

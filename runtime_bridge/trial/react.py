@@ -1,4 +1,4 @@
-"""The baseline: a loop over the provider's own tool calls."""
+"""The trial's baseline: an ordinary agent loop that uses the provider's native tool calls."""
 
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -62,7 +62,7 @@ def react(
 
 
 def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str, Any]]:
-    """The reply as a message that holds its calls, then a message for each result."""
+    """Runs a reply's tool calls. Returns the assistant message, then one message per result."""
     found = contract.passes.foreign_calls("", reply.tool_calls)
     with closing(Workers()) as workers:
         running = {

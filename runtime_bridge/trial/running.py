@@ -19,12 +19,12 @@ from .react import react
 with needs("openai"):
     from openai import APIError, OpenAI
 
-# These HTTP statuses reject only one conversation, as when it outgrows the context.
+# These HTTP statuses fail one task, as when it outgrows the context. Others stop the trial.
 _TASK_FAULTS = (400, 413, 422)
 
 
 class EndpointError(Exception):
-    """The server or network failed, which is not the loop's fault, so no row is written."""
+    """The server or network failed. This is not the loop's fault, so the run is not recorded."""
 
 
 class Arm:
@@ -105,7 +105,7 @@ class Arm:
 
 
 def schedule(tasks: list[Task], arms: list[Arm], done: list[Row]) -> Iterator[tuple[Task, Arm]]:
-    """Yields the runs still to make. A task's two runs are adjacent, and alternate in order."""
+    """Yields the runs not yet in `done`. The arm that goes first alternates from task to task."""
     recorded = {(row.task, row.arm): row.fingerprint for row in done}
     names = {arm.profile.name for arm in arms}
     if len(names) < len(arms):

@@ -100,7 +100,7 @@ def _code_key(code: str) -> str:
 
 
 def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]:
-    """How many records have each code and each wrong field. The key "" holds the total."""
+    """Counts the records with each code or wrong field, by URL fragment. "" holds the total."""
     counts = Counter({"": tally["records"], _code_key(WRONG_ANSWER): _wrong_answers(tally)})
     for each in tally["codes"]:
         counts[_code_key(each["code"])] += each["records"]
@@ -119,7 +119,6 @@ def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
 
 
 def _code_bars(counted: dict[str, Any]) -> list[Bar]:
-    """A bar for each code: errors first, then warnings and repairs."""
     reasons = {code.value: rule.reason for code, rule in rules().items()}
     parts: dict[str, dict[str, int]] = {}
     for each in counted["codes"]:

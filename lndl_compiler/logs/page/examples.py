@@ -1,4 +1,4 @@
-"""The replies that the page shows: which are kept, and how much of each."""
+"""Chooses the example replies for the HTML report, and shortens them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,14 +21,14 @@ _CONTEXT = 200
 
 class Piece(NamedTuple):
     text: str
-    #: The numbers of the findings that start here.
+    #: The numbers, as listed on the page, of the diagnostics that start at this piece.
     marks: tuple[int, ...] = ()
     #: Whether `text` is a notice in place of omitted text.
     is_gap: bool = False
 
 
 class Shown(NamedTuple):
-    """A reply, or a round of a transcript."""
+    """One reply, or one round of a transcript, prepared for display."""
 
     label: str
     pieces: list[Piece]
@@ -53,7 +53,7 @@ class Example(NamedTuple):
 
 
 def example_of(record: Record, summary: Summary) -> Example | None:
-    """The record as the page shows it, or None if it is clean and has no findings."""
+    """Prepares the record for display, or returns None if it is clean and has no findings."""
     is_wrong, comparison = summary.is_wrong_answer, summary.comparison
     codes = (WRONG_ANSWER,) * is_wrong + tuple(each.code for each in summary.sightings)
     if not codes and summary.outcome == "clean":
@@ -90,7 +90,7 @@ def _shown(reply: Reply, record: Record) -> Shown:
 
 
 def _first_findings(reply: Reply) -> list[Diagnostic]:
-    """The findings to show, in text order. The first of each code is chosen, then errors."""
+    """Picks the diagnostics to show, favouring the first of each code and then errors."""
     diagnostics = reply.result.diagnostics
     firsts = {found.code: found for found in reversed(diagnostics)}
     ranked = sorted(
@@ -100,7 +100,7 @@ def _first_findings(reply: Reply) -> list[Diagnostic]:
 
 
 def _pieces(text: str, findings: list[Diagnostic]) -> list[Piece]:
-    """Cuts `text` at each finding, to be highlighted. An overlap ends where the next begins."""
+    """Splits `text` into plain and highlighted pieces. Each highlight stops at the next one."""
     starts = sorted({found.span.start for found in findings})
     room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not findings else 2 * _CONTEXT
     pieces: list[Piece] = []
@@ -131,11 +131,11 @@ def _visible(text: str) -> str:
 class Sample:
     """Keeps the first few examples of each group, code and field, wherever they stand in the log.
 
-    Up to `MOST_FOR_PAIRS` examples, it also keeps one of each code and field in each group.
+    While fewer than `MOST_FOR_PAIRS` are kept, it also keeps one per group for each code and field.
     """
 
     def __init__(self) -> None:
-        #: Each example, as (path, group, example).
+        #: The chosen examples, each after its log's path and its `--by` group.
         self.kept: list[tuple[str, str, Example]] = []
         self._counts: Counter[tuple[object, ...]] = Counter()
         self._fields: set[str] = set()
@@ -144,7 +144,7 @@ class Sample:
         for name in example.wrong_fields:
             if len(self._fields) < MOST_FIELDS:
                 self._fields.add(name)
-        # A failed reply has every field wrong, so it has a quota apart from wrong answers.
+        # Failed replies get every field wrong. Count them apart, or they crowd out wrong answers.
         is_wrong = example.verdict == WRONG_ANSWER
         kinds: list[tuple[object, ...]] = [("code", code, example.is_bad) for code in example.codes]
         kinds += [("field", n, is_wrong) for n in example.wrong_fields if n in self._fields]

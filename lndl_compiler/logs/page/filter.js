@@ -1,4 +1,4 @@
-// The address holds the filter, as in #group=3&code=syntax, so links and Back need nothing more.
+// The filter is kept in the URL fragment, as in #group=3&code=syntax, so links and Back work.
 const examples = [...document.querySelectorAll(".example")];
 const chips = [...document.querySelectorAll(".chip")];
 const select = document.querySelector("#group");
