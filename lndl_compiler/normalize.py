@@ -312,7 +312,7 @@ def _straighten_quotes(text: str, start: int, end: int) -> Iterator[Problem]:
 
 
 class EditedText:
-    """Applies edits that don't overlap. In their positions, `original` starts at `offset`."""
+    """Applies non-overlapping edits to `original`, which starts at `offset` in the full text."""
 
     def __init__(self, original: str, edits: Iterable[Edit], offset: int = 0) -> None:
         self._edits = sorted(edits)

@@ -31,9 +31,9 @@ _ITEMS_IN_DOUBT = Message(
 
 
 def members_of(items: list[Value], shape: Sequence) -> list[Value]:
-    """Unwraps the groups in `items`, unless each is one list item, as in `OUT{[a, b], [c, d]}`.
+    """Flattens each `[...]` in `items`, unless it is one list item, as in `OUT{[a, b], [c, d]}`.
 
-    A run is not opened if each of its literals is surely a list item of its own.
+    A run of literals stays packed, for speed, if each literal is surely its own list item.
     """
     takes_scalars = isinstance(without_null(shape.item or ANYTHING), Scalar | Anything)
     members = []

@@ -74,6 +74,12 @@ def amend(
     except EditError as failure:
         return _refused(resolved, Problem(Code.INVALID_EDIT, failure.args[0], *span))
 
+    for change in () if is_cut else changes:
+        if change.is_open and change.path in earlier._begun and not trees.items_of(change.value):
+            cause = f"The cut fell inside one more item of {quote(path_text(change.path))}."
+            message = Message(cause, "Write that item, and any after it.")
+            return _refused(resolved, Problem(Code.INVALID_EDIT, message, *span))
+
     def find_faults() -> list[Path]:
         found = _faults(problems_of(_as_a_whole(written, earlier._tree, wrapper, span)), wrapper)
         unfinished = trees.prefixes([*earlier._open, *(earlier._to_come or ()), wrapper])

@@ -24,6 +24,8 @@ class Cut:
         #: The paths of the unfinished lists and objects that are kept in part.
         self.lists: list[Path] = []
         self.objects: list[Path] = []
+        #: The lists whose last item had begun, and was dropped.
+        self.begun: list[Path] = []
 
     def is_open(self, path: Path) -> bool:
         return path in self._open_paths
@@ -44,6 +46,7 @@ class Cut:
             items = trees.items_of(tree)
             last = [self._trimmed(item, (*path, len(items) - 1), True) for item in items[-1:]]
             self.lists.append(path)
+            self.begun += [path] * any(item is _DROPPED for item in last)
             items = [*items[:-1], *(item for item in last if item is not _DROPPED)]
             return trees.listed(items, trees.columns_of(tree))
         entries = self.trimmed(trees.entries_of(tree), path, is_in_item)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from ..diagnostics import MAX_PER_SEVERITY, Message, Path, Span, path_text, printable
 from ..syntax.exact_numbers import exact_json, from_exact_json
@@ -42,6 +42,8 @@ class Draft:
     #: Whether the latest reply added values other than repeats, which counts as progress.
     _has_grown: bool = field(default=False, eq=False)
     _numbering: Numbering = field(factory=Numbering, eq=False)
+    #: The open lists that were cut inside an item, which shows that they have more to come.
+    _begun: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Draft of {self.size} value(s), with {len(self.faults)} fault(s)>"
@@ -77,7 +79,7 @@ class Draft:
     def save(self) -> str:
         """Serializes the draft as JSON text, for `restore`."""
         fields = {"tree": self._tree, "faults": self._faults, "open": self._open}
-        fields |= {"to_come": self._to_come, "repeats": self._repeats}
+        fields |= {"to_come": self._to_come, "repeats": self._repeats, "begun": self._begun}
         return exact_json({"version": _VERSION, **fields})
 
     @classmethod
@@ -88,6 +90,7 @@ class Draft:
             if fields["version"] == 1:  # version 1 held field names in `to_come`, not paths
                 names = fields["to_come"]
                 fields |= {"to_come": names and [[name] for name in names], "repeats": []}
+                fields |= {"begun": []}
             elif fields["version"] != _VERSION:
                 raise ValueError(f"it has version {fields['version']!r}, not 1 or {_VERSION}")
             faults = tuple((tuple(path), str(message)) for path, message in fields["faults"])
@@ -95,6 +98,7 @@ class Draft:
             draft = cls(
                 fields["tree"], faults, _paths(fields["open"]), to_come, _paths(fields["repeats"])
             )
+            draft = evolve(draft, begun=_paths(fields["begun"]))
             if any(trees.follow(draft._tree, path)[1] for path in (*draft._open, *draft._repeats)):
                 raise ValueError("it names a part that it doesn't have")
             if not trees.to_value(draft._tree, Span(0, 0)).members[0].key or not draft.prompt:

@@ -68,7 +68,10 @@ def draft_after(
             tree = _with_unreached(tree, path, fields)
             faults += ((field, "") for field in fields)
     lists, awaited = tuple(dict.fromkeys(open_lists)), tuple(dict.fromkeys(to_come))
-    return evolve(after, tree=tree, faults=tuple(faults), open=lists, to_come=awaited)
+    begun = moved([path for path in draft._begun if path not in ended])
+    begun += map(placed, cut.begun if cut and not repeats else ())  # a loop's next item is no loss
+    after = evolve(after, tree=tree, faults=tuple(faults), open=lists, to_come=awaited)
+    return evolve(after, begun=tuple(begun))
 
 
 def _with_unreached(tree: Tree, row: Path, cells: list[Path]) -> Tree:

@@ -164,7 +164,7 @@ class Response(NamedTuple):
 def read_response(
     bodies: Sequence[Sequence[Any]], finished: frozenset[str] = FINISHED
 ) -> Response | None:
-    """Finds the provider's response among `bodies`. Each is a chain `[record, …, candidate]`."""
+    """Finds the provider's response. Each of `bodies` lists a dict's parents, then the dict."""
     best = None
     for provider in PROVIDERS.values():
         key = provider.choices or provider.content.partition(".")[0]

@@ -10,7 +10,7 @@ import inspect
 import json
 import logging
 from collections.abc import Callable, Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, Literal, TypeVar
 
 from attrs import frozen
@@ -72,8 +72,9 @@ def _request(client: Any, cast_to: Any, options: Any, **how: Any) -> Any:
     if (job := _job(client, options, how)) is None:
         return send(client, cast_to, options, **how)
     step = next(steps := _steps(client, job, options))
-    while not isinstance(step, dict):
-        step = steps.send(send(client, object, step).http_response)
+    with closing(steps):
+        while not isinstance(step, dict):
+            step = steps.send(send(client, object, step).http_response)
     return client._process_response(cast_to=cast_to, **step)
 
 
@@ -82,8 +83,9 @@ async def _async_request(client: Any, cast_to: Any, options: Any, **how: Any) ->
     if (job := _job(client, options, how)) is None:
         return await send(client, cast_to, options, **how)
     step = next(steps := _steps(client, job, options))
-    while not isinstance(step, dict):
-        step = steps.send((await send(client, object, step)).http_response)
+    with closing(steps):
+        while not isinstance(step, dict):
+            step = steps.send((await send(client, object, step)).http_response)
     return await client._process_response(cast_to=cast_to, **step)
 
 
@@ -108,10 +110,14 @@ def _steps(client: Any, job: Job, options: Any) -> Generator[Any, Any, None]:
     """
     final = None
     while final is None:
-        http = yield _inner_options(client, job, options)
         body = None
-        with suppress(ValueError):
-            body = http.json()
+        try:
+            http = yield _inner_options(client, job, options)
+            with suppress(ValueError):
+                body = http.json()
+        finally:  # also reached after an HTTP error, a timeout or a cancel
+            if not isinstance(body, dict):
+                _tell(client, JobEvent("failed", None, job.spend))
         if not isinstance(body, dict):
             break  # the SDK has its own way with a body that is no JSON object
         final = job.receive(body)

@@ -33,7 +33,7 @@ def as_reviewed(batched: BatchCall) -> ActionCall:
 
 
 def as_it_runs(batched: BatchCall) -> ActionCall:
-    """Returns the call for the host to run. A JSON tool definition's defaults are not added."""
+    """Returns the call to run, without the JSON Schema defaults that hooks and approvers saw."""
     call = batched.call
     if not batched.reviewed:
         return call

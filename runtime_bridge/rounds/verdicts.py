@@ -52,7 +52,9 @@ class Refused:
         result, draft = compiled.result, draft_to_keep(compiled, earlier)
         if draft is None:
             whole = "\nWrite the whole answer again, with every value." if result.draft else ""
-            return evolve(self, error=self.error + whole)
+            # The draft of a short table is still kept, so that a rewrite can't drop its rows.
+            has_items = result.draft and result.draft.size > len(result.draft.data)
+            return evolve(self, error=self.error + whole, draft=result.draft if has_items else None)
         if draft is earlier:
             errors = (d for d in errors_in(result) if d.code is not Code.TRUNCATED)
             said = [cut_cause(result), *(d.message for d in errors)] if cut_cause(result) else []

@@ -242,3 +242,29 @@ def test_a_failing_hook_loses_no_answer(provider, caplog):
     provider.script = [SHORT]
     got = create(with_lndl(plain(provider), on_event=lambda event: 1 / 0))
     assert json.loads(got.choices[0].message.content) == AS_JSON and "on_event" in caplog.text
+
+
+def test_an_http_error_ends_the_events(provider):
+    provider.script, events = [capped(ROWS), 400], []
+    with pytest.raises(openai.BadRequestError):
+        create(with_lndl(plain(provider), on_event=events.append))
+    assert [each.kind for each in events] == ["asking_again", "failed"]
+
+
+def test_a_short_table_that_is_written_again_cannot_shrink(provider):
+    table = "```lndl\nOUT{{lines(desc,qty,price):[{}],total:2}}\n```".format
+    provider.script = [
+        table('["a",1,1],["b","x",1]'),
+        table('["b",2,1]'),
+        table('["a",1,1],["b",2,1]'),
+    ]
+    answer = json.loads(create(with_lndl(plain(provider))).choices[0].message.content)
+    assert [line["desc"] for line in answer["lines"]] == ["a", "b"]
+
+
+def test_a_table_that_was_cut_inside_a_row_cannot_be_closed_without_it(provider):
+    edit = "```lndl\nEDIT{{lines[1:]:[{}],total:2}}\n```".format
+    cut = completion('```lndl\nOUT{lines(desc,qty,price):[["a",1,1],["b', "length")
+    provider.script = [cut, edit(""), edit('["b",2,1]')]
+    answer = json.loads(create(with_lndl(plain(provider))).choices[0].message.content)
+    assert [line["desc"] for line in answer["lines"]] == ["a", "b"]
