@@ -268,7 +268,7 @@ def _fits(member: Value, field: Field, in_one: Field | None) -> bool:
         return isinstance(shape, Anything)
     if shape.is_plain_text and isinstance(other, Scalar) and Kind.TEXT not in other.kinds:
         if _reads(other, member):
-            return False  # any text would do for a name, but "high" is surely a severity
+            return False  # it also fits a stricter field, such as an enum, which beats free text
     return _reads(shape, member)
 
 

@@ -233,7 +233,7 @@ class _Names:
         value, key = given.value, name.removeprefix(NOTE_PREFIX)
         is_note = key != name
         if given.not_in_argument if self.is_argument else given.not_in_answer:
-            return Value(WORD, name, node)  # it may yet be one of a field's choices
+            return Value(WORD, name, node)  # unusable here, but the name may be an enum value
         if not self.is_argument:
             self.given.add(name)
             if not is_note:

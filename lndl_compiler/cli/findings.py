@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,13 @@ from rich.console import Console
 from rich.text import Text
 
 from ..diagnostics import Code, Diagnostic, Severity, counted, printable
+from ..linting.positions import Positions
 from ..linting.rules import rules
 from ..writer.as_json import diagnostic_json, json_text
 from .inputs import InputError
 
 _CONTEXT = 80
+_EDIT_KEYS = ("line", "column", "end_line", "end_column", "text")
 
 
 class Finding(NamedTuple):
@@ -31,10 +33,20 @@ class Finding(NamedTuple):
     which: tuple[tuple[str, int], ...] = ()
     #: Whether `--fix` can repair the problem. It never can in a log.
     fixable: bool = False
+    #: The line and column just after the span, and each edit of the fix in the same terms.
+    end: tuple[int, int] = (0, 0)
+    edits: tuple[tuple[int, int, int, int, str], ...] = ()
 
     @classmethod
     def of(cls, path: str, source: str, found: Diagnostic, **more: Any) -> "Finding":
-        return cls(path, found, _excerpt(source, *found.span), **more)
+        def place(offset: int) -> tuple[int, int]:
+            line, column = _positions(source).of(offset)
+            return line + 1, column + 1
+
+        fix = (found.fix or ()) if more.get("fixable") else ()
+        edits = tuple((*place(start), *place(end), text) for start, end, text in fix)
+        excerpt, end = _excerpt(source, *found.span), place(found.span.end)
+        return cls(path, found, excerpt, end=end, edits=edits, **more)
 
     @property
     def place(self) -> tuple[int, int]:
@@ -47,6 +59,11 @@ class Finding(NamedTuple):
             which = "".join(f"{name} {number}, " for name, number in self.which)
             return f"({which}reply {found.line}:{found.column}) {found.message}"
         return found.message
+
+
+@lru_cache(maxsize=1)
+def _positions(source: str) -> Positions:
+    return Positions(source, line_end="\n")
 
 
 def _excerpt(source: str, start: int, end: int) -> tuple[str, ...]:
@@ -115,7 +132,10 @@ def as_json(finding: Finding) -> dict[str, Any]:
     fields = {"path": finding.path, **diagnostic_json(found), "line": line, "column": column}
     if finding.record:
         fields |= {"reply_line": found.line, "reply_column": found.column, **dict(finding.which)}
-    return fields | {"fixable": finding.fixable}
+    ends = ("reply_end_line", "reply_end_column") if finding.record else _EDIT_KEYS[2:4]
+    edits = [dict(zip(_EDIT_KEYS, edit, strict=True)) for edit in finding.edits]
+    fields |= dict(zip(ends, finding.end, strict=True))
+    return fields | {"fixable": finding.fixable, "edits": edits}
 
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}

@@ -47,12 +47,13 @@ class Setup(NamedTuple):
     def compiler(self) -> Compiler[Any]:
         return _compiler(self)
 
+    def new_compiler(self) -> Compiler[Any]:
+        with as_input_error():
+            target, tools = load_schema(self.schema), load_tools(self.tools)
+            return Compiler(target, tools=tools, allow=self.allow, chains=self.chains)
 
-@cache
-def _compiler(setup: Setup) -> Compiler[Any]:
-    with as_input_error():
-        target, tools = load_schema(setup.schema), load_tools(setup.tools)
-        return Compiler(target, tools=tools, allow=setup.allow, chains=setup.chains)
+
+_compiler = cache(Setup.new_compiler)
 
 
 @contextmanager
@@ -104,7 +105,7 @@ def load_schema(reference: str | None) -> Any:
     """Loads the target from a reference: `module:Class`, `file.py:Class` or `schema.json`."""
     if reference is None:
         return None
-    if _names_python_object(reference):
+    if names_python_object(reference):
         return _load_object(reference)
     if reference.endswith(".py"):
         raise InputError(f"name a class in the file, as in {reference}:Invoice")
@@ -118,17 +119,17 @@ def load_tools(reference: str | None) -> Any:
     """Loads tools from a JSON file, or from the list or function that `module:name` refers to."""
     if reference is None:
         return None
-    tools = _load_object(reference) if _names_python_object(reference) else read_json(reference)
+    tools = _load_object(reference) if names_python_object(reference) else read_json(reference)
     return [tools] if callable(tools) else tools or []
 
 
 def relative_to(folder: Path, reference: str) -> str:
     """Resolves a schema or tools reference against `folder`. A module's name is unchanged."""
-    is_module = _names_python_object(reference) and ".py:" not in reference
+    is_module = names_python_object(reference) and ".py:" not in reference
     return reference if is_module else str(folder / reference)
 
 
-def _names_python_object(reference: str) -> bool:
+def names_python_object(reference: str) -> bool:
     _, colon, name = reference.rpartition(":")
     return bool(colon) and name.replace(".", "_").isidentifier() and not name.endswith(".json")
 

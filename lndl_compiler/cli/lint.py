@@ -11,7 +11,7 @@ import click
 from ..diagnostics import Code, Message, counted, placed
 from ..linting.fixing import fixed, safe_repairs
 from ..linting.host_files import HostSyntaxError, as_markdown
-from ..linting.linter import diagnostics_of, replies_in, unchecked
+from ..linting.linter import findings_in, replies_in, unchecked
 from ..linting.passages import lndl_in_source
 from ..linting.prompts import unchecked_at
 from ..logs.records import Record, looks_like_log
@@ -144,15 +144,11 @@ def _lint_file(
         return True
     replies = replies_in(text, compiler, reader)
     fixable = {each.start for each in safe_repairs(text, replies, compiler, reader, codes)}
-    is_document = reader is as_markdown
-    may_name = Code.UNCHECKED_LNDL in codes and not (is_document and replies)
-    left = unchecked(text, reader) if reader and may_name else ()
-    findings = (*diagnostics_of(replies, text), *(() if is_document else left))
-    for found in sorted(findings, key=lambda found: found.span.start):
-        if found.code in codes:
-            mends = bool(found.fix) and found.span.start in fixable
-            report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
-    return not (is_document and left)
+    for found in findings_in(text, replies, reader, codes):
+        mends = bool(found.fix) and found.span.start in fixable
+        report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
+    is_bare_document = reader is as_markdown and not replies and Code.UNCHECKED_LNDL in codes
+    return not (is_bare_document and unchecked(text, as_markdown))
 
 
 def _name_unread(path: str, settings: Settings, report: LintReport) -> None:

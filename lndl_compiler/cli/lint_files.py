@@ -14,11 +14,12 @@ from ..providers.table import PROVIDERS
 from ..syntax.grammar import pattern
 from .inputs import MAX_BYTES, STDIN
 from .options import LogReading
-from .settings import settings_for
+from .settings import Settings, settings_for
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
+_TEXT_SUFFIXES = (".lndl", ".txt", *_MARKDOWN_SUFFIXES)
 # Most `.json` and `.csv` files are not logs, so a folder is not searched for them.
-_SUFFIXES = (".lndl", ".txt", *_MARKDOWN_SUFFIXES, ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
+_SUFFIXES = (*_TEXT_SUFFIXES, ".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz")
 _NEVER_REPLIES = (
     *(".*", "node_modules", "site-packages", "venv", "__pycache__", "*.egg-info"),
     *("requirements*.txt", "constraints*.txt", "license*.txt", "cmakelists.txt", "robots.txt"),
@@ -62,6 +63,15 @@ def _wanted(folder: str, names: list[str]) -> list[str]:
         if (name == ".github" or not any(fnmatch(name.lower(), each) for each in _NEVER_REPLIES))
         and not is_excluded(os.path.join(folder, name))
     ]
+
+
+def is_prompt_or_reply(path: Path, text: str, settings: Settings) -> bool:
+    """Whether a file that an editor has open is of a kind that we read, and is no log."""
+    name = path.name.lower()
+    if name.endswith(".json") and (not settings.embedded or _FINISH_REASON.search(text)):
+        return False
+    is_known = name.endswith((*_TEXT_SUFFIXES, *HOST_SUFFIXES))
+    return is_known and not any(fnmatch(name, each) for each in _NEVER_REPLIES)
 
 
 def is_excluded(path: str) -> bool:

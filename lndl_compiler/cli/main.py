@@ -12,7 +12,7 @@ import click
 
 from .inputs import InputError
 
-_NAMES = ("parse", "lint", "stats", "explain", "grammar", "dump")
+_NAMES = ("parse", "lint", "stats", "explain", "grammar", "dump", "server")
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 

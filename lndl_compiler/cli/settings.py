@@ -93,6 +93,10 @@ def settings_for(folder: Path) -> Settings:
     return _nearest(folder) or _nearest(Path.cwd()) or Settings()
 
 
+def forget_settings() -> None:
+    _nearest.cache_clear()
+
+
 def warn_of_unused_settings(path: str, setup: Setup) -> None:
     """Warns that the schema and tools in `[tool.lndl]` apply only to `lint`."""
     with suppress(InputError):  # settings that aren't used needn't be valid

@@ -1,6 +1,7 @@
 """Checks each `lndl` example in a passage, ignoring problems that a placeholder may cause."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..codes import Trait, codes_with
@@ -38,13 +39,19 @@ def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
     return Checked(whole(text), 0, text, problems, compiled.result)
 
 
+#: An editor checks a file after each keystroke, when only one of its examples has changed.
+_remembered = lru_cache(maxsize=1024)(checked_reply)
+_LONGEST_REMEMBERED = 10_000
+
+
 def checked_examples(passage: Passage, compiler: Compiler[Any]) -> Iterator[Checked]:
     for reply, offset in examples_in(passage.text):
         if passage.is_template and pattern("$WORDLESS_EXAMPLE").fullmatch(
             reply.replace(UNKNOWN, "")
         ):
             continue
-        checked = checked_reply(reply, compiler)._replace(passage=passage, offset=offset)
+        check = _remembered if len(reply) <= _LONGEST_REMEMBERED else checked_reply
+        checked = check(reply, compiler)._replace(passage=passage, offset=offset)
         problems = checked.problems
         listed = pattern("$IGNORED_CODES").search(reply.partition("\n")[0])
         ignored = {*passage.excused, *(listed[0].split(",") if listed else ())}

@@ -1,12 +1,12 @@
 """`lint`: everything that the compiler has to say about a reply or a document."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from attrs import evolve
 
 from ..compiler import Compiler
-from ..diagnostics import Diagnostic, Edit, Problem, first_problems, placed
+from ..diagnostics import Code, Diagnostic, Edit, Problem, first_problems, placed
 from .examples import Checked, checked_examples, checked_reply
 from .host_files import Reader, as_markdown
 from .prompts import unchecked_in
@@ -39,6 +39,18 @@ def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> lis
     if not reader:
         return [checked_reply(text, compiler)]
     return [each for passage in reader(text) for each in checked_examples(passage, compiler)]
+
+
+def findings_in(
+    text: str, replies: list[Checked], reader: Reader | None, codes: Container[Code]
+) -> list[Diagnostic]:
+    """What `lndl lint` reports for a file, in order. Markdown may talk about LNDL unwarned."""
+    may_warn = reader is not as_markdown and Code.UNCHECKED_LNDL in codes
+    found = (
+        *diagnostics_of(replies, text),
+        *(unchecked(text, reader) if reader and may_warn else ()),
+    )
+    return sorted((each for each in found if each.code in codes), key=lambda each: each.span.start)
 
 
 def diagnostics_of(replies: list[Checked], text: str) -> tuple[Diagnostic, ...]:

@@ -74,7 +74,7 @@ class ReplyReader:
 
 def _total(body: Json, paths: Iterable[str]) -> int | None:
     counts = [count for path in paths if (count := lookup(body, path)) is not None]
-    return sum(counts) if counts else None
+    return sum(map(int, counts)) if counts else None
 
 
 def _native_calls(response: Response) -> Iterator[tuple[str, Any]]:

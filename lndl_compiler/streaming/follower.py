@@ -48,7 +48,7 @@ class _Guess(NamedTuple):
 
 
 class Follower(Walker):
-    """Finds blocks as chunks arrive. It holds only the reply's end, as each chunk copies that."""
+    """Finds blocks as chunks arrive. Sets older text aside, so appending a chunk is cheap."""
 
     def __init__(self, text: str, listener: Listener, rereading: Allowance) -> None:
         super().__init__(text)

@@ -36,7 +36,7 @@ class NamedMembers:
         return copy | {"choices": named + others}
 
     def followed(self, node: Any, copy: Any) -> Any:
-        """Makes a union validate as the member that is named, and refuse ambiguous unnamed data."""
+        """Validates `{Name: …}` as that union member. Refuses unnamed data that fits several."""
         if not (models := self._to_name(node)):
             return copy
         originals, choices = choices_of(node), choices_of(copy)

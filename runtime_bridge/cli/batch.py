@@ -26,7 +26,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.command()
 @click.argument("requests", type=_FILE)
 @click.argument("results", type=_FILE, nargs=-1)
-@click.option("--out", metavar="NAME", help="[default: REQUESTS, less its suffix]")
+@click.option("--out", metavar="NAME", help="[default: REQUESTS, less .jsonl]")
 @click.option(
     "--max-requests",
     type=click.IntRange(1),
@@ -40,7 +40,7 @@ def batch(requests: str, results: tuple[str, ...], out: str | None, max_requests
     Give all the RESULTS so far, the oldest first. It writes the requests to submit to
     NAME.next.jsonl, and the finished results to NAME.answers.jsonl.
     """
-    stem, states, spend = out or os.path.splitext(requests)[0], Counter[str](), Spend()
+    stem, states, spend = out or requests.removesuffix(".jsonl"), Counter[str](), Spend()
     next_path, answers_path = f"{stem}.next.jsonl", f"{stem}.answers.jsonl"
     for path in (next_path, answers_path):
         check_output(path, [requests, *results], force=True)
@@ -48,7 +48,7 @@ def batch(requests: str, results: tuple[str, ...], out: str | None, max_requests
         source, *files = (stack.enter_context(_opened(path)) for path in (requests, *results))
         total = sum(os.path.getsize(path) for path in (requests, *results))
         advance = stack.enter_context(progress_bar(requests, total, "lines"))
-        index, read = _Index(files), 0
+        index, read, unfinished = _Index(files), 0, set[str]()
         for number, file in enumerate(files):
             for _ in index.add(number):
                 advance(1, lambda: read + file.tell())  # noqa: B023
@@ -64,8 +64,10 @@ def batch(requests: str, results: tuple[str, ...], out: str | None, max_requests
             (to_send if progress.state == "going on" else answers).write(written + b"\n")
             states[progress.state] += 1
             spend += progress.spend
+            unfinished.update([request["custom_id"]] * (progress.state == "going on"))
             advance(1, lambda: read + source.tell())
         index.refuse_the_rest()
+        _keep_answers(answers_path, unfinished)
         for path, lines in ((answers_path, answers), (next_path, to_send)):
             with replacing(path) as target:
                 lines.seek(0)
@@ -78,6 +80,18 @@ def batch(requests: str, results: tuple[str, ...], out: str | None, max_requests
     )
 
 
+def _keep_answers(path: str, unfinished: set[str]) -> None:
+    """Refuses to ask again for what an earlier run has answered, which would be paid for twice."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            for _, _, answer in _lines(file):
+                if answer["custom_id"] in unfinished:
+                    raise InputError(
+                        f"{path} has an answer for {answer['custom_id']!r}, and these results "
+                        "don't. Give every result file so far, or delete that one to start again"
+                    )
+
+
 def _opened(path: str) -> IO[bytes]:
     if not os.path.isfile(path):
         raise InputError(f"{path} is not a file: it is read twice, so it can't be a pipe")
@@ -88,10 +102,12 @@ def _lines(file: IO[bytes]) -> Iterator[tuple[int, bytes, dict[str, Any]]]:
     for number, line in bounded_lines(file, MAX_BYTES):
         try:
             data = json.loads((line or b"").decode("utf-8-sig"))
-        except (ValueError, RecursionError):
-            data = None
+        except UnicodeDecodeError:
+            raise InputError(f"{file.name} is not UTF-8; unpack it, or save it as UTF-8") from None
+        except (ValueError, RecursionError) as failure:
+            raise InputError(f"{file.name}:{number} is not one line of JSON: {failure}") from None
         if not (line and isinstance(data, dict) and isinstance(data.get("custom_id"), str)):
-            raise InputError(f"{file.name}:{number} is not a line of UTF-8 JSON with a custom_id")
+            raise InputError(f"{file.name}:{number} is not a JSON object with a custom_id")
         yield number, line, data
 
 
@@ -138,6 +154,7 @@ class _Index:
     def refuse_the_rest(self) -> None:
         for identity, ((which, number, _), *_) in self._places.items():
             raise InputError(
-                f"{self._files[which].name}:{number} has the unknown custom_id {identity!r}. Give "
-                "every earlier result file, and the same requests and --max-requests as before"
+                f"{self._files[which].name}:{number} has the unknown custom_id {identity!r}. "
+                "Submit only NAME.next.jsonl, give every earlier result file, and keep the "
+                "requests and --max-requests as they were"
             )

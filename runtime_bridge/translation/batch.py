@@ -50,6 +50,9 @@ def progress_of(
         logged = results_for(sent["custom_id"])
         _check_order(latest, logged, job)
         body = _answer_in(logged[-1].result, job) if logged else None
+        if body is None and job and not job.fall_back_reason and _is_rejected(logged):
+            job.fall_back("the server rejected our request")  # as when it outgrows the context
+            continue
         if body is None:
             # A request that expired or was cancelled has no response, and is no reason to give up.
             if sum(bool(each.result.get("response")) for each in logged) < MOST_FAILURES:
@@ -80,8 +83,16 @@ def _check_order(latest: Logged | None, logged: Sequence[Logged], job: Job | Non
         if is_same or _answer_in(earlier.result, job) is not None:
             raise ValueError(
                 f"{later.place} repeats the custom_id {later.result['custom_id']!r} of "
-                f"{earlier.place}. Give each result once, and the oldest file first"
+                f"{earlier.place}. Give the oldest file first. If it was submitted twice, drop one"
             )
+
+
+def _is_rejected(logged: Sequence[Logged]) -> bool:
+    return any(_status(each.result) in ("400", "413", "422") for each in logged)
+
+
+def _status(result: Json) -> str | None:
+    return str(response.get("status_code", 200)) if (response := result.get("response")) else None
 
 
 def _inner_request(request: Json, job: Job) -> Json:
@@ -93,10 +104,10 @@ def _inner_request(request: Json, job: Job) -> Json:
 
 def _answer_in(result: Json, job: Job | None) -> Json | None:
     """The response's body, or None if the request failed."""
-    response = result.get("response") or {}
-    body = response.get("body")
-    if result.get("error") or response.get("status_code", 200) != 200 or not isinstance(body, dict):
+    if _status(result) != "200":
         return None
+    if not isinstance(body := result["response"].get("body"), dict):
+        raise ValueError(f"the result for {result['custom_id']!r} has no object as its `body`")
     try:
         return body if (read_reply(body) if job else not body.get("error")) else None
     except ValueError:

@@ -16,7 +16,7 @@ from ..spend import Meter, Spend
 from .apis import APIS, ChatApi, Json, ResponsesApi, Wanted
 
 MAX_REQUESTS = 10
-#: A request that sets one of these is not taken over.
+#: A request that sets one of these is sent unchanged, not translated to LNDL.
 _LEFT_ALONE = {
     # They describe or steer the very tokens of the JSON.
     *("stream", "stop", "logprobs", "top_logprobs", "logit_bias", "prediction", "audio"),
@@ -81,8 +81,12 @@ class Job:
         if final := self._final(response):
             self._meter.stop()
             return final | {"usage": self._usage} if self._usage else final
-        self.request = self._body if self.fall_back_reason else self._next_request()
+        if not self.fall_back_reason:
+            self.request = self._next_request()
         return None
+
+    def fall_back(self, reason: str) -> None:
+        self.fall_back_reason, self.request = reason, self._body
 
     def _final(self, response: Json) -> Json | None:
         try:
@@ -105,9 +109,9 @@ class Job:
             return self._answer(response, exact_numbers.exact_json(step.output))
         self.cause = self._turn.spend.repair_causes[-1] or "truncated"
         if not isinstance(step, Retry):
-            self.fall_back_reason = f"the model gave no usable LNDL ({self.cause})"
+            self.fall_back(f"the model gave no usable LNDL ({self.cause})")
         elif self._meter.requests >= self._max_requests:
-            self.fall_back_reason = f"max_requests ({self._max_requests}) ran out"
+            self.fall_back(f"max_requests ({self._max_requests}) ran out")
         return None
 
     def _next_request(self) -> Json:

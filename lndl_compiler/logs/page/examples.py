@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pygments.token import STANDARD_TYPES, Text
 
 from ...diagnostics import Code, Diagnostic, Severity, printable
+from ...syntax.colours import LndlLexer
 from ..expected import MOST_FIELDS, Difference
 from ..records import Record, Reply
 from ..tally import Summary
@@ -17,6 +20,7 @@ _MOST_ROUNDS = 4
 _MOST_FINDINGS = 8
 _LONGEST_WHOLE = 2000
 _CONTEXT = 200
+_MOST_COLOURED = 100_000
 
 
 class Piece(NamedTuple):
@@ -25,6 +29,8 @@ class Piece(NamedTuple):
     marks: tuple[int, ...] = ()
     #: Whether `text` is a notice in place of omitted text.
     is_gap: bool = False
+    #: The short name of its Pygments token, which is its class on the page.
+    colour: str = ""
 
 
 class Shown(NamedTuple):
@@ -104,23 +110,26 @@ def _pieces(text: str, findings: list[Diagnostic]) -> list[Piece]:
     starts = sorted({found.span.start for found in findings})
     room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not findings else 2 * _CONTEXT
     pieces: list[Piece] = []
-    position = 0
+    position, tokens = 0, list(LndlLexer().get_tokens_unprocessed(text[:_MOST_COLOURED]))
+    tokens.append((_MOST_COLOURED, Text, text[_MOST_COLOURED:]))
     for start, limit in zip(starts, [*starts[1:], len(text)], strict=False):
         here = {n: found for n, found in enumerate(findings, 1) if found.span.start == start}
         end = min(max(found.span.end for found in here.values()), limit, start + room)
-        pieces += _shortened(text[position:start], room)
+        pieces += _shortened(tokens, position, start, room)
         pieces.append(Piece(_visible(text[start:end]), tuple(here)))
         position = end
-    return [*pieces, *_shortened(text[position:], room)]
+    return [*pieces, *_shortened(tokens, position, len(text), room)]
 
 
-def _shortened(text: str, room: int) -> Iterator[Piece]:
-    if len(text) <= room:
-        yield Piece(_visible(text))
-    else:
-        yield Piece(_visible(text[: room // 2]))
-        yield Piece(f"{len(text) - room:,} characters left out", is_gap=True)
-        yield Piece(_visible(text[-room // 2 :]))
+def _shortened(tokens: list[Any], start: int, end: int, room: int) -> Iterator[Piece]:
+    """The text from `start` to `end` in its colours, less its middle if it is over `room`."""
+    if end - start > room:
+        yield from _shortened(tokens, start, start + room // 2, room)
+        yield Piece(f"{end - start - room:,} characters left out", is_gap=True)
+        start = end - room // 2
+    for at, token, written in tokens:
+        if at < end and (part := written[max(start - at, 0) : end - at]):
+            yield Piece(_visible(part), colour=STANDARD_TYPES[token])
 
 
 def _visible(text: str) -> str:

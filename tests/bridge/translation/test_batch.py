@@ -102,7 +102,7 @@ def two_rounds():
         (["doubled"], "repeats the custom_id"),
         (["r2"], "r2:1 has the unknown custom_id"),
         (["in.jsonl"], "is no result"),
-        (["r1", "half"], "half:1 is not a line"),
+        (["r1", "half"], "half:1 is not one line"),
         (["in.next.jsonl"], "it is also the input"),
     ],
 )
@@ -143,7 +143,7 @@ def test_files_saved_on_windows_give_the_same_result():
 def test_another_request_passes_through_and_is_given_up_after_three_errors():
     line = '{"custom_id":"e",  "url":"/v1/embeddings","body":{"input":"é"}}\n'
     Path("in.jsonl").write_text(line, encoding="utf-8")
-    files = [write(name, [batch_result({"custom_id": "e"}, ERROR, 400)]) for name in "abc"]
+    files = [write(name, [batch_result({"custom_id": "e"}, ERROR, 500)]) for name in "abc"]
     assert "1 to submit" in batch("a", "b").output
     assert Path("in.next.jsonl").read_text(encoding="utf-8") == line
     assert "0 done and 1 given up" in batch(*files).output and read("next") == []
@@ -159,6 +159,29 @@ def test_a_cut_fall_back_is_given_up_and_still_says_that_it_was_cut():
         write(f"r{len(files) + 1}", cut)
     assert "0 done and 1 given up" in done.output
     assert read("answers")[0]["response"]["body"]["choices"][0]["finish_reason"] == "length"
+
+
+def test_a_forgotten_result_file_loses_no_answer():
+    write("in.jsonl", [batch_request("a", "1")])
+    batch()
+    batch(write("r1", [batch_result(each, body_for(each), "200") for each in read("next")]))
+    assert "Give every result file" in batch().output and len(read("answers")) == 1
+
+
+def test_a_request_of_ours_that_the_server_rejects_falls_back():
+    write("in.jsonl", [request := batch_request("a")])
+    batch()
+    batch(write("r1", [batch_result(each, ERROR, 400) for each in read("next")]))
+    assert [each["body"] for each in read("next")] == [request["body"]]
+
+
+def test_token_counts_that_were_saved_as_floats_are_read():
+    write("in.jsonl", [batch_request("a", "1")])
+    batch()
+    results = [
+        batch_result(e, body_for(e) | {"usage": {"prompt_tokens": 9.0}}) for e in read("next")
+    ]
+    assert "9 token(s) in" in batch(write("r1", results)).output
 
 
 def test_the_id_of_a_first_request_is_the_same_in_every_release():

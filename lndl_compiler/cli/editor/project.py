@@ -1,0 +1,131 @@
+"""The settings and the compiler for each open file, loaded again when their files change."""
+
+import importlib
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...compiler import Compiler
+from ...linting.host_files import Reader
+from ..inputs import InputError, Setup, names_python_object
+from ..lint_files import is_prompt_or_reply, reader_of
+from ..settings import Settings, forget_settings, settings_for
+
+
+class Checker(NamedTuple):
+    compiler: Compiler[Any]
+    reader: Reader | None
+    settings: Settings
+
+
+class Project:
+    """`say` shows the user a message. Each is shown once, until a watched file changes."""
+
+    def __init__(self, trusted: Iterable[str], say: Callable[[str], None]) -> None:
+        folders = (Path(each).expanduser() for each in trusted)
+        # A relative path would trust whichever folder happens to be open.
+        self._trusted = [each.resolve() for each in folders if each.is_absolute()]
+        self._say, self._said = say, set[str]()
+        self._stamps: dict[Path, object] = {}
+        self._compilers: dict[Setup, Compiler[Any]] = {}
+        #: The names of the user's own modules that a schema or tools have imported.
+        self._modules: set[str] = set()
+
+    def checker(self, path: Path, text: str, is_lndl: bool) -> Checker | None:
+        """None if the file is not one to lint. `is_lndl` says that the editor takes it for LNDL."""
+        self._watch(folder / "pyproject.toml" for folder in (*path.parents, Path.cwd()))
+        try:
+            settings = settings_for(path.parent).at(path)
+        except InputError as failure:
+            self._say_once(f"{failure.message}. Only the syntax is checked.")
+            settings = Settings()
+        if settings.excludes(path) or not (is_lndl or is_prompt_or_reply(path, text, settings)):
+            return None
+        setup = self._allowed(settings)
+        if setup not in self._compilers:
+            self._compilers[setup] = self._loaded(setup)
+        reader = reader_of(path.name, text, settings.embedded)
+        return Checker(self._compilers[setup], reader, settings)
+
+    def refresh(self) -> bool:
+        """Forgets all that was loaded if any of its files has changed. Returns whether one had."""
+        if all(_stamp(path) == stamp for path, stamp in self._stamps.items()):
+            return False
+        for name in self._modules:
+            sys.modules.pop(name, None)
+        self._stamps, self._compilers, self._modules = {}, {}, set()
+        self._said = {each for each in self._said if each.endswith(_HOW_TO_TRUST)}
+        importlib.invalidate_caches()
+        forget_settings()
+        return True
+
+    def _allowed(self, settings: Settings) -> Setup:
+        """The setup, less any Python that the user has not allowed to run."""
+        setup = settings.setup
+        for key in ("schema", "tools"):
+            if (reference := getattr(setup, key)) and names_python_object(reference):
+                # A module is also looked for in the current folder.
+                folders = [settings.root, *[Path.cwd()] * (".py:" not in reference)]
+                if not all(map(self._is_trusted, folders)):
+                    self._say_once(f"The Python in {settings.root} was not imported{_HOW_TO_TRUST}")
+                    setup = setup._replace(**dict[str, Any]({key: None}))
+        return setup
+
+    def _is_trusted(self, folder: Path) -> bool:
+        return any(folder.resolve().is_relative_to(each) for each in self._trusted)
+
+    def _loaded(self, setup: Setup) -> Compiler[Any]:
+        for reference in filter(None, (setup.schema, setup.tools)):
+            is_python = names_python_object(reference)
+            self._watch([Path(reference.rpartition(":")[0] if is_python else reference)])
+        before = set(sys.modules)
+        try:
+            return setup.new_compiler()
+        except Exception as failure:  # a user's type can raise anything as it is analysed
+            self._say_once(f"{failure}. Only the syntax is checked.")
+            self._watch(filter(self._is_users, _files_in(failure)))
+            return Compiler()
+        finally:
+            for name in set(sys.modules) - before:
+                file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+                if file and self._is_users(Path(file)):
+                    self._modules.add(name)
+                    self._watch([Path(file)])
+
+    def _is_users(self, file: Path) -> bool:
+        is_installed = (
+            file.is_relative_to(Path(os.__file__).parent) or "site-packages" in file.parts
+        )
+        return self._is_trusted(file) and not (is_installed or "lndl_compiler" in file.parts)
+
+    def _watch(self, paths: Iterable[Path]) -> None:
+        self._stamps |= {path: _stamp(path) for path in paths if path not in self._stamps}
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._say(message)
+
+
+_HOW_TO_TRUST = (
+    ", so its schema or tools are not checked. List it in the editor's option `trusted`."
+)
+
+
+def _stamp(path: Path) -> object:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def _files_in(failure: BaseException | None) -> Iterable[Path]:
+    """The files that a failed import ran or could not parse. Python has dropped their modules."""
+    while failure:
+        yield from (Path(frame.filename) for frame in traceback.extract_tb(failure.__traceback__))
+        yield from [Path(failure.filename or "")] if isinstance(failure, SyntaxError) else ()
+        failure = failure.__context__
