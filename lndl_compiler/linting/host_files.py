@@ -8,6 +8,7 @@ import tomllib
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import PurePath
 from typing import Any
@@ -47,6 +48,7 @@ def as_template(text: str) -> list[Passage]:
     return _passages(as_markdown, text)
 
 
+@lru_cache(maxsize=1)  # the linter asks for a file's passages several times
 def _passages(strings: Callable[[str], Iterable[Passage]], text: str) -> list[Passage]:
     # A file with no LNDL isn't parsed, so its own syntax errors are never reported.
     try:

@@ -74,12 +74,17 @@ def aligned(value: str, source: str, start: int, end: int) -> Passage:
     >>> aligned("a\nb", r'x = "a\nb"', 4, 10).places
     [5, 6, 8, 10]
     """
-    places, position = [], start
-    for char in value:
-        while position < end and not (width := _width(char, source, position)):
-            position += 1
-        places.append(position)
-        position += width if position < end else 0
+    places: list[int] = []
+    position = start
+    for line in value.splitlines(keepends=True):
+        for index, char in enumerate(line):
+            while position < end and not (width := _width(char, source, position)):
+                position += 1
+            if index == 0 and source.startswith(line, position, end):  # most lines have no escape
+                places += range(position, position := position + len(line))
+                break
+            places.append(position)
+            position += width if position < end else 0
     return Passage(value, [*places, end])
 
 
