@@ -93,7 +93,7 @@ def _candidates(options: list[Option], named: list[Model], items: list[Value]) -
 
 
 def _labels(member: Value) -> list[tuple[str, ...]]:
-    """A member's label; for `field: [a, b]`, the labels that name that field."""
+    """The paths in a member's tags. For `qty: [a, b]`, only those like `Line.qty`."""
     if not member.key:
         return [member.label] if member.label else []
     given = member.content if member.form is GROUP else [member]

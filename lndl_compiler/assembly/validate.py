@@ -61,6 +61,12 @@ def validate(
     return Validated(value if is_valid else Hole(), list(problems.values()), host_failure)
 
 
+def span_at(places: Places, data: Any, out: Value, path: Path) -> tuple[int, int] | None:
+    """Where the value at `path` in `data` was written. None if `data` has no such value."""
+    found = _Placer(places).place(Failure(path, ""), data, [out], ())
+    return (found.start, found.end) if found and found.path == path else None
+
+
 def excused(problems: list[Problem], failures: Sequence[Problem]) -> list[Problem]:
     """Drops the binder's problems inside values that the target omits, as `OnErrorOmit` does."""
     let_go = {each.path for each in failures if each.severity is Severity.WARNING}

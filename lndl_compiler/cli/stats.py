@@ -128,13 +128,14 @@ def _look_at(asked: _Asked, default_group: str, record: Record) -> _Seen:
     value = lookup(record.fields, asked.by) if asked.by else None
     if value is None:
         value = default_group
-    target = passes_of(asked.setup.compiler()).target
+    passes = passes_of(asked.setup.compiler())
+    target = passes.target
     summary = summarize(record, compare(record, asked.expect, target) if asked.expect else None)
     is_copied = asked.wants_failures and (summary.has_failed or summary.is_wrong_answer)
     return _Seen(
         value if isinstance(value, str) else json_text(value),
         summary,
-        example_of(record, summary) if asked.wants_examples else None,
+        example_of(record, summary, passes) if asked.wants_examples else None,
         Failure.of(record) if is_copied else None,
         record.ends_log,
     )
@@ -153,15 +154,20 @@ def print_stats(counted: dict[str, Any], by: str | None) -> None:
 
 
 def _outcomes(by: str | None, rows: list[tuple[str, dict[str, Any]]]) -> Table:
-    compared = "expected" in rows[-1][1]
+    compared, has_refusals = "expected" in rows[-1][1], bool(rows[-1][1]["refused"])
     table = Table(box=None, pad_edge=False)
     table.add_column(Text(printable(by or "")), overflow="fold")
-    for heading in ("records", *OUTCOMES, *["right"] * compared):
+    for heading in ("records", *OUTCOMES, *["refused"] * has_refusals, *["right"] * compared):
         table.add_column(heading, justify="right", no_wrap=True)
     for name, tally in rows:
         cells = [f"{tally[each]:,} ({tally['shares'][each]:.0%})" for each in OUTCOMES]
+        cells += [
+            f"{tally['refused']:,} ({tally['refused'] / max(tally['records'], 1):.0%})"
+        ] * has_refusals
         if compared:
-            cells.append("{right:,} ({share:.0%})".format_map(tally["expected"]))
+            score = tally["expected"]
+            of = f" of {score['records']:,}" * (score["records"] < tally["records"])
+            cells.append(f"{score['right']:,}{of} ({score['share']:.0%})")
         table.add_row(Text(inert(name)), f"{tally['records']:,}", *cells)
     return table
 
@@ -190,12 +196,15 @@ def _chart_codes(group: str | None, tally: dict[str, Any]) -> None:
 
 
 def _chart_fields(group: str | None, tally: dict[str, Any]) -> None:
-    if not (fields := tally.get("expected", {}).get("fields")):
+    fields, whole = (tally.get("expected", {}).get(key) for key in ("fields", "failed_whole"))
+    if not (fields or whole):
         return
     _heading("Records with each field right", group)
+    if whole:
+        console().print(Text(f"  {whole:,} failed as a whole, in no one field.", "dim"))
     labels = labels_of(fields)
     names = [inert(labels[name]) for name in fields]
-    width = max(map(len, names))
+    width = max(map(len, names), default=0)
     for name, score in zip(names, fields.values(), strict=True):
         bar = ("█" * round(_BAR_WIDTH * score["share"])).ljust(_BAR_WIDTH, "·")
         share = " {right:,} of {records:,} ({share:.0%})".format_map(score)

@@ -1,6 +1,7 @@
 """Compares a reply's value with the right answer, whole and field by field."""
 
 import json
+import re
 from contextlib import suppress
 from decimal import Decimal
 from os.path import commonprefix
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 
 from pydantic_core import SchemaSerializer, core_schema
 
-from ..providers.responses import MISSING, lookup
+from ..diagnostics import Code, Path, Severity, path_text
+from ..providers.responses import lookup
 from ..targets.target import Target
 from ..writer.as_json import json_text, value_json
 from .records import Record
@@ -31,6 +33,7 @@ class Excerpt(NamedTuple):
 
 
 class Difference(NamedTuple):
+    steps: Path
     path: str
     expected: Excerpt
     got: Excerpt
@@ -43,7 +46,10 @@ def compare(record: Record, path: str, target: Target) -> "Comparison | None":
 
 
 class Comparison:
-    """Scores a value by field. A field like `lines[].price` must be right in every list item."""
+    """Scores a value by field. A field like `lines[].price` must be right in every list item.
+
+    A field that can't be judged has no score, as when its row is missing or the reply failed.
+    """
 
     def __init__(self, expected: Any, record: Record, target: Target) -> None:
         self.fields: dict[str, bool] = {}
@@ -53,64 +59,78 @@ class Comparison:
         self.differences: list[Difference] = []
         self.more_differences = 0
         self._noted: set[str] = set()
-        try:
+        self.right = False
+        #: Whether the reply has an error that is in no one field, such as a cut.
+        self.failed_whole = False
+        if not record.ok:
+            self._charge_errors(record)
+            return
+        with suppress(ValueError, RecursionError):  # the target's serializer failed, or deep data
             got = _answer(record)
-            self.right = self._compare(_right_answer(expected, got, target), got, "", "")
-        except (ValueError, RecursionError):  # the target's serializer failed, or data too deep
-            self.right = False
+            self.right = self._compare(_right_answer(expected, got, target), got, ())
 
-    def _compare(self, expected: Any, got: Any, field: str, path: str) -> bool:
-        """Whether the values match. `got` is MISSING if the reply lacks its parent or list item."""
-        if isinstance(expected, dict):
-            right = self._compare_objects(expected, got, field, path)
-        elif isinstance(expected, list | tuple):
-            right = self._compare_lists(expected, got, field, path)
+    @property
+    def deepest_wrong(self) -> set[str]:
+        """The wrong fields that have no wrong field inside them."""
+        wrong = {name for name, right in self.fields.items() if not right}
+        return wrong - {
+            name[: mark.start()] for name in wrong for mark in re.finditer(r"[.\[]", name)
+        }
+
+    def _charge_errors(self, record: Record) -> None:
+        for found in (each for reply in record.judged for each in reply.result.diagnostics):
+            if found.severity is Severity.ERROR:
+                is_in_call = found.code in (Code.INVALID_ARGUMENT, Code.MISSING_ARGUMENT)
+                path = () if is_in_call else found.value_path or ()
+                self.failed_whole |= not any(isinstance(step, str) for step in path)
+                for length in range(len(path)):
+                    self._score(path[: length + 1], False)
+
+    def _score(self, path: Path, right: bool) -> None:
+        if path and isinstance(path[-1], str):
+            name = _field_name(path)
+            self.fields[name] = self.fields.get(name, True) and right
+
+    def _compare(self, expected: Any, got: Any, path: Path) -> bool:
+        if isinstance(expected, dict) and isinstance(got, dict):
+            right = self._compare_objects(expected, got, path)
+        elif isinstance(expected, list | tuple) and isinstance(got, list | tuple):
+            if not (right := len(got) == len(expected)):
+                self._note(path, expected, got)
+            for at, pair in enumerate(zip(expected, got, strict=False)):
+                right &= self._compare(pair[0], pair[1], (*path, at))
         elif not (right := _same(expected, got)):
-            self._note(field, path, expected, got)
-        if field and not field.endswith("[]"):
-            self.fields[field] = self.fields.get(field, True) and right
+            self._note(path, expected, got)
+        self._score(path, right)
         return right
 
-    def _compare_objects(self, expected: dict[Any, Any], got: Any, field: str, path: str) -> bool:
+    def _compare_objects(self, expected: dict[Any, Any], got: dict[Any, Any], path: Path) -> bool:
         """Whether two objects match. A missing key counts as null."""
-        if not (right := isinstance(got, dict)):
-            self._note(field, path, expected, got)
-        given = {str(key): member for key, member in got.items()} if right else {}
-        absent = None if right else MISSING
+        right, given = True, {str(key): member for key, member in got.items()}
         for key, member in expected.items():
-            inner = f"{field}.{key}".removeprefix("."), f"{path}.{key}".removeprefix(".")
-            right &= self._compare(member, given.pop(str(key), absent), *inner)
+            right &= self._compare(member, given.pop(str(key), None), (*path, str(key)))
         for key, member in given.items():
             if member is not None:
-                right, name = False, f"{field}.{key}".removeprefix(".")
-                self.fields[name] = False
-                self.invented.add(name)
-                self._note(name, f"{path}.{key}".removeprefix("."), None, member)
+                right &= self._compare(None, member, (*path, key))
+                self.invented.add(_field_name((*path, key)))
         return right
 
-    def _compare_lists(self, expected: Any, got: Any, field: str, path: str) -> bool:
-        items = got if isinstance(got, list | tuple) else ()
-        if not (right := items is got and len(items) == len(expected)):
-            self._note(field, path, expected, got)
-        for at, member in enumerate(expected):
-            item = items[at] if at < len(items) else MISSING
-            right &= self._compare(member, item, f"{field}[]", f"{path}[{at}]")
-        return right
-
-    def _note(self, field: str, path: str, expected: Any, got: Any) -> None:
-        if got is MISSING:
-            return
+    def _note(self, path: Path, expected: Any, got: Any) -> None:
+        field = _field_name(path)
         if len(self.differences) < (_MOST_DIFFERENCES if field in self._noted else MOST_FIELDS):
             self._noted.add(field)
-            self.differences.append(Difference(path or "(whole)", *_excerpts(expected, got)))
+            shown = path_text(path) or "(whole)"
+            self.differences.append(Difference(path, shown, *_excerpts(expected, got)))
         else:
             self.more_differences += 1
 
 
+def _field_name(path: Path) -> str:
+    return "".join(f".{step}" if isinstance(step, str) else "[]" for step in path).removeprefix(".")
+
+
 def _answer(record: Record) -> Any:
     result = record.result
-    if not record.ok:
-        return MISSING
     if result.calls or result.program.out_block is None:
         return {"calls": [{"function": c.function, "arguments": c.arguments} for c in result.calls]}
     return _SERIALIZER.to_python(result.value, by_alias=True)
@@ -128,7 +148,7 @@ def _right_answer(expected: Any, got: Any, target: Target) -> Any:
 
 
 def _same(expected: Any, got: Any) -> bool:
-    if got is MISSING or isinstance(expected, bool) != isinstance(got, bool):
+    if isinstance(expected, bool) != isinstance(got, bool):
         return False
     if isinstance(got, Decimal):
         with suppress(ArithmeticError):

@@ -29,6 +29,8 @@ class Reply(NamedTuple):
     place: dict[str, int]
     #: Whether the host rejected this reply and asked again. Its errors then don't fail the record.
     refused: bool = False
+    #: What the host told the model about a refused reply.
+    told: str = ""
 
     @property
     def label(self) -> str:
@@ -92,7 +94,9 @@ def compile_record(
         replies = [Reply(text, compiler.compile(text, truncated=cut), place)]
     else:
         rounds = enumerate(replay(_ending_with(messages or [], text, cut), compiler), 1)
-        replies = [Reply(r.reply, r.result, place | {"round": n}, r.refused) for n, r in rounds]
+        replies = [
+            Reply(r.reply, r.result, place | {"round": n}, r.refused, r.told) for n, r in rounds
+        ]
     return Record(number, line, fields, replies, len(choices))
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from math import isfinite
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from ..diagnostics import Code, Severity, printable
@@ -28,6 +29,8 @@ class Summary(NamedTuple):
     #: The first finding of each code in the record.
     sightings: list[Sighting]
     comparison: Comparison | None = None
+    #: Whether the host refused one of a transcript's rounds.
+    was_refused: bool = False
 
     @property
     def is_wrong_answer(self) -> bool:
@@ -50,13 +53,14 @@ def summarize(record: Record, comparison: Comparison | None = None) -> Summary:
                 sightings[found.code] = Sighting(
                     found.code.value, found.severity.value, record.line, text, found.message
                 )
+    was_refused = any(reply.refused for reply in record.replies)
     if not record.ok:
         codes = (found.code for reply in record.judged for found in reply.result.diagnostics)
         outcome = "truncated" if Code.TRUNCATED in codes else "failed"
     else:
         repaired = any(each.severity == Severity.INFO for each in sightings.values())
-        outcome = "repaired" if repaired or any(r.refused for r in record.replies) else "clean"
-    return Summary(outcome, list(sightings.values()), comparison)
+        outcome = "repaired" if repaired or was_refused else "clean"
+    return Summary(outcome, list(sightings.values()), comparison, was_refused)
 
 
 class Tally:
@@ -68,11 +72,13 @@ class Tally:
         self._whole: Counter[bool] = Counter()
         self._fields: dict[str, Counter[bool]] = {}
         self._invented: Counter[str] = Counter()
-        self._wrong_answers = 0
+        self._deepest: Counter[str] = Counter()
+        self._wrong_answers = self._failed_whole = self._refused = 0
         self._has_more_fields = False
 
     def add(self, summary: Summary, path: str | None = None) -> None:
         self._outcomes[summary.outcome] += 1
+        self._refused += summary.was_refused and not summary.has_failed
         for code, severity, line, text, message in summary.sightings:
             self._counts[code, severity] += 1
             if (code, severity) not in self._examples:
@@ -81,10 +87,13 @@ class Tally:
         if summary.comparison:
             self._whole[summary.comparison.right] += 1
             self._wrong_answers += summary.is_wrong_answer
+            self._failed_whole += summary.comparison.failed_whole
+            deepest = summary.comparison.deepest_wrong
             for name, right in summary.comparison.fields.items():
                 if name in self._fields or len(self._fields) < MOST_FIELDS:
                     self._fields.setdefault(name, Counter())[right] += 1
                     self._invented[name] += name in summary.comparison.invented
+                    self._deepest[name] += name in deepest
                 else:
                     self._has_more_fields = True
 
@@ -95,11 +104,13 @@ class Tally:
             for key, count in self._counts.most_common()
         ]
         shares = {name: count / max(total, 1) for name, count in self._outcomes.items()}
-        counted = {"records": total, **self._outcomes, "shares": shares, "codes": codes}
+        counted: dict[str, Any] = {"records": total, **self._outcomes, "refused": self._refused}
+        counted |= {"shares": shares, "codes": codes}
         if with_expected:
-            names = sorted(self._fields, key=lambda n: (-self._fields[n][False], natural_order(n)))
+            names = sorted(self._fields, key=lambda n: (-self._deepest[n], natural_order(n)))
             counted["expected"] = _score(self._whole) | {
                 "wrong_answers": self._wrong_answers,
+                "failed_whole": self._failed_whole,
                 "fields": {name: self._field_score(name) for name in names},
                 "more_fields": self._has_more_fields,
             }
@@ -110,7 +121,7 @@ class Tally:
         counts, invented = self._fields[name], self._invented[name]
         if invented == counts.total():
             counts = Counter({False: invented, True: self._whole.total() - invented})
-        return _score(counts) | {"invented": invented}
+        return _score(counts) | {"invented": invented, "deepest": self._deepest[name]}
 
 
 def _score(counts: Counter[bool]) -> dict[str, Any]:
@@ -131,12 +142,21 @@ def natural_order(name: str) -> tuple[int, float, list[str]]:
 
 
 def labels_of(names: Iterable[str], longest: int = 60) -> dict[str, str]:
-    """A short label for each name, and no two alike. A long name keeps its start and its end."""
-    labels, used = {}, Counter[str]()
-    for name in sorted(names, key=natural_order):
-        label = printable(name) or "(empty)"
+    """A short label for each name, and no two alike.
+
+    A long name keeps its start and its end. If others share those, it also shows where it differs.
+    """
+    labels, used, third = {}, Counter[str](), longest // 3
+    shown = {name: printable(name) or "(empty)" for name in sorted(names, key=natural_order)}
+    alike: dict[str, list[str]] = {}
+    for text in shown.values():
+        alike.setdefault(text[:third] + text[-2 * third :], []).append(text)
+    for name, label in shown.items():
         if len(label) > longest:
-            label = f"{label[: longest // 3]}…{label[-2 * longest // 3 :]}"
+            others = [each for each in alike[label[:third] + label[-2 * third :]] if each != label]
+            at = max((len(commonprefix([label, each])) for each in others), default=0)  # noqa: RUF071
+            middle = f"{label[at - third // 2 : at + third // 2]}…" if at else ""
+            label = f"{label[:third]}…{middle}{label[-third * (1 if at else 2) :]}"
         used[label] += 1
         labels[name] = label if used[label] == 1 else f"{label} ({used[label]})"
     return labels

@@ -36,6 +36,8 @@ class Round(NamedTuple):
     result: Result[Any]
     #: Whether the host told the model what was wrong, and retried.
     refused: bool
+    #: What the host then said, less any results.
+    told: str = ""
 
 
 class _Held(NamedTuple):
@@ -60,6 +62,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
     for at, end in zip(turns, [*turns[1:], len(messages)], strict=True):
         message, is_last = messages[at], at == turns[-1]
         report = read_report("\n".join(each.text for each in messages[at + 1 : end]))
+        told = "\n".join(report.remarks).strip()
         result = _compile(compiler, message, notes, held, draft)
         if key and any(found.code is Code.NO_LNDL for found in result.diagnostics):
             parsed = passes.read(message.text, as_cut(message.cut), key)
@@ -75,7 +78,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
             if has_draft and result.ok:  # a valid reply left a draft, so it must have been cut off
                 result = _compile(compiler, message._replace(cut=True), notes, held, draft)
             draft = result.draft if has_draft else None
-            yield Round(message.text, result, True)
+            yield Round(message.text, result, True, told)
             continue
         _keep(result, report.results, notes, held)
         if (is_last or has_draft) and result.calls and result.program.out_block and report.results:
@@ -85,9 +88,8 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
                 result, [d for d in result.diagnostics if Trait.UP_TO_THE_HOST in d.code.traits]
             )
         draft = result.draft
-        yield Round(
-            message.text, result, has_draft or (ANSWER_REFUSED in report.remarks and not is_last)
-        )
+        is_refused = has_draft or (ANSWER_REFUSED in report.remarks and not is_last)
+        yield Round(message.text, result, is_refused, told * is_refused)
 
 
 def _shows_an_agent(message: Spoken) -> bool:

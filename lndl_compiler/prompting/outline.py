@@ -105,7 +105,7 @@ class Outline:
         return list(dict.fromkeys(map(self.comma.join, tops)))
 
     def share(self, repeated: set[str], names: dict[str, str]) -> None:
-        """Adds `repeated` to the forms shown by name. `names` is one table that outlines share."""
+        """Shows the `repeated` types by name. All tools share `names`, so each is defined once."""
         self._repeated, self._names = self._repeated | repeated, names
 
     def value(self, path: str) -> str:

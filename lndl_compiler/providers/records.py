@@ -61,7 +61,7 @@ def replies_in(
         return choices
     _raise_for_failure(holders)
     messages = _transcript(holders, finished)
-    # If the response is empty, messages that end with the user's are its request, not a transcript.
+    # Messages that don't end with the assistant's are only the request, so return the empty reply.
     if choices and not (messages and messages[-1].role == "assistant"):
         return choices
     if messages is None:

@@ -244,7 +244,7 @@ def find_blocks(reply: str) -> Layout:
 
 
 def _settle_fenced_foreign_calls(reply: str, layout: Layout) -> None:
-    """Drops foreign calls in other fences if there is an `lndl` block. Adds `tool_code` calls."""
+    """Ignores fenced non-LNDL calls if there is an `lndl` fence. `tool_code` ones always count."""
     markups, foreign = layout.foreign[::-1], []
     for start, end in layout.other_fences:
         while markups and markups[-1].start < end:

@@ -1,4 +1,4 @@
-"""`lndl-bridge batch`: reads a batch's requests and results, and writes what to do next."""
+"""`lndl-bridge batch`: reads OpenAI Batch API files, and writes the next requests and answers."""
 
 import json
 import os

@@ -152,10 +152,10 @@ def test_markup_in_a_reply_is_shown_as_text_on_the_html_page(opened):
     assert (first, broken) == (f"\n{markup}\\x1b\\u202e\\ud800\nOUT{{n: x}}", markup)
 
 
-def test_the_worst_group_of_an_inspect_log_is_one_click_from_the_top(opened):
+def test_a_failing_group_of_an_inspect_log_is_one_click_from_the_top(opened):
     inspect = Path(__file__).parents[1] / "logs" / "tools" / "inspect.eval"
     page = opened(str(inspect), "--by=id", "--expect=target")
-    page.click("#worst a")
+    page.click("#groups .bar")
     assert examples(page).locator("pre").all_text_contents() == ["OUT{n: x}"]
     assert 0 < examples(page).bounding_box()["y"] < 400
 
@@ -176,7 +176,7 @@ def test_the_worst_group_and_field_have_examples_wherever_they_stand(opened):
     worst.click()
     assert examples(page).count() == PER_KIND
     assert page.inner_text("#shown") == "3 examples kept from 10 records."
-    page.click("#fields .bar")
+    page.click("#fields .bar:has(.label:text-is('z'))")
     first = min(examples(page).all(), key=lambda each: each.bounding_box()["y"])
     assert first.locator(".path").inner_text() == "z"
 
@@ -225,6 +225,97 @@ def test_an_empty_or_cut_log_does_not_look_clean(opened):
     assert opened("-", stdin=log(GOOD)).inner_text("h1").startswith("0 of 1 (0%)")
     page = opened("l.json", files={"l.json": '["OUT{n: 1}", "OU'}, status=2)
     assert "only a part" in page.inner_text(".alert")
+
+
+def worst(page):
+    return dict(
+        zip(
+            *(page.locator(f"#worst {tag}").all_inner_texts() for tag in ("small", "b")),
+            strict=True,
+        )
+    )
+
+
+def test_a_failure_is_charged_to_the_deepest_field_that_it_names(opened, lndl):
+    line = {"properties": {"count": {"type": "integer"}}}
+    schema = {"properties": {"day": {"type": "string"}, "lines": {"type": "array", "items": line}}}
+    reply, answer = (
+        'OUT{{day:"Mon",lines(count):[[{}]]}}'.format,
+        {"day": "Mon", "lines": [{"count": 2}]},
+    )
+    texts = [reply('"two"')] * 100 + [reply(2)] * 143 + ["No LNDL."] * 7
+    files = {
+        "s.json": json.dumps(schema),
+        "l.jsonl": log(*({"text": t, "e": answer} for t in texts)),
+    }
+    arguments = "l.jsonl", "--schema=s.json", "--expect=e"
+    page = opened(*arguments, files=files)
+    assert worst(page) == {"Worst code": "invalid-value", "Worst field": "lines[].count"}
+    assert "Another 7 failed as a whole" in page.inner_text("#fields")
+    score = stats(lndl, *arguments)["expected"]
+    assert (score["failed_whole"], wrong_fields(score)) == (7, {"lines", "lines[].count"})
+    said = lndl("stats", *arguments).stdout
+    assert "7 failed as a whole" in said and "143 of 243" in said and "143 of 143" in said
+
+
+def test_groups_rank_by_the_records_that_can_be_judged(opened):
+    def group(name, wrong, right, unlabelled=0):
+        records = [{"text": "OUT{n: 2}", "e": {"n": 1}}] * wrong + [
+            {"text": GOOD, "e": {"n": 1}}
+        ] * right
+        return [each | {"g": name} for each in records + [{"text": GOOD}] * unlabelled]
+
+    records = [
+        *group("few", 8, 2, 90),
+        *group("many", 20, 80),
+        *group("stray", 1, 0),
+        *group("two", 2, 0),
+    ]
+    page = opened("-", "--by=g", "--expect=e", stdin=log(*records))
+    assert page.locator("#groups .label").all_inner_texts()[:2] == ["few", "many"]
+    assert "8 of 10 (80%)" in page.inner_text("#worst") and "31 of 113" in page.inner_text("h1")
+    for records in (group("a", 5, 5) + group("b", 5, 5), group("a", 1, 0) + group("b", 0, 50)):
+        assert "Worst g" not in worst(opened("-", "--by=g", "--expect=e", stdin=log(*records)))
+
+
+def test_refusals_count_and_show_what_the_host_said(opened):
+    def record(group, is_refused):
+        told = "Your reply was refused, and nothing in it ran or was kept.\nToo many calls."
+        rounds = [("assistant", GOOD), ("user", told)] * is_refused + [("assistant", GOOD)]
+        return {
+            "g": group,
+            "messages": [{"role": r, "content": c} for r, c in [("user", "Hi"), *rounds]],
+        }
+
+    records = [record("a", n < 45) for n in range(50)] + [record("b", False)] * 50
+    page = opened("-", "--transcript", "--by=g", stdin=log(*records))
+    assert worst(page) == {"Worst g": "a", "Worst code": "refused"}
+    assert "45 of 50 (90%)" in page.inner_text("#worst") and "Too many calls." in page.inner_text(
+        ".told"
+    )
+
+
+def test_a_group_opens_on_its_own_commonest_failure_marked_and_in_view(opened):
+    def record(group, last):
+        text = "OUT{n:[\n" + "1,\n" * 200 + f"{last}]}}"
+        return {"text": text, "e": {"n": [1] * 201}, "g": f"{'x' * 70}/{group}/{'y' * 70}"}
+
+    records = (
+        [record("old", "zz")] * 40
+        + [record("old", 1)] * 60
+        + [record("new", "zz")]
+        + [record("new", 7)] * 20
+    )
+    page = opened("-", "--by=g", "--expect=e", stdin=log(*records))
+    for labels in ("#groups .label", "#group option[value^=group]"):
+        assert sorted(text.split("/")[1] for text in page.locator(labels).all_text_contents()) == [
+            "new",
+            "old",
+        ]
+    page.click("#worst a")
+    mark = examples(page).first.locator("pre mark")
+    assert mark.inner_text() == "7" and 0 < mark.bounding_box()["y"] < page.viewport_size["height"]
+    assert page.evaluate("document.activeElement.id") == "replies"
 
 
 def test_by_path_in_one_file_means_only_the_records_own_field(lndl):

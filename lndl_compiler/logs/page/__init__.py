@@ -6,17 +6,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
+from math import sqrt
 from typing import Any, NamedTuple
 
 from ...diagnostics import printable
 from ...linting.rules import rules
 from ..tally import OUTCOMES, labels_of
-from .examples import WRONG_ANSWER, Example, Sample
+from .examples import REFUSED, WRONG_ANSWER, Example, Sample
 
 _QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 #: The longest group label in the menu, which doesn't wrap and must fit on a phone.
 _LONGEST_CHOICE = 36
-_GRAVITY = {"error": 0, "wrong": 0, "warning": 1, "info": 2}
+_GRAVITY = {"error": 0, "wrong": 0, "refused": 0, "warning": 1, "info": 2}
+#: Fewer faults than this may be chance, so they make no group, code or field the worst.
+_FEWEST_FAULTS = 3
 
 
 class Bar(NamedTuple):
@@ -28,6 +31,8 @@ class Bar(NamedTuple):
     parts: dict[str, int]
     total: int
     remark: str = ""
+    #: How bad it is, for ranking. Zero if it is not to be called the worst.
+    badness: float = 0
 
     @property
     def records(self) -> int:
@@ -48,7 +53,7 @@ def write_page(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"printable": printable, "count": "{:,}".format, "percent": _percent}
-    environment.filters["split_at_quotes"] = _QUOTED.split
+    environment.filters |= {"split_at_quotes": _QUOTED.split, "worst": _worst}
     groups, script = counted.get("groups", {}), _source("filter.js")
     # A group's or field's name may be any text, so the URL fragment uses its index.
     group_keys = {name: f"group={at}" for at, name in enumerate(groups)}
@@ -59,7 +64,9 @@ def write_page(
     for path, group, example in sorted(sample.kept, key=lambda kept: _rank(kept[2], counts)):
         keys = [group_keys.get(group), *map(_code_key, example.codes)]
         keys += map(field_keys.get, example.wrong_fields)
-        examples.append((path, labels.get(group), " ".join(filter(None, keys)), example))
+        faults = [*map(_code_key, example.faults), *map(field_keys.get, example.wrong_fields)]
+        listed = (" ".join(filter(None, each)) for each in (keys, faults))
+        examples.append((path, labels.get(group), *listed, example))
     return environment.from_string(_source("page.html")).render(
         style=_source("page.css"),
         script=script,
@@ -70,7 +77,7 @@ def write_page(
         whole=counted,
         overall=_group_bar("", "", "", counted),
         outcomes=OUTCOMES,
-        groups=sorted(bars, key=lambda bar: (-bar.records / bar.total, -bar.records)),
+        groups=sorted(bars, key=lambda bar: (-bar.badness, -bar.records / bar.total)),
         codes=_code_bars(counted),
         fields=_field_bars(counted, field_keys),
         counts=counts,
@@ -102,6 +109,7 @@ def _code_key(code: str) -> str:
 def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]:
     """Counts the records with each code or wrong field, by URL fragment. "" holds the total."""
     counts = Counter({"": tally["records"], _code_key(WRONG_ANSWER): _wrong_answers(tally)})
+    counts[_code_key(REFUSED)] = tally["refused"]
     for each in tally["codes"]:
         counts[_code_key(each["code"])] += each["records"]
     for name, score in _fields(tally).items():
@@ -111,11 +119,34 @@ def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]
 
 
 def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
-    parts = {each: tally[each] for each in ("failed", "truncated")}
-    parts["wrong"] = _wrong_answers(tally)
-    listed = (parts | {"repaired": tally["repaired"]}).items()
-    remark = " · ".join(f"{count:,} {kind}" for kind, count in listed if count)
-    return Bar(key, label, printable(name[:1000]), parts, tally["records"], remark)
+    """Counts faults among all records, or among those with an expected answer if that is worse."""
+    parts = {each: tally[each] for each in ("failed", "truncated", "refused")}
+    total, score, wrong = tally["records"], tally.get("expected"), _wrong_answers(tally)
+    unlabelled = total - score["records"] if score else 0
+    listed = parts | {"wrong": wrong, "repaired": tally["repaired"] - tally["refused"]}
+    listed["with no expected answer"] = unlabelled
+    remark = " · ".join(f"{count:,} {kind}" for kind, count in listed.items() if count)
+    bars = [Bar(key, label, printable(name[:1000]), parts, total, remark)]
+    if score and score["records"]:
+        failed = {"failed": score["records"] - score["right"] - wrong}
+        faults = failed if unlabelled else {each: parts[each] for each in ("failed", "truncated")}
+        bars.insert(0, bars[0]._replace(parts=faults | {"wrong": wrong}, total=score["records"]))
+    rated = (bar._replace(badness=_least_share(bar.records, bar.total)) for bar in bars)
+    return max(rated, key=lambda bar: (bar.badness, bar.records / max(bar.total, 1)))
+
+
+def _least_share(faults: int, total: int) -> float:
+    """The lowest true share of faults that is credible: Wilson's bound, at three deviations."""
+    if faults < _FEWEST_FAULTS:
+        return 0
+    return (faults + 4.5 - 3 * sqrt(faults * (total - faults) / total + 2.25)) / (total + 9)
+
+
+def _worst(bars: list[Bar]) -> Bar | None:
+    """The first of the ranked `bars`, unless it has few faults or is tied with the next."""
+    is_tied = len(bars) > 1 and bars[0].badness == bars[1].badness
+    is_clear = bars and bars[0].badness and bars[0].records >= _FEWEST_FAULTS and not is_tied
+    return bars[0] if is_clear else None
 
 
 def _code_bars(counted: dict[str, Any]) -> list[Bar]:
@@ -126,11 +157,17 @@ def _code_bars(counted: dict[str, Any]) -> list[Bar]:
     if wrong := _wrong_answers(counted):
         parts[WRONG_ANSWER] = {"wrong": wrong}
         reasons[WRONG_ANSWER] = "It compiles, but not to the expected value."
+    if counted["refused"]:
+        parts[REFUSED] = {"refused": counted["refused"]}
+        reasons[REFUSED] = "The host refused a round, and the model then got through."
     bars = []
     for code, counts in parts.items():
         remark = " · ".join(k.replace("info", "repair") for k in counts if _GRAVITY[k])
-        bars.append(Bar(_code_key(code), code, reasons[code], counts, counted["records"], remark))
-    return sorted(bars, key=lambda bar: (min(_GRAVITY[kind] for kind in bar.parts), -bar.records))
+        # Of a refusal and the code that caused it, the code says more.
+        badness = sum(counts.values()) - (code == REFUSED) / 2
+        bar = Bar(_code_key(code), code, reasons[code], counts, counted["records"], remark)
+        bars.append(bar._replace(badness=badness))
+    return sorted(bars, key=lambda bar: (min(_GRAVITY[kind] for kind in bar.parts), -bar.badness))
 
 
 def _field_bars(counted: dict[str, Any], keys: dict[str, str]) -> list[Bar]:
@@ -143,8 +180,10 @@ def _field_bars(counted: dict[str, Any], keys: dict[str, str]) -> list[Bar]:
             {"wrong": score["records"] - score["right"]},
             score["records"],
             f"invented in {score['invented']:,}" if score["invented"] else "",
+            score["deepest"],
         )
         for name, score in _fields(counted).items()
+        if score["right"] < score["records"]
     ]
 
 

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from pygments.token import STANDARD_TYPES, Text
 
-from ...diagnostics import Code, Diagnostic, Severity, printable
+from ...assembly.validate import Places, span_at
+from ...diagnostics import Code, Diagnostic, Severity, Span, printable
+from ...passes import Passes
 from ...syntax.colours import LndlLexer
 from ..expected import MOST_FIELDS, Difference
 from ..records import Record, Reply
@@ -14,6 +16,8 @@ from ..tally import Summary
 
 #: Shown in place of a code where a reply compiled, but not to the expected value.
 WRONG_ANSWER = "wrong answer"
+#: Shown in place of a code where the host refused a round.
+REFUSED = "refused"
 PER_KIND = 3
 MOST_FOR_PAIRS = 1000
 _MOST_ROUNDS = 4
@@ -31,6 +35,8 @@ class Piece(NamedTuple):
     is_gap: bool = False
     #: The short name of its Pygments token, which is its class on the page.
     colour: str = ""
+    #: Whether it is a value that differs from the expected one.
+    is_wrong: bool = False
 
 
 class Shown(NamedTuple):
@@ -40,6 +46,8 @@ class Shown(NamedTuple):
     pieces: list[Piece]
     findings: list[Diagnostic]
     more_findings: int
+    #: What the host told the model, if it refused this round.
+    told: str
 
 
 class Example(NamedTuple):
@@ -47,6 +55,8 @@ class Example(NamedTuple):
     #: One of `OUTCOMES`, or `WRONG_ANSWER`.
     verdict: str
     codes: tuple[str, ...]
+    #: Those of `codes` that are no mere warning or repair.
+    faults: tuple[str, ...]
     wrong_fields: tuple[str, ...]
     replies: list[Shown]
     more_rounds: int
@@ -55,20 +65,22 @@ class Example(NamedTuple):
 
     @property
     def is_bad(self) -> bool:
-        return self.verdict not in ("clean", "repaired")
+        return bool(self.faults)
 
 
-def example_of(record: Record, summary: Summary) -> Example | None:
+def example_of(record: Record, summary: Summary, passes: Passes) -> Example | None:
     """Prepares the record for display, or returns None if it is clean and has no findings."""
     is_wrong, comparison = summary.is_wrong_answer, summary.comparison
-    codes = (WRONG_ANSWER,) * is_wrong + tuple(each.code for each in summary.sightings)
+    own = (WRONG_ANSWER,) * is_wrong + (REFUSED,) * (summary.was_refused and not summary.has_failed)
+    codes = own + tuple(each.code for each in summary.sightings)
     if not codes and summary.outcome == "clean":
         return None
     shown, more_rounds, seen = list[Shown](), 0, set[Code]()
     for reply in record.replies:
         found, is_last = {d.code for d in reply.result.diagnostics}, reply is record.replies[-1]
         if is_last or found - seen or ((found or reply.refused) and len(shown) < _MOST_ROUNDS):
-            shown.append(_shown(reply, record))
+            differences = comparison.differences if comparison and is_last else []
+            shown.append(_shown(reply, record, _wrong_spans(reply.text, differences, passes)))
         else:
             more_rounds += bool(found or reply.refused)
         seen |= found
@@ -77,6 +89,7 @@ def example_of(record: Record, summary: Summary) -> Example | None:
         record.line,
         WRONG_ANSWER if is_wrong else summary.outcome,
         codes,
+        own + tuple(each.code for each in summary.sightings if each.severity == Severity.ERROR),
         tuple(name for name, right in fields.items() if not right),
         shown,
         more_rounds,
@@ -85,14 +98,30 @@ def example_of(record: Record, summary: Summary) -> Example | None:
     )
 
 
-def _shown(reply: Reply, record: Record) -> Shown:
+def _wrong_spans(reply: str, differences: list[Difference], passes: Passes) -> list[Span]:
+    """Where the reply has each wrong value. One that it left out, or took from a call, has none."""
+    if not differences:
+        return []
+    bound = passes.bind(passes.resolve(passes.read(reply), {}))
+    places, out = bound.places or Places(passes.target, None), bound.resolved.out
+    paths = [each.steps for each in differences[:_MOST_FINDINGS] if each.steps]
+    # A list of the wrong length is not marked whole, which would hide the wrong cells in it.
+    paths = [
+        path for path in paths if not any(other[: len(path)] == path != other for other in paths)
+    ]
+    spans = (span_at(places, bound.data, out, path) for path in paths if out)
+    return [Span(*span) for span in spans if span]
+
+
+def _shown(reply: Reply, record: Record, wrong: list[Span]) -> Shown:
     findings = _first_findings(reply)
     if findings and findings[0].code is Code.BAD_RECORD:  # there is no reply, so show the record
-        pieces = _pieces((record.source or b"").decode(errors="backslashreplace").strip(), [])
+        pieces = _pieces((record.source or b"").decode(errors="backslashreplace").strip(), [], [])
     else:
-        pieces = _pieces(reply.text, findings)
+        pieces = _pieces(reply.text, findings, wrong)
     label = reply.label + ", refused" * reply.refused
-    return Shown(label, pieces, findings, len(reply.result.diagnostics) - len(findings))
+    more = len(reply.result.diagnostics) - len(findings)
+    return Shown(label, pieces, findings, more, _visible(reply.told[:_LONGEST_WHOLE]))
 
 
 def _first_findings(reply: Reply) -> list[Diagnostic]:
@@ -105,18 +134,19 @@ def _first_findings(reply: Reply) -> list[Diagnostic]:
     return sorted(ranked[:_MOST_FINDINGS], key=lambda found: found.span)
 
 
-def _pieces(text: str, findings: list[Diagnostic]) -> list[Piece]:
+def _pieces(text: str, findings: list[Diagnostic], wrong: list[Span]) -> list[Piece]:
     """Splits `text` into plain and highlighted pieces. Each highlight stops at the next one."""
-    starts = sorted({found.span.start for found in findings})
-    room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not findings else 2 * _CONTEXT
+    spans = [*(found.span for found in findings), *wrong]
+    starts = sorted({span.start for span in spans})
+    room = _LONGEST_WHOLE if len(text) <= _LONGEST_WHOLE or not spans else 2 * _CONTEXT
     pieces: list[Piece] = []
     position, tokens = 0, list(LndlLexer().get_tokens_unprocessed(text[:_MOST_COLOURED]))
     tokens.append((_MOST_COLOURED, Text, text[_MOST_COLOURED:]))
     for start, limit in zip(starts, [*starts[1:], len(text)], strict=False):
         here = {n: found for n, found in enumerate(findings, 1) if found.span.start == start}
-        end = min(max(found.span.end for found in here.values()), limit, start + room)
+        end = min(max(span.end for span in spans if span.start == start), limit, start + room)
         pieces += _shortened(tokens, position, start, room)
-        pieces.append(Piece(_visible(text[start:end]), tuple(here)))
+        pieces.append(Piece(_visible(text[start:end]), tuple(here), is_wrong=not here))
         position = end
     return [*pieces, *_shortened(tokens, position, len(text), room)]
 
@@ -153,7 +183,7 @@ class Sample:
         for name in example.wrong_fields:
             if len(self._fields) < MOST_FIELDS:
                 self._fields.add(name)
-        # Failed replies get every field wrong. Count them apart, or they crowd out wrong answers.
+        # Failed replies are counted apart, so that they don't crowd out wrong answers.
         is_wrong = example.verdict == WRONG_ANSWER
         kinds: list[tuple[object, ...]] = [("code", code, example.is_bad) for code in example.codes]
         kinds += [("field", n, is_wrong) for n in example.wrong_fields if n in self._fields]

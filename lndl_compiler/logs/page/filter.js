@@ -23,18 +23,34 @@ function show() {
     chip.setAttribute("aria-current", key === kind);
     chip.lastElementChild.textContent = count(chip).toLocaleString("en");
   }
-  for (const example of examples) {
+  // Failures come first, the commonest in this group leading, and then by the commonest field.
+  // For a field, a wrong value says more than a reply that failed.
+  const rank = (example) => {
+    const faults = example.dataset.faults.split(" ");
+    const most = (keys) => Math.max(0, ...keys.map((key) => (key && counts[key]) || 0));
+    const isWrongValue = isField(kind) && faults.includes("code=wrong-answer");
+    const byField = faults.filter(isField).reduce((sum, key) => sum + (counts[key] ?? 0), 0);
+    return [isWrongValue, most(faults.filter((key) => !isField(key))), byField];
+  };
+  const ranked = examples.map((example) => [rank(example), example]);
+  ranked.sort(([a], [b]) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2]);
+  for (const [, example] of ranked) {
     const keys = ["", ...example.dataset.keys.split(" ")];
     example.hidden = !(keys.includes(select.value) && keys.includes(kind));
-    // A wrong value says more about a field than a reply that failed.
-    example.style.order = isField(kind) && keys.includes("code=wrong-answer") ? -1 : 0;
+    document.querySelector("#examples").append(example);
   }
+  const replies = [...document.querySelectorAll(".example:not([hidden]) pre")];
+  const tops = replies.map((pre) => (pre.querySelector(".error, .wrong") ?? pre.querySelector("mark"))?.offsetTop);
+  replies.forEach((pre, at) => (pre.scrollTop = (tops[at] ?? 0) - pre.clientHeight / 2));
   const shown = examples.filter((example) => !example.hidden).length;
   document.querySelector("#shown").textContent =
     `${counted(shown, "example")} kept from ${counted(counts[kind] ?? 0, "record")}.`;
 }
 
-const reveal = () => document.querySelector("#replies").scrollIntoView();
+function reveal() {
+  document.querySelector("#replies").focus({ preventScroll: true });
+  document.querySelector("#replies").scrollIntoView();
+}
 document.addEventListener("click", ({ target }) => {
   if (target.closest("a:not(.chip)")) setTimeout(reveal);
 });
