@@ -70,6 +70,8 @@ def is_prompt_or_reply(path: Path, text: str, settings: Settings) -> bool:
     name = path.name.lower()
     if name.endswith(".json") and (not settings.embedded or _FINISH_REASON.search(text)):
         return False
+    if name.endswith(".txt") and not lndl_in_source(text):
+        return False
     is_known = name.endswith((*_TEXT_SUFFIXES, *HOST_SUFFIXES))
     return is_known and not any(fnmatch(name, each) for each in _NEVER_REPLIES)
 

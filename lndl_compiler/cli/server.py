@@ -12,6 +12,7 @@ from .inputs import InputError
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some clients add it
 def server() -> None:
     """Speak the Language Server Protocol on standard input and output."""
+    sys.path[:] = filter(None, sys.path)  # "" is the current folder, which may be a stranger's
     try:
         from .editor.protocol import SERVER
     except ModuleNotFoundError as failure:

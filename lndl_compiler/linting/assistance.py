@@ -43,7 +43,9 @@ def description_at(reply: str, offset: int, passes: Passes) -> str | None:
 
 
 def suggestions_at(reply: str, offset: int, passes: Passes) -> list[Suggestion]:
-    probed = f"{reply[:offset]}{_PROBE}{reply[offset:]}"
+    is_in_header = pattern("$TAG_START[^<>\\n]*+\\Z").search(reply, 0, offset)
+    closer = ">" if is_in_header and not pattern("[^<>\\n]*+>").match(reply, offset) else ""
+    probed = f"{reply[:offset]}{_PROBE}{closer}{reply[offset:]}"
     word = _word_at(probed, offset)
     if word is None or word.kind in ("string", "comment", "number", "macro"):
         return []
@@ -52,18 +54,23 @@ def suggestions_at(reply: str, offset: int, passes: Passes) -> list[Suggestion]:
         return [Suggestion(tool.name, "Function", tool.description) for tool in tools]
     steps = steps_of(probed[word.start : offset + len(_PROBE)])[:-1]
     fields = list(_fields(passes, word, steps)) if word.is_at_key or word.kind == "type" else []
-    if word.kind != "variable" or word.is_in_header or steps:
+    if word.kind != "variable" or word.is_in_header or (word.is_at_key and word.path):
         return fields
-    declared = (name for name, each in _declarations(probed) if each.start < offset)
-    return [*fields, *(Suggestion(name, "Variable") for name in dict.fromkeys(declared))]
+    # A call can't name its own result.
+    end = probed.rfind("<", 0, offset) if word.tool else offset
+    typed = "".join(f"{step}." for step in steps)
+    declared = (name for name, each in _declarations(probed) if each.start < end)
+    names = (name.removeprefix(typed) for name in declared if name.startswith(typed))
+    return [*fields, *(Suggestion(name, "Variable") for name in dict.fromkeys(names))]
 
 
 def declaration_at(reply: str, offset: int) -> Word | None:
     """The word that declares the alias or note at `offset`. In `user.id`, that is `user`."""
     if (word := _word_at(reply, offset)) is None or word.kind != "variable":
         return None
-    name, declared = reply[word.start : word.end], dict(reversed(list(_declarations(reply))))
-    steps = name.split(".")
+    # Of two with one name, the last before `offset` wins, since the first may be in reasoning.
+    declared = dict(sorted(_declarations(reply), key=lambda each: each[1].start <= offset))
+    steps = steps_of(reply[word.start : word.end])
     return declared.get(".".join(steps[:2])) or declared.get(steps[0])
 
 
@@ -90,16 +97,23 @@ def _fields(passes: Passes, word: Word, steps: Sequence[str]) -> Iterator[Sugges
     except (ValueError, TypeError, RuntimeError):  # not every Python type has a JSON Schema
         return
     forms, path = _objects(document, document.root), [*word.path, *steps]
+    is_union = len(document.forms(document.root)) > 1
     if word.kind == "type" and steps:  # a tag's path starts at any class
         named = [f for s in document.definitions.values() for f in _objects(document, s)]
         forms, path = [f for f in (*forms, *named) if type_name(f) == steps[0]], path[1:]
-    elif not (word.tool or is_out_itself(passes.target)):  # OUT's own key only wraps the answer
+    elif not (
+        word.tool or is_out_itself(passes.target) or is_union
+    ):  # OUT's own key only wraps the answer
         forms, path = forms if path else [], path[1:]
     for step in path:
-        inner = (form["properties"].get(step, {}) for form in forms)
+        inner = (
+            form.get("properties", {}).get(step, form.get("additionalProperties")) for form in forms
+        )
         forms = [form for each in inner for form in _objects(document, each)]
     spell = argument_name if word.tool and not path else key_text
-    for name, field in {k: v for form in forms for k, v in form["properties"].items()}.items():
+    for name, field in {
+        k: v for form in forms for k, v in form.get("properties", {}).items()
+    }.items():
         said = document.inlined(field).get("description", "")
         yield Suggestion(spell(name), "Field", f"{_type_of(document, field)}\n{said}".strip())
 
@@ -109,7 +123,10 @@ def _objects(document: Document, schema: Any, depth: int = 0) -> list[Schema]:
     forms = document.forms(schema)
     lists = (form["items"] for form in forms if "items" in form and depth < _MOST_LISTS)
     inner = [form for each in lists for form in _objects(document, each, depth + 1)]
-    return [*(form for form in forms if "properties" in form), *inner]
+    return [
+        *(form for form in forms if "properties" in form or form.get("type") == "object"),
+        *inner,
+    ]
 
 
 def _type_of(document: Document, schema: Any, depth: int = 0) -> str:

@@ -7,15 +7,18 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 class Positions:
-    """Columns count units of `encoding`. By default, lines end where an editor's do."""
+    """Columns count units of `encoding`. By default, lines end where an editor's do.
+
+    Offsets count from after any BOM.
+    """
 
     def __init__(self, text: str, encoding: str = "utf-32", line_end: str = r"\r\n?|\n") -> None:
         self._text, (self._codec, self._unit) = text, _CODECS[encoding]
         self._starts = [0, *(found.end() for found in re.finditer(line_end, text))]
-        self._is_ascii = text.isascii()
+        self._is_ascii, self._bom = text.isascii(), int(text.startswith("\ufeff"))
 
     def of(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._starts, offset) - 1
+        line = bisect_right(self._starts, offset := offset + self._bom) - 1
         if self._is_ascii or self._unit == 4:
             return line, offset - self._starts[line]
         return line, self.width(self._text[self._starts[line] : offset])
@@ -27,6 +30,7 @@ class Positions:
         """A place past the end of its line, or of the text, is taken to be that end."""
         start, end, *_ = *self._starts[line : line + 2], len(self._text), len(self._text)
         text = self._text[start:end].rstrip("\r\n")
+        start -= self._bom
         return start + bisect_right(
             range(len(text)), column, key=lambda n: self.width(text[: n + 1])
         )

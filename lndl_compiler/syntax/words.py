@@ -14,7 +14,7 @@ _IN_DATA = (
     "(?P<comment>$COMMENT)|(?P<open>[\\[{(])|(?P<close>[\\]})])"
     "|(?P<key>(?:$KEY_TEXT|$ARGUMENT_WORD)(?=[^\\S\\n]*+[:=(]))"
     "|(?P<string>[rR]?+$QUOTED|[\"'][^\\n]*+)|(?P<number>$NUMERAL)"
-    "|(?P<keyword>$KEYWORD(?!$SEGMENT))|(?P<variable>$PATH)"
+    "|(?P<keyword>$KEYWORD(?!$SEGMENT))|(?P<variable>$NAME$STEP*+)"
 )
 #: The kinds of word, named as the Language Server Protocol's token types are. A tag's own marks are
 #: "macro", the path in its header is "type", and an alias is "variable".

@@ -133,7 +133,9 @@ def test_each_output_format_prints_the_finding(lndl):
     properties = "title=lndl (out-space),file=a%2Cb%3A%25.lndl,line=1,col=1"
     assert shown("github") == f"::notice {properties}::{message}\n"
     fields = {"code": "out-space", "severity": "info", "message": message, "line": 1, "column": 1}
-    assert json.loads(shown("json")) == [{"path": "a,b:%.lndl", **fields, "fixable": True}]
+    edit = {"line": 1, "column": 1, "end_line": 1, "end_column": 6, "text": "OUT{"}
+    fields |= {"end_line": 1, "end_column": 6, "fixable": True, "edits": [edit]}
+    assert json.loads(shown("json")) == [{"path": "a,b:%.lndl", **fields}]
 
 
 @pytest.mark.parametrize("style", ["full", "concise", "github"])

@@ -55,6 +55,9 @@ async def test_findings_and_fixes_are_those_of_lndl_lint(editor, lndl):
     assert [each.kind for each in await editor.actions(["source.fixAll"])] == ["source.fixAll.lndl"]
     for name in ("old/p.md", "main.rs", "requirements.txt", "log.jsonl"):
         assert await editor.open(name, fenced) == []
+    assert await editor.open("shopping.txt", "milk") == []
+    await editor.open("bom.py", "\ufeffx = '```lndl\\nOUT {lines:[]}\\n```'")
+    assert span(editor.published.diagnostics[0].range) == (0, 15, 0, 20)
     assert await editor.open("broken.py", f"x = ({fenced!r}") == [None]
 
 
@@ -87,7 +90,7 @@ async def test_hover_completion_definition_and_colours(editor):
         "OUT{lines(q|ty):[[1]]}": "qty: integer",
         "<lvar Line.q|ty q>1</lvar>": "qty: integer",
         '<lact a>st|ock(item="x")</lact>': "stock(item:str,shop:int=1)->int How many are left.",
-        "OUT{lines:[],total:z|z}": "### undeclared-alias",
+        "OUT{lines:[],total:z|z}": "**undeclared-alias**",
     }.items():
         hover = await client.text_document_hover_async(lsp.HoverParams(*editor.at(fence(marked))))
         assert said in hover.contents.value
@@ -98,7 +101,10 @@ async def test_hover_completion_definition_and_colours(editor):
         "OUT{lines(qty):[[1]], t|}": ["lines", "total"],
         "<lvar n>1</lvar><lvar note.k>1</lvar> OUT{total: |}": ["n", "note.k", "k"],
         "<lact a>|</lact>": ["stock"],
-        '<lact a>stock(item="x", |': ["item", "shop", "a"],
+        '<lact a>stock(item="x", |': ["item", "shop"],
+        "<lvar Line.|": ["qty"],
+        "EDIT{lines[0].|}": ["qty"],
+        "<lvar note.k>1</lvar> OUT{total:note.|}": ["k"],
         "<lvar Line.|>1</lvar>": ["qty"],
         'OUT{total:"|"}': [],
         "<lvar a>|</lvar>": [],
@@ -138,3 +144,14 @@ async def test_a_strangers_python_is_not_run(editor, trusted):
     assert await editor.open("b.lndl", "OUT{a: zz}") == ["undeclared-alias"]
     assert ["`trusted`" in each.message for each in editor.client.messages] == [True]
     assert not (editor.folder / "ran").exists()
+
+
+async def test_two_projects_keep_their_own_modules_and_an_exit_is_survived(editor):
+    await editor.start()
+    (other := editor.folder / "other").mkdir()
+    write_project(other)
+    exits = "    def model_post_init(self, context):\n        raise SystemExit(1)\n"
+    (other / "parts.py").write_text(PARTS.replace("int", "str") + exits)
+    assert await editor.open("a.lndl", BAD_CELL) == ["invalid-value"]
+    assert await editor.open("other/a.lndl", BAD_CELL) == [None]
+    assert await editor.open("b.lndl", BAD_CELL) == ["invalid-value"]

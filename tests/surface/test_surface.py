@@ -25,11 +25,14 @@ RESULT = {"ok": bool, "value": type(None), "calls": [CALL], "diagnostics": [FOUN
 OUTCOMES = ("clean", "repaired", "failed", "truncated")
 EXAMPLE = {"line": int, "text": str, "message": str}
 TALLY = {
-    **dict.fromkeys(("records", *OUTCOMES), int),
+    **dict.fromkeys(("records", *OUTCOMES, "refused"), int),
     "shares": dict.fromkeys(OUTCOMES, float),
     "codes": [{"code": str, "severity": str, "records": int, "example": EXAMPLE}],
 }
 FINDING = FOUND | {"path": str, "fixable": bool}
+END = {"end_line": int, "end_column": int}
+EDIT = {"line": int, "column": int, **END, "text": str}
+IN_REPLY = {f"reply_{key}": int for key in ("line", "column", *END)}
 
 
 def shape(data):
@@ -47,11 +50,11 @@ def test_public_names_signatures_flags_and_codes_match_the_pinned_list():
     [
         ("parse", REPLY, {"calls": [CALL]}),
         ("parse --jsonl --keep id", RECORD, RESULT | {"line": int, "id": int}),
-        ("lint - --format json", REPLY, [FINDING]),
+        ("lint - --format json", REPLY, [FINDING | END | {"edits": [EDIT]}]),
         (
             "lint - --format json --jsonl",
             RECORD,
-            [FINDING | {"reply_line": int, "reply_column": int}],
+            [FINDING | IN_REPLY | {"edits": []}],
         ),
         ("stats - --format json --by id", RECORD, TALLY | {"groups": {"7": TALLY}}),
     ],

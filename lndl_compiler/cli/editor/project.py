@@ -14,6 +14,8 @@ from ..inputs import InputError, Setup, names_python_object
 from ..lint_files import is_prompt_or_reply, reader_of
 from ..settings import Settings, forget_settings, settings_for
 
+_SUFFIXES = {"lndl": ".lndl", "markdown": ".md", "python": ".py", "yaml": ".yaml"}
+
 
 class Checker(NamedTuple):
     compiler: Compiler[Any]
@@ -33,16 +35,19 @@ class Project:
         self._compilers: dict[Setup, Compiler[Any]] = {}
         #: The names of the user's own modules that a schema or tools have imported.
         self._modules: set[str] = set()
+        self._search_path = list(sys.path)
 
-    def checker(self, path: Path, text: str, is_lndl: bool) -> Checker | None:
-        """None if the file is not one to lint. `is_lndl` says that the editor takes it for LNDL."""
+    def checker(self, path: Path, text: str, language: str | None) -> Checker | None:
+        """None if the file is not one to lint. The editor's `language` stands in for a suffix."""
+        if not path.suffix or language == "lndl":
+            path = path.with_suffix(_SUFFIXES.get(language or "", ""))
         self._watch(folder / "pyproject.toml" for folder in (*path.parents, Path.cwd()))
         try:
             settings = settings_for(path.parent).at(path)
         except InputError as failure:
             self._say_once(f"{failure.message}. Only the syntax is checked.")
             settings = Settings()
-        if settings.excludes(path) or not (is_lndl or is_prompt_or_reply(path, text, settings)):
+        if settings.excludes(path) or not is_prompt_or_reply(path, text, settings):
             return None
         setup = self._allowed(settings)
         if setup not in self._compilers:
@@ -54,11 +59,8 @@ class Project:
         """Forgets all that was loaded if any of its files has changed. Returns whether one had."""
         if all(_stamp(path) == stamp for path, stamp in self._stamps.items()):
             return False
-        for name in self._modules:
-            sys.modules.pop(name, None)
-        self._stamps, self._compilers, self._modules = {}, {}, set()
+        self._stamps, self._compilers = {}, {}
         self._said = {each for each in self._said if each.endswith(_HOW_TO_TRUST)}
-        importlib.invalidate_caches()
         forget_settings()
         return True
 
@@ -81,11 +83,16 @@ class Project:
         for reference in filter(None, (setup.schema, setup.tools)):
             is_python = names_python_object(reference)
             self._watch([Path(reference.rpartition(":")[0] if is_python else reference)])
+        # Start afresh, since a module may have changed, or be another project's.
+        while self._modules:
+            sys.modules.pop(self._modules.pop(), None)
+        sys.path[:] = self._search_path
+        importlib.invalidate_caches()
         before = set(sys.modules)
         try:
             return setup.new_compiler()
-        except Exception as failure:  # a user's type can raise anything as it is analysed
-            self._say_once(f"{failure}. Only the syntax is checked.")
+        except BaseException as failure:  # the user's code may even exit
+            self._say_once(f"{str(failure) or repr(failure)}. Only the syntax is checked.")
             self._watch(filter(self._is_users, _files_in(failure)))
             return Compiler()
         finally:

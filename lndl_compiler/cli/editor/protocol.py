@@ -22,7 +22,7 @@ from ...linting.host_files import HostSyntaxError
 from ...linting.linter import findings_in, replies_in
 from ...linting.passages import lndl_in_source
 from ...linting.positions import Positions
-from ...linting.rules import explanation, rules
+from ...linting.rules import rules
 from ...syntax.words import KINDS, words
 from .project import Checker, Project
 
@@ -41,7 +41,8 @@ class OpenFile:
     """One version of a file's text, with its examples checked."""
 
     def __init__(self, text: str, checker: Checker, encoding: str) -> None:
-        self.text, self.checker, self.positions = text, checker, Positions(text, encoding)
+        self.checker, self.positions = checker, Positions(text, encoding)
+        self.text = text = text.removeprefix("\ufeff")
         self.passes, self.replies, self.findings = passes_of(checker.compiler), [], []
         #: Why the examples can't be found, as in a Python file that has a syntax error.
         self.unreadable: str | None = None
@@ -50,6 +51,8 @@ class OpenFile:
             self.findings = findings_in(text, self.replies, checker.reader, checker.settings.codes)
         except HostSyntaxError as failure:
             self.unreadable = str(failure) if lndl_in_source(text, "$LNDL_FENCE") else None
+        except (Exception, SystemExit, KeyboardInterrupt) as failure:  # from the user's validators
+            self.unreadable = repr(failure)
 
     def range(self, start: int, end: int) -> lsp.Range:
         return lsp.Range(*(lsp.Position(*self.positions.of(offset)) for offset in (start, end)))
@@ -90,7 +93,7 @@ class _Server(LanguageServer):
         """The file as it now stands, or None if it is not open or is not one to lint."""
         if uri not in self.files and (document := self.document(uri)):
             path = Path(to_fs_path(uri) or "untitled").absolute()
-            checker = self.project.checker(path, document.source, document.language_id == "lndl")
+            checker = self.project.checker(path, document.source, document.language_id)
             encoding = getattr(agreed := self.workspace.position_encoding, "value", agreed)
             self.files[uri] = checker and OpenFile(document.source, checker, str(encoding))
         return self.files.get(uri)
@@ -106,7 +109,7 @@ class _Server(LanguageServer):
         file, document = self.file(uri), self.document(uri)
         found = list(map(file.diagnostic, file.findings)) if file else []
         if file and file.unreadable:
-            message = f"The examples here can't be read: {file.unreadable}"
+            message = f"The examples here can't be checked: {file.unreadable}"
             found = [lsp.Diagnostic(file.range(0, 0), message, _SEVERITIES["info"], source="lndl")]
         number = document.version if document else None
         self.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(uri, found, number))
@@ -186,7 +189,7 @@ def _hover(params: lsp.HoverParams) -> lsp.Hover | None:
             fence = "```" + max(re.findall("`+", said), key=len, default="")
             parts.append(f"{fence}text\n{said}\n{fence}")
     codes = (each.code for each in file.findings if each.span.start <= offset <= each.span.end)
-    parts += (explanation(rules()[code]) for code in dict.fromkeys(codes))
+    parts += (f"**{code}**: {rules()[code].reason}" for code in dict.fromkeys(codes))
     return (
         lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.Markdown, "\n\n".join(parts))) if parts else None
     )
