@@ -179,12 +179,19 @@ def _field_bars(counted: dict[str, Any], keys: dict[str, str]) -> list[Bar]:
             printable(name[:1000]),
             {"wrong": score["records"] - score["right"]},
             score["records"],
-            f"invented in {score['invented']:,}" if score["invented"] else "",
+            _field_remark(score),
             score["deepest"],
         )
         for name, score in _fields(counted).items()
         if score["right"] < score["records"]
     ]
+
+
+def _field_remark(score: dict[str, Any]) -> str:
+    inside = score["records"] - score["right"] - score["deepest"]
+    remarks = {f"invented in {score['invented']:,}": score["invented"]}
+    remarks[f"{inside:,} through a field inside it"] = inside
+    return " · ".join(remark for remark, count in remarks.items() if count)
 
 
 def _source(name: str) -> str:
