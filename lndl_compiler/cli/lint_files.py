@@ -10,6 +10,7 @@ from pathlib import Path
 from ..linting.host_files import HOST_SUFFIXES, Reader, as_markdown, as_template, reader_for
 from ..linting.passages import has_example, lndl_in_source
 from ..linting.prompts import is_guidance
+from ..providers.responses import opened
 from ..providers.table import PROVIDERS
 from ..syntax.grammar import pattern
 from .inputs import MAX_BYTES, STDIN
@@ -25,7 +26,16 @@ _NEVER_REPLIES = (
     *("requirements*.txt", "constraints*.txt", "license*.txt", "cmakelists.txt", "robots.txt"),
 )
 _REASON_KEYS = {key for each in PROVIDERS.values() for key in each.reasons} - {"status"}
-_FINISH_REASON = re.compile(rf'"({"|".join(_REASON_KEYS)}|truncated)\\?"')
+_FINISH_REASON = re.compile(
+    rf"""
+    "(?:{"|".join(_REASON_KEYS)}|truncated) \\*" \s*+
+    (?: : \s*+ [^{{]                 # a plain value: a schema's property has an object
+      | : \s*+ \{{ \s*+ \\*"(?:reason|type)\\*" \s*+ : \s*+ \\*"  # or an object that names a reason
+        (?!string|boolean|integer|number|object|array|null)
+      | , \s*+ "value" \s*+ :        # or an OpenTelemetry attribute
+    )""",
+    re.VERBOSE,
+)
 
 
 def discover(
@@ -68,12 +78,20 @@ def _wanted(folder: str, names: list[str]) -> list[str]:
 def is_prompt_or_reply(path: Path, text: str, settings: Settings) -> bool:
     """Whether a file that an editor has open is of a kind that we read, and is no log."""
     name = path.name.lower()
-    if name.endswith(".json") and (not settings.embedded or _FINISH_REASON.search(text)):
+    if name.endswith(".json") and (not settings.embedded or _has_finish_reason(text)):
         return False
     if name.endswith(".txt") and not lndl_in_source(text):
         return False
     is_known = name.endswith((*_TEXT_SUFFIXES, *HOST_SUFFIXES))
     return is_known and not any(fnmatch(name, each) for each in _NEVER_REPLIES)
+
+
+def _has_finish_reason(text: str) -> bool:
+    """Whether JSON gives a finish reason. A JSON Schema gives none, even in its examples."""
+    if not _FINISH_REASON.search(text):
+        return False
+    data = opened(text)
+    return not (isinstance(data, dict) and ("$schema" in data or {"type", "properties"} <= {*data}))
 
 
 def is_excluded(path: str) -> bool:
@@ -98,7 +116,7 @@ def peek(path: str) -> str:
 def is_log(path: str, name: str, reading: LogReading, embedded: bool) -> bool:
     """Whether a file is a log. With `--embedded`, `.json` counts only if it has a finish reason."""
     if embedded and name.lower().endswith(".json") and reading._replace(jobs=1) == LogReading():
-        return bool(_FINISH_REASON.search(peek(path)))
+        return _has_finish_reason(peek(path))
     return reading.is_log(name)
 
 

@@ -6,28 +6,39 @@ import signal
 import sys
 import threading
 import zlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent import futures
 from contextlib import closing, nullcontext
 from functools import partial
 from typing import IO, Any, TypeVar
 
+import click
+
 from ..diagnostics import Message
 from ..logs.containers import NotALogError, Row, UnreadableError, eval_rows, parquet_rows
 from ..logs.csv_files import csv_rows
 from ..logs.json_files import json_rows, jsonl_rows
-from ..logs.records import Record, compile_record
+from ..logs.records import Record, compile_record, lacks_finish_reason, needs_earlier_rounds
 from ..providers.finish_reasons import finished_reasons
 from .inputs import MAX_BYTES, STDIN, InputError, Setup, open_bytes, warn
 from .options import LogReading
-from .outputs import progress_bar
+from .outputs import check_not_printed_to, progress_bar
 
 T = TypeVar("T")
 
 _BATCHES_PER_JOB = 3
 _BATCH_ROWS = 500
 _BATCH_BYTES = 1024 * 1024
+# Each warning is given once for a log, with the count of the records that it is about.
+_PASSED_OVER = "passed over {:,} span(s) or run(s) that are not a model's"
+_MORE_CHOICES = (
+    "only the first choice was read in {:,} record(s) that have several; add --all-choices"
+)
+_NO_REASON = "{:,} record(s) have no finish reason, so a reply that was cut off may pass as whole"
+_HAS_ROUNDS = (
+    "{:,} failed record(s) are conversations, read without their earlier rounds; add --transcript"
+)
 
 
 def read_log(
@@ -44,18 +55,26 @@ def read_log(
     if reading.transcript:  # a transcript doesn't say whether chains and bare JSON were allowed
         setup = setup._replace(chains=True, allow=(*setup.allow, "bare-json"))
     work = partial(_compile_row, setup, reading, finished_reasons(reading.finish_reasons), function)
-    with_more_choices = passed_over = 0
-    for outputs, choices in map_rows(path, reading, work, prints):
-        with_more_choices += choices > len(outputs)
-        passed_over += not outputs
+    counts, has_records = Counter[str](), False
+    for outputs, warnings in map_rows(path, reading, work, prints):
+        for warning in warnings:
+            counts[warning] += 1
+        has_records |= bool(outputs)
         yield from outputs
-    if passed_over:
-        warn(f"{path}: passed over {passed_over:,} span(s) or run(s) that are not a model's")
-    if with_more_choices:
-        warn(
-            f"{path}: only the first choice was read in {with_more_choices:,} record(s) that have "
-            "several; add --all-choices"
-        )
+    for warning, count in counts.items():
+        warn(f"{path}: {warning.format(count)}")
+    if not has_records:
+        _note_empty(path)
+
+
+def _note_empty(path: str) -> None:
+    """Raises once every path that the command was given has proved to be a log with no record."""
+    context = click.get_current_context()
+    empty = context.meta.setdefault(f"{__name__}.empty", set())
+    empty.add(path)
+    arguments = (each for each in context.command.params if isinstance(each, click.Argument))
+    if empty.issuperset(context.params[str(next(arguments).name)] or [STDIN]):
+        raise InputError("no record was read")
 
 
 def _compile_row(
@@ -64,21 +83,28 @@ def _compile_row(
     finished: frozenset[str],
     function: Callable[[Record], T],
     row: Row,
-) -> tuple[list[T], int]:
+) -> tuple[list[T], list[str]]:
     given = row.number, row.source, setup.compiler(), reading.field, finished, reading.transcript
     record = compile_record(*given, 0 if reading.all_choices else None)
     if not record.replies:
-        return [], 0
+        return [], [_PASSED_OVER]
     outputs = [function(record._replace(csv=row.csv, ends_log=row.ends_log))]
     if reading.all_choices:
         others = (compile_record(*given, n) for n in range(1, record.choices))
         outputs += [function(each._replace(csv=row.csv)) for each in others]
-    return outputs, record.choices
+    applies = {
+        _MORE_CHOICES: record.choices > len(outputs),
+        _NO_REASON: lacks_finish_reason(record, reading.field),
+        _HAS_ROUNDS: not reading.transcript
+        and needs_earlier_rounds(record, setup.compiler(), reading.field),
+    }
+    return outputs, list(filter(applies.get, applies))
 
 
 def map_rows(
     path: str, reading: LogReading, work: Callable[[Row], T], prints: bool = True
 ) -> Iterator[T]:
+    check_not_printed_to(path)
     unpack: Any = gzip.open if path.lower().endswith(".gz") else nullcontext
     with (
         open_bytes(path) as file,

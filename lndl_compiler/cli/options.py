@@ -66,7 +66,7 @@ expect = click.option("--expect", metavar="PATH", help="Where a record has the r
 failed = click.option(
     "--failed", metavar="FILE", help="Copy failed records and wrong answers to this file."
 )
-force = click.option("--force", is_flag=True, help="Replace an output file that may be a log.")
+force = click.option("--force", is_flag=True, help="Replace an output file that exists.")
 jobs = click.option(
     "--jobs",
     "-j",

@@ -3,7 +3,9 @@
 import difflib
 import io
 import os
+import re
 import shutil
+import stat
 import sys
 import tempfile
 import time
@@ -15,11 +17,12 @@ from typing import IO
 from ..diagnostics import printable
 from .inputs import STDIN, InputError
 
-_PAGE_START = b"<!doctype html"
+_OWN_PAGE = re.compile(rb"<!doctype html>[^\0]*?<title>[^<]*: lndl stats</title>")
+_PAGE_HEAD_BYTES = 8192
 
 
 def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
-    """Refuses an output path that is unwritable, is an input, or may hold another log."""
+    """Refuses an output path that is unwritable, is an input, or holds what we did not write."""
     target = Path(path)
     if path == STDIN or target.is_dir() or not target.parent.is_dir():
         raise InputError(f"can't write {path}: name a file in a folder that exists")
@@ -28,15 +31,25 @@ def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
         if each != STDIN and not Path(each).exists():
             raise InputError(f"can't read {each}: there is no such file")
         with suppress(OSError):
-            read = os.fstat(sys.stdin.fileno()) if each == STDIN else os.stat(each)
-            if os.path.samestat(read, os.stat(path)):
+            if os.path.samestat(_stat_of_input(each), os.stat(path)):
                 raise InputError(f"can't write {path}, since it is also the input")
     if not force and _holds_data(target):
-        with target.open("rb") as file:  # an HTML page is safe to replace: it can't be a log
-            if file.read(len(_PAGE_START)).lower() != _PAGE_START:
-                raise InputError(
-                    f"{path} exists and may be a log; name a new file, or add --force to replace it"
-                )
+        with target.open("rb") as file:
+            if not _OWN_PAGE.match(file.read(_PAGE_HEAD_BYTES)):
+                raise InputError(f"{path} exists; name a new file, or add --force to replace it")
+
+
+def check_not_printed_to(path: str) -> None:
+    """Refuses an input that standard output is added to, since reading it would never end."""
+    with suppress(OSError):
+        read = _stat_of_input(path)
+        if stat.S_ISREG(read.st_mode) and read.st_size:
+            if os.path.samestat(read, os.fstat(sys.stdout.fileno())):
+                raise InputError(f"can't read {path}, since it is also the output")
+
+
+def _stat_of_input(path: str) -> os.stat_result:
+    return os.fstat(sys.stdin.fileno()) if path == STDIN else os.stat(path)
 
 
 def _check_writable(path: str) -> None:

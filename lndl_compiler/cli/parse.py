@@ -47,8 +47,11 @@ def parse(
         sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
 
     from .failed_records import FailedRecords
+    from .outputs import check_not_printed_to
     from .parse_log import LogPrinter
 
+    for path in paths:  # before the lines of an earlier file are added to it
+        check_not_printed_to(path)
     with FailedRecords(failed, paths, reading, force) if failed else nullcontext() as copy:
         printer = LogPrinter(setup, reading, keep, expect, copy)
         status = _status(

@@ -14,7 +14,7 @@ from ..diagnostics import Message, quote, quote_all
 from ..providers.records import REPLY_NAMES, AmbiguousRecordError, BadRecordError, replies_in
 from ..providers.table import PROVIDERS, TOOLS, TRANSCRIPTS
 from .containers import CsvLine, CsvRow, NotALogError, Row, UnreadableError, as_text
-from .records import is_saved_record
+from .wrappers import is_saved_record
 
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20

@@ -2,24 +2,20 @@
 
 import json
 import math
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..compiler import Compiler
 from ..diagnostics import Code, Message, Problem, placed, printable
-from ..providers.entries import is_passed_over, unpack_entry
-from ..providers.records import (
-    AmbiguousRecordError,
-    BadRecordError,
-    Spoken,
-    messages_in,
-    replies_in,
-)
-from ..providers.responses import Choice
+from ..prompting.round_report import read_report
+from ..providers.entries import is_passed_over, tool_of, unpack_entry
+from ..providers.records import BadRecordError, Spoken, messages_in
 from ..providers.table import FINISHED
 from ..result import Result
 from .containers import CsvRow
 from .transcripts import replay
+from .wrappers import bare_replies, is_saved_record
 
 
 class Reply(NamedTuple):
@@ -84,7 +80,7 @@ def compile_record(
         unpack_entry(fields := decode_record(line))
         if field is None and is_passed_over(fields):
             return Record(number, line, fields, [], 0)
-        choices = _unwrapped(replies_in(fields, field, finished), finished)
+        choices = bare_replies(fields, field, finished)
         messages = messages_in(fields, field, finished) if transcript else None
     except BadRecordError as failure:
         return Record(number, line, fields, [Reply("", failed(failure.args[0]), {})])
@@ -100,13 +96,27 @@ def compile_record(
     return Record(number, line, fields, replies, len(choices))
 
 
-def _unwrapped(choices: list[Choice], finished: frozenset[str]) -> list[Choice]:
-    """Unpacks a reply that is a whole response as a JSON string, as in a database export."""
-    text, cut = choices[0]
-    if len(choices) > 1 or not text.startswith("{") or not is_saved_record(text):
-        return choices
-    inside = replies_in(json.loads(text), None, finished)
-    return [Choice(each.text, each.cut or cut) for each in inside]
+def lacks_finish_reason(record: Record, field: str | None) -> bool:
+    """Whether a tool's entry has a reply, but doesn't say if the model finished it."""
+    if tool_of(record.fields):
+        with suppress(BadRecordError):  # with no reason counted as finished, any reason is a cut
+            return not bare_replies(record.fields, field, frozenset())[0].cut
+    return False
+
+
+def needs_earlier_rounds(record: Record, compiler: Compiler[Any], field: str | None) -> bool:
+    """Whether a failed record is a conversation that should be read as a transcript."""
+    if record.ok or not record.replies[-1].text:
+        return False
+    if any(found.code is Code.TRUNCATED for found in record.result.diagnostics):
+        return False
+    with suppress(BadRecordError):
+        if messages := messages_in(record.fields, field):
+            if any(read_report(each.text).results for each in messages if each.role != "assistant"):
+                return True
+            if messages[-1].role == "assistant" and messages[-1].text == record.replies[-1].text:
+                return list(replay(messages, compiler))[-1].result.ok
+    return False
 
 
 def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spoken]:
@@ -119,18 +129,6 @@ def _ending_with(messages: list[Spoken], text: str, cut: str | bool) -> list[Spo
 def failed(message: Message, code: Code = Code.BAD_RECORD) -> Result[Any]:
     problem = Problem(code, message._replace(cause=printable(message.cause)), 0, 0)
     return Result(False, diagnostics=placed([problem], ""))
-
-
-def is_saved_record(text: str) -> bool:
-    """Whether `text` is a JSON log record that holds an LNDL reply, rather than a reply itself."""
-    try:
-        inside = [replies_in(json.loads(text))[0].text]
-    except AmbiguousRecordError as failure:
-        inside = [each for texts in failure.places.values() for each in texts]
-    except (ValueError, RecursionError):
-        return False
-    results = map(Compiler().compile, inside)
-    return any(all(d.code is not Code.NO_LNDL for d in each.diagnostics) for each in results)
 
 
 def looks_like_log(text: str) -> bool:

@@ -4,11 +4,13 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from .responses import lookup, role_of, steps
-from .table import PROVIDERS, TOOLS, Tool
+from .openinference import add_genai_attributes
+from .responses import lookup, role_of, steps, text_of
+from .table import FAILED_STATUSES, PROVIDERS, TOOLS, Tool
 
 _FIRST_MARKS = frozenset(tool.marks[0] for tool in TOOLS.values())
 _CHOICES = frozenset(each.choices for each in PROVIDERS.values())
+_OUTPUT_ITEMS = ("reasoning", "thinking", "message", "text", "output_text")
 
 
 def tool_of(record: Any) -> Tool | None:
@@ -27,25 +29,56 @@ def is_passed_over(record: Any) -> bool:
     return bool(tool and tool.kind and lookup(record, tool.kind) not in tool.models)
 
 
+def failure_of(entry: Any, tool: Tool) -> str | None:
+    """Why the tool says that the entry failed. Any output that it kept is then not the answer."""
+    why = next(filter(None, (lookup(entry, path) for path in tool.errors)), None)
+    if tool.status:
+        return str(why or "ERROR") if lookup(entry, tool.status) in FAILED_STATUSES else None
+    if tool is TOOLS["inspect"] and lookup(entry, "messages.-1.role") == "user":
+        if limit := lookup(entry, "limit.type"):  # the last question was never answered
+            why = why or f"{limit} limit"
+    return str(why) if why else None
+
+
+def used_every_token(sample: Any) -> bool:
+    """Whether an Inspect sample's last reply is as long as its request allowed."""
+    events = listed if isinstance(listed := lookup(sample, "events"), list) else []
+    used = lookup(sample, "output.usage.output_tokens")
+    return isinstance(used, int) and any(
+        lookup(each, "config.max_tokens") == used
+        and lookup(each, "output.choices") == lookup(sample, "output.choices")
+        for each in events
+    )
+
+
 def unpack_entry(record: Any) -> None:
     """Decodes, in place, the fields that a tool exports as JSON text or as key-value pairs."""
     if (tool := tool_of(record)) is None:
         return
     if isinstance(pairs := record.get("attributes"), list):
         record["attributes"] = _plain({"kvlistValue": {"values": pairs}})
+    if tool.reply == "attributes":
+        with suppress(RecursionError):
+            add_genai_attributes(record)
     for path in tool.stored:
         *holders, text = steps(record, path)
         if isinstance(text, str):
             with suppress(ValueError, RecursionError):
                 data = json.loads(text)
-                if path != tool.reply or _holds_a_reply(data):  # a reply may itself be JSON
+                if path != tool.reply or holds_a_reply(data):  # a reply may itself be JSON
                     holders[-1][path.split(".", len(holders) - 1)[-1]] = data
 
 
-def _holds_a_reply(data: Any) -> bool:
+def holds_a_reply(data: Any) -> bool:
+    """Whether `data` is plainly a provider's wrapper, and not JSON that a model wrote."""
     first = data[0] if isinstance(data, list) and data else data
     if isinstance(first, dict):
-        return bool(role_of(first) or not _CHOICES.isdisjoint(first))
+        return bool(
+            role_of(first)
+            or not _CHOICES.isdisjoint(first)
+            or (first.get("type") in _OUTPUT_ITEMS and text_of(data) is not None)
+            or text_of(lookup(data, PROVIDERS["google-adk"].content)) is not None
+        )
     return isinstance(data, str)
 
 

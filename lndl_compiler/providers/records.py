@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..diagnostics import Message, quote, quote_all
-from .entries import tool_of
+from .entries import failure_of, tool_of
 from .finish_reasons import cut_signal
 from .responses import (
     MISSING,
@@ -33,6 +33,10 @@ class BadRecordError(ValueError):
     """A record has no readable reply. The exception's one argument is a `Message`."""
 
 
+class UnknownShapeError(BadRecordError):
+    """The place for the reply holds data of no shape that we know."""
+
+
 class AmbiguousRecordError(BadRecordError):
     """The record has several places for a reply, and one of them may be the prompt."""
 
@@ -54,7 +58,10 @@ def replies_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Choice]:
     """Returns the record's replies, one per choice, or raises. `field` is the path to look at."""
-    tool = tool_of(record) if field is None else None
+    if (tool := tool_of(record)) and f"{field or tool.reply}.".startswith(f"{tool.reply}."):
+        if why := failure_of(record, tool):
+            raise BadRecordError(Message(f"The request failed: {quote(why, 200)}."))
+    tool = tool if field is None else None
     holders = _down_to(tool.reply if tool else field, record)
     choices = _choices(holders, finished)
     if any(choice.text for choice in choices):
@@ -67,8 +74,8 @@ def replies_in(
     if messages is None:
         if tool:
             cause = f"The entry's {quote(tool.reply)} holds no reply.{_keys(holders[-1])}"
-            raise BadRecordError(Message(cause, "Have the tool record the messages' content."))
-        raise BadRecordError(_nothing_found(record, field))
+            raise UnknownShapeError(Message(cause, "Have the tool record the messages' content."))
+        raise UnknownShapeError(_nothing_found(record, field))
     for message in reversed(messages):
         if message.role == "assistant":
             if message is not messages[-1] and isinstance(body := holders[-1], dict):
@@ -85,7 +92,9 @@ def messages_in(
     record: Any, field: str | None = None, finished: frozenset[str] = FINISHED
 ) -> list[Spoken] | None:
     """Returns the messages of the transcript in the record or its `field`, or None."""
-    if field is None and (tool := tool_of(record)) and tool.messages:
+    if tool := tool_of(record):
+        finished |= tool.no_reasons
+    if field is None and tool and tool.messages:
         return _transcript([lookup(record, tool.messages)], finished)
     return _transcript(_down_to(field, record), finished)
 
@@ -150,7 +159,7 @@ def _down_to(field: str | None, record: Any) -> list[Any]:
     """Returns each object on the path from `record` down to `field`, ending with its value."""
     if field is None:
         return [record]
-    found = steps(record, field)
+    found = steps(record, field, into_text=True)
     if found[-1] is MISSING:
         _raise_for_failure([record])
         raise BadRecordError(Message(f"The record has no {quote(field)}.{_keys(record)}"))

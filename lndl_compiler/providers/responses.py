@@ -1,5 +1,6 @@
 """Finds the text in a provider's response, without its reasoning, using `PROVIDERS`."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,15 +11,33 @@ from .table import ERRORS, FINISHED, PROVIDERS, REFUSALS, ROLES, Provider
 MISSING: Any = object()
 
 
-def steps(record: Any, path: str) -> list[Any]:
-    """Each value on the way from `record` down a dotted path. The last may be MISSING."""
+def opened(value: Any) -> Any:
+    """Decodes `value` if it is an object, array or string stored as JSON text."""
+    while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            break
+    return value
+
+
+def steps(record: Any, path: str, into_text: bool = False) -> list[Any]:
+    """Each value on the way from `record` down a dotted path. The last may be MISSING.
+
+    With `into_text`, the path may go on into JSON text, and past a key that has dots in it.
+    """
     found = [record]
     rest: str | None = path
     while rest is not None:
+        if into_text:
+            found[-1] = opened(found[-1])
         here = found[-1]
         if isinstance(here, dict) and rest in here:  # a key may have dots in it
             return [*found, here[rest]]
         key, dot, after = rest.partition(".")
+        while into_text and dot and isinstance(here, dict) and key not in here:
+            more, dot, after = after.partition(".")
+            key += f".{more}"
         rest = after if dot else None
         if isinstance(here, dict) and key in here:
             found.append(here[key])

@@ -101,6 +101,7 @@ PROVIDERS = {
             reasoning_tokens=_gemini("thoughts"),
         ),
     ),
+    "google-adk": Provider("content.parts", reasons=("finish_reason", "finishReason")),
     "bedrock-converse": Provider(
         "output.message.content",
         reasons=("stopReason",),
@@ -144,6 +145,12 @@ class Tool(NamedTuple):
     others: tuple[str, ...] = ()
     #: The paths of data that an export may store as JSON text.
     stored: tuple[str, ...] = ()
+    #: The paths that say why an entry failed, whatever output it kept.
+    errors: tuple[str, ...] = ()
+    #: The path of a status. If set, an entry has failed only if that is one of `FAILED_STATUSES`.
+    status: str | None = None
+    #: What the tool writes for a finish reason when it was given none.
+    no_reasons: frozenset[str] = frozenset()
 
 
 _LANGFUSE = Tool(
@@ -158,9 +165,17 @@ _LANGFUSE = Tool(
         *("RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"),
     ),
     stored=("input", "output", "metadata"),
+    errors=("statusMessage", "status_message"),
+    status="level",
 )
 TOOLS = {
-    "inspect": Tool(("id", "epoch", "input", "target", "output"), ("samples.*",), "output"),
+    "inspect": Tool(
+        ("id", "epoch", "input", "target", "output"),
+        ("samples.*",),
+        "output",
+        errors=("error.message", "error"),
+        no_reasons=frozenset({"unknown"}),
+    ),
     "promptfoo": Tool(("promptIdx", "testIdx"), ("results.results.*",), "response.output"),
     "langfuse": _LANGFUSE,
     "langfuse-sdk": _LANGFUSE._replace(marks=("trace_id", "type")),
@@ -181,8 +196,23 @@ TOOLS = {
         kind="attributes.gen_ai.operation.name",
         models=("chat", "text_completion", "generate_content"),
         stored=("attributes.gen_ai.input.messages", "attributes.gen_ai.output.messages"),
+        errors=("status.message",),
+        status="status.code",
+    ),
+    "phoenix": Tool(
+        ("span_kind", "status_code"),
+        ("data.*",),
+        "attributes",
+        "attributes.gen_ai.input.messages",
+        kind="span_kind",
+        models=("LLM",),
+        errors=("status_message",),
+        status="status_code",
     ),
 }
+
+#: The statuses of a failed entry. OTLP writes its own as a name or as a number.
+FAILED_STATUSES = ("ERROR", "STATUS_CODE_ERROR", 2)
 
 #: The paths of the response in a line of batch output: OpenAI, Anthropic, Gemini and Bedrock.
 ENVELOPES = ("response.body", "result.message", "response", "modelOutput")
@@ -238,7 +268,7 @@ REFUSALS = (
 )
 
 #: The paths at which a record or its response may give a failed request's error.
-ERRORS = ("error", "result.error")
+ERRORS = ("error", "result.error", "error_message")
 
 #: The keys of a transcript's list of messages: OpenAI's and ShareGPT's.
 TRANSCRIPTS = ("messages", "conversations", "conversation")

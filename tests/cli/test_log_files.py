@@ -161,7 +161,7 @@ def test_stats_counts_outcomes_by_group(lndl):
     (code,) = counted["groups"]["0"]["codes"]
     assert (code["code"], code["records"], code["example"]["line"]) == ("undeclared-alias", 1, 3)
     assert lndl("stats", "-", "--by=nope", stdin=log(*records)).exit_code == 2
-    assert json.loads(lndl("stats", "-", "--format=json", stdin="").stdout)["records"] == 0
+    assert lndl("stats", "-", "--format=json", stdin="").exit_code == 2
 
 
 def test_stats_prints_the_counts_and_examples_of_the_small_model_log(lndl):

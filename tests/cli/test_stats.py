@@ -219,9 +219,7 @@ def test_the_page_keeps_few_examples_and_little_of_each(opened):
     assert "OUT{n: 1, n: 2}" in last and len(last) < 1000
 
 
-def test_an_empty_or_cut_log_does_not_look_clean(opened):
-    page = opened("-", "--by=g", "--expect=e", stdin="")
-    assert page.inner_text("h1") == "Nothing was checked" and "%" not in page.inner_text("main")
+def test_a_cut_log_does_not_look_clean(opened):
     assert opened("-", stdin=log(GOOD)).inner_text("h1").startswith("0 of 1 (0%)")
     page = opened("l.json", files={"l.json": '["OUT{n: 1}", "OU'}, status=2)
     assert "only a part" in page.inner_text(".alert")

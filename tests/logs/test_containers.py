@@ -218,7 +218,10 @@ def test_parquet_names_its_extra(lndl, monkeypatch):
 )
 def test_an_empty_log_is_named(lndl, name, text):
     done = lndl("parse", name, files={name: text})
-    assert (done.exit_code, done.stderr) == (0, f"Warning: {name} holds no records\n")
+    assert (done.exit_code, done.stderr) == (
+        2,
+        f"Warning: {name} holds no records\nError: no record was read\n",
+    )
 
 
 def test_parquets_maps_and_nanoseconds(lndl, tmp_path):
