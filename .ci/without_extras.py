@@ -11,8 +11,9 @@ for package in (lndl_compiler, runtime_bridge):
     for name in package.__all__:
         getattr(package, name)
 
-extras = set(metadata("lndl-compiler").get_all("Provides-Extra")) - {"dev", "parquet"}
+extras = set(metadata("lndl-compiler").get_all("Provides-Extra")) - {"dev", "lsp", "parquet"}
 modules = [found.name for found in pkgutil.iter_modules(runtime_bridge.adapters.__path__)]
+modules.remove("rounds")  # it serves any framework, and needs no library
 assert extras == {name.replace("_", "-") for name in modules if not name.startswith("_")}
 for extra in extras:
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..linting.host_files import HOST_SUFFIXES, Reader, as_markdown, as_template, reader_for
 from ..linting.passages import has_example, lndl_in_source
 from ..linting.prompts import is_guidance
-from ..providers.responses import opened
+from ..providers.responses import decoded_json
 from ..providers.table import PROVIDERS
 from ..syntax.grammar import pattern
 from .inputs import MAX_BYTES, STDIN
@@ -90,7 +90,7 @@ def _has_finish_reason(text: str) -> bool:
     """Whether JSON gives a finish reason. A JSON Schema gives none, even in its examples."""
     if not _FINISH_REASON.search(text):
         return False
-    data = opened(text)
+    data = decoded_json(text)
     return not (isinstance(data, dict) and ("$schema" in data or {"type", "properties"} <= {*data}))
 
 

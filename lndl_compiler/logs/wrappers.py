@@ -9,7 +9,7 @@ from ..compiler import Compiler
 from ..diagnostics import Code, Message, quote_all
 from ..providers.entries import holds_a_reply, tool_of, used_every_token
 from ..providers.records import AmbiguousRecordError, BadRecordError, UnknownShapeError, replies_in
-from ..providers.responses import Choice, opened, steps
+from ..providers.responses import Choice, decoded_json, steps
 from ..providers.table import TOOLS
 
 _THINKING = ("Thinking: ", "Redacted Thinking: ")
@@ -38,7 +38,7 @@ def bare_replies(record: Any, field: str | None, finished: frozenset[str]) -> li
 def _unwrapped(choice: Choice, record: Any, finished: frozenset[str]) -> list[Choice]:
     """Unpacks a reply that is stored as JSON text. JSON with no LNDL in it is the model's own."""
     text, cut = choice
-    if (data := opened(text)) is text or not _lndl_paths(data, ""):
+    if (data := decoded_json(text)) is text or not _lndl_paths(data, ""):
         return [choice]
     if holds_a_reply(data) or is_saved_record(text):
         try:
@@ -66,13 +66,13 @@ def _strings(data: Any, path: str) -> Iterator[tuple[str, str]]:
         path, value = pending.pop()
         if isinstance(value, str):
             yield path, value
-        if isinstance(value := opened(value), dict | list):
+        if isinstance(value := decoded_json(value), dict | list):
             members = list(value.items() if isinstance(value, dict) else enumerate(value))
             pending += ((f"{path}.{k}" if path else str(k), v) for k, v in reversed(members))
 
 
 def _lndl_paths(data: Any, path: str) -> list[str]:
-    texts = ((at, opened(text)) for at, text in _strings(data, path))
+    texts = ((at, decoded_json(text)) for at, text in _strings(data, path))
     return [at for at, text in texts if isinstance(text, str) and _has_lndl(text)]
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .responses import opened, read_response
+from .responses import decoded_json, read_response
 
 _MESSAGE_FIELD = re.compile(
     r"llm\.(input_messages|output_messages|choices)\.(\d{1,9})\.(?:message|completion)\.(.+)"
@@ -17,7 +17,7 @@ def add_genai_attributes(span: dict[str, Any]) -> None:
     """If `span` is an OpenInference LLM span, adds the attributes that a GenAI span would have."""
     # A table of spans has a column for each attribute.
     columns = {k.partition(".")[2]: v for k, v in span.items() if k.startswith("attributes.")}
-    attributes = opened(span.get("attributes")) or columns
+    attributes = decoded_json(span.get("attributes")) or columns
     if not isinstance(attributes, dict) or "gen_ai.output.messages" in attributes:
         return
     flat = dict(_flattened(attributes))
@@ -43,7 +43,7 @@ def _flattened(data: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 def _replies(flat: dict[str, Any]) -> list[dict[str, Any]]:
     output = flat.get("output.value")
-    body = opened(output)
+    body = decoded_json(output)
     # With no reason counted as finished, `cut` is the finish reason, which the messages lack.
     response = read_response([[body]], frozenset()) if isinstance(body, dict) else None
     listed = _messages(flat, "output_messages") or _messages(flat, "choices")

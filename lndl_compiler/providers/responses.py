@@ -11,7 +11,7 @@ from .table import ERRORS, FINISHED, PROVIDERS, REFUSALS, ROLES, Provider
 MISSING: Any = object()
 
 
-def opened(value: Any) -> Any:
+def decoded_json(value: Any) -> Any:
     """Decodes `value` if it is an object, array or string stored as JSON text."""
     while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
         try:
@@ -30,7 +30,7 @@ def steps(record: Any, path: str, into_text: bool = False) -> list[Any]:
     rest: str | None = path
     while rest is not None:
         if into_text:
-            found[-1] = opened(found[-1])
+            found[-1] = decoded_json(found[-1])
         here = found[-1]
         if isinstance(here, dict) and rest in here:  # a key may have dots in it
             return [*found, here[rest]]
