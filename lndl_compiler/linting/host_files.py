@@ -158,7 +158,7 @@ def python_strings(code: str) -> Iterator[Passage]:
             pending += ast.iter_child_nodes(node)
         if holds_lndl(text):
             parts = [placed(*piece).places for piece in pieces]
-            places = [*(at for part in parts for at in part[:-1]), parts[-1][-1]]
+            places = [*chain.from_iterable(part[:-1] for part in parts), parts[-1][-1]]
             # An open fence is no error here: the string may be a prefill or a stream's first chunk.
             yield Passage(text, places, excused=frozenset({Code.TRUNCATED}))
 
@@ -185,7 +185,7 @@ def _inside_quotes(code: str, start: int, end: int) -> Passage:
         if kind := found.lastgroup:
             part = Passage(found[kind], range(found.start(kind), found.end(kind)))
             parts.append(part.replaced(pattern(_FIELD), _filled) if found["f"] else part)
-    places = [place for part in parts for place in part.places]
+    places = chain.from_iterable(part.places for part in parts)
     return Passage("".join(part.text for part in parts), [*places, end])
 
 

@@ -29,7 +29,7 @@ class Passage(NamedTuple):
 
     def inner(self, passage: "Passage") -> "Passage":
         """Maps the offsets of `passage`, which was found in this one's text, to the file."""
-        return passage._replace(places=[self.places[place] for place in passage.places])
+        return passage._replace(places=list(map(self.places.__getitem__, passage.places)))
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         first = self.places[start]
@@ -37,6 +37,8 @@ class Passage(NamedTuple):
 
     def replaced(self, parts: re.Pattern[str], new: Callable[[str], str]) -> "Passage":
         """A copy with each match of `parts` replaced. New text gets the match's start offset."""
+        if not parts.search(self.text):
+            return self
         places: list[int] = []
         copied = 0
         for found in parts.finditer(self.text):

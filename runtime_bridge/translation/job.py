@@ -5,6 +5,8 @@ import json
 from functools import lru_cache
 from typing import Any, Literal
 
+from pydantic_core import to_json
+
 from lndl_compiler import Retry, Success
 from lndl_compiler.internal import ReplyReader, exact_numbers, holds_rows
 
@@ -45,7 +47,7 @@ class Job:
             raise NotTakenError("another endpoint")
         try:
             self._wanted = _wanted(api, body)
-        except (AttributeError, KeyError, TypeError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise NotTakenError(
                 "a malformed request"
             ) from None  # the server will say what is wrong
@@ -147,13 +149,13 @@ def _wanted(api: ChatApi, body: Json) -> Wanted:
         raise NotTakenError("a malformed request")
     if messages[-1].get("role") == "assistant":
         raise NotTakenError("the reply is begun already")
-    if reason := _why_not_a_table(json.dumps(wanted.schema)):
+    if reason := _why_not_a_table(to_json(wanted.schema)):
         raise NotTakenError(reason)
     return wanted
 
 
 @lru_cache(maxsize=256)
-def _why_not_a_table(schema_text: str) -> str | None:
+def _why_not_a_table(schema_text: bytes) -> str | None:
     """Cached by the schema's text, so that a request which passes through costs next to nothing."""
     if not isinstance(schema := json.loads(schema_text), dict):
         return "a schema that can't be read"
