@@ -26,7 +26,7 @@ from .spend import Spend
 T_co = TypeVar("T_co", covariant=True)
 
 
-# The target of a turn that was given none. A docstring would be shown to the model.
+# A turn's default target. It has no docstring, since that would be shown to the model.
 class Answer(BaseModel):
     answer: str
 

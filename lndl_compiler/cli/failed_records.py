@@ -93,7 +93,7 @@ class FailedRecords:
             yield from ((",\n" if at else "[\n") + text for at, text in enumerate(self._held()))
             yield "\n]\n" if self._count else "[]\n"
         else:
-            for text in self._held():  # JSON has line breaks only between tokens
+            for text in self._held():  # safe to join: JSON strings hold no line breaks
                 yield "".join(line.strip() for line in text.split("\n")) + "\n"
 
     def _table(self) -> Iterator[str]:

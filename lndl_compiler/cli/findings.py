@@ -27,13 +27,13 @@ class Finding(NamedTuple):
     diagnostic: Diagnostic
     #: The source line in three pieces (before, in and after the span), made safe to print.
     excerpt: tuple[str, ...]
-    #: For a log, the record's line number. The diagnostic's own line then counts from the reply.
+    #: For a log, the record's line number. The diagnostic's line is then relative to the reply.
     record: int | None = None
     #: Which of the record's replies holds the diagnostic, such as (("round", 2),).
     which: tuple[tuple[str, int], ...] = ()
     #: Whether `--fix` can repair the problem. It never can in a log.
     fixable: bool = False
-    #: The line and column just after the span, and each edit of the fix in the same terms.
+    #: The line and column just after the span. `edits` also uses lines and columns.
     end: tuple[int, int] = (0, 0)
     edits: tuple[tuple[int, int, int, int, str], ...] = ()
 

@@ -72,7 +72,7 @@ class Settings:
         inside = path.relative_to(self.root)
         names = [*inside.parts, *(each.as_posix() for each in (inside, *inside.parents[:-1]))]
         patterns = [pattern.removeprefix("./").rstrip("/") for pattern in given]
-        patterns += [pattern.replace("**/", "") for pattern in patterns]  # `**/` may match nothing
+        patterns += [pattern.replace("**/", "") for pattern in patterns]  # `**/` can be no folder
         return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
 

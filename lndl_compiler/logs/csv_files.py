@@ -144,7 +144,7 @@ def _split_rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[list[str
                 written, tabs = [], len(cells) - 1 if tabs is None else tabs
             return
         except csv.Error as failure:
-            # A quote still open at the end of the last line means a truncated file, not a stray.
+            # A quote still open at the end of the last line means a cut file, not a stray quote.
             is_cut = "end of data" in str(failure) and len(written) < 2
             if (
                 delimiter != "\t"

@@ -60,7 +60,7 @@ class Comparison:
         self.more_differences = 0
         self._noted: set[str] = set()
         self.right = False
-        #: Whether the reply has an error that is in no one field, such as a cut.
+        #: Whether the reply has an error that belongs to no single field, such as being cut off.
         self.failed_whole = False
         if not record.ok:
             self._charge_errors(record)

@@ -64,7 +64,7 @@ def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> s
 
 
 def _reason(holder: Any) -> str | None:
-    """Returns the first finish reason found. Order matters: vLLM's `stop_reason` isn't one."""
+    """Tries each finish-reason key in order, as vLLM uses `stop_reason` for something else."""
     if not isinstance(holder, dict):
         return None
     for key in _REASON_KEYS:

@@ -61,7 +61,7 @@ class ReplyReader:
         return cut_signal(holders, self._finished)
 
     def refusal(self, cut: str | bool, body: Json | None = None) -> str | None:
-        """Returns the refusal in `body`, a stock one if only `cut` shows a refusal, or None."""
+        """Returns `body`'s refusal text, a default text if only `cut` shows a refusal, or None."""
         if (said := refusal_in(body)) or str(cut).lower() not in REFUSED:
             return said
         if cut == "refusal":
@@ -170,7 +170,7 @@ class _CompletionEvents(Events):
         return text_of(delta.get("content"))
 
     def _call_of(self, piece: Json) -> Json:
-        """Finds or starts the call for `piece`, by id too: some servers give every call index 0."""
+        """Finds or starts `piece`'s call by index and id, as some servers always send index 0."""
         index, identity, calls = piece.get("index"), piece.get("id"), self._message["tool_calls"]
         call = self._calls.get(index)
         if call and identity and call["id"] not in (None, identity):

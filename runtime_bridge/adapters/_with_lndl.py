@@ -119,7 +119,7 @@ def _steps(client: Any, job: Job, options: Any) -> Generator[Any, Any, None]:
             if not isinstance(body, dict):
                 _tell(client, JobEvent("failed", None, job.spend))
         if not isinstance(body, dict):
-            break  # the SDK has its own way with a body that is no JSON object
+            break  # let the SDK handle a body that is not a JSON object
         final = job.receive(body)
         kind = job.ending or ("falling_back" if job.fall_back_reason else "asking_again")
         reason = job.fall_back_reason or (None if job.ending else job.cause)
@@ -130,7 +130,7 @@ def _steps(client: Any, job: Job, options: Any) -> Generator[Any, Any, None]:
         headers = [(k, v) for k, v in http.headers.multi_items() if k not in _OF_THE_OLD_BODY]
         content, last = json.dumps(final).encode(), http
         http = type(last)(last.status_code, headers=headers, content=content, request=last.request)
-        with suppress(RuntimeError):  # a mock transport's response has no time
+        with suppress(RuntimeError):  # a mock transport's response has no `elapsed`
             http.elapsed = last.elapsed
     yield {"options": options, "response": http, "stream": False, "stream_cls": None}
 
@@ -141,7 +141,7 @@ def _inner_options(client: Any, job: Job, options: Any) -> Any:
         return options.model_copy(update={"headers": headers})
     for name, key in {**client.default_headers, **headers}.items():
         if name.lower() == _IDEMPOTENCY and isinstance(key, str):
-            # Under the caller's one key, a server would answer every request as it did the first.
+            # Give each request its own idempotency key, or a server would replay its first answer.
             headers[name] = hashlib.sha256(f"{key} {job.fingerprint}".encode()).hexdigest()
     changes = {"json_data": job.request, "extra_json": None, "idempotency_key": None}
     return options.model_copy(update=changes | {"headers": headers})

@@ -117,7 +117,7 @@ class LndlModel(WrapperModel):
 
         def finish(response: m.ModelResponse) -> m.ModelResponse:
             response = self._played(rounds, response, run_context)
-            if _history([response])[0]["error"]:  # or `run_stream` could take it as an answer
+            if _history([response])[0]["error"]:  # hide refused text from `run_stream`
                 return replace(response, parts=[*_other_parts(response), m.TextPart(_REFUSED)])
             return response
 

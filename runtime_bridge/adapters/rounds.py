@@ -190,7 +190,7 @@ class Rounds:
     def report(self, played: Played, results: Iterable[tuple[str, str, Status, str]]) -> str:
         """The message that shows a round's results, each given as (id, tool, status, text).
 
-        Call it for each earlier round before `read`, which then knows a call that is repeated.
+        Call it for each earlier round before `read`, so that `read` can detect repeated calls.
         """
         calls = []
         for identity, tool, status, text in results:

@@ -53,7 +53,7 @@ def batch(requests: str, results: tuple[str, ...], out: str | None, max_requests
             for _ in index.add(number):
                 advance(1, lambda: read + file.tell())  # noqa: B023
             read += file.tell()
-        # Nothing is written in place until every result is known to be in order.
+        # Write to temporary files first, so the outputs change only if all results are in order.
         to_send, answers = (stack.enter_context(TemporaryFile()) for _ in range(2))
         for line, request in _requests_in(source):
             try:

@@ -155,7 +155,7 @@ def _taught_table(rule: str, outlines: Sequence[Outline]) -> list[str]:
 
 
 def _shows(table: Column) -> tuple[bool, bool]:
-    """Ranks a table as a prompt example: does it have a nested table, and a dotted column?"""
+    """Ranks a table as a prompt example, by whether it has a nested table and a dotted column."""
     dotted = (each.path[1:] or _shows(each)[1] for each in table.columns)
     return any(each.columns for each in table.columns), any(dotted)
 

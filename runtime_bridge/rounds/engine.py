@@ -200,7 +200,7 @@ class Engine:
         review.review_once(self.contract, batched, is_waiting=True)
         undecided, batched.approval = batched.approval, "given"
         if arguments is None:
-            with suppress(Exception):  # a call that a validator refuses fails when it is to run
+            with suppress(Exception):  # a validation error surfaces later, when the call runs
                 review.review(self.contract, batched)
             return self._advance()
         try:

@@ -90,7 +90,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 
 
 def _has_its_calls(contract: Contract, state: State) -> bool:
-    """Whether each call still lacking its arguments is in the saved reply, which supplies them."""
+    """Whether the saved reply declares every call whose arguments are yet to be filled in."""
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
     calls = parsed_reply_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)

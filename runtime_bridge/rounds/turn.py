@@ -202,7 +202,7 @@ class Turn(Generic[T]):
         )
 
     def next_instruction(self) -> Any:
-        """The next user message's content, which counts as a request. Call it again to resend.
+        """Returns the next user message's content, and counts a request. Call again to resend.
 
         It is a str, unless it is the turn's own instruction and that was given as parts.
         """

@@ -178,7 +178,7 @@ class Driver:
 
     @property
     def _runs_here(self) -> bool:
-        """Whether a lone call or hook can run on the caller's thread, as no timeout must end it."""
+        """Whether a lone call or hook can run on the caller's thread. A timeout rules that out."""
         return self.may_block and self.turn.policy.timeout is None
 
     def _wait(self, *futures: Future[Any]) -> Waits:

@@ -11,7 +11,7 @@ class Wanted(NamedTuple):
 
     schema: Any
     description: Any
-    #: The function whose arguments it is, or None if it is the message's text.
+    #: The function that takes the output as its arguments, or None if the output is message text.
     function: str | None
 
 
@@ -47,7 +47,7 @@ class ChatApi:
         first, *rest = body["messages"]
         if first.get("role") not in ("system", "developer"):
             first, rest = {"role": "system", "content": guidance}, [first, *rest]
-        elif isinstance(content := first.get("content"), list):  # some servers allow one only
+        elif isinstance(content := first.get("content"), list):  # keep to one system message
             first = first | {"content": [*content, {"type": "text", "text": guidance}]}
         else:
             first = first | {"content": _joined(content, guidance)}
@@ -90,7 +90,7 @@ class ResponsesApi(ChatApi):
         }
 
     def answer(self, body: Json, response: Json, text: str, call: Json | None) -> Json:
-        if call:  # OpenAI refuses a history in which reasoning lacks the message that followed it
+        if call:  # omit reasoning items: OpenAI rejects them without their original message
             fields = {"call_id": call["id"], "name": call["name"], "arguments": text}
             output = [{"type": "function_call", "status": "completed", **fields}]
         else:

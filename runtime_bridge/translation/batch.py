@@ -1,4 +1,4 @@
-"""Takes one request of a provider's batch as far as the results so far allow.
+"""Works out the next step for one request of a provider's batch, from its results so far.
 
 Nothing is stored between runs. Each job is replayed from its first request, and the `custom_id` of
 each request holds a hash of what it asks, so a result can be taken only for the request it answers.
@@ -32,7 +32,7 @@ class Logged(NamedTuple):
 
 class Progress(NamedTuple):
     state: Literal["done", "going on", "given up"]
-    #: The request to send next if it is going on, or else the result for the user.
+    #: The next request to send if `state` is "going on", or else the result for the user.
     line: Json
     spend: Spend
 
@@ -71,7 +71,7 @@ def progress_of(
 
 
 def _check_order(latest: Logged | None, logged: Sequence[Logged], job: Job | None) -> None:
-    """`logged` are the results of one request, which `latest` led to. All but one are failures."""
+    """Raises if a request's results (`logged`) are duplicates, or precede the result `latest`."""
     if latest and logged and logged[0].position < latest.position:
         raise ValueError(
             f"the result files are out of order: {logged[0].place} answers a request that "

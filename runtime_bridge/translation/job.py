@@ -53,12 +53,12 @@ class Job:
             ) from None  # the server will say what is wrong
         self._api, self._body, self._max_requests = api, body, max_requests
         schema, description, _ = self._wanted
-        # With a spare round, the model is never told to finish now, and so to leave rows out.
+        # Allow one extra round, so the model is never told to finish now: it might then omit rows.
         policy = Policy.named(round_budget=max_requests + 1)
         is_new = isinstance(description, str) and description != schema.get("description")
         self._turn = Turn("", target=schema, policy=policy, system=description if is_new else None)
         self._meter, self._usage, self._rounds = Meter(), None, list[Json]()
-        #: Why the original request is sent, once it has come to that.
+        #: Why the job fell back to sending the original request, or None if it has not.
         self.fall_back_reason: str | None = None
         #: The code of the fault or cut that `request` asks the model to mend, if any.
         self.cause: str | None = None
@@ -156,7 +156,7 @@ def _wanted(api: ChatApi, body: Json) -> Wanted:
 
 @lru_cache(maxsize=256)
 def _why_not_a_table(schema_text: bytes) -> str | None:
-    """Cached by the schema's text, so that a request which passes through costs next to nothing."""
+    """Returns why the schema doesn't suit an LNDL table, or None. Cached by the schema's text."""
     if not isinstance(schema := json.loads(schema_text), dict):
         return "a schema that can't be read"
     try:

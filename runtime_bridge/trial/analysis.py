@@ -105,7 +105,7 @@ def _differences(base: list[Row], other: list[Row]) -> Json:
 
 
 def _chains(without: list[Row], chained: list[Row]) -> Json:
-    """Totals requests with and without chained calls, on all tasks and on those both got right."""
+    """Totals requests with and without chains, for all tasks and for those both arms passed."""
     pairs = list(zip(without, chained, strict=True))
     groups = {"all": pairs, "accepted": [pair for pair in pairs if all(map(_accepted, pair))]}
     return {

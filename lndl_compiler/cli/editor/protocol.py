@@ -127,7 +127,7 @@ SERVER = _Server()
 
 @SERVER.feature(lsp.INITIALIZE)
 def _initialize(params: lsp.InitializeParams) -> None:
-    # Only the editor's own options can grant trust. No file in the folder is asked.
+    # Only the editor's options, never a project file, say which folders' Python code may run.
     options = params.initialization_options
     trusted = options.get("trusted") if isinstance(options, dict) else None
     SERVER.project = Project(map(str, trusted) if isinstance(trusted, list) else (), SERVER.say)
@@ -185,7 +185,7 @@ def _hover(params: lsp.HoverParams) -> lsp.Hover | None:
     offset, parts = file.offset(params.position), []
     if here := file.reply_at(params.position):
         if said := assistance.description_at(here[0].reply, here[1], file.passes):
-            # A longer fence than any in it keeps a schema's text from being read as Markdown.
+            # Use a fence longer than any backtick run in `said`, so it isn't read as Markdown.
             fence = "```" + max(re.findall("`+", said), key=len, default="")
             parts.append(f"{fence}text\n{said}\n{fence}")
     codes = (each.code for each in file.findings if each.span.start <= offset <= each.span.end)
@@ -230,7 +230,7 @@ def _colours(params: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
 
 
 def _coloured(file: OpenFile) -> Iterator[tuple[int, int, str]]:
-    """Yields each word's span in the file, a line at a time, as not every editor takes more."""
+    """Yields each span to highlight, split by line, as some editors reject multi-line tokens."""
     for each in file.replies:
         for word in words(each.reply):
             for line in re.compile(r"[^\r\n]+").finditer(

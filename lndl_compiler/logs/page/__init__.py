@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 #: The longest group label in the menu, which doesn't wrap and must fit on a phone.
 _LONGEST_CHOICE = 36
 _GRAVITY = {"error": 0, "wrong": 0, "refused": 0, "warning": 1, "info": 2}
-#: Fewer faults than this may be chance, so they make no group, code or field the worst.
+#: A group, code or field needs this many faults to be named the worst. Fewer may be chance.
 _FEWEST_FAULTS = 3
 
 
@@ -119,7 +119,7 @@ def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]
 
 
 def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
-    """Counts faults among all records, or among those with an expected answer if that is worse."""
+    """Builds a group's bar from all records, or from those with an expected answer if worse."""
     parts = {each: tally[each] for each in ("failed", "truncated", "refused")}
     total, score, wrong = tally["records"], tally.get("expected"), _wrong_answers(tally)
     unlabelled = total - score["records"] if score else 0
@@ -136,7 +136,7 @@ def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
 
 
 def _least_share(faults: int, total: int) -> float:
-    """The lowest true share of faults that is credible: Wilson's bound, at three deviations."""
+    """The lower bound of the fault rate's Wilson score interval, with z = 3."""
     if faults < _FEWEST_FAULTS:
         return 0
     return (faults + 4.5 - 3 * sqrt(faults * (total - faults) / total + 2.25)) / (total + 9)
@@ -163,7 +163,7 @@ def _code_bars(counted: dict[str, Any]) -> list[Bar]:
     bars = []
     for code, counts in parts.items():
         remark = " · ".join(k.replace("info", "repair") for k in counts if _GRAVITY[k])
-        # Of a refusal and the code that caused it, the code says more.
+        # On a tie, rank a diagnostic code above "refused", since the code is more informative.
         badness = sum(counts.values()) - (code == REFUSED) / 2
         bar = Bar(_code_key(code), code, reasons[code], counts, counted["records"], remark)
         bars.append(bar._replace(badness=badness))

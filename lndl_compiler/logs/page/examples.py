@@ -55,7 +55,7 @@ class Example(NamedTuple):
     #: One of `OUTCOMES`, or `WRONG_ANSWER`.
     verdict: str
     codes: tuple[str, ...]
-    #: Those of `codes` that are no mere warning or repair.
+    #: The entries of `codes` that are failures, not just warnings or repairs.
     faults: tuple[str, ...]
     wrong_fields: tuple[str, ...]
     replies: list[Shown]
@@ -99,7 +99,7 @@ def example_of(record: Record, summary: Summary, passes: Passes) -> Example | No
 
 
 def _wrong_spans(reply: str, differences: list[Difference], passes: Passes) -> list[Span]:
-    """Where the reply has each wrong value. One that it left out, or took from a call, has none."""
+    """Returns the wrong values' spans. A missing value, or one from a call, has no span."""
     if not differences:
         return []
     bound = passes.bind(passes.resolve(passes.read(reply), {}))
@@ -174,7 +174,7 @@ class Sample:
     """
 
     def __init__(self) -> None:
-        #: The chosen examples, each after its log's path and its `--by` group.
+        #: The chosen examples, as (log path, `--by` group, example).
         self.kept: list[tuple[str, str, Example]] = []
         self._counts: Counter[tuple[object, ...]] = Counter()
         self._fields: set[str] = set()
