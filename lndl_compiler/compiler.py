@@ -101,7 +101,7 @@ class Compiler(Generic[T]):
         passes = self._passes
         parsed = passes.read(reply, as_cut(truncated), has_draft=bool(draft))
         # With no OUT, every call is new, so a result under the same alias is from an earlier round.
-        # With `chains` the same reply is compiled again as results come, so they are its own.
+        # With `chains` a reply is recompiled as results come, so the results belong to this reply.
         are_earlier = not (parsed.program.out_block or passes.chains)
         given = host_values_from(results, notes, are_earlier)
         return passes.assemble(parsed, given, context, draft=draft).result

@@ -278,7 +278,7 @@ def _repair_punctuation(
     if pattern(_NOTHING_TO_MEND).fullmatch(text, start, end):
         return
     brackets = [inside]
-    after_key = False  # `a = 1` is mended, but not the second sign of `a: b = 1`
+    after_key = False  # the `=` in `a = 1` is repaired, but not the one in `a: b = 1`
     for found in pattern(_PUNCTUATION).finditer(text, start, end):
         kind, mark = found.lastgroup, found[0]
         is_right = (kind == "note" and note_is_class) or (

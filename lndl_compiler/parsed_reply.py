@@ -36,7 +36,7 @@ class ParsedReply(NamedTuple):
     out_is_cut: bool = False
     #: For a cut reply, a second parse that has only OUT's finished part and no error for the cut.
     ended: "ParsedReply | None" = None
-    #: By alias, a doubt that the model meant to declare it. Reported only if the alias is used.
+    #: For each alias that the model may not have meant to declare, the doubt to report if used.
     doubts: Mapping[str, Problem] = {}
     #: The reply has calls, and words beside them that are not reasoning.
     has_calls_in_prose: bool = False

@@ -198,7 +198,7 @@ class Passes:
             failure = failure or bound.places.host_failure
         problems = [evolve(p, severity=Severity.ERROR) if p.refuses else p for p in problems]
         is_ok = not (problems and has_errors(problems))
-        if is_ok:  # an error is the likelier reason why a declaration was not reached
+        if is_ok:  # after an error, declarations may only seem unused, so don't report them
             problems += unused_declarations(resolved)
         diagnostics = placed(first_problems(problems), parsed.reply) if problems else ()
         calls = bound.calls if is_ok else []

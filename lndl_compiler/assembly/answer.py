@@ -112,7 +112,7 @@ def answer_in_call(target: Target, call: ActionCall, result: Any, context: Any =
     shape = without_null(target.shape)
     candidates = [fitted(result, target.shape), call.arguments]
     if isinstance(result, str):
-        # Text that the call did not carry is a receipt, such as "recorded", and no answer.
+        # A text result that equals no argument, such as "recorded", is only an acknowledgement.
         candidates = [call.arguments]
         if result in call.arguments.values():
             fields = shape.fields if isinstance(shape, Model) else []
@@ -120,7 +120,7 @@ def answer_in_call(target: Target, call: ActionCall, result: Any, context: Any =
     for candidate in candidates:
         if candidate is None or (isinstance(candidate, AnyMapping) and not candidate):
             continue
-        # A model of optional fields would take any receipt, by ignoring its keys.
+        # A model with only optional fields would accept any dict, even a mere acknowledgement.
         if isinstance(candidate, AnyMapping) and isinstance(shape, Model) and not shape.extra:
             if not all(key in shape.by_name for key in candidate):
                 continue

@@ -172,7 +172,7 @@ class Binder:
     def _read_scalar(self, shape: Scalar, item: Value) -> Any:
         """Converts one value, or returns NO_READING. Keep `short_cuts.needs_binder` in step."""
         form, content = item.form, item.content
-        if growing := self.settings.growing:  # half a choice or a date would be another value
+        if growing := self.settings.growing:  # only plain text can be shown while unfinished
             if not shape.is_plain_text and growing == getattr(content, "value", content):
                 return NO_READING
         if form is BODY:
@@ -366,7 +366,7 @@ class Binder:
             and type(whole.content) is list
             and members_to_name(inner)
         ):
-            # Left to pydantic, each dict in it would become the first member that fits.
+            # Bind each item, or pydantic would give each dict the first union member that fits.
             members = [Value(RESULT, each, whole.node, (), whole.hint) for each in whole.content]
         elif (value := self._finished(shape, whole, items)) is not NO_READING:
             return value
@@ -387,7 +387,7 @@ class Binder:
         return data
 
     def _items(self, shape: Sequence, parts: list[list[Value]], node: Node, trail: Trail) -> Any:
-        """Each of `parts` holds the values that make one item, or a run of several."""
+        """Binds a list's items. Each of `parts` is one item's values, or a run of items."""
         data: list[Any] = []
         behind: list[Any] = []
         pending, room = parts[::-1], len(shape.prefix)
@@ -412,7 +412,7 @@ class Binder:
         return tuple(data) if getattr(node, "is_tuple", False) else data
 
     def _listed_in(self, item: Value, inner: Shape) -> list[Value]:
-        """Splits a list's only value into items: a body may be `[a, b]`, or have one a line."""
+        """Splits a list's only value into items: a body may be `[a, b]`, or one item per line."""
         text = item.content.value if item.form is LITERAL else item.content
         if type(text) is str and "\n" in text and not (item.is_exact or takes_text(inner)):
             if (models := models_in(inner)) and not any(field_named(m, item) for m in models):
@@ -442,7 +442,7 @@ class Binder:
         elif whole and (whole.label or (trail and whole.hint in trail[-1][1])):
             items = [
                 whole.under(())
-            ]  # `<lvar rates r>` names the mapping `rates`, and no key in it
+            ]  # `<lvar rates r>` names the whole mapping, so `rates` is not used as a key
         members = self._spread(shape, items, trail)
         is_untyped_field = bool(trail) and shape.value is ANYTHING and shape is not _ANY_MAPPING
         by_key, incomplete = sort_keys(
@@ -531,7 +531,7 @@ class Binder:
             trial.errors, trial.coerced, trial.converted = self.errors.apart(), 0, 0
             data = trial.fill(option.shape, items, trail)
             if isinstance(data, dict) and id(data) not in self.places.origins:
-                data = dict(data)  # one result may be named for two members
+                data = dict(data)  # copied, since several members may get the same result
             self._attempts[identity] = unions.Attempt(
                 option, items, data, trial.errors.problems, trial.coerced, trial.converted
             )

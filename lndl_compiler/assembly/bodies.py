@@ -29,7 +29,7 @@ def decode(item: Value) -> Value | None:
     if not text.startswith(("[", "{", "(")):
         return None
     if "\\" in text and pattern("$OPENS_DATA").match(text):
-        # JSON would find a tab in `["C:\temp"]`. The language's own strings know about paths.
+        # JSON would read a tab in `["C:\temp"]`, but LNDL's parser detects Windows paths.
         if not all(reads_plainly(found[0]) for found in pattern("$QUOTED").finditer(text)):
             return _literal(text, item)
     if may_split_a_number(text) and pattern("[0-9], [0-9]").search(text):

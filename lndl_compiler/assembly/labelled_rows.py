@@ -55,7 +55,7 @@ def _of_pandas(value: Any, pandas: Any) -> Any:
     is_numbered = index.dtype.kind in "iu" and index.equals(pandas.RangeIndex(len(index)))
     is_default = index.names == [None] and is_numbered
     if isinstance(value, pandas.Series):
-        # The labels of `value_counts()` are its values, even where they are 0, 1, 2.
+        # The index of `value_counts()` holds the counted values, so keep it even if it is 0, 1, 2.
         is_default &= value.name not in ("count", "proportion")
         if is_default:
             return _cells(value)

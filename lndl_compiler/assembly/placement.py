@@ -42,7 +42,7 @@ class FieldSorter:
             self._place_in_order(self._place_by_alias(unplaced))
 
     def place_named(self, members: list[Value]) -> list[Unplaced]:
-        """Place what has a key or a label, and return the rest."""
+        """Places the members whose key or tag names a field, and returns the rest."""
         model, router = self.model, self.router
         unplaced: list[Unplaced] = []
         for item in members:
@@ -93,7 +93,7 @@ class FieldSorter:
         """Report `origin: b` where the tag of `b` says `Route.dest`."""
         shape = without_null(field.shape)
         if is_container(shape.item or shape if isinstance(shape, Sequence) else shape):
-            return  # there the tags lead on to the fields inside
+            return  # in a nested object or list, a tag may name an inner field
         for tagged in item.content if item.form is GROUP else [item]:
             if other := self._contradiction(field, tagged, members):
                 self.errors.label_conflict(tagged, other, item.key[0])

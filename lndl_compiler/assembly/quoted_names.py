@@ -63,7 +63,7 @@ class _Names:
 
     def doubt(self, leaf: Value, is_alone: bool, call: Lact | None) -> Problem | None:
         node, text = leaf.node, leaf.content if leaf.form is BODY else leaf.content.value
-        if isinstance(node, Reference) or leaf.is_exact:  # an old note was checked in its round
+        if isinstance(node, Reference) or leaf.is_exact:  # an earlier round's note was checked then
             return None
         if leaf.form is LITERAL:
             given = None if text in self._scope.parsed.declared else self._scope.given.get(text)

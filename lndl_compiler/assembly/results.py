@@ -105,7 +105,7 @@ def _member(value: Any, step: str | int) -> Any:
     if isinstance(step, int) and isinstance(value, NamedItems):
         value = list(value.values())
     if isinstance(value, Mapping):
-        # A key that was a number is text once the result has been saved.
+        # Try the key as text too, since saving a result turns its number keys into strings.
         for key in (step, str(step)):
             if key in value:
                 return value[key]

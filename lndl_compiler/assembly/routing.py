@@ -13,7 +13,7 @@ class Router:
         self._class_names, self.field_names = target.class_names, target.field_names
 
     def past_trail(self, label: Path, trail: Trail) -> Path | None:
-        """Strips what `trail` covers from `label`: at `lines`, `Order.lines.qty` gives `qty`."""
+        """Strips `trail` from a tag's path: inside `lines`, `Order.lines.qty` gives `qty`."""
         for length in range(min(len(label), len(trail) + 1), 0, -1):
             for skipped in (0, 1):
                 steps = label[skipped:length]
@@ -49,7 +49,7 @@ class Router:
         return label[1:] if unnamed and namespace not in model.places else None
 
     def holders(self, model: Model, item: Value) -> list[Field]:
-        """The fields that lead to the class or field that an item's label starts with."""
+        """The fields that lead to the class or field named first in the item's tag."""
         if not item.label:
             return []
         namespace = item.label[0].casefold()
@@ -131,7 +131,7 @@ def models_in(shape: Shape) -> list[Model]:
 
 
 def _first_labelled(group: Value) -> list[Value]:
-    """The labelled members of a group, or of the first group inside it that has any."""
+    """The members whose tags have a path, from `group` or else its first inner group with any."""
     labelled = [member for member in group.content if member.label and member.form is not OBJECT]
     for member in group.content:
         if not labelled and member.form is GROUP:

@@ -116,7 +116,7 @@ def from_text(shape: Scalar, text: str) -> Any:
         return _from_numeral(shape, text.strip())
     if Kind.BOOLEAN in kinds and folded in _BOOLEANS:
         return _BOOLEANS[folded]
-    # A model's validator may clean "$5". If it doesn't, pydantic refuses that, but not "nan".
+    # Pass on text like "$5" for the user's validator to clean, but not "nan": pydantic accepts it.
     passed_on |= shape.preprocessed and folded.lstrip("+-") not in ("nan", "inf", "infinity")
     return text if passed_on else NO_READING
 

@@ -69,7 +69,7 @@ class Scope(NamedTuple):
     def undeclared(
         self, name: str, is_argument: bool, report: Report, otherwise: str = ""
     ) -> Message:
-        """Words the error for an unknown name. `otherwise` replaces the advice to add quotes."""
+        """Builds the error for an unknown name. `otherwise` replaces the advice to add quotes."""
         given = self.given.get(name)
         if barred := given and (given.not_in_argument if is_argument else given.not_in_answer):
             return barred

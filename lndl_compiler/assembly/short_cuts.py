@@ -43,7 +43,7 @@ def needs_binder(node: Literal | Run, shape: Shape | None = None) -> bool:
     if written is None:
         return bool(pattern("$TEXT_FOR_THE_BINDER").fullmatch(str(value)))
     if isinstance(shape, Scalar) and type(value) is float:
-        # `12.000` may not be twelve, and the zero of `1.50` may matter.
+        # `12.000` may mean twelve thousand, and the trailing zero of `1.50` may matter.
         is_for_an_integer = shape.kinds & (Kind.INTEGER | Kind.FLOAT) is Kind.INTEGER
         return is_for_an_integer or (shape.keeps_digits and repr(value) != written)
     if isinstance(shape, Scalar) and value is None:  # `none` may be one of the field's choices

@@ -43,7 +43,7 @@ def offers(
             return {}
         options = [option for option in options if option.shape in meant]
         if items[0].form is LITERAL and not items[0].key:
-            items = [Value(GROUP, items, items[0].node)]  # `{Reject: "late"}` is its first field
+            items = [Value(GROUP, items, items[0].node)]  # `{Reject: "late"}` fills the first field
     return {o: _for_member(union, o.shape, items) for o in _candidates(options, named, items)}
 
 

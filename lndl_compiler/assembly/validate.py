@@ -104,7 +104,7 @@ class _Placer:
             if self._is_unknown(data):
                 return None
             is_index = isinstance(data, list) and isinstance(step, int) and 0 <= step < len(data)
-            if is_index or (isinstance(data, dict) and step in data):  # else: a validator's name
+            if is_index or (isinstance(data, dict) and step in data):  # skip validator names
                 data, items, path = data[step], self._behind(data, items, step), (*path, step)
                 node = (sole(items) or items[0]).node if items else node
         origin = self._origins.get(id(data))

@@ -51,7 +51,7 @@ class Value(NamedTuple):
     entry: Entry | None = None
 
     def under(self, key: tuple[str, ...]) -> "Value":
-        """Returns a copy with `key` as its unused path. If it had no key, drops label and hint."""
+        """Returns a copy with `key` as its unused path. If it had no key, drops its tag too."""
         if self.key:
             return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
         return Value(self.form, self.content, self.node, (), None, key)
@@ -74,7 +74,7 @@ class Value(NamedTuple):
 
     @property
     def identity(self) -> Hashable:
-        """Equal for two copies of a value that have the same key and tag left."""
+        """A cache key, equal for copies of a value with the same unused key, tag path and hint."""
         return id(self.node), id(self.content), self.key, self.label, self.hint
 
     @property

@@ -56,7 +56,7 @@ def _is_whole_mapping(target: Target, shape: Mapping, entry: Value) -> bool:
     keyed = only.form in (OBJECT, CALL) or (only.form is BODY and only.content.startswith("{"))
     labels = [leaf.label for leaf in value.leaves() if leaf.label]
     by_path = bool(labels) and all(label[0] == entry.key[0] for label in labels)
-    # `OUT{tax: {low: 7}}` is all of a `dict[str, int]`, but one pair of a `dict[str, Any]`.
+    # In `OUT{tax: {low: 7}}`, `tax` is a wrapper for `dict[str, int]`, a key for `dict[str, Any]`.
     if shape.value is ANYTHING or is_container(shape.value):
         deep = by_path and all(len(label) > 2 for label in labels)
         return deep or (target.is_wrapper and (keyed or by_path))
@@ -64,7 +64,7 @@ def _is_whole_mapping(target: Target, shape: Mapping, entry: Value) -> bool:
 
 
 def _is_pair(union: Union, entry: Value) -> bool:
-    """Whether `OUT{a: 1}` has the form of a member that takes any key, like `dict[str, int]`."""
+    """Whether `OUT{a: 1}` fits a union member that takes any key, like `dict[str, int]`."""
     for option in union.options:
         shape = option.shape
         value = shape.value if isinstance(shape, Mapping) else getattr(shape, "extra", None)

@@ -53,7 +53,7 @@ def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     calls = _Calls(reply, program, prose, sorted(marked))
     doubts = dict(calls.on_their_lines())
     in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
-    # If every call is inside a sentence, that may be the model's style, so it has a separate code.
+    # If every call is inside a sentence, that may be the model's style: use another problem code.
     warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
     if marked or reasoning or layout.other_fences or layout.foreign:
         # A later doubt about a call replaces an earlier one, so the strongest come last.
@@ -92,7 +92,7 @@ class _Calls:
                 yield index, doubt
 
     def set_apart(self, fences: list[Span]) -> Iterator[tuple[int, _Doubt]]:
-        """Finds calls that are in a kind of section or fence that some other call is not in."""
+        """Finds calls in a section or fence, such as `<example>`, when other calls are outside."""
         reply, out = self.reply, self.out
         if len(self.lacts) < 2 or (out and self._all_are_named(reply[out.start : out.end])):
             return

@@ -38,7 +38,7 @@ def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     nodes += filter(None, [program.out_block])
     problems = {}
     for is_call in (True, False):
-        # Of the stretches that start before a node, only the one that reaches furthest matters.
+        # To tell if a node is in any stretch, check the last-ending one that starts before it.
         furthest: list[_Stretch] = []
         for each in sorted(s for s in stretches if is_call or not s.holds_only_calls):
             furthest += [each] if not furthest or each.end > furthest[-1].end else []

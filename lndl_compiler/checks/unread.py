@@ -47,7 +47,7 @@ def check_untagged_calls(
 ) -> None:
     """Warns of calls to known tools that lack a `<lact>`: on their own line, or in an `<lvar>`."""
     reply, program = parsed.reply, parsed.program
-    # Around an answer with no fence, the prose may show a call without meaning it.
+    # Skip the prose around an unfenced answer: a call there may be only an illustration.
     is_fenced = all(block.fence is not None for block in layout.blocks)
     prose = parsed.prose if is_fenced or (program.lacts and not program.out_block) else ()
     tagged = {node.call for node in program.lacts}

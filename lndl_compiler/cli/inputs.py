@@ -47,6 +47,11 @@ class Setup(NamedTuple):
     def compiler(self) -> Compiler[Any]:
         return _compiler(self)
 
+    def files(self) -> list[str]:
+        """The paths in `schema` and `tools`. A module's name comes back as it is."""
+        given = filter(None, (self.schema, self.tools))
+        return [each.rpartition(":")[0] if names_python_object(each) else each for each in given]
+
     def new_compiler(self) -> Compiler[Any]:
         with as_input_error():
             target, tools = load_schema(self.schema), load_tools(self.tools)

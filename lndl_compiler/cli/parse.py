@@ -1,5 +1,6 @@
 """The `lndl parse` command, which prints replies as JSON."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -47,9 +48,11 @@ def parse(
         sys.exit(_status(paths, lambda path: _parse_reply(path, compiler)))
 
     from .failed_records import FailedRecords
-    from .outputs import check_not_printed_to
+    from .outputs import check_not_printed_to, check_output
     from .parse_log import LogPrinter
 
+    if failed:
+        check_output(failed, filter(os.path.isfile, setup.files()), force=True)
     for path in paths:  # before the lines of an earlier file are added to it
         check_not_printed_to(path)
     with FailedRecords(failed, paths, reading, force) if failed else nullcontext() as copy:

@@ -1,5 +1,6 @@
 """`lndl stats`: counts a log's records, and prints the tables and charts."""
 
+import os
 from collections import defaultdict
 from contextlib import nullcontext
 from functools import partial
@@ -71,8 +72,8 @@ def stats(
 ) -> None:
     """Show how the replies in logs fail. A LOG is JSON Lines, JSON, CSV, Parquet, .eval or `-`."""
     setup.compiler()  # a bad schema is refused before any log is read
-    if html:
-        check_output(html, log, force)
+    for output in filter(None, (html, failed)):
+        check_output(output, [*log, *filter(os.path.isfile, setup.files())], force)
     warn_of_unused_settings(log[0], setup)
     if html and failed and Path(html).resolve() == Path(failed).resolve():
         raise InputError("--html and --failed name the same file")

@@ -85,7 +85,7 @@ def answer(target: Target, style: Style) -> Expression:
     # `OUT{value_: …}` is ambiguous for a JSON Schema whose object takes any key.
     if is_out_itself(target) or (key != VALUE_KEY and not is_python):
         objects = [form for form in forms if is_object(form | {"type": type_of(form) or "object"})]
-    # Any other value, even null, is OUT's only entry: `OUT{value: null}`.
+    # A non-object, even null, is written as OUT's only entry: `OUT{value: null}`.
     others = [] if objects and key != VALUE_KEY else [f for f in forms if f not in objects]
     whole = {"properties": {key: {"anyOf": [False, *others]}}, "required": [key]}
     written = choice(
@@ -301,7 +301,7 @@ def _text_fields(values: Values, form: Schema, place: str, path: Path) -> Iterat
 
 
 def _with_alias(values: Values, form: Schema, place: str, path: Path, alias: str) -> Schema:
-    """`form`, with the field at `path` required and written as `alias`."""
+    """Copies the schema `form`, making the field at `path` required and written as `alias`."""
     key, properties = path[0], values.properties(form, place) or {}
     member: Schema = {ALIAS: alias}
     if path[1:]:

@@ -243,7 +243,7 @@ def decoding_grammar(
         plain: Expression = IMPOSSIBLE
         if listed and policy == "agent":
             blocks.append(choice(calls(listed, style, max_calls, chains), NEXT_PART))
-        elif listed:  # without a fence, a small model's `<lndl>` would be forced into `<lvar`
+        elif listed:  # require a fence, or a model that tries `<lndl>` is forced into `<lvar`
             blocks.append(_fenced(calls(listed, style, max_calls, chains)))
         if target is not None or not listed:
             answered = analyse(_PLAIN_ANSWER if target is None else target)

@@ -126,7 +126,7 @@ def members(listed: list[tuple[Expression, bool]], comma: str) -> Expression:
     anywhere_first: Expression = ""
     rest: Expression = ""
     for member, required in reversed(listed):
-        if not listed[0][1]:  # several members may then come first, and share what follows
+        if not listed[0][1]:  # the first is optional, so several can start: name their shared tail
             rest = named("rest", rest)
         first, later = sequence(member, rest), sequence(comma, member)
         anywhere_first = first if required else choice(first, anywhere_first)

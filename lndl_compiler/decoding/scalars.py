@@ -263,7 +263,7 @@ def bare(form: Schema) -> Expression:
 
 
 def is_free_text(form: Schema) -> bool:
-    """Whether `form` is an unconstrained string. Only those are safe in a tag, which trims text."""
+    """Whether the schema takes any string. Only then is a tag safe, since tags trim their text."""
     is_text = form.get("type") == "string" and choices_of(form) is None
     return is_text and not _TEXT_CONSTRAINTS & form.keys()
 

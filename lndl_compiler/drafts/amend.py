@@ -91,7 +91,7 @@ def amend(
     if not (has_keys and tree):
         return unchanged
     after = draft_after(earlier, tree, changes, kept, cut if is_cut else None, bool(writer.paths))
-    if is_edit and not (entries or is_cut):  # `EDIT{}` says that the repeats are meant
+    if is_edit and not (entries or is_cut):  # `EDIT{}` confirms the repeated items
         after = evolve(after, repeats=(), has_grown=bool(after._repeats))
     found = [Problem(Code.REPEATED_ITEMS, each, *span) for each in repeat_messages(after._repeats)]
     if after._open and not is_cut:
@@ -201,7 +201,7 @@ def _finished_entries(tree: Tree, entries: Entries, cut: Cut) -> Entries:
     if not all(key for key, _ in entries):
         raise EditError(Message("An entry has no key.", "Write each as `path:value`."))
     for key, _ in entries:
-        # No EDIT can take a key away again, so one that the target lacks must not get in.
+        # Refuse a key that the target lacks, since no later EDIT could remove it from the draft.
         if trees.follow(tree, key)[1] and cut.is_unknown_field(key):
             cause = f"The answer has no field {quote(path_text(key))}."
             raise EditError(Message(cause, "Use the keys of the schema."))

@@ -134,7 +134,7 @@ class Kept:
         return None
 
     def _gives_again(self, old: Tree, new: Tree, at: Path, new_at: Path) -> bool:
-        """Whether `new` equals `old` in every part that has no fault, or goes on from it."""
+        """Whether `new` equals `old` in every part that has no fault, or extends `old`."""
         is_settled, form = at not in self._unsettled, trees.form_of(old)
         if at in self._faults or form == BROKEN or (is_settled and old == new):
             return True
@@ -179,7 +179,7 @@ class Kept:
         return swallowed_rows(self.tree, item) if item in self._faulty else []
 
     def _swallowing_row(self, changes: Changes) -> Path | None:
-        """Finds a changed row that had swallowed later rows, if the changes leave those out."""
+        """Finds a changed row with later rows wrongly nested in it, if the changes drop those."""
         for row in dict.fromkeys(filter(None, map(trees.to_item, sorted(self._faults, key=str)))):
             if changes.touches(row) and (inside := self._swallowed(row)):
                 written = "".join(trees.shown(each.value) for each in changes)

@@ -69,7 +69,7 @@ def draft_after(
             faults += ((field, "") for field in fields)
     lists, awaited = tuple(dict.fromkeys(open_lists)), tuple(dict.fromkeys(to_come))
     begun = moved([path for path in draft._begun if path not in ended])
-    begun += map(placed, cut.begun if cut and not repeats else ())  # a loop's next item is no loss
+    begun += map(placed, cut.begun if cut and not repeats else ())  # ignore a cut repeated item
     after = evolve(after, tree=tree, faults=tuple(faults), open=lists, to_come=awaited)
     return evolve(after, begun=tuple(begun))
 

@@ -320,7 +320,7 @@ def shown(tree: Tree, header: Column | None = None) -> str:
 
 
 def meaning(tree: Tree) -> Hashable:
-    """Returns a key for comparing values, so that `9.5` equals `9.50`, and a row its object."""
+    """Returns a key for comparing values, so `9.5` equals `9.50` and a row equals its object."""
     if type(tree) is int:
         return tree
     form = form_of(tree)

@@ -16,7 +16,7 @@ from ..writer.spelling import argument_name, key_text, literal_text
 
 #: Put at the cursor, so that there is a word there even where nothing has been typed.
 _PROBE = "x"
-#: How many lists within lists are looked into. A recursive type has no end of them.
+#: How many levels of nested lists to search, since a recursive type nests without end.
 _MOST_LISTS = 3
 
 
@@ -68,7 +68,7 @@ def declaration_at(reply: str, offset: int) -> Word | None:
     """The word that declares the alias or note at `offset`. In `user.id`, that is `user`."""
     if (word := _word_at(reply, offset)) is None or word.kind != "variable":
         return None
-    # Of two with one name, the last before `offset` wins, since the first may be in reasoning.
+    # If a name is declared twice, use the last before `offset`: the first may be in reasoning.
     declared = dict(sorted(_declarations(reply), key=lambda each: each[1].start <= offset))
     steps = steps_of(reply[word.start : word.end])
     return declared.get(".".join(steps[:2])) or declared.get(steps[0])
@@ -103,7 +103,7 @@ def _fields(passes: Passes, word: Word, steps: Sequence[str]) -> Iterator[Sugges
         forms, path = [f for f in (*forms, *named) if type_name(f) == steps[0]], path[1:]
     elif not (
         word.tool or is_out_itself(passes.target) or is_union
-    ):  # OUT's own key only wraps the answer
+    ):  # skip the `value` of `OUT{value: …}`, which is not a field of the target
         forms, path = forms if path else [], path[1:]
     for step in path:
         inner = (

@@ -116,7 +116,7 @@ def _code_cell(cell: Passage) -> list[Passage]:
     return [cell]
 
 
-#: A part of a text, and the expression that gives it.
+#: One piece of a string that Python code builds, and the expression that the piece comes from.
 Piece = tuple[str, ast.expr]
 
 # Splits adjacent string literals, which `ast` gives as one node with any comments between them.

@@ -44,7 +44,7 @@ def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> lis
 def findings_in(
     text: str, replies: list[Checked], reader: Reader | None, codes: Container[Code]
 ) -> list[Diagnostic]:
-    """What `lndl lint` reports for a file, in order. Markdown may talk about LNDL unwarned."""
+    """What `lndl lint` reports for a file, in order. LNDL in Markdown prose gets no warning."""
     may_warn = reader is not as_markdown and Code.UNCHECKED_LNDL in codes
     found = (
         *diagnostics_of(replies, text),

@@ -1,6 +1,6 @@
 """The passes that `Compiler` runs, one at a time, under the names that lionagi gives them.
 
-These functions tolerate errors that `Compiler` needs `allow=` for, and they don't validate.
+These functions don't validate, and accept errors that `Compiler` accepts only with `allow=`.
 """
 
 import warnings

@@ -120,7 +120,8 @@ class Tally:
         """Scores one field. If no expected answer has it, replies that omit it count as right."""
         counts, invented = self._fields[name], self._invented[name]
         if invented == counts.total():
-            counts = Counter({False: invented, True: self._whole.total() - invented})
+            compiled = self._whole[True] + self._wrong_answers
+            counts = Counter({False: invented, True: compiled - invented})
         return _score(counts) | {"invented": invented, "deepest": self._deepest[name]}
 
 

@@ -12,6 +12,7 @@ from ..providers.records import AmbiguousRecordError, BadRecordError, UnknownSha
 from ..providers.responses import Choice, decoded_json, steps
 from ..providers.table import TOOLS
 
+_OPENS_OBJECT = re.compile(r"""\s*+\[?\s*+\{\s*+["']\w++["']\s*+:""")
 _THINKING = ("Thinking: ", "Redacted Thinking: ")
 _SIGNED_THINKING = re.compile(r"^(?:Signature|Redacted Thinking): \S*(?:\n\n|\Z)", re.MULTILINE)
 
@@ -38,6 +39,9 @@ def bare_replies(record: Any, field: str | None, finished: frozenset[str]) -> li
 def _unwrapped(choice: Choice, record: Any, finished: frozenset[str]) -> list[Choice]:
     """Unpacks a reply that is stored as JSON text. JSON with no LNDL in it is the model's own."""
     text, cut = choice
+    if _is_broken_data(text) and _has_lndl(text):
+        cause = "The reply is broken JSON, or Python's `str` of data, with LNDL inside it."
+        raise BadRecordError(Message(cause, "Log the reply's own text, or whole JSON."))
     if (data := decoded_json(text)) is text or not _lndl_paths(data, ""):
         return [choice]
     if holds_a_reply(data) or is_saved_record(text):
@@ -51,6 +55,17 @@ def _unwrapped(choice: Choice, record: Any, finished: frozenset[str]) -> list[Ch
     place = next((path for path, each in _strings(record, "") if each == text), "")
     cause = "The reply is JSON of an unknown shape, with LNDL inside a string."
     raise BadRecordError(Message(cause, _advice(_lndl_paths(data, place))))
+
+
+def _is_broken_data(text: str) -> bool:
+    """Whether `text` starts with an object that can't be decoded, as when a log has cut it."""
+    if not _OPENS_OBJECT.match(text):
+        return False
+    try:
+        json.JSONDecoder().raw_decode(text.lstrip())
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def _advice(paths: list[str]) -> str:

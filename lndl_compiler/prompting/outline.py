@@ -29,7 +29,7 @@ from ..writer.spelling import (
     whole_key,
 )
 
-#: The placeholder for text. Small models would copy a word such as `string`, without quotes.
+#: The placeholder for text. If it were `string`, small models would copy that word, unquoted.
 TEXT = '"..."'
 FORMATS = {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ssZ"', "time": '"hh:mm:ssZ"'}
 _REFERENCE = re.compile(r'"\$ref":"([^"\\]+)"')
@@ -130,7 +130,7 @@ class Outline:
     def _remarked(
         self, schema: Any, forms: list[Schema], place: Place
     ) -> list[tuple[Schema, Place]]:
-        """Adds the remarks for `forms`, and returns each form with its place.
+        """Adds the remarks for a schema's alternatives, and pairs each with its `Place`.
 
         If several forms are objects, each gets its own path, such as `pet (as Cat)`.
         """
@@ -177,7 +177,7 @@ class Outline:
         yield from (f"also {minified(part)}" for part in form.get(UNMERGED, ()))
         for keyword, value in form.items():
             if (keyword, value) == ("default", None):
-                yield "null if not given"  # "default null" makes a small model write the text
+                yield "null if not given"  # given "default null", a small model writes "null"
             elif keyword not in _UNSAID and keyword[:1] != "$":
                 yield f"{key_text(keyword)} {minified(value)}"
 
@@ -262,7 +262,7 @@ class Outline:
 
 
 def _own_words(form: Schema) -> str:
-    """The form's description, after its title if it is a constant (`1` titled "Urgent")."""
+    """The schema's description. A constant's title goes first, as for `1` titled "Urgent"."""
     choices, title = choices_of(form) or (), form.get("title")
     is_named = len(choices) == 1 and title != choices[0]
     return ": ".join(map(str, filter(None, [is_named and title, form.get("description")])))
@@ -283,7 +283,7 @@ def _may_be_named(form: Schema) -> bool:
 
 
 def _repeated(document: Document) -> set[str]:
-    """The identities of the forms to show by name: they recur, and are long or have a `$ref`."""
+    """The `identity` of each schema to show by name: it recurs, and is long or has a `$ref`."""
     seen: Counter[str] = Counter()
     pending = [document.root]
     while pending and len(seen) < _MOST_TYPES:
@@ -339,7 +339,7 @@ class _TagOutline(Outline):
         return f"{{{', '.join(pairs)}}}"
 
     def _list(self, form: Schema, place: Place) -> str:
-        """Renders a list as `[name, ...]`, since `[name]` is a single value in this form."""
+        """Renders a list as `[name, ...]`, since with tags `[name]` means a single value."""
         text = super()._list(form, place)
         return text if items_of(form)[0] else f"{text[:-1]}, ...]"
 

@@ -136,7 +136,7 @@ class Walker:
         return position
 
     def _step_over(self, kind: str, start: int, opener_end: int) -> Waiting[int]:
-        """Records a tag, OUT, comment or foreign call, and returns the offset to continue from.
+        """Records a tag, OUT, comment or non-LNDL call, and returns the offset to continue from.
 
         One that is never closed may be prose, so the walk continues just after its opener.
         """
@@ -262,7 +262,7 @@ def block_text(reply: str, block: Block) -> str:
 
 
 def readable_blocks(reply: str, layout: Layout) -> list[Block]:
-    """The blocks, cut around foreign calls, since a tag in one of their arguments is only text."""
+    """The blocks with non-LNDL calls cut out, since a tag in their arguments is only text."""
     if not layout.foreign:
         return layout.blocks
     blocks = []

@@ -33,7 +33,7 @@ class ForeignMarkup:
 
 
 class Construct(NamedTuple):
-    """A closed tag, OUT, comment or foreign call. `kind` is the scanner's name for its opener."""
+    """A closed tag, OUT, comment or non-LNDL call. `kind` is the scanner's name for its opener."""
 
     kind: str
     start: int
@@ -46,7 +46,7 @@ class Layout:
     blocks: list[Block] = Factory(list)
     #: The text around the `lndl` fences, without reasoning or `lndl` fences that are only quoted.
     outside: list[Block] = Factory(list)
-    #: The tags, OUTs, comments and foreign calls that stand outside `lndl` fences.
+    #: The tags, OUTs, comments and non-LNDL calls that stand outside `lndl` fences.
     unfenced: list[Construct] = Factory(list)
     other_fences: list[Span] = Factory(list)
     #: The sections of reasoning that stand outside any fence.
@@ -58,7 +58,7 @@ class Layout:
     out_end: int = 0
 
     def outside_prose(self) -> list[tuple[int, int]]:
-        """The text around the fences, without its tags, OUTs, comments and foreign calls."""
+        """The text around the fences, without its tags, OUTs, comments and non-LNDL calls."""
         prose, constructs = [], self.unfenced[::-1]
         for block in self.outside:
             start = block.start

@@ -66,7 +66,7 @@ class Document:
 
     def _forms(self, shared: Schema, member: Any, above: set[str], room: int) -> list[Schema]:
         if self._leads_back(member, above):
-            return []  # A = anyOf[A, x] is x
+            return []  # a union that lists itself as a member gains nothing from it
         schema = self._inline(member, above := set(above))
         schema = merged(shared, schema) if shared else schema
         if choices_of(schema) == []:

@@ -55,8 +55,8 @@ class Linker:
         self._by_pointer[pointer] = marked
         marked[_POINTER] = pointer
         if "$schema" in marked and validator_class_of(marked) is LATEST_VALIDATOR:
-            marked["$schema"] = _LATEST_URI  # the library would look an unknown one up
-        for keyword in ("$id", "id"):  # "My schema" is no URI, but people write it
+            marked["$schema"] = _LATEST_URI  # the library would try to fetch an unknown `$schema`
+        for keyword in ("$id", "id"):  # escape ids like "My schema", which are not valid URIs
             if isinstance(marked.get(keyword), str):
                 marked[keyword] = re.sub(r'[^!-~]|["<>\\^`{|}]', _percent_encoded, marked[keyword])
         return marked

@@ -140,7 +140,7 @@ def _past_limits(data: Any) -> str | None:
 def _as_json(value: Any, stand_in: Any, path: Path, objects: dict[Path, str]) -> Any:
     """Replaces each non-JSON value with `stand_in`, and records its path and type in `objects`."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # a lone surrogate stays one character
+        return value.encode(errors="replace").decode()  # a lone surrogate becomes one "?"
     if isinstance(value, dict):
         keyed = ((str(key).encode(errors="replace").decode(), v) for key, v in value.items())
         return {key: _as_json(member, stand_in, (*path, key), objects) for key, member in keyed}

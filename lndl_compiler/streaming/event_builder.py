@@ -46,7 +46,7 @@ class EventBuilder:
         self.has_draft = has_draft
         self.events: list[StreamEvent] = []
         self.failed = False
-        # The whole reply is compiled again only so often, however many OUTs it holds.
+        # Limits how often the whole reply is recompiled, however many OUTs it holds.
         self._compiling = Allowance(5, free=1 << 14)
         self._allow, self._compile, self._reply_until = passes.allow, compile_text, reply_until
         self._classes, self._partial = passes.target.class_names, Partial(passes.target)
@@ -152,7 +152,7 @@ class EventBuilder:
                 self.report_items()
             self._emit(StreamEvent("out"))
             is_whole = self._compiling.take(end, end) and self._finish(end, sure)
-            if not (is_whole or self._is_following_out):  # it came in one chunk
+            if not (is_whole or self._is_following_out):  # the whole OUT came in one chunk
                 self.out_opened(words := OpenOut(), indent)
                 words.feed(text.partition("{")[2])
             self._has_out = True

@@ -90,7 +90,7 @@ class Follower(Walker):
         self.scanner = Scanner(text + chunk)
 
     def _recall(self, position: int) -> None:
-        """Fetches dropped text again, when the finder goes back over a false block or section."""
+        """Fetches dropped text again, when the finder returns to a misread block or section."""
         pieces = [self.scanner.text]
         while self._forgotten and position - self.base <= LONGEST_PREFIX:
             pieces.append(self._forgotten.pop())
@@ -179,7 +179,7 @@ class Follower(Walker):
         if is_read and ending.closed:
             self._report(start, self.base + ending.end)
         elif is_read and self.block:
-            # A tag inside a broken one ends no later than that does.
+            # Skip tags nested in a broken tag, since the outer tag's report covers them.
             if start >= self._broken_until and not is_unsure:
                 self._broken_until = self.base + ending.end
                 self._report(start, self._broken_until)

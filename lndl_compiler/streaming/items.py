@@ -59,7 +59,7 @@ class Items:
         self, item: EndedItem, declared: Mapping[str, Declaration], indent: int
     ) -> StreamEvent | None:
         """Compiles one item as if it were all of OUT. An item with a fault gives no event."""
-        # A list's only tag may be split up or lose a bullet, so compile it as one of two items.
+        # A tag that is alone in a list may be split into items or lose a bullet, so list it twice.
         if item.text[:1] in '[{"':
             return self._among(1, item, declared, indent)
         event = self._among(2, item, declared, indent)

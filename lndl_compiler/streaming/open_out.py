@@ -49,7 +49,7 @@ class Bracket:
     parts: "list[str | Bracket]" = Factory(list)
     #: The data of the items that were taken out of `parts`, so that they are parsed only once.
     settled: list[object] = Factory(list)
-    #: It is or holds a list that is long enough to have settled items.
+    #: This bracket is, or contains, a list long enough to have items moved to `settled`.
     is_long: bool = False
 
 

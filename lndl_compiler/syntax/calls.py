@@ -88,7 +88,7 @@ class _CallBuilder(ValueBuilder):
         return (key.value,) if isinstance(key, Literal) else ()
 
     def _argument(self, tree: Any) -> Entry:
-        """An entry whose key is the argument's name, if it has one."""
+        """Builds an argument's `Entry`. Its key is the name, or empty for a positional one."""
         if tree.data == "table":
             return self.keyed_entry(tree)
         start, end = span_of(tree)

@@ -50,8 +50,8 @@ class _Nesting(PostLex):
                     raise TooDeepError(token.start_pos or 0)
                 opened.append(token)
             elif kind in _CLOSING:
-                del opened[-1:]  # the parser refuses one that closes nothing
-            elif len(opened) >= MAX_DEPTH and kind in _RUNS:  # a run has up to two levels
+                del opened[-1:]  # may be empty: the parser reports an unmatched closing bracket
+            elif len(opened) >= MAX_DEPTH and kind in _RUNS:  # a run may nest two more levels
                 depth = len(opened)
                 for mark in pattern("$RUN_STRING|([\\[{])|([\\]}])").finditer(token):
                     if (depth := depth + bool(mark[1]) - bool(mark[2])) > MAX_DEPTH + 1:

@@ -155,7 +155,7 @@ class _Block(ValueBuilder):
                 if kind == "comment":
                     self.report(Code.SYNTAX, messages.OPEN_COMMENT, start, end)
                 elif left_open:
-                    left_open -= 1  # the closer of a tag that was cut off at a tag inside it
+                    left_open -= 1  # closes an outer tag that was ended early by a nested tag
                 else:
                     message = messages.stray_closer(text[start:end])
                     self.report(Code.STRAY_CLOSING_TAG, message, start, end)

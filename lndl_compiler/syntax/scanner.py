@@ -203,7 +203,7 @@ class Scanner:
         return self.find("$ANY_TAG", position), True
 
     def _is_mention(self, tag: Tag) -> bool:
-        """Whether prose only talks about a tag, whose seeming closer belongs to a later tag."""
+        """Whether the tag is only mentioned in prose, and the closer found is a later tag's."""
         if self.end_of("$CDATA_OPEN|\\s*+$CALL_START", tag.body_start):
             return False
         if self.find("$TAG_START", tag.body_start) >= tag.body_end:

@@ -97,7 +97,7 @@ def _row(source: Source, header: Column, columns: list[Column], row: Expression)
         columns = columns[: len(row.items)]
     if len(row.items) != len(columns):
         if any(type(cell) is Mistake for cell in row.items):
-            return _in_place_of(row)  # the comma in unquoted text is no second error
+            return _in_place_of(row)  # a bad cell may explain the count, so add no error
         return _refuse(source, _wrong_length(source, header, columns, row), row)
     if source.text and (mistake := source.split_number_in(row.items, takes_cents=True)):
         return evolve(mistake, is_open=row.is_open)

@@ -108,7 +108,7 @@ class ShapeReader:
         if name not in self._references:
             self._references[name] = stand_in = Union([])
             stand_in.options.append(Option(self.read(self.definitions[name])))
-        self.is_recursive |= not self._references[name].options  # it is still being read
+        self.is_recursive |= not self._references[name].options  # empty while it is being read
         return self._references[name]
 
     def _union(self, schema: Any) -> Shape:

@@ -103,7 +103,7 @@ def _without_users_code(schema: Any) -> Any:
     if kind == "function-after":
         return schema["schema"]
     if kind.startswith("function-") or kind == "call" or callable(schema.get("discriminator")):
-        return {"type": "any"}  # what the user's code takes is not known
+        return {"type": "any"}  # we can't tell what the user's code accepts, so accept anything
     if kind == "default":
         return {"type": "default", "schema": schema["schema"], "default": None}
     if kind in ("date", "datetime"):
@@ -126,7 +126,7 @@ _Parameter = inspect.Parameter
 
 
 def described(function: Callable[..., Any]) -> dict[str, Any]:
-    """The fields of the function's `Tool`."""
+    """Returns the attributes from which to build a `Tool` for the function."""
     inner, bound = _without_partials(function)
     name = getattr(inner, "__name__", type(inner).__name__)
     try:

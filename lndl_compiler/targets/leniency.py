@@ -33,7 +33,7 @@ def _note(data: Any, validate: Any) -> Any:
 
 @contextmanager
 def excused_in(data: Any) -> Iterator[list[Failure]]:
-    """Yields a list that gets a failure for each dropped value when the `with` block ends."""
+    """Yields a list. On exit, it holds a `Failure` for each value that pydantic dropped."""
     failures: list[Failure] = []
     token = _LET_GO.set(let_go := list[tuple[Any, str]]())
     try:

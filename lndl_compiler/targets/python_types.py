@@ -126,6 +126,6 @@ def _rebuild(original: Any, made: dict[Any, Any]) -> Any:
     factory: Any = typing_extensions.TypedDict
     made[original] = rebuilt = factory(original.__name__, hints)
     rebuilt.__doc__ = original.__doc__
-    # Filled in afterwards, so that a class can hold itself.
+    # The annotations are set after the class is made, so that they can refer to the class itself.
     rebuilt.__annotations__.update({name: portable(hint, made) for name, hint in hints.items()})
     return rebuilt

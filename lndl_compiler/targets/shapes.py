@@ -126,12 +126,12 @@ class Model(_Shape):
 
     @cached_property
     def by_label(self) -> dict[tuple[str, ...], Field]:
-        """The fields by the path that their tags usually have: `("Model", "field")`."""
+        """The fields by `("Model", "field")`, the name used in a tag like `<lvar Model.field>`."""
         return {(own, name): field for own in self.names for name, field in self.by_name.items()}
 
     @cached_property
     def places(self) -> dict[str, list[Field]]:
-        """Maps the case-folded name of each nested class or container to the fields above it."""
+        """Maps each nested class's or container's case-folded name to our fields that hold it."""
         places: dict[str, list[Field]] = {}
         for field in self.fields:
             names: set[str] = set()
@@ -233,7 +233,7 @@ def holds_rows(shape: Shape) -> bool:
 
 
 def simplified(root: Shape) -> Shape:
-    """Flatten unions, merge their scalars, and drop those that only stood in for a reference."""
+    """Flattens unions, merges their scalars, and unwraps unions that only stood for a reference."""
     done: dict[Shape, Shape] = {}
 
     def simple(shape: Shape) -> Shape:

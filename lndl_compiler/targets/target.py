@@ -48,7 +48,7 @@ class Choice:
     option: Option | None
     #: The validated value, if choosing took a trial validation. A `Hole` if that failed.
     value: Any = NOT_VALIDATED
-    #: Whether only its name identified the member. If so, it is kept even if the data changes.
+    #: Whether the member was chosen by name alone. If so, the choice holds even if data changes.
     by_name: bool = False
     #: One of the user's validators sees the data before the union does.
     preprocessed: bool = False

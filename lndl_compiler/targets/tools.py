@@ -1,4 +1,4 @@
-"""One form for a tool, whether it is a Python function or a provider's definition."""
+"""Reads each tool, whether a Python function or a provider's definition, into a `Tool`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any

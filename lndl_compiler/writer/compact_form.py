@@ -151,7 +151,7 @@ class CompactForm:
 
 
 def _read_as_one(left: str, right: str) -> bool:
-    """Whether two items need a space: `[1,249.50]` is refused, as it looks like one price."""
+    """Whether two list items would look like one number without a space, as in `[1,249.50]`."""
     return right[-3:-2] == "." and bool(pattern("$THOUSANDS").fullmatch(f"{left},{right}"))
 
 

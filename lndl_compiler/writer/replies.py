@@ -67,7 +67,7 @@ class Writer:
     def _is_given_back(self, value: Any, result: Result[Any], context: Any) -> bool:
         if same(value, result.value, self._untyped) or same(value, result.data, False):
             return True
-        # Plain data for a Python type, with "2026-01-31" for a date, means what it validates to.
+        # `value` may be plain data, such as "2026-01-31" for a date, so validate it and compare.
         return same(self._validated(value, context), result.value, self._untyped)
 
     def _validated(self, value: Any, context: Any) -> Any:
@@ -99,7 +99,7 @@ def _calling_round(calls: list[ActionCall], compact: bool) -> str:
         reply = _reply(CallingRound(calls, literals_only).written())
         result = Compiler().compile(reply)
         read = [(call.function, call.arguments) for call in result.calls]
-        # The compact form has no tuples, so it must give back exactly what went in.
+        # The compact form turns tuples into lists, so accept it only if it reads back equal.
         is_same = same(given, read, True) if literals_only else given == read
         if is_same:
             return reply

@@ -58,7 +58,7 @@ def body_text(text: str) -> str | None:
 
 
 def argument_body(text: str) -> str | None:
-    """Like `body_text`, for a call's argument, which loses only a leading line break."""
+    """Like `body_text`, for an argument. Text with a leading line break or a fence needs CDATA."""
     is_doubted = text.lstrip(" \t").startswith("\n") or pattern("$FENCED_BODY").fullmatch(text)
     return _body(text, is_kept=not is_doubted)
 

@@ -320,3 +320,23 @@ def test_by_path_in_one_file_means_only_the_records_own_field(lndl):
     files = {"l.jsonl": log({"text": GOOD, "path": "a"}, {"text": GOOD})}
     done = lndl("stats", "l.jsonl", "--by=path", "--format=json", files=files)
     assert list(json.loads(done.stdout)["groups"]) == ["(none)", "a"]
+
+
+def test_the_headline_has_every_known_fault_of_a_partly_labelled_log(opened):
+    labelled = [{"text": f"OUT{{n: {n}}}", "e": {"n": 1}} for n in [1] * 40 + [2] * 15]
+    page = opened("-", "--expect=e", stdin=log(*labelled, *[GOOD] * 91, *["OUT{n: x}"] * 4))
+    assert "19 of 59" in page.inner_text("h1") and "15 of 55" in page.inner_text("#codes")
+
+
+@pytest.mark.parametrize("command", ["parse", "stats"])
+def test_not_even_force_replaces_the_schema(lndl, command):
+    files = {"s.json": "{}", "l.jsonl": log("no")}
+    done = lndl(command, "l.jsonl", "--schema=s.json", "--failed=s.json", "--force", files=files)
+    assert (done.exit_code, Path("s.json").read_text()) == (2, "{}")
+
+
+@pytest.mark.parametrize(
+    "stored", ['{"prompt": "As in OUT{n: 0}", "a": "I', "{'p': 'As in OUT{n: 0}'}"]
+)
+def test_a_broken_wrapper_is_not_the_reply(lndl, stored):
+    assert stats(lndl, "-", stdin=log({"output": stored}))["codes"][0]["code"] == "bad-record"

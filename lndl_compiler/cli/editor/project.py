@@ -80,9 +80,7 @@ class Project:
         return any(folder.resolve().is_relative_to(each) for each in self._trusted)
 
     def _loaded(self, setup: Setup) -> Compiler[Any]:
-        for reference in filter(None, (setup.schema, setup.tools)):
-            is_python = names_python_object(reference)
-            self._watch([Path(reference.rpartition(":")[0] if is_python else reference)])
+        self._watch(map(Path, setup.files()))
         # Start afresh, since a module may have changed, or be another project's.
         while self._modules:
             sys.modules.pop(self._modules.pop(), None)

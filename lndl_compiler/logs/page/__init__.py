@@ -75,7 +75,7 @@ def write_page(
         by=by,
         schema=schema,
         whole=counted,
-        overall=_group_bar("", "", "", counted),
+        overall=_headline(counted),
         outcomes=OUTCOMES,
         groups=sorted(bars, key=lambda bar: (-bar.badness, -bar.records / bar.total)),
         codes=_code_bars(counted),
@@ -135,6 +135,15 @@ def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
     return max(rated, key=lambda bar: (bar.badness, bar.records / max(bar.total, 1)))
 
 
+def _headline(counted: dict[str, Any]) -> Bar:
+    """Every known fault. A record that compiles and has no expected answer is left out."""
+    bar, score = _group_bar("", "", "", counted), counted.get("expected")
+    if not score or "wrong" not in bar.parts:
+        return bar
+    parts = {"failed": counted["failed"] + counted["truncated"], "wrong": score["wrong_answers"]}
+    return bar._replace(parts=parts, total=sum(parts.values()) + score["right"])
+
+
 def _least_share(faults: int, total: int) -> float:
     """The lower bound of the fault rate's Wilson score interval, with z = 3."""
     if faults < _FEWEST_FAULTS:
@@ -165,8 +174,8 @@ def _code_bars(counted: dict[str, Any]) -> list[Bar]:
         remark = " · ".join(k.replace("info", "repair") for k in counts if _GRAVITY[k])
         # On a tie, rank a diagnostic code above "refused", since the code is more informative.
         badness = sum(counts.values()) - (code == REFUSED) / 2
-        bar = Bar(_code_key(code), code, reasons[code], counts, counted["records"], remark)
-        bars.append(bar._replace(badness=badness))
+        total = (counted["expected"] if code == WRONG_ANSWER else counted)["records"]
+        bars.append(Bar(_code_key(code), code, reasons[code], counts, total, remark, badness))
     return sorted(bars, key=lambda bar: (min(_GRAVITY[kind] for kind in bar.parts), -bar.badness))
 
 
