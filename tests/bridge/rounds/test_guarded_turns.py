@@ -21,7 +21,9 @@ class Desk:
         self.ran, self.approved, self.used, self.cleared = Counter(), set(), set(), set()
         self.refused, self.replies_left = set(), 4
 
-        def pay(n: int, to: Annotated[str, AfterValidator("no-{}".format)], amount: int = 5000):
+        def pay(
+            n: int, to: Annotated[str, AfterValidator(lambda v: f"no-{v}")], amount: int = 5000
+        ):
             self.note_run({"n": n, "to": to, "amount": amount})
 
         self.tools = [pay]
