@@ -328,7 +328,7 @@ class Binder:
             shape = field.shape if field else model.extra or ANYTHING
             value = NO_READING
             if type(shape) is Scalar and len(items) == 1 and is_answer and not items[0].key:
-                value = self._read_scalar(shape, items[0])  # only an error needs the trail
+                value = self._read_scalar(shape, items[0])  # fast path: builds no error location
             if value is NO_READING:
                 step = model.names, (key, *field.names) if field else (key,)
                 value = self._fill_at(key, shape, items, (*sorter.trail, step))

@@ -51,7 +51,7 @@ class Value(NamedTuple):
     entry: Entry | None = None
 
     def under(self, key: tuple[str, ...]) -> "Value":
-        """Returns a copy with `key` as its unused path. If it had no key, drops its tag too."""
+        """Returns a copy with `key` set. If this had no key, `label` and `hint` are cleared."""
         if self.key:
             return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
         return Value(self.form, self.content, self.node, (), None, key)

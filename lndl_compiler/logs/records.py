@@ -99,7 +99,7 @@ def compile_record(
 def lacks_finish_reason(record: Record, field: str | None) -> bool:
     """Whether a tool's entry has a reply, but doesn't say if the model finished it."""
     if tool_of(record.fields):
-        with suppress(BadRecordError):  # with no reason counted as finished, any reason is a cut
+        with suppress(BadRecordError):  # `frozenset()` makes any finish reason show up as `cut`
             return not bare_replies(record.fields, field, frozenset())[0].cut
     return False
 

@@ -128,7 +128,7 @@ class OpenOut:
                 self._add(outer)
             elif self.open:
                 self._add("".join([outer.opener, *map(str, outer.parts), word]))
-            if outer.parts and not outer.is_in_row:  # `closed` already wrote this closer
+            if outer.parts and not outer.is_in_row:  # the text from `closed()` is unchanged
                 self.version = version
         elif kind == "bare":
             self._add(word)
