@@ -149,7 +149,7 @@ class Passes:
             return not all(each and shapes.is_container(each) for each in members) or bool(
                 getattr(shape, "scalar", None)
             )
-        # If the target also takes text or a list, an unknown key could be misread as a wrapper key.
+        # If the target also takes text or a list, `{"x": 1}` could be misread as just the value 1.
         is_all_objects = not (may_be_prose or shapes.takes_text(shape)) and all(
             type(m) is shapes.Model for m in members
         )

@@ -34,7 +34,7 @@ def contract_for(target: Any, tools: Iterable[Any] | None, policy: Policy | str)
     """Returns the contract with its system prompt written, from the cache if possible."""
     policy = as_policy(policy)
     if isinstance(tools, Mapping | BaseModel | str) or not isinstance(tools, Iterable | None):
-        tools = read_tools(tools).values()  # a whole tool listing; any other value raises here
+        tools = read_tools(tools).values()  # such as MCP's `{"tools": […]}`
     listed = [] if tools is None else list(tools)
     try:
         request = _Request((_target_key(target), *map(_tool_key, listed)), policy, (target, listed))

@@ -129,7 +129,7 @@ def _reads_as_meant(
 
 
 def meaning(reply: str, compiler: Compiler[Any]) -> tuple[Any, ...]:
-    """The parts of a result that a fix must not change. Defaults, like a timestamp, are omitted."""
+    """What a fix must not change. Not the value, whose defaults (a timestamp) may vary."""
     return _meaning_of(compiler.compile(reply))
 
 

@@ -52,7 +52,7 @@ class Played(TypedDict):
     notices: list[str]
     #: The aliases and `note.key`s of the turn's calls so far, which an answer can't name.
     called: list[str]
-    #: The exact text of each note whose whitespace differs when it is passed as an argument.
+    #: Each note's untrimmed text, for use as an argument, if trimming changed it.
     bodies: dict[str, str]
     #: The serialized draft after this round, and whether the round added to a cut answer.
     draft: str | None
