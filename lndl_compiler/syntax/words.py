@@ -51,7 +51,7 @@ def words(text: str) -> Iterator[Word]:
 
 def steps_of(key: str) -> tuple[str, ...]:
     """The field names in a key as it is written: `lines[2].qty` gives `lines` and `qty`."""
-    steps = pattern("$QUOTED|\\[[-0-9:]*+\\]|$SEGMENT").findall(key)
+    steps = pattern("$QUOTED|$SLICE|\\[$INDEX\\]|$SEGMENT").findall(key)
     return tuple(step.strip("\"'") for step in steps if step[0] != "[")
 
 
