@@ -285,7 +285,8 @@ def _knows_a_key(shape: shapes.Shape, data: dict[str, Any]) -> bool:
 
 
 def _notes(bound: Bound) -> dict[str, Any]:
-    scope, notes = bound.resolved.scope, dict[str, Any]()
+    notes: dict[str, Any] = {}
+    scope = bound.resolved.scope
     program, declared = scope.parsed.program, scope.parsed.declared
     has_notes = len(declared) != len(program.lvars) + len(program.lacts) or scope.parsed.problems
     for name, node in declared.items() if has_notes else ():

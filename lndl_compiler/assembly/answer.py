@@ -8,7 +8,7 @@ from ..syntax.nodes import Declaration, Node, shortcut_key
 from ..targets.shapes import ANYTHING, Mapping, Model, Sequence, Union, without_null
 from ..targets.target import NOT_VALIDATED, Hole, Target
 from .actions import ActionCall
-from .as_written import AsWritten, as_written
+from .as_written import as_written
 from .bind import Binder
 from .placement import FieldSorter
 from .results import fitted
@@ -26,7 +26,9 @@ def fill_out(binder: Binder, out: Value) -> tuple[Any, Any]:
         if data is not NO_READING and (not asks_schema or target.accepts(data)):
             return data, data if asks_schema else NOT_VALIDATED
         out = Value(OBJECT, out.members, out.node)
-    written = as_written(binder, out) if asks_schema else AsWritten()
+    if not asks_schema:
+        return _fill_target(binder, target, out.content, out.node), NOT_VALIDATED
+    written = as_written(binder, out)
     if written.data is not NO_READING:
         return written.data, written.data
     data = _fill_target(binder, target, out.content, out.node)
@@ -54,9 +56,9 @@ def _fill_target(binder: Binder, target: Target, entries: list[Value], out: Node
             if entry.form is BROKEN or binder.errors.quoted_header(entry):
                 return Hole()
             return binder.fill(target.shape, [entry.under(entry.key[1:])], (((), entry.key[:1]),))
-    has_keys = any(item.key for item in entries)
     if isinstance(shape, Model):
         return _fill_model(binder, shape, entries, out)
+    has_keys = any(item.key for item in entries)
     if isinstance(shape, Mapping) or shape is ANYTHING:
         return binder.fill(shape, [Value(OBJECT, list(map(_with_shortcut, entries)), out)], ())
     if isinstance(shape, Union) and (has_keys or not entries):

@@ -11,6 +11,8 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from ..diagnostics import Code, Message, Report
 from ..syntax.exact_numbers import as_literal
 from ..syntax.grammar import pattern
@@ -70,6 +72,7 @@ from .value_tree import (
 _DECODING_PER_CHARACTER = 16
 _FREE_DECODING = 1 << 20
 _WORDS_FOR_NOTHING = frozenset({"", "-", "n/a", "none", "null", "unknown"})
+_NEVER_FILLER = (int, dict, list)
 _ANY_MAPPING = Mapping(ANYTHING, ANYTHING)
 _ANY_LIST = Sequence(ANYTHING)
 
@@ -104,15 +107,13 @@ class Binder:
         #: How many bodies were read as something other than text.
         self.converted = 0
         self._attempts: dict[Any, unions.Attempt] = {}
-        #: The (shape, value) pairs now being wrapped in a list or object. This stops a recursive
-        #: type from wrapping a value for ever, as with `5` for `Tree = list[Tree]`.
         self._wrapping: set[Any] = set()
         self._decoding_left = [len(scope.parsed.reply) * _DECODING_PER_CHARACTER + _FREE_DECODING]
 
     def fill(self, shape: Shape, items: list[Value], trail: Trail) -> Any:
         """The data that `items` give for `shape`."""
         if len(items) == 1 and items[0].form is RESULT and not items[0].key:
-            items = [items[0]._replace(content=fitted(items[0].content, shape))]
+            items = [evolve(items[0], content=fitted(items[0].content, shape))]
         if self.settings.is_argument and len(items) == 1 and not items[0].key:
             if items[0].form is LITERAL and _is_quoted_json(shape, items[0].content.value):
                 self.coerced += 1
@@ -120,9 +121,11 @@ class Binder:
                 items = [self._decoded(text) or items[0]]
             shape = _of_its_kind(shape, items[0])
             if items[0].form is BODY and not takes_text(shape):
-                items = [items[0]._replace(content=items[0].content.strip())]
+                items = [evolve(items[0], content=items[0].content.strip())]
         if type(shape) is Scalar:
             return self._scalar(shape, items, trail)
+        if shape.is_recursive and isinstance(shape, Model | Sequence):
+            return self._recursive(shape, items, trail)
         if type(shape) is Model:
             return self._model(shape, items, trail)
         if type(shape) is Sequence:
@@ -132,6 +135,17 @@ class Binder:
         if type(shape) is Union:
             return self._union(shape, items, trail)
         return self._anything(items, trail)
+
+    def _recursive(self, shape: Model | Sequence, items: list[Value], trail: Trail) -> Any:
+        """Stops a recursive type from wrapping a value for ever, like `5` for `T = list[T]`."""
+        if (wrapped := (shape, items[0].identity, len(items))) in self._wrapping:
+            wanted = "an object" if type(shape) is Model else "a list"
+            self.errors.not_a_container(items[0], wanted, trail)
+            return Hole()
+        self._wrapping.add(wrapped)
+        data = (self._model if type(shape) is Model else self._list)(shape, items, trail)  # type: ignore[arg-type]
+        self._wrapping.remove(wrapped)
+        return data
 
     def _fill_at(self, step: Any, shape: Shape, items: list[Value], trail: Trail) -> Any:
         self.errors.path.append(step)
@@ -221,9 +235,9 @@ class Binder:
     def _whole(self, shape: Shape, items: list[Value], trail: Trail) -> Value | None:
         """If one value gives the whole list or object, returns it with any JSON decoded."""
         item = sole(items)
-        if self.settings.is_argument and items[0].form is GROUP:
+        if item is None or (self.settings.is_argument and items[0].form is GROUP):
             return None
-        if item is None or item.form is GROUP or self.router.names_part(shape, item, trail):
+        if item.form is GROUP or self.router.names_part(shape, item, trail):
             return None
         holds_text = isinstance(shape, Sequence) and isinstance(shape.item, Scalar)
         if item.form is LITERAL and item is items[0] and not shape.preprocessed:
@@ -254,13 +268,13 @@ class Binder:
         except LiteralError as failure:
             return self.errors.refuse(Code.INVALID_VALUE, failure.message, item)
         if decoded and item.hint in self.target.class_names:
-            return decoded._replace(hint=item.hint)
+            return evolve(decoded, hint=item.hint)
         return decoded
 
-    def _finished(self, shape: Shape, whole: Value | None, items: list[Value]) -> Any:
+    def _finished(self, shape: Shape, whole: Value, items: list[Value]) -> Any:
         """The data of `whole` if it needs no binding, like a call or null, or else NO_READING."""
-        if whole is None or whole.form is BROKEN:
-            return Hole() if whole else NO_READING
+        if whole.form is BROKEN:
+            return Hole()
         if whole.form is CALL:
             return self._pending(whole)
         is_bare = whole is items[0]  # written as `a`, not `[a]`
@@ -281,28 +295,24 @@ class Binder:
     def _spread(self, shape: Model | Mapping, items: list[Value], trail: Trail) -> list[Value]:
         """What is inside the groups, objects and JSON bodies that fill a model or a mapping."""
         members: list[Value] = []
+        own_labels = shape.by_label if type(shape) is Model else {}
         for item in items:
             opens = not item.key and (item.form is GROUP or item.form is OBJECT)
             for member in item.members if opens else [item]:
-                inner = None
-                if member.label and member.form is BODY and bodies.may_be_data(member.content):
-                    is_part = self.router.names_part(shape, member, trail)
-                    inner = None if is_part else self._decoded(member)
-                members += inner.content if inner and inner.form is OBJECT else [inner or member]
+                may_be_whole = member.form is BODY and member.label not in own_labels
+                if may_be_whole and member.label and bodies.may_be_data(member.content):
+                    if not self.router.names_part(shape, member, trail):
+                        if (member := self._decoded(member) or member).form is OBJECT:
+                            members += member.content
+                            continue
+                members.append(member)
         return members
-
-    def _wraps_for_ever(self, wrapped: Any, items: list[Value], wanted: str, trail: Trail) -> bool:
-        if wrapped in self._wrapping:
-            self.errors.not_a_container(items[0], wanted, trail)
-            return True
-        self._wrapping.add(wrapped)
-        return False
 
     # ---- Models
 
     def _model(self, shape: Model, items: list[Value], trail: Trail) -> Any:
         whole = self._whole(shape, items, trail)
-        if (value := self._finished(shape, whole, items)) is not NO_READING:
+        if whole and (value := self._finished(shape, whole, items)) is not NO_READING:
             return value
         given = [whole] if whole and whole.form is OBJECT else items
         may_be_named = (whole or items[0].key) and not (shape.extra or self.settings.is_argument)
@@ -311,15 +321,11 @@ class Binder:
             self.coerced += 1  # in a union, a dict that takes the key as data then fits better
             return self._model(shape, named[1], trail)
         members = [whole] if whole and whole.form is GROUP else self._spread(shape, given, trail)
-        wrapped = shape, items[0].identity, len(items)
-        if self._wraps_for_ever(wrapped, items, "an object", trail):
-            return Hole()
-        self.coerced += given[0].form is not OBJECT and not any(m.label or m.key for m in members)
+        if given[0].form is not OBJECT and not (members and members[0].label):
+            self.coerced += not any(member.label or member.key for member in members)
         sorter = FieldSorter(self.router, self.errors, shape, trail)
         sorter.sort(members)
-        data = self.fields(sorter, items[0].node)
-        self._wrapping.remove(wrapped)
-        return data
+        return self.fields(sorter, items[0].node)
 
     def fields(self, sorter: FieldSorter, node: Node) -> dict[str, Any]:
         model, data, is_answer = sorter.model, {}, not self.settings.is_argument
@@ -344,11 +350,12 @@ class Binder:
     ) -> None:
         """Reports a row of only placeholders, such as `["...","..."]` or `["---","---"]`."""
         for key, items in behind.items():
-            leaf = next(items[0].leaves(), None) if type(data[key]) is not int else None
-            text = getattr(leaf.content, "value", leaf.content) if leaf else None
-            if not (leaf and type(text) is str and pattern("$FILLER").fullmatch(text)):
+            if type(data[key]) in _NEVER_FILLER:
                 return
-            if leaf.is_exact or isinstance(data[key], dict | list):
+            if (leaf := items[0]).form is GROUP or leaf.form is OBJECT:
+                leaf = next(leaf.leaves(), leaf)
+            text = leaf.content.value if leaf.form is LITERAL else leaf.content
+            if type(text) is not str or not pattern("$FILLER").fullmatch(text) or leaf.is_exact:
                 return
         if behind and (self.errors.path or not self.settings.is_argument):
             self.errors.filler(node)
@@ -368,23 +375,18 @@ class Binder:
         ):
             # Bind each item, or pydantic would give each dict the first union member that fits.
             members = [Value(RESULT, each, whole.node, (), whole.hint) for each in whole.content]
-        elif (value := self._finished(shape, whole, items)) is not NO_READING:
+        elif whole and (value := self._finished(shape, whole, items)) is not NO_READING:
             return value
         elif whole:
             self.coerced += whole is items[0] and whole.form in (LITERAL, OBJECT)
             members = whole.members if whole.form is GROUP else self._listed_in(whole, inner)
         if members is None:
             members = grouping.members_of(items, shape)
-        wrapped = shape, items[0].identity, len(items)
-        if self._wraps_for_ever(wrapped, items, "a list", trail):
-            return Hole()
         if self.settings.is_argument:
             parts = [[member] for member in members]
         else:
             parts = grouping.items_of(self.router, self.errors, shape, members, items[0], trail)
-        data = self._items(shape, parts, items[0].node, trail)
-        self._wrapping.remove(wrapped)
-        return data
+        return self._items(shape, parts, items[0].node, trail)
 
     def _items(self, shape: Sequence, parts: list[list[Value]], node: Node, trail: Trail) -> Any:
         """Binds a list's items. Each of `parts` is one item's values, or a run of items."""
@@ -433,7 +435,7 @@ class Binder:
 
     def _mapping(self, shape: Mapping, items: list[Value], trail: Trail) -> Any:
         whole = self._whole(shape, items, trail)
-        if (value := self._finished(shape, whole, items)) is not NO_READING:
+        if whole and (value := self._finished(shape, whole, items)) is not NO_READING:
             return value
         if len(items) == 1 and self.errors.rows_for_mapping(items[0]):
             return Hole()

@@ -23,6 +23,7 @@ from .routing import Router, models_in
 from .scalars import NO_READING, choice, from_literal, from_text
 from .value_tree import BODY, BROKEN, CALL, GROUP, LITERAL, OBJECT, RESULT, RUN, WORD, Value
 
+_KEYED = (Model, Mapping, Union)
 _ROWS_IN_DOUBT = Message("This could be one row or several.", "Put each row in its own brackets.")
 _ITEMS_IN_DOUBT = Message(
     "These values could be one item or several.",
@@ -35,7 +36,7 @@ def members_of(items: list[Value], shape: Sequence) -> list[Value]:
 
     A run of literals stays packed, for speed, if each literal is surely its own list item.
     """
-    takes_scalars = isinstance(without_null(shape.item or ANYTHING), Scalar | Anything)
+    takes_scalars = not is_container(without_null(shape.item or ANYTHING))
     members = []
     for item in items:
         if item.form is not GROUP or item.key:
@@ -72,7 +73,7 @@ def items_of(
     takes_rows = isinstance(without_null(shape.item or ANYTHING), Sequence) and not shape.prefix
     if takes_rows and len(items) > 1 and all(map(_is_flat, members)):
         errors.add(Code.AMBIGUOUS_VALUE, _ROWS_IN_DOUBT, whole.node)
-    for index, values in enumerate(items):
+    for index, values in enumerate(items) if len(items) < len(members) else ():
         inner = shape.prefix[index] if index < len(shape.prefix) else shape.item or ANYTHING
         if len(values) > 1 and _could_be_several(inner, values):
             items[index] = [errors.refuse(Code.AMBIGUOUS_VALUE, _ITEMS_IN_DOUBT, whole)]
@@ -91,7 +92,7 @@ def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> 
     `[name, age, name2]` is two people.
     """
     inner = without_null(shape)
-    if not isinstance(inner, Model | Mapping | Union) or all(
+    if not isinstance(inner, _KEYED) or all(
         member.form in (GROUP, RUN) and not member.key for member in members
     ):
         return [[member] for member in members]

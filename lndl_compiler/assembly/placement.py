@@ -47,7 +47,9 @@ class FieldSorter:
         unplaced: list[Unplaced] = []
         for item in members:
             if not item.key and item.form is BODY and (field := model.by_label.get(item.label)):
-                self.by_field.setdefault(field.key, []).append(item.under(()))
+                # A nested model would follow the tag's path again, so the path is taken off.
+                inner = item if type(field.shape) is Scalar else item.under(())
+                self.by_field.setdefault(field.key, []).append(inner)
             elif path := router.path_in(model, item, self.trail):
                 self._place_at(path, item, members)
             elif item.form is GROUP:

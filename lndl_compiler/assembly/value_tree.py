@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
-from attrs import frozen
+from attrs import define, frozen
 
 from ..syntax.nodes import (
     Declaration,
@@ -37,7 +37,8 @@ class Pending:
     name: str
 
 
-class Value(NamedTuple):
+@define
+class Value:
     form: str
     content: Any
     #: The declaration or literal that errors about the value point at.
@@ -62,10 +63,12 @@ class Value(NamedTuple):
     @property
     def members(self) -> "list[Value]":
         """The values inside, with runs expanded. That is slow, so prefer `content`."""
-        members = tree(self.content.opener()).content if self.form is RUN else self.content
         opened: list[Value] = []
-        for member in members:
-            opened += member.members if member.form is RUN else (member,)
+        for member in tree(self.content.opener()).content if self.form is RUN else self.content:
+            if member.form is RUN:
+                opened += member.members
+            else:
+                opened.append(member)
         return opened
 
     @property

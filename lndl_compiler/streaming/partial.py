@@ -142,7 +142,7 @@ class Partial:
     def _with_a_place(self, node: Lvar | RLvar) -> Value | None:
         """Returns the tag's `Value` if its field is known or can be guessed before OUT, or None."""
         value = tagged(BODY, node.content, node)
-        value = value if value.label else value._replace(hint=value.hint or node.alias)
+        value = value if value.label else evolve(value, hint=value.hint or node.alias)
         router = self._binder(ParsedReply("", Program(), {})).router
         if note_name(node) or router.names_part(self._shape, value, ()):
             return None if note_name(node) else value

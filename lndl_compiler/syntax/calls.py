@@ -7,7 +7,7 @@ from lark import Token, Tree, UnexpectedInput
 
 from ..diagnostics import Code, has_errors
 from . import messages
-from .grammar import TooDeepError, lark_parser, pattern
+from .grammar import TooDeepError, parse_tree, pattern
 from .literals import KEYWORDS, LiteralError, has_leading_zero, is_name
 from .node_builder import Key, ValueBuilder
 from .nodes import Call, Entry, Expression, Literal, Object, Reference, Run, walk
@@ -41,7 +41,7 @@ def _by_the_rules(text: str, offset: int, indent: int) -> Call:
     builder, span = _CallBuilder(text, offset, indent), (offset, offset + len(text))
     call = Call("", Object([], *span), builder.problems, *span)
     try:
-        builder.fill(call, lark_parser().parse(text, start="call"))
+        builder.fill(call, parse_tree(text, "call"))
     except UnexpectedInput as failure:
         position = failure_position(failure, text)
         message = messages.bad_call(text, position, expected_terminals(failure))
@@ -55,7 +55,7 @@ def parse_literal(text: str) -> Expression:
     """Parses one literal written as in a call. Raises `LiteralError` for a name or bad syntax."""
     builder = _CallBuilder(text)
     try:
-        entry = Entry((), builder.value(lark_parser().parse(text, start="operand")))
+        entry = Entry((), builder.value(parse_tree(text, "operand")))
     except (UnexpectedInput, TooDeepError):
         raise LiteralError(messages.NOT_A_LITERAL) from None
     builder.refuse_two_readings([entry], 0, len(text))

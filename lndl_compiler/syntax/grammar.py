@@ -10,11 +10,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import lark
-from lark import Lark, Token
-from lark.lark import PostLex
-from lark.lexer import TerminalDef
+from lark import Lark, Token, UnexpectedCharacters
+from lark.common import LexerConf
+from lark.lexer import Lexer, TerminalDef
 from lark.load_grammar import load_grammar
 
 MAX_DEPTH = 32
@@ -37,30 +38,55 @@ class TooDeepError(Exception):
         self.position = position
 
 
-class _Nesting(PostLex):
-    """Enforces `MAX_DEPTH`, and adds empty closing tokens to an OUT that is never closed."""
+class _Lexer(Lexer):
+    """Tries the terminals that the parser can take next, by rank, and enforces `MAX_DEPTH`.
 
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        opened: list[Token] = []
-        token = None
-        for token in stream:
-            kind = token.type
+    Lark's own lexer also counts lines and columns, which triples its time. The input is a text, and
+    the offset to start from. An OUT that is never closed gets empty closing tokens.
+    """
+
+    __future_interface__ = 2
+
+    def __init__(self, conf: LexerConf) -> None:
+        self._ranked = sorted(
+            conf.terminals,
+            key=lambda x: (-x.priority, -x.pattern.max_width, -len(x.pattern.value), x.name),
+        )
+        self._by_state: dict[int, re.Pattern[str]] = {}
+
+    def _pattern_at(self, parser: Any) -> re.Pattern[str]:
+        accepted = parser.parse_conf.states[parser.position]
+        named = (
+            f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in self._ranked if t.name in accepted
+        )
+        return self._by_state.setdefault(parser.position, re.compile("|".join(named) or "(?!)"))
+
+    def lex(self, lexer_state: Any, parser_state: Any) -> Iterator[Token]:
+        text, start = lexer_state.text
+        opened: list[str] = []
+        kind = ""
+        while start < len(text):
+            terminals = self._by_state.get(parser_state.position) or self._pattern_at(parser_state)
+            if not (found := terminals.match(text, start)):
+                raise UnexpectedCharacters(text, start, 0, 0, set(terminals.groupindex))
+            kind, end = found.lastgroup or "", found.end()
             if kind in _CLOSERS:
                 if len(opened) > MAX_DEPTH:
-                    raise TooDeepError(token.start_pos or 0)
-                opened.append(token)
+                    raise TooDeepError(start)
+                opened.append(kind)
             elif kind in _CLOSING:
                 del opened[-1:]  # may be empty: the parser reports an unmatched closing bracket
             elif len(opened) >= MAX_DEPTH and kind in _RUNS:  # a run may nest two more levels
                 depth = len(opened)
-                for mark in pattern("$RUN_STRING|([\\[{])|([\\]}])").finditer(token):
+                for mark in pattern("$RUN_STRING|([\\[{])|([\\]}])").finditer(text, start, end):
                     if (depth := depth + bool(mark[1]) - bool(mark[2])) > MAX_DEPTH + 1:
-                        raise TooDeepError((token.start_pos or 0) + mark.start())
-            yield token
-        if token and opened and opened[0].type in ("OUT_OPEN", "EDIT_OPEN"):
-            missing = ["MISTAKE"] if token.type in ("KEY", "_COLON") else []
-            for kind in missing + [_CLOSERS[opener.type] for opener in reversed(opened)]:
-                yield Token(kind, "", token.end_pos, end_pos=token.end_pos)
+                        raise TooDeepError(mark.start())
+            yield Token(kind, found[0], start, None, None, None, None, end)
+            start = end
+        if opened and opened[0] in ("OUT_OPEN", "EDIT_OPEN"):
+            missing = ["MISTAKE"] if kind in ("KEY", "_COLON") else []
+            for kind in missing + [_CLOSERS[opener] for opener in reversed(opened)]:
+                yield Token(kind, "", start, end_pos=start)
 
 
 def grammar_text() -> str:
@@ -95,7 +121,7 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
         grammar,
         parser="lalr",
         start=["program", "out", "edit", "table", "call", "operand", "plain"],
-        postlex=_Nesting(),
+        lexer=_Lexer,
         maybe_placeholders=False,
         edit_terminals=_make_portable,
     ).save(saved, exclude_options=["edit_terminals"])
@@ -128,6 +154,10 @@ def _built() -> tuple[bytes, dict[str, str]]:
 @cache
 def lark_parser() -> Lark:
     return Lark.load(io.BytesIO(_built()[0]))
+
+
+def parse_tree(text: str, rule: str, start: int = 0) -> Any:
+    return lark_parser().parse((text, start), rule)  # type: ignore[arg-type]
 
 
 @cache

@@ -68,8 +68,11 @@ def indent_in(body: str, indent: int) -> int:
 
 def may_split_a_number(text: str) -> bool:
     """False if `split_number` can find nothing in any list in `text`."""
-    signs = ",\\s|\\s,|\\n|,0[0-9]{2}|,[0-9]{3}\\.[0-9]{2}(?![0-9])"
-    return bool(pattern(",(?<=[0-9],)[0-9]{3}").search(text) and pattern(signs).search(text))
+    return bool(pattern(",(?<=[0-9],)[0-9]{3}").search(text)) and bool(
+        "\n" in text
+        or pattern(",(?:\\s|(?<=\\s,)|0[0-9]{2})").search(text)
+        or pattern("[\\[(]\\s*+$THOUSANDS(?<=\\.[0-9]{2})").search(text)
+    )
 
 
 def split_number(

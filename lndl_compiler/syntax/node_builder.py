@@ -9,7 +9,7 @@ from lark import Token, Tree, UnexpectedInput
 from ..diagnostics import Code, Message, Severity
 from . import messages
 from .cuts import is_json_so_far
-from .grammar import TooDeepError, lark_parser, pattern
+from .grammar import TooDeepError, parse_tree, pattern
 from .literals import (
     KEYWORDS,
     LiteralError,
@@ -108,7 +108,7 @@ class ValueBuilder(Source):
         return [Run(data, written, opener, first, first + len(written))]
 
     def plain_items(self) -> list[Expression]:
-        group = self.value(lark_parser().parse(self.text, start="plain"))
+        group = self.value(parse_tree(self.text, "plain"))
         assert type(group) is Group
         return group.items
 
@@ -286,7 +286,7 @@ def read_header(text: str) -> Column | None:
     """A table's key and columns, such as `items(name,count)`; None if anything is wrong."""
     builder = ValueBuilder(text)
     try:
-        tree: Any = lark_parser().parse(f"{text}:[]", start="table")
+        tree = parse_tree(f"{text}:[]", "table")
     except (UnexpectedInput, TooDeepError):
         return None
     header = builder.column(tree.children[0])

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from attrs import evolve
-from lark import TextSlice, Token, UnexpectedInput
+from lark import Token, UnexpectedInput
 
 from ..diagnostics import Code, Message, Problem, Severity, has_errors, quote
 from . import messages
 from .calls import parse_call
-from .grammar import MAX_DEPTH, TooDeepError, lark_parser, pattern
+from .grammar import MAX_DEPTH, TooDeepError, lark_parser, parse_tree, pattern
 from .literals import indent_in, is_name, unindent
 from .node_builder import ValueBuilder, read_header
 from .nodes import (
@@ -41,6 +41,7 @@ _TAG = (
     "(?:<lvar($HEADER)($PLAIN_TEXT|$LVAR_BODY)($LVAR_CLOSE)"
     "|<lact($HEADER)($PLAIN_CALL|$LACT_BODY)($LACT_CLOSE))$TRAILING_SPACE"
 )
+_OPENER_LENGTH = len("<lvar")
 _INDENTS = re.compile(r"\n([ \t]*+)(?=\S)")
 
 
@@ -94,9 +95,7 @@ class _Block(ValueBuilder):
         if pattern("$LITERAL_OUT").fullmatch(text, position):
             self._add_literal_out(text[position:], position)
         elif position < len(text):
-            child: Any
-            rest: Any = TextSlice(text, position, len(text))
-            for child in lark_parser().parse(rest, start="program").children:
+            for child in parse_tree(text, "program", position).children:
                 if type(child) is not Token:
                     self.outs.append(self.out(child))
                 elif child.type == "TAGS":
@@ -171,7 +170,7 @@ class _Block(ValueBuilder):
         )
         out = kind.of(Object([unreadable_entry(*span)], *span))
         try:
-            out = piece.out(lark_parser().parse(written, start=rule))
+            out = piece.out(parse_tree(written, rule))
         except TooDeepError as failure:
             piece.report(Code.TOO_DEEP, messages.TOO_DEEP, failure.position, failure.position + 1)
         except UnexpectedInput as failure:
@@ -199,39 +198,44 @@ class _Block(ValueBuilder):
 
     def _declare(self, start: int, header: str, body: str, end: int) -> None:
         """Adds a declaration. `header` is the opening tag after its name, like ` Line.qty q>`."""
-        body_start = start + len("<lvar") + len(header)
-        words = header[:-1].split()
+        words, body_start = header[:-1].split(), start + _OPENER_LENGTH + len(header)
         if not header.isascii() and not all(map(is_name, words)):
             cause = f"{quote(' '.join(words))} is not a name."
             message = Message(cause, "Use letters, digits, `_` and `-`.")
             self.report(Code.SYNTAX, message, start, body_start)
         model, dot, field = words[0].partition(".")
-        if len(field) > 2 * MAX_DEPTH and field.count(".") > MAX_DEPTH:
+        if "." in field and field.count(".") > MAX_DEPTH:
             self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, body_start)
             field = field.partition(".")[0]
-        alias = words[-1].rpartition(".")[2]
-        hint = model if len(words) > 1 and not dot else None
-        cdata = _cdata(body) if "<" in body else None
-        if cdata:
-            body, body_start = body[cdata[0] : cdata[1]], body_start + cdata[0]
-        elif "<" in body and pattern("$CDATA_OPEN").match(body):
-            self.report(Code.AMBIGUOUS_VALUE, messages.TEXT_AFTER_CDATA, start, body_start)
-        span = self.offset + start, self.offset + end
-        if self.text[start + 2] == "a":
+        if len(words) == 1:
+            alias, hint = words[0].rpartition(".")[2], None
+        else:
+            alias, hint = words[1], None if dot else model
+        is_call, is_cdata = self.text[start + 2] == "a", False
+        if "<" in body:
+            if cdata := _cdata(body):
+                body, body_start, is_cdata = body[cdata[0] : cdata[1]], body_start + cdata[0], True
+            elif pattern("$CDATA_OPEN").match(body):
+                self.report(Code.AMBIGUOUS_VALUE, messages.TEXT_AFTER_CDATA, start, body_start)
+            if not (is_cdata or is_call):
+                self._warn_of_tag(body, body_start)
+        start, end = self.offset + start, self.offset + end
+        if is_call:
             call = body.strip()
             parsed = parse_call(call, self.offset + body_start + body.find(call[:1]), self.indent)
             call, owner = unindent(call, indent_in(call, self.indent)), model if dot else None
-            self.declarations.append(Lact(owner, field or None, alias, call, hint, *span, parsed))
+            self.declarations.append(
+                Lact(owner, field or None, alias, call, hint, start, end, parsed)
+            )
             return
-        if not cdata and "<" in body:
-            self._warn_of_tag(body, body_start)
         if "\n" in body:
-            content, exact, lost = self._lines(body, bool(cdata))
+            content, exact, lost = self._lines(body, is_cdata)
         else:
-            content, exact, lost = body if cdata else body.strip(), body, None
-        rest = *span, exact, bool(cdata), lost
+            content, exact, lost = body if is_cdata else body.strip(), body, None
         self.declarations.append(
-            Lvar(model, field, alias, content, *rest) if dot else RLvar(alias, content, hint, *rest)
+            Lvar(model, field, alias, content, start, end, exact, is_cdata, lost)
+            if dot
+            else RLvar(alias, content, hint, start, end, exact, is_cdata, lost)
         )
 
     def _lines(self, body: str, is_cdata: bool) -> tuple[str, str, bool | None]:
@@ -262,7 +266,7 @@ def _levels(node: Node) -> int:
 
 
 def _open_out(written: str, offset: int) -> Group | Object:
-    return _Block(written, offset, 0).out(lark_parser().parse(written, start="out")).as_object()
+    return _Block(written, offset, 0).out(parse_tree(written, "out")).as_object()
 
 
 def _cdata(body: str) -> tuple[int, int] | None:
@@ -327,7 +331,7 @@ def readable_tokens(text: str, rule: str = "program") -> Iterator[tuple[str, str
     """
     header = ""
     with suppress(UnexpectedInput, TooDeepError):
-        for token in lark_parser().parse_interactive(text, rule).iter_parse():
+        for token in lark_parser().parse_interactive((text, 0), rule).iter_parse():
             if token.type == "LITERAL_OUT":
                 yield from readable_tokens(token.value, "out")
             elif token.type == "TAGS":

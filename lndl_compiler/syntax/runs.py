@@ -18,7 +18,7 @@ from .tables import Column, plain_rows
 ReadHeader = Callable[[str], Column | None]
 
 # Matches alternate between the text up to a bare key, and that key with any table columns.
-_DATA_OR_KEY = '(?:[^"A-Za-z_]++|$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))++|[^:]++'
+_DATA_OR_KEY = '[^"A-Za-z_]++(?:(?:$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))[^"A-Za-z_]*+)*+|[^:]++'
 _TRAILING_COMMA = ",\\s*+[\\]}]"
 _SPACED_CELL = "(?<!\\]),\\s|,\\s++[^\\[\\]]|\\s,"
 _NUMBERS, _CONTAINERS = (int, float), frozenset({list, dict})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 from attrs import define, evolve
@@ -64,7 +65,7 @@ def plain_rows(header: Column, rows: Any) -> list[dict[str, Any]] | None:
     first = names[0].casefold()
     if any(repeats_header(names, r) for r in rows if str(r[0]).casefold() == first):
         return None
-    objects = [dict(zip(names, row, strict=True)) for row in rows]
+    objects = list(map(dict, map(zip, repeat(names), rows)))
     for name, column in zip(names, columns, strict=True):
         for each in objects if column.columns else ():
             if (inner := plain_rows(column, each[name])) is None:

@@ -31,6 +31,10 @@ class _Shape:
     preprocessed: bool = attribute(default=False, kw_only=True)
 
     @cached_property
+    def is_recursive(self: Any) -> bool:
+        return any(self in children(shape) for shape in reachable(self))
+
+    @cached_property
     def kept_types(self) -> frozenset[type]:
         """The Python types of the JSON scalars that this shape takes without conversion."""
         scalar = self.scalar if isinstance(self, Union) else self
@@ -188,12 +192,12 @@ def takes_text(shape: Shape) -> bool:
 
 
 def is_container(shape: Shape) -> bool:
-    return not isinstance(shape, Scalar | Anything)
+    return type(shape) is not Scalar and type(shape) is not Anything
 
 
 def without_null(shape: Shape) -> Shape:
     """Returns `X` for `X | None` if `X` is a container, and any other shape unchanged."""
-    if isinstance(shape, Union) and len(shape.options) == 1:
+    if type(shape) is Union and len(shape.options) == 1:
         if shape.scalar is None or (shape.scalar.kinds is Kind.NULL and not shape.scalar.choices):
             return shape.options[0].shape
     return shape
