@@ -91,7 +91,9 @@ def test_a_file_of_mixed_endings_is_matched_as_the_model_read_it(folder):
         ("a\nb\n", "", "c\n"),
     ],
 )
-def test_whole_lines_in_tags_replace_whole_lines_or_nothing(folder, old, new, edited):
+def test_a_whole_line_edit_given_in_tags_is_applied_as_whole_lines_or_refused(
+    folder, old, new, edited
+):
     folder.write_file("a.txt", "a\nb\nc\n")
     tags = f"<lvar old>\n{old}</lvar>", f"<lvar new>\n{new}</lvar>"
     chat = Script(block(*tags, '<lact e>edit_file("a.txt", old, new)</lact>'), ANSWER)

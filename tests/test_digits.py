@@ -107,7 +107,7 @@ def test_a_turn_keeps_every_digit_over_rpc():
     assert ended["value"] == rpc("turn.resume", turn=ended["turn"])["value"] == {"x": Decimal(LONG)}
 
 
-def test_a_result_over_rpc_is_shown_and_answered_with_whole():
+def test_an_rpc_result_keeps_every_digit_in_the_next_prompt_and_in_the_answer():
     schema = {"properties": {"x": NUMBER}}
     turn = rpc("turn.start", instruction="Go.", tools=[PAY], schema=schema, policy="inline")["turn"]
 
@@ -155,7 +155,7 @@ def test_langgraph_keeps_every_digit_through_a_checkpoint(wrap):
     assert got == PAID
 
 
-def test_langgraph_gives_no_text_for_a_number_that_a_float_holds():
+def test_langgraph_passes_a_short_decimal_to_a_tool_as_a_float_not_a_string():
     def write(cell: float | str) -> str:
         """Write."""
         return repr(cell)

@@ -61,7 +61,7 @@ def test_the_readmes_extraction_example_runs_and_matches_its_file(provider):
     assert "\n".join(lines) in (EXAMPLES.parent / "README.md").read_text(encoding="utf-8")
 
 
-def test_a_conversation_with_an_image_a_tool_and_a_streamed_answer(provider, tmp_path):
+def test_the_conversation_example_sends_an_image_calls_a_tool_and_streams(provider, tmp_path):
     (image := tmp_path / "shelf.png").write_bytes(b"\x89PNG")
     answer = '```lndl\nOUT{{item:"lamp",order:{},reason:"There are 7 in the storeroom."}}\n```'
     provider.script = ['<lact n>stock(item="lamp")</lact>', answer.format(3), answer.format(13)]
@@ -79,7 +79,7 @@ def test_the_node_client_drives_a_turn():
     assert output("node", "node/turn.mjs").endswith('success\n{"port":8421,"workers":4}\n')
 
 
-def test_a_support_conversation_with_a_refund_that_is_approved_later(provider, tmp_path):
+def test_the_support_example_pays_a_refund_only_after_it_is_approved(provider, tmp_path):
     def desk(*command, replies):
         provider.script = list(replies)
         settings = {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "none"}
@@ -118,7 +118,7 @@ def test_two_processes_that_approve_at_once_pay_once(provider, tmp_path):
         assert db.execute("select * from refunds").fetchall() == [(1, 11)]
 
 
-def test_a_thousand_rows_from_a_server_that_cuts_every_reply(provider, tmp_path):
+def test_the_long_table_example_gets_all_1000_rows_though_replies_are_cut(provider, tmp_path):
     listed = rows(1000)
 
     def cut(request):

@@ -62,7 +62,7 @@ def importers(*packages):
         ),
     ],
 )
-def test_who_may_import_what(imported, allowed_in):
+def test_restricted_modules_are_imported_only_by_the_packages_allowed_to(imported, allowed_in):
     assert {module for module in importers(*imported) if not within(module, *allowed_in)} == set()
 
 

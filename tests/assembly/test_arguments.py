@@ -89,14 +89,14 @@ def test_a_value_passed_to_a_finished_call_is_not_reported_as_unused():
     assert arguments("<lvar v>x</lvar>\n<lact a>f(x=v)</lact>\nOUT{n: [a]}", {"a": 1}) == {}
 
 
-def test_a_note_is_as_exact_in_a_later_round():
+def test_a_note_passed_as_an_argument_in_a_later_round_keeps_its_whitespace():
     declared = Compiler().compile("<lvar note.src s>\n  a\n  b\n</lvar>")
     notes = pickle.loads(pickle.dumps(declared)).notes
     assert notes == {"src": "a\nb"}
     assert arguments("<lact a>f(x=note.src)</lact>", notes=notes) == {"a": {"x": "  a\n  b\n"}}
 
 
-def test_an_earlier_result_needs_chains():
+def test_an_earlier_result_as_an_argument_is_refused_unless_chains_are_on():
     assert error("<lact a>f(x=r)</lact>", {"r": 1})[:2] == ("invalid-call", "r")
 
 
@@ -140,7 +140,7 @@ RESULTS = {
         ('odd["a b"][3]', None),
     ],
 )
-def test_a_path_reads_data(path, expected):
+def test_a_dotted_or_indexed_argument_picks_that_part_of_an_earlier_result(path, expected):
     assert arguments(f"<lact a>f(x={path})</lact>", RESULTS, chains=True) == {"a": {"x": expected}}
 
 
@@ -270,7 +270,7 @@ def test_a_value_means_the_same_in_out_and_as_an_argument(name, body, written, c
         assert found.code == code
 
 
-def test_a_literal_keeps_its_kind_and_takes_its_type():
+def test_a_literal_argument_converts_to_a_compatible_type_and_is_otherwise_refused():
     given = arguments("<lact a>tool(count=12.0, mode=slow)</lact>", tools=[tool])["a"]
     assert repr(given) == "{'count': 12, 'mode': 'slow'}"
     for written in ('count="five"', "text=5.5", 'tags="a"', 'mode="Slow"', 'edits=[["a"]]'):
@@ -326,7 +326,7 @@ def test_an_argument_with_one_reading_converts(written, read):
         's=“a", either="3”',
     ],
 )
-def test_no_other_argument_converts(written):
+def test_an_ambiguous_or_malformed_argument_is_refused_instead_of_converted(written):
     assert not Compiler(tools=[kinds]).compile(f"<lact a>kinds({written})</lact>").ok
 
 

@@ -270,7 +270,7 @@ class Outline(typing.TypedDict):
     parts: "list[Outline]"
 
 
-def test_dataclasses_named_tuples_and_typed_dicts():
+def test_dataclasses_named_tuples_and_typed_dicts_are_filled_from_a_reply():
     reply = "<lvar Point.x p>1.5</lvar>OUT{at: [p], pair: [1, 'b'], parts: [{at: [2], parts: []}]}"
     assert loads(reply, Outline) == {
         "at": Point(1.5),
@@ -303,7 +303,7 @@ def test_pydantics_config_aliases_and_validators_still_apply():
     check(reply.replace("price: p", "price: 1"), Strict, INVALID)
 
 
-def test_schemas_that_pydantic_would_not_write():
+def test_a_schema_with_all_of_type_lists_and_a_root_reference_is_filled():
     base = {"type": "object", "properties": {"id": {"type": ["integer", "null"]}}}
     schema = {
         "definitions": {"base": base},

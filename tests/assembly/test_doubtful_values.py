@@ -75,7 +75,9 @@ CONTACT = {"name": "Ann", "email": "a@x"}
         (Person, "", '["Ann", 30]', AMBIGUOUS),
     ],
 )  # fmt: skip
-def test_position_never_overrides_a_name(annotation, declared, written, expected):
+def test_listed_aliases_fill_fields_by_name_before_position_or_are_refused(
+    annotation, declared, written, expected
+):
     field_gives(annotation, declared, written, expected)
 
 
@@ -123,7 +125,9 @@ def test_a_label_that_contradicts_its_key_is_refused(target, declared, entries, 
         (Address, "", '["Lyon", "FR"]', [{"city": "Lyon", "country": "FR"}]),
     ],
 )  # fmt: skip
-def test_a_flat_list_that_could_be_one_item_or_several(item, declared, written, expected):
+def test_a_flat_list_is_refused_if_it_could_be_one_item_or_several(
+    item, declared, written, expected
+):
     field_gives(list[item], declared, written, expected)
 
 
@@ -147,7 +151,9 @@ def test_a_flat_list_that_could_be_one_item_or_several(item, declared, written, 
         (Any, "", "00742", AMBIGUOUS),
     ],
 )
-def test_null_bodies_dotted_thousands_and_leading_zeros(annotation, declared, written, expected):
+def test_null_bodies_dotted_thousands_and_leading_zeros_are_refused_if_ambiguous(
+    annotation, declared, written, expected
+):
     field_gives(annotation, declared, written, expected)
 
 
@@ -172,7 +178,7 @@ def test_null_bodies_dotted_thousands_and_leading_zeros(annotation, declared, wr
         ],
     ],
 )
-def test_the_lines_of_a_lists_only_body(body, expected):
+def test_a_lone_body_in_a_list_is_split_into_items_by_line_or_refused_if_unclear(body, expected):
     field_gives(list[str], f"a={body}", "[a]", expected)
     field_gives(list[str], f"a={body}", "[[a]]", [body.strip()])
 
@@ -186,7 +192,7 @@ def test_the_lines_of_a_lists_only_body(body, expected):
         (Literal["a", "b"], "OUT{x: c}", "or write one of `a`, `b`"),
     ],
 )
-def test_an_undeclared_alias_is_not_told_to_take_quotes_that_would_mislead(
+def test_advice_for_an_undeclared_alias_omits_quoting_where_it_would_mislead(
     annotation, reply, advice
 ):
     (found,) = Compiler(holder(annotation)).compile(reply).diagnostics
@@ -266,7 +272,9 @@ def test_a_windows_path_in_a_json_body_is_not_decoded():
         (list[str], '["None"]', ["None"]),
     ],
 )
-def test_a_string_where_a_list_or_an_object_belongs(annotation, value, expected):
+def test_a_json_string_given_for_a_list_or_object_is_decoded_unless_in_doubt(
+    annotation, value, expected
+):
     check_both(f"OUT{{x:{value}}}", holder(annotation), _held(expected))
 
 
@@ -319,7 +327,7 @@ def test_columns_in_the_quotes_of_a_key_are_not_dropped():
         ('<lvar q>x</lvar><lact r>f(q)</lact>OUT{name:["q"],about:r}', {"name": "q", "about": "y"}),
     ],
 )
-def test_a_string_that_spells_an_unused_alias(reply, expected):
+def test_a_string_that_spells_an_unused_alias_is_refused_as_ambiguous(reply, expected):
     check_both(reply, Topic, expected, results={"r": "y"})
 
 

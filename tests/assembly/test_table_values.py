@@ -45,13 +45,15 @@ PEN = {"name": "pen", "count": 1, "tags": [], "size": "s"}
         (dict[str, str], '<lvar a>{"k": 1}</lvar>OUT{x:{"a.py":a}}', {"a.py": '{"k": 1}'}),
     ],
 )  # fmt: skip
-def test_cells_and_compact_values(annotation, reply, expected):
+def test_table_cells_and_compact_values_convert_to_the_fields_type_or_are_refused(
+    annotation, reply, expected
+):
     expected = expected if isinstance(expected, Refused) else {"x": expected}
     check_both(reply, holder(annotation), expected, results={"r": "pen", "n": 3})
 
 
 @pytest.mark.parametrize("target", [list[Part], RootModel[list[Part]], tuple[Part, ...]])
-def test_a_target_that_is_a_list(target):
+def test_a_table_in_out_fills_a_target_that_is_itself_a_list(target):
     check_both('OUT{parts(name):[["pen"]]}', target, [PEN])
 
 

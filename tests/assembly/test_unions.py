@@ -190,7 +190,7 @@ class Cents(TypedDict):
         (holder(Verdict).model_json_schema()["$defs"]["Reject"], []),
     ],
 )
-def test_which_members_need_a_name(annotation, names):
+def test_only_look_alike_members_that_build_different_classes_need_a_class_name(annotation, names):
     assert [model.names[0] for model in members_to_name(analyse(annotation).shape)] == names
 
 
@@ -210,7 +210,7 @@ def test_validators_and_constraints_tell_members_apart_and_run_once():
     assert (type(value), value.n, seen) == (odd, 30, [0, 1])
 
 
-def test_a_discriminator_function_chooses():
+def test_a_discriminator_function_chooses_the_union_member():
     members = Annotated[Approve, Tag("ok")] | Annotated[Reject, Tag("late")]
     target = holder(Annotated[members, Discriminator(lambda data: data["reason"])])
     assert loads(f"OUT{{x: {LATE}}}", target).x == REJECTED
@@ -278,18 +278,18 @@ def shouted(rows):
         (lambda rows: shouted(rows[1:]), None),
     ],
 )  # fmt: skip
-def test_names_outlast_a_validator_that_rebuilds_the_data(prepare, expected):
+def test_member_choices_survive_a_validators_copy_or_reorder_or_are_refused(prepare, expected):
     target = holder(Annotated[list[Verdict], BeforeValidator(prepare)])
     value = Compiler(target).compile('OUT{x: [{Reject: "b"}, {Approve: "a"}, {Reject: "a"}]}').value
     assert (value and " ".join(f"{type(v).__name__}:{v.reason}" for v in value.x)) == expected
 
 
-def test_changed_copies_of_one_member_keep_its_name():
+def test_the_only_named_member_is_still_chosen_after_a_validator_edits_its_data():
     target = holder(Annotated[list[Verdict], BeforeValidator(shouted)])
     assert loads('OUT{x: [{Reject: "b"}]}', target).x == [Reject(reason="B")]
 
 
-def test_copies_are_matched_in_the_order_of_the_fields():
+def test_member_choices_stay_with_their_fields_when_a_validator_copies_the_data():
     class Both(BaseModel):
         first: Verdict
         second: Verdict
@@ -303,7 +303,7 @@ def test_copies_are_matched_in_the_order_of_the_fields():
     assert (both.first, both.second) == (REJECTED, APPROVED)
 
 
-def test_a_name_outlasts_a_models_own_init_and_a_lazy_iterable():
+def test_the_named_member_is_chosen_under_a_custom_init_or_a_lazy_iterable():
     class Own(BaseModel):
         x: list[Verdict]
 
@@ -343,7 +343,7 @@ def test_a_validator_that_runs_first_gets_literals_as_written(annotation, writte
 
 
 @pytest.mark.parametrize("written", ["true", '"nan"', '"12.000"'])
-def test_a_validator_that_runs_first_lets_no_doubtful_number_by(written):
+def test_a_doubtful_number_is_still_refused_under_a_before_validator(written):
     target = holder(Annotated[list[int], BeforeValidator(lambda data: data)])
     assert not Compiler(target).compile(f"OUT{{x: [{written}]}}").ok
 

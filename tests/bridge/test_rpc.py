@@ -33,7 +33,7 @@ def call(method, **params):
     return response.get("result") or response["error"]
 
 
-def test_compile_lint_and_guidance():
+def test_compile_lint_and_guidance_return_their_results_over_rpc():
     compiled = call("compile", reply="<lvar note.k a>2</lvar> OUT{n: [a]}", schema=SCHEMA)
     assert compiled == {
         "ok": True,
@@ -130,7 +130,7 @@ def test_a_call_that_began_takes_its_result_but_is_not_run_again():
     assert (resumed["next"], resumed["interrupted"]) == ("ask", step["calls"])
 
 
-def test_tables_and_the_name_of_a_finish_reason():
+def test_tables_compile_over_rpc_and_a_repair_names_the_cut_reason():
     table = 'OUT{rows(id,name):[[1,"a"],[2,"b"]]}'
     rows = {"rows": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]}
     step = call("turn.start", instruction="Go.", schema={"type": "object"})
@@ -201,7 +201,7 @@ def damaged(node):
 
 
 @pytest.mark.parametrize("policy", ["agent", "inline"])
-def test_a_damaged_turn_is_never_the_servers_fault(policy):
+def test_a_damaged_saved_turn_never_gives_an_internal_error(policy):
     step = call(
         "turn.start", instruction="Go.", tools=TOOLS, policy={"name": policy, "chains": True}
     )

@@ -283,7 +283,7 @@ def test_ordinary_calls_run_with_no_warning(reply):
         f"````markdown\n{fenced(RM)}\n````",
     ],
 )
-def test_a_call_outside_the_fence_that_is_plainly_not_meant(outside):
+def test_a_quoted_or_mentioned_call_outside_the_fence_is_ignored_silently(outside):
     assert read(f"{outside}\n{fenced(LS)}") == ("b", [], [])
 
 
@@ -318,6 +318,6 @@ def test_another_answer_after_the_fence_is_refused(after):
         '<think>OUT{city: "Lyon"}</think>',
     ],
 )
-def test_an_out_after_the_fence_that_changes_nothing(after):
+def test_an_out_repeated_or_mentioned_after_the_fence_leaves_the_answer_unchanged(after):
     assert PLAIN.compile(f"{ANSWER}\n{after}").value == {"city": "Paris", "days": 2}
     assert PLAIN.compile(f'OUT{{city: "Lyon"}}\n{ANSWER}').ok

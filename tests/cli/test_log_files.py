@@ -102,13 +102,13 @@ def test_workers_load_a_schema_from_a_file(lndl):
     assert outcome(*rows(done)) == {"n": "1"}
 
 
-def test_a_hosts_own_finish_reason(lndl):
+def test_an_unknown_finish_reason_is_an_error_unless_the_flag_adds_it(lndl):
     given = log(chat(reason="ALL_DONE"))
     assert "ALL_DONE" in rows(lndl("parse", "--jsonl", stdin=given))[0]["diagnostics"][0]["message"]
     assert outcomes(lndl("parse", "--jsonl", "--finish-reason=all_done", stdin=given)) == [{"n": 1}]
 
 
-def test_several_choices_are_named_or_read(lndl):
+def test_only_the_first_choice_is_read_with_a_hint_unless_all_choices_is_set(lndl):
     choices = [chat(text)["choices"][0] for text in (GOOD, "OUT{n: x}", "OUT{n: y}")]
     files = {"l.jsonl": log({"choices": choices})}
     done = lndl("parse", "l.jsonl", files=files)
@@ -118,7 +118,7 @@ def test_several_choices_are_named_or_read(lndl):
     assert (done.stderr, Path("again.jsonl").read_text()) == ("", files["l.jsonl"])
 
 
-def test_chains_and_bare_json_are_options(lndl):
+def test_chained_calls_and_bare_json_are_accepted_only_with_their_flags(lndl):
     given = log('{"n": 1}', "<lact a>f()</lact><lact b>g(x=a.id)</lact>")
     assert [row["ok"] for row in rows(lndl("parse", "--jsonl", stdin=given))] == [False, False]
     first, second = rows(lndl("parse", "--jsonl", "--chains", "--allow=bare-json", stdin=given))

@@ -40,7 +40,7 @@ def test_failed_csv_rows_are_copied_as_they_were(lndl, delimiter, jobs):
     assert (done.exit_code, done.stderr) == (1, "")
 
 
-def test_failed_rows_with_other_columns_join_and_gain_no_formula(lndl):
+def test_failed_csv_rows_merge_their_columns_and_no_cell_becomes_a_formula(lndl):
     files = {"a.csv": "id,Text\n-1, =A1\n2,b,extra\n", "b.csv": 'text;n; @x;id\n"c;d";1.10;+3;4\n'}
     lndl("parse", *files, "--failed=f.tsv.gz", files=files)
     expected = [["id", "Text", "n", " @x"], ["-1", " =A1", "", ""], ["2", "b", "", "", "extra"]]
@@ -102,7 +102,7 @@ def test_failed_records_go_to_a_pipe_and_outlast_ctrl_c():
 
 
 @pytest.mark.parametrize("more", [{}, {"text": "Go."}])
-def test_fix_leaves_a_log_of_another_name_alone(lndl, more):
+def test_fix_refuses_to_change_a_json_lines_log_with_a_dot_log_suffix(lndl, more):
     given = log("No.", more | {"response": "OUT {n: 1}"})
     done = lndl("lint", "--fix", "day.log", files={"day.log": given})
     assert (done.exit_code, Path("day.log").read_text()) == (2, given)

@@ -28,7 +28,7 @@ def test_the_compact_invoice_is_the_same_invoice(lndl):
     "saved",
     [str, lambda t: "\ufeff" + t, lambda t: t.replace("\n", "\r\n"), lambda t: f"\n\n{t.strip()}"],
 )
-def test_files_as_people_save_them(lndl, saved):
+def test_files_with_a_bom_crlf_blank_lines_or_non_ascii_names_are_read(lndl, saved):
     files = {"ma réponse.txt": saved(REPLY), "mon schéma.json": saved(SCHEMA)}
     done = lndl("parse", "ma réponse.txt", "--schema", "mon schéma.json", files=files)
     assert done.stdout == '{\n  "city": "里昂",\n  "days": 3\n}\n'

@@ -76,7 +76,7 @@ def test_records_with_no_expected_answer_are_named(lndl):
 
 
 @pytest.mark.parametrize("command", ["parse", "stats"])
-def test_failed_with_expect_copies_wrong_answers(lndl, command):
+def test_the_failed_flag_also_copies_answers_that_differ_from_the_expected_one(lndl, command):
     records = [{"text": text, "e": {"n": 1}} for text in (GOOD, "OUT{n: 2}", "OUT{n: x}")]
     files = {"l.jsonl": log(*records)}
     done = lndl(command, "l.jsonl", "--expect=e", "--failed=f.jsonl", files=files)
@@ -160,7 +160,7 @@ def test_a_failing_group_of_an_inspect_log_is_one_click_from_the_top(opened):
     assert 0 < examples(page).bounding_box()["y"] < 400
 
 
-def test_the_worst_group_and_field_have_examples_wherever_they_stand(opened):
+def test_the_worst_group_and_field_get_examples_even_when_last_in_the_log(opened):
     def record(group, text):
         return {"text": text, "g": f"{'prompts/invoices/' * 8}v{group}", "e": {"a": 1, "z": 1}}
 
@@ -293,7 +293,7 @@ def test_refusals_count_and_show_what_the_host_said(opened):
     )
 
 
-def test_a_group_opens_on_its_own_commonest_failure_marked_and_in_view(opened):
+def test_the_worst_group_link_shows_its_commonest_failure_highlighted_and_in_view(opened):
     def record(group, last):
         text = "OUT{n:[\n" + "1,\n" * 200 + f"{last}]}}"
         return {"text": text, "e": {"n": [1] * 201}, "g": f"{'x' * 70}/{group}/{'y' * 70}"}
@@ -316,13 +316,13 @@ def test_a_group_opens_on_its_own_commonest_failure_marked_and_in_view(opened):
     assert page.evaluate("document.activeElement.id") == "replies"
 
 
-def test_by_path_in_one_file_means_only_the_records_own_field(lndl):
+def test_grouping_one_file_by_path_uses_the_records_path_field_not_the_file_name(lndl):
     files = {"l.jsonl": log({"text": GOOD, "path": "a"}, {"text": GOOD})}
     done = lndl("stats", "l.jsonl", "--by=path", "--format=json", files=files)
     assert list(json.loads(done.stdout)["groups"]) == ["(none)", "a"]
 
 
-def test_the_headline_has_every_known_fault_of_a_partly_labelled_log(opened):
+def test_the_headline_counts_wrong_answers_and_unlabelled_compile_failures(opened):
     labelled = [{"text": f"OUT{{n: {n}}}", "e": {"n": 1}} for n in [1] * 40 + [2] * 15]
     page = opened("-", "--expect=e", stdin=log(*labelled, *[GOOD] * 91, *["OUT{n: x}"] * 4))
     assert "19 of 59" in page.inner_text("h1") and "15 of 55" in page.inner_text("#codes")
@@ -338,5 +338,5 @@ def test_not_even_force_replaces_the_schema(lndl, command):
 @pytest.mark.parametrize(
     "stored", ['{"prompt": "As in OUT{n: 0}", "a": "I', "{'p': 'As in OUT{n: 0}'}"]
 )
-def test_a_broken_wrapper_is_not_the_reply(lndl, stored):
+def test_malformed_json_around_a_reply_is_a_bad_record(lndl, stored):
     assert stats(lndl, "-", stdin=log({"output": stored}))["codes"][0]["code"] == "bad-record"

@@ -267,7 +267,7 @@ def test_the_compact_form_has_tables_and_tags_for_text(engine):
 
 
 @each_engine
-def test_the_header_that_is_taught_can_be_written(engine):
+def test_the_grammar_accepts_the_table_header_that_the_guidance_shows(engine):
     def save(teams: list[Team]): ...
 
     columns = "(name,orders(id,lines(sku,count)),best.sku,best.count,spare,below)"

@@ -121,7 +121,7 @@ def test_a_list_inside_a_faulty_item_is_kept_too():
     assert codes(after(compiler, 'OUT{a:[[1,2,"x"]]}', "OUT{a:[[3]]}")) == ["lost-items"]
 
 
-def test_a_target_that_is_a_list_or_a_dict():
+def test_a_draft_of_a_list_or_dict_target_can_be_mended_or_continued():
     first = Compiler(list[int]).compile('OUT{value:[1,"x"]}')
     assert first.diagnostics[0].value_path == (1,) and "EDIT{value[1]:" in first.draft.prompt
     assert after(Compiler(list[int]), 'OUT{value:[1,"x"]}', "EDIT{value[1]:2}").value == [1, 2]
@@ -210,7 +210,7 @@ TEAMS = Compiler(list[Team])
 CUT_TEAM = 'OUT{value(name,members(desc,qty,price),room):[["A",[["x",1,2],["y",1,2],["z"'
 
 
-def test_a_cut_inside_an_inner_table_shows_the_whole_template():
+def test_a_cut_in_an_inner_table_prompts_for_the_rest_of_both_tables():
     draft = TEAMS.compile(CUT_TEAM).draft
     inner, outer = "(desc,qty,price)", "(name,members(desc,qty,price),room)"
     template = f"EDIT{{value[0].members[2:]{inner}:[...],value[0].room:...,value[1:]{outer}:[...]}}"
@@ -301,7 +301,7 @@ def test_a_streamed_item_is_the_final_one_or_is_taken_back():
     assert items(Annotated[list[int], AfterValidator(sorted)], "OUT{value:[2,1]}") == ([1, 2],) * 2
 
 
-def test_an_item_that_has_only_begun_makes_no_repeat_of_the_next():
+def test_continuing_a_just_opened_item_is_not_mistaken_for_repeating_items():
     rest = "EDIT{value[2][0:]:[5,6],value[3:]:[[7,8]]}"
     assert len(after(Compiler(list[list[int]]), "OUT{value:[[1,2],[3,4],[", rest).value) == 4
 

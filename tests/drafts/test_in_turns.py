@@ -42,7 +42,7 @@ def test_a_turn_goes_on_from_each_cut_across_restores(policy):
     assert last.result.value == expected(ROWS) and all(each.refused for each in earlier)
 
 
-def test_one_cell_is_mended_and_its_stream_is_not_closed():
+def test_a_reply_with_one_bad_cell_is_streamed_to_its_end_and_mended_by_an_edit():
     script, kinds = Script(f"{BAD}\nThat is all.", '{"lines": [], "total": 0}', MEND), []
     outcome = run(
         "Go.",
@@ -59,7 +59,7 @@ def test_one_cell_is_mended_and_its_stream_is_not_closed():
     assert kinds.count("item") == 59
 
 
-def test_a_short_answer_is_asked_for_whole():
+def test_a_short_faulty_answer_is_asked_for_again_in_full_not_as_an_edit():
     turn = start("agent", Stock)
     error = say(turn, 'OUT{item:"ink",count:"some"}').error
     assert "whole answer" in error and "EDIT" not in error
@@ -156,7 +156,7 @@ def test_an_edit_with_no_draft_is_a_repair_and_a_mention_of_one_is_prose():
     assert say(start("agent"), mention).output.answer == mention
 
 
-def test_a_cut_among_the_tags_of_a_list_asks_for_the_text_inside_out():
+def test_a_list_answer_cut_among_its_tags_is_told_to_start_with_out():
     assert (
         "Start with `OUT`"
         in say(start("agent", Statement), "<lvar a>x</lvar><lvar b>y", truncated=True).error
@@ -173,7 +173,7 @@ def test_cut_prose_is_joined_in_every_loop(loop):
     assert loop(lambda told: next(replies), [], {}, None).answer == f"Run this:\n{REST}"
 
 
-def test_cut_prose_lasts_through_a_restore_and_calls_drop_it():
+def test_cut_prose_survives_a_restore_but_is_dropped_if_a_call_follows():
     turn = start("agent")
     say(turn, CUT_TEXT)
     say(joined := Turn.restore(turn.save()), REST)

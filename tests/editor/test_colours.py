@@ -6,7 +6,7 @@ from lndl_compiler.syntax.words import words
 from tests.conformance.cases import CASES
 
 
-def test_each_word_has_its_kind():
+def test_each_token_gets_the_highlighting_kind_for_its_role():
     text = 'Say OUT. <lact A.b c>f(x=r"y", n=u.id)</lact> OUT{t(a,b):[[1,null]], # c\n "k":c}'
     assert [f"{word.kind} {text[word.start : word.end]}" for word in words(text)] == [
         *("macro <lact", "type A.b", "variable c", "macro >", "function f", "parameter x"),

@@ -80,7 +80,7 @@ async def test_quick_keystrokes_end_in_the_last_texts_findings(editor):
     assert published < 50
 
 
-async def test_hover_completion_definition_and_colours(editor):
+async def test_the_server_answers_hover_completion_definition_and_colour_requests(editor):
     await editor.start()
     await editor.open("a.md", "")
     client, fence = editor.client, "Text.\n\n```lndl\n{}\n```\n".format
@@ -138,7 +138,7 @@ async def test_a_changed_or_broken_schema_and_settings_are_picked_up(editor):
 
 
 @pytest.mark.parametrize("trusted", [[], ["."], ["/elsewhere"]])
-async def test_a_strangers_python_is_not_run(editor, trusted):
+async def test_python_in_an_untrusted_folder_is_not_run(editor, trusted):
     await editor.start(trusted)
     assert await editor.open("a.lndl", BAD_CELL) == []
     assert await editor.open("b.lndl", "OUT{a: zz}") == ["undeclared-alias"]

@@ -101,7 +101,7 @@ def test_a_placeholder_is_an_unknown_value(lndl, body, codes):
     assert [code for *_, code in found(lndl, "p.j2", "--schema", "s.json", files=files)] == codes
 
 
-def test_the_ways_that_python_builds_a_prompt(lndl):
+def test_examples_in_docstrings_f_strings_and_joined_strings_are_linted(lndl):
     text = textwrap.dedent('''\
         def prompt(city, reply):
             """

@@ -52,7 +52,7 @@ def test_a_broken_example_is_checked_or_named(lndl, name, text, line, code):
     assert lndl("lint", "--embedded", "--strict").exit_code == 1
 
 
-def test_talk_of_lndl_is_not_named(lndl):
+def test_a_mere_mention_of_lndl_is_not_reported_as_an_unchecked_example(lndl):
     files = {
         "a.yaml": "a: 'End with OUT{...}, as in `OUT{n: 1}`.'\n",
         "a.md": f"```lndl wrong\n{BROKEN}\n```\n",
@@ -67,7 +67,7 @@ def test_without_embedded_a_warning_names_the_files(lndl):
     assert "the LNDL in a.ts, b.md, c.yaml was not checked" in lndl("lint", files=files).stderr
 
 
-def test_yaml_with_bare_crs_says_so(lndl):
+def test_linting_yaml_with_bare_cr_line_ends_reports_them(lndl):
     text = "# one\na: |\r  ```lndl\r  OUT{n: 1}\r  ```\r"
     for each in (text, text.replace("\n", "\r")):
         Path("a.yaml").write_bytes(each.encode())

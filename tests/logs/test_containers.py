@@ -62,7 +62,7 @@ def test_an_array_of_messages_is_one_conversation(lndl):
     assert outcomes(lndl("parse", "c.json", files={"c.json": json.dumps(messages)})) == [{"n": 1}]
 
 
-def test_a_reply_named_json_is_still_a_reply_and_jsonl_still_wins(lndl):
+def test_a_reply_in_a_json_file_is_read_and_the_jsonl_flag_overrides_the_suffix(lndl):
     files = {"r.json": f"Here:\n{REPLY}", "l.csv": log(GOOD)}
     assert json.loads(lndl("parse", "r.json", files=files).stdout) == VALUE
     assert outcomes(lndl("parse", "l.csv", "--jsonl")) == [{"n": 1}]
@@ -124,7 +124,7 @@ def test_an_array_is_never_held_whole():
         table(*([*row, "", ""] for row in CELLS)),
     ],
 )
-def test_csv_as_people_save_it(lndl, text):
+def test_csv_is_read_despite_a_bom_other_delimiters_titles_or_blank_rows(lndl, text):
     done = lndl("parse", "l.csv", "--keep=id", files={"l.csv": text})
     assert outcomes(done) == [VALUE, "truncated"]
     assert [row["id"] for row in rows(done)] == ["007", "008"]
@@ -207,7 +207,7 @@ def test_a_parquet_file_is_read_as_a_log(lndl, jobs):
     assert rows(done)[0]["day"] == "2026-03-01"
 
 
-def test_parquet_names_its_extra(lndl, monkeypatch):
+def test_parquet_without_pyarrow_says_which_extra_to_install(lndl, monkeypatch):
     files = {"l.parquet": parquet(RECORDS)}
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "lndl-compiler[parquet]" in lndl("stats", "l.parquet", files=files).stderr
@@ -224,7 +224,7 @@ def test_an_empty_log_is_named(lndl, name, text):
     )
 
 
-def test_parquets_maps_and_nanoseconds(lndl, tmp_path):
+def test_parquet_with_map_and_nanosecond_columns_is_read(lndl, tmp_path):
     import pyarrow as pa
     from pyarrow.parquet import write_table
 

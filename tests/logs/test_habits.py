@@ -57,7 +57,7 @@ def test_json_that_the_model_wrote_is_still_its_reply(lndl):
     assert "--field output.answer" in parse(lndl, generation({"answer": GOOD})).stdout
 
 
-def test_langfuses_errors_and_missing_reasons(lndl):
+def test_langfuse_errors_are_bad_records_and_missing_finish_reasons_warn_once(lndl):
     failed = generation(None, level="ERROR", statusMessage="Rate limit")
     whole = generation(GOOD, level="WARNING", metadata={"finish_reason": "stop"})
     done = parse(lndl, failed, whole, generation(GOOD), generation(GOOD))
@@ -81,7 +81,7 @@ def test_promptfoos_thinking_is_not_the_reply(lndl, output, expected):
 
 
 @pytest.mark.parametrize("flags", [(), ("--transcript",)])
-def test_inspects_unknown_reason_and_later_failure(lndl, flags):
+def test_inspect_samples_that_hit_max_tokens_or_failed_later_are_not_accepted(lndl, flags):
     reply = {"role": "assistant", "content": GOOD}
     output = {
         "choices": [{"message": reply, "stop_reason": "unknown"}],
@@ -112,7 +112,7 @@ def phoenix_table(kind, attributes):
 
 
 @pytest.mark.parametrize("span", [otlp, phoenix, phoenix_table])
-def test_openinference_llm_spans(lndl, span):
+def test_openinference_llm_spans_give_replies_and_other_spans_are_skipped(lndl, span):
     said = {"llm.output_messages.0.message.content": GOOD}
     part = "llm.output_messages.0.message.contents.{}.message_content.{}".format
     parts = {part(0, "type"): "reasoning", part(0, "text"): DRAFT, part(1, "text"): GOOD}
@@ -140,7 +140,7 @@ def test_an_empty_log_gives_no_page_and_does_not_fail_its_folder(lndl):
     assert not Path("p.html").exists()
 
 
-def test_a_conversation_that_needs_its_rounds_gets_a_hint(lndl):
+def test_a_reply_that_depends_on_earlier_rounds_gets_a_transcript_flag_hint(lndl):
     texts = ["Go.", "<lvar note.n a>1</lvar>", "Go on.", "OUT{n: [note.n]}"]
     messages = [
         {"role": r, "content": t} for r, t in zip(["user", "assistant"] * 2, texts, strict=True)

@@ -37,7 +37,7 @@ def test_each_log_is_read_with_no_flags(lndl, name, flags):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_failed_entries_are_a_log_too(lndl, name):
+def test_entries_saved_by_the_failed_flag_can_be_parsed_again(lndl, name):
     lndl("parse", str(TOOLS / name), "--failed=again.jsonl")
     assert found(lndl("parse", "again.jsonl")) == ["truncated", "undeclared-alias"]
 
@@ -76,7 +76,7 @@ def test_a_trace_gives_the_replies_inside_it(lndl):
     assert found(done) == THREE and "passed over 4" in done.stderr
 
 
-def test_a_record_that_only_resembles_a_tools_is_read_as_before(lndl):
+def test_a_record_that_only_resembles_a_tools_export_is_read_as_a_plain_record(lndl):
     records = [
         {"text": GOOD, "data": [{"text": "other"}], "samples": [1], "results": {"results": []}},
         {"text": GOOD, "traceId": "a", "spanId": "b", "type": "chat"},

@@ -143,7 +143,7 @@ def test_a_report_reads_back_whatever_a_result_holds(shown):
     assert read_report(results_text(results) + "\n\nRound 2 of 3.").results == results
 
 
-def test_an_agents_pages_and_prose_replay():
+def test_a_transcript_with_a_paged_result_and_a_prose_answer_replays_cleanly():
     paging = '<lact m>next_part(result="r1",part=2)</lact>'
     left = ['<lact r1>text("long")</lact>', paging, "It is all x."]
     policy = Policy.named(max_result_chars=300)

@@ -14,7 +14,7 @@ def response(*reasons):
     return types.GenerateContentResponse(candidates=candidates)
 
 
-def test_every_finish_reason_alone_and_in_a_batch():
+def test_every_finish_reason_but_stop_means_cut_alone_or_in_a_batch():
     for reason in types.FinishReason:
         expected = [(GOOD, reason != "STOP" and reason.value)]
         for record in dumps_of(response(reason)):

@@ -45,7 +45,7 @@ def chat(*choices):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_reason_of_every_shape_however_it_was_saved(shape):
+def test_each_providers_finish_reasons_read_as_whole_or_cut_however_saved(shape):
     finished, cut, field = SHAPES[shape]
     for reason in [*finished, *cut]:
         expected = [(GOOD, reason in cut and reason)]
@@ -70,7 +70,7 @@ def test_each_message_of_a_response_has_its_own_lines_and_status():
     assert replies_in(body) == replies_in(body, "output") == [(f"{GOOD}\nAnd", "incomplete")]
 
 
-def test_a_responses_text_setting_is_not_its_text():
+def test_the_text_format_option_of_an_openai_response_is_not_read_as_the_reply():
     body = made.openai_response(GOOD, "completed", text={"format": {"type": "text"}})
     assert replies_in(body.model_dump(mode="json")) == WHOLE
 
@@ -96,7 +96,7 @@ def test_only_a_known_reason_means_a_whole_reply(record, cut):
     assert replies_in(record) == [(GOOD, cut)]
 
 
-def test_a_host_adds_its_servers_reason():
+def test_a_finish_reason_added_by_the_host_counts_as_a_whole_reply():
     record = chat((GOOD, "all_done"), (GOOD, "length"))
     assert replies_in(record, None, finished_reasons(["ALL_DONE"])) == [*WHOLE, (GOOD, "length")]
 
@@ -197,7 +197,7 @@ def test_what_may_be_a_prompt_is_never_read_as_the_reply(key, beside):
         {"messages": MESSAGES, "completion": "OUT{n: 2}"},
     ],
 )
-def test_other_places_of_a_prompt(record):
+def test_a_record_whose_text_may_be_a_prompt_is_refused_with_a_field_flag_hint(record):
     with pytest.raises(BadRecordError, match="--field"):
         replies_in(record)
 
@@ -213,5 +213,5 @@ def test_other_places_of_a_prompt(record):
         {"content": PROMPT, "output": None, **chat((GOOD, "stop"))},
     ],
 )
-def test_a_reply_that_is_in_no_doubt_needs_no_field(record):
+def test_a_record_with_one_clear_reply_is_read_without_the_field_flag(record):
     assert replies_in(record) == WHOLE

@@ -46,7 +46,7 @@ def test_json_alone_is_the_answer(reply, target, value):
         '"Lyon"',
     ],
 )
-def test_anything_more_or_less_is_refused(reply):
+def test_anything_but_exactly_one_complete_valid_json_object_is_refused(reply):
     assert not compiled(reply).ok
 
 
@@ -54,7 +54,7 @@ def test_a_call_is_no_answer():
     assert not compiled('{"name": "city", "arguments": {}}', dict).ok
 
 
-def test_it_is_refused_unless_allowed_and_whole():
+def test_bare_json_is_refused_unless_allowed_and_not_truncated():
     assert [found.code for found in Compiler().compile('{"a": 1}').diagnostics] == ["no-lndl"]
     assert not compiled('{"city": "Lyon"}', truncated=True).ok
 

@@ -18,7 +18,7 @@ def calls_in(reply):
 
 
 @pytest.mark.parametrize("form", [*FORMS, TOOL_CODE])
-def test_each_form_is_an_error_alone_and_a_warning_beside_lndl(form):
+def test_a_foreign_call_is_an_error_alone_and_a_warning_beside_lndl(form):
     markup = form.replace("@", "a {b}.py")
     (found,) = Compiler().compile(f"Let me look.\n{markup}").diagnostics
     assert (found.code, found.severity) == ("foreign-call", "error")
@@ -68,11 +68,11 @@ def test_a_call_that_is_cut_runs_nothing(form):
         ("No `[TOOL_CALLS]` or `<|python_tag|>` here.", []),
     ],
 )
-def test_what_is_read_from_markup(markup, calls):
+def test_function_names_and_arguments_are_read_from_foreign_call_markup(markup, calls):
     assert calls_in(markup) == calls
 
 
-def test_markup_after_a_result_counts_as_quoted():
+def test_a_foreign_call_inside_a_result_tag_counts_as_quoted():
     call = FORMS[0]
     layout = find_blocks(f'{call}\n<result alias="c1">\n{call}\n</result>')
     assert [markup.quoted for markup in layout.foreign] == [False, True]

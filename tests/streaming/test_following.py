@@ -28,7 +28,7 @@ def test_any_layout_agrees_with_compile():
     assert compiled > 100
 
 
-def test_the_agreement_fails_for_a_stream_that_reports_nothing(monkeypatch):
+def test_check_stream_fails_for_a_stream_that_emits_no_events(monkeypatch):
     feed = Stream.feed
     monkeypatch.setattr(Stream, "feed", lambda stream, chunk: feed(stream, chunk)[:0])
     with pytest.raises(AssertionError):
@@ -69,7 +69,7 @@ def test_an_open_tag_or_comment_hides_a_block_only_if_it_is_later_closed(opener,
         "```lndl\n<lvar c>1</lvar><tool_call>\n```\n</think>",
     ],
 )
-def test_a_draft_that_breaks_off_is_left_behind(before):
+def test_an_unfinished_block_in_reasoning_does_not_hide_the_real_block(before):
     assert closed(check_stream(Compiler(), before + BLOCK, [1])[0]) == "ab"
 
 
@@ -100,7 +100,7 @@ def test_no_error_for_a_reply_that_compiles(reply):
 
 
 @pytest.mark.parametrize("before", ["", "Here it is:\n", f"<think>{'Hm. ' * 200}</think>"])
-def test_an_error_comes_after_a_lead_in_or_closed_reasoning(before):
+def test_errors_are_still_streamed_after_leading_prose_or_closed_reasoning(before):
     compiler = Compiler(Answer, allow=["bare-json"])
     assert errors(compiler, before + TWICE) == ["duplicate-alias"]
     assert errors(compiler, f"{before}```lndl\nOUT{{answer(a,b):[[x]]}}") == ["row-length"]
@@ -123,6 +123,6 @@ def test_a_body_that_a_call_takes_is_shown_growing():
     ],
     ids=["call", "string", "value"],
 )
-def test_a_long_body_full_of_marks_is_reported_as_it_ends(long):
+def test_a_long_body_full_of_delimiters_still_gives_its_close_and_out_events(long):
     events = list(Compiler().stream().events(chunked(f"```lndl\n{long}", [16])))
     assert (closed(events), events[-1].kind) == ("a", "out")

@@ -83,7 +83,7 @@ def test_a_row_appears_as_it_ends(target):
         (None, r'OUT{p:"C:\temp\new"', [{"p": "C"}, {"p": "C:"}, {"p": r"C:\temp\new"}]),
     ],
 )
-def test_nothing_shows_that_the_whole_value_would_not_hold(target, reply, seen):
+def test_the_partial_value_shows_nothing_that_the_final_value_would_not_hold(target, reply, seen):
     assert partials(target, reply) == seen
 
 
@@ -128,7 +128,7 @@ def test_an_escape_is_never_shown_in_part():
         (None, '  ```lndl\r\n  OUT{s:"a\r\n   b",', {"s": "a\n b"}),
     ],
 )
-def test_the_value_so_far(target, reply, last):
+def test_an_unfinished_out_gives_the_same_partial_value_at_any_chunk_size(target, reply, last):
     for size in (1, 3, 1000):
         stream = Compiler(target).stream()
         for chunk in chunked(reply, [size]):

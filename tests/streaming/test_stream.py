@@ -49,7 +49,7 @@ def test_any_reply_in_any_chunks_agrees_with_compile(pair, sizes):
     check_stream(Compiler(pair[1]), pair[0], sizes)
 
 
-def test_the_events_of_a_reply():
+def test_feed_emits_open_text_close_and_out_events_and_raises_once_closed():
     stream = Compiler().stream()
     assert stream.feed("```lndl\n<lvar A.x a> one </l") == [
         StreamEvent("open", "a", tag="lvar", path="A.x"),
@@ -90,7 +90,7 @@ def test_the_partial_value_has_growing_text_and_whole_numbers():
     ]
 
 
-def test_partial_lists_unions_and_raw_values():
+def test_the_partial_value_fills_lists_and_unions_and_keeps_digits_as_text():
     assert partials(list[Finding], "<lvar Finding.title t>a</lvar>") == [[], [{"title": "a"}]]
     tags = "<lvar Card.last4 a>1</lvar><lvar Bank.iban b>2</lvar>"
     assert partials(Payments, tags)[-1] == {"payments": [{"last4": "1"}, {"iban": "2"}]}
@@ -128,7 +128,7 @@ def test_a_reply_past_the_limit_is_an_error_at_once():
     assert stream.close() == Compiler(max_chars=10).compile("x" * 30)
 
 
-def test_a_draft_is_taken_back_or_never_shown():
+def test_a_block_in_reasoning_is_reset_or_skipped_if_reasoning_is_known_to_be_open():
     reply = f"{fenced('<lvar Answer.answer a>41</lvar>')}</think>{fenced('<lvar answer>42</lvar>')}"
     kinds = ["open", "text", "close"]
     stream = Compiler(Answer).stream()
@@ -137,7 +137,7 @@ def test_a_draft_is_taken_back_or_never_shown():
     assert [e.kind for e in Compiler().stream(starts_in_reasoning=True).feed(reply)] == kinds
 
 
-def test_async_chunks_and_a_cut_reply():
+def test_async_chunks_give_events_and_closing_as_truncated_gives_no_calls():
     async def chunks():
         for chunk in (None, *chunked("<lact a>f()</lact>", [4])):
             yield chunk

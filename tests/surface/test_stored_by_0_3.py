@@ -29,13 +29,13 @@ class Order(BaseModel):
     total: int
 
 
-def test_a_turn_that_was_cut():
+def test_a_saved_turn_with_a_cut_answer_resumes_to_the_whole_answer():
     turn = Turn.restore(STORED["cut_turn"])
     turn.next_instruction()
     assert turn.receive_reply(REST).output == WHOLE
 
 
-def test_a_langgraph_history_that_was_cut():
+def test_a_langgraph_history_with_a_cut_answer_resumes_to_the_whole_answer():
     node = model_node(RunnableLambda(lambda messages: AIMessage(REST)), target=Order)
     done = node.invoke({"messages": messages_from_dict(STORED["langgraph"])})
     assert done["output"] == Order(**WHOLE)

@@ -30,7 +30,7 @@ def read(request):
         *(r"C:\temp", r"x:\tools"),
     ],
 )
-def test_a_sure_path_is_refused_until_its_backslashes_are_doubled(read, path):
+def test_an_obvious_windows_path_is_refused_until_its_backslashes_are_doubled(read, path):
     assert read(path)[0] is read(path, "path")[0] is None
     assert read(path.replace("\\", "\\\\")) == (path, [])
 

@@ -137,7 +137,7 @@ def test_data_that_a_json_schema_accepts_is_not_converted(schema, data):
     ("reply", "expected"),
     [("OUT{a: 1}", {"a": 1}), ("OUT{value: [1]}", [1]), ("OUT{numbers: [1]}", [1])],
 )
-def test_a_target_that_is_an_object_or_a_list(reply, expected):
+def test_a_dict_or_list_target_accepts_either_as_a_type_or_a_json_schema(reply, expected):
     target = dict[str, int] | list[int]
     assert loads(reply, target) == loads(reply, TypeAdapter(target).json_schema()) == expected
 

@@ -21,7 +21,7 @@ from tests.compiler.strategies import SCALARS, noise, write_block
 ROW = create_model("Row", name=str, count=(int, 1))
 
 
-def test_lark_joins_the_devices_into_these_patterns():
+def test_lark_compiles_keep_not_and_then_to_possessive_and_lookahead_regexes():
     devices = [
         line
         for line in grammar_text().split("\n")
@@ -43,7 +43,7 @@ def runs_in(reply):
     return sum(type(node) is Run for node in walk(Compiler().compile(reply).program))
 
 
-def test_runs_agree_with_the_rules():
+def test_generated_blocks_compile_the_same_with_runs_opened_or_not():
     rng = random.Random(0)
     blocks = [write_block(rng) for _ in range(600)]
     for block in blocks:
@@ -55,7 +55,7 @@ def test_runs_agree_with_the_rules():
 @pytest.mark.parametrize(
     "frame", ["OUT{x:[%s]}", "OUT{x(name,count):[%s]}", "OUT {x=[%s]}", "<lact c>f(x=[%s])</lact>"]
 )
-def test_runs_among_other_items_agree_with_the_rules(frame, target):
+def test_mixed_lists_compile_the_same_with_runs_opened_or_not(frame, target):
     rng, compiler, runs = random.Random(0), Compiler(target), 0
     for _ in range(40):
         usual = rng.choice(['["n",2]', '{name:"n",count:249}', "1", '"x"'])
@@ -68,7 +68,7 @@ def test_runs_among_other_items_agree_with_the_rules(frame, target):
 
 
 @given(noise)
-def test_runs_agree_with_the_rules_on_random_text(text):
+def test_random_text_compiles_the_same_with_runs_opened_or_not(text):
     check_runs(Compiler(), text)
 
 
@@ -109,6 +109,6 @@ def test_the_lexer_shows_no_fast_token_and_gives_a_header_as_a_key():
     ]
 
 
-def test_an_escape_does_not_take_a_value_past_the_binder():
+def test_an_ellipsis_written_as_a_unicode_escape_is_still_refused_as_ambiguous():
     result = Compiler(list[dict[str, str]]).compile('OUT{rows:[{a:"x"},{a:"\\u2026"}]}')
     assert [each.code for each in result.diagnostics] == ["ambiguous-value"]

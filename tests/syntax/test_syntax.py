@@ -253,7 +253,7 @@ def test_messages_speak_in_the_writers_terms_and_are_safe_to_print():
     assert third.startswith("`1\\x1bc` is not a number.")
 
 
-def test_arguments_are_values_like_outs():
+def test_call_arguments_parse_to_the_same_value_nodes_as_out_entries():
     text = "f(1.50, b=[c, (note.k,)], d={e.f: rows[-1].g['h i']})"
     number, group, members = (entry.value for entry in parse_call(text).arguments.entries)
     assert number == Literal(1.5, "1.50")
@@ -278,7 +278,7 @@ def test_arguments_are_values_like_outs():
         ("```lndl\n<lvar a>\nx\r\ny\r\n</lvar>\n```", "x\r\ny\r\n"),
     ],
 )
-def test_an_exact_body_loses_only_layout(reply, exact):
+def test_a_bodys_exact_text_keeps_whitespace_except_what_lays_out_the_tag_or_fence(reply, exact):
     assert Compiler().compile(reply).program.lvars[0].exact == exact
 
 
@@ -328,7 +328,7 @@ def test_an_error_names_the_real_cause(text, cause):
     "opener",
     ["<var c>", "&lt;lvar c&gt;", "[lvar c]", "< lvar A.b c>", '<variable name="c">', "<c>"],
 )
-def test_a_near_tag_is_named(opener):
+def test_a_malformed_lvar_opener_is_quoted_as_not_being_a_tag(opener):
     reply = f"{opener}Lyon</c> <lvar d>x</lvar> OUT{{city: c}}"
     assert f"`{opener}` is not a tag" in near_tag(reply, "c").cause
     assert near_tag(reply, "d") is None
@@ -337,6 +337,6 @@ def test_a_near_tag_is_named(opener):
 @pytest.mark.parametrize(
     "form", ["OUT{%s:1}", "<lvar A.%s a>1</lvar>OUT{a}", "OUT{t(%s,b):[[1,2]]}"]
 )
-def test_each_step_of_a_dotted_key_is_a_level(form):
+def test_each_part_of_a_dotted_key_counts_towards_the_depth_limit(form):
     assert Compiler().compile(form % ".".join("a" * 30)).ok
     assert codes(Compiler().compile(form % ".".join("a" * 41))) == ["too-deep"]

@@ -26,7 +26,7 @@ from tests.compiler.checks import Refused, check, fenced
     ["OUT{%s}", "OUT{x:[{y:1,%s}]}", "<lact c>f(x={%s})</lact>"],
     ids=["top", "deep", "call"],
 )
-def test_a_table_is_its_objects_wherever_a_pair_may_stand(table, objects, place):
+def test_a_table_equals_its_list_of_objects_in_out_nested_or_in_a_call(table, objects, place):
     short, long = (
         Compiler().compile(fenced(f"<lvar v>x</lvar>{place % entry}")) for entry in (table, objects)
     )
@@ -77,7 +77,7 @@ def test_a_bad_row_in_a_call_stops_it():
     check("<lact c>f(t(a,b)=[[1]])</lact>", None, Refused("row-length"))
 
 
-def test_a_table_cut_anywhere_is_only_truncated():
+def test_a_table_cut_anywhere_gives_only_the_truncated_error():
     reply = '```lndl\nOUT{t(a,b(c)):[["x",[[1]]],["y",[]]]}'
     for end in range(reply.index("t("), len(reply)):
         check(reply[:end], None, Refused("truncated"))

@@ -103,7 +103,7 @@ def test_members_may_inherit_from_their_own_union():
     assert loads('<lvar a>9</lvar>OUT{name: "a", lives: a}', schema) == {"name": "a", "lives": 9}
 
 
-def test_a_long_chain_of_definitions_and_many_unions_at_once():
+def test_schemas_with_600_chained_references_or_30_unions_still_load_a_reply():
     chain = {f"d{n}": {"properties": {"x": {"$ref": f"#/$defs/d{n + 1}"}}} for n in range(600)}
     schema = {"$ref": "#/$defs/d0", "$defs": chain | {"d600": INTEGER}}
     assert loads("OUT{x: {x: {}}}", schema) == {"x": {"x": {}}}
@@ -172,7 +172,7 @@ def test_patterns_are_enforced_without_hanging_and_a_bad_one_is_refused():
         Compiler({"pattern": "(a"})
 
 
-def test_data_that_is_not_json():
+def test_cyclic_deep_huge_or_non_json_data_is_validated_without_crashing():
     circle, deep = [], []
     circle.append(circle)
     for _ in range(100_000):
@@ -238,7 +238,7 @@ def test_a_failure_deep_in_a_recursive_union_is_one_error():
     assert [found.code for found in result.diagnostics] == ["invalid-value"]
 
 
-def test_a_value_beside_an_object_that_has_a_field_called_value():
+def test_a_unions_scalar_uses_another_key_when_a_member_has_a_field_named_value():
     schema = {"anyOf": [{"type": "string"}, {"properties": {"value": {"type": "integer"}}}]}
     assert Compiler(schema).compile('OUT{value_:"a"}').value == "a"
 
@@ -255,7 +255,7 @@ def test_a_value_beside_an_object_that_has_a_field_called_value():
         },
     ],
 )
-def test_the_outer_parts_of_a_request_are_unwrapped_too(wrapper):
+def test_a_schema_is_unwrapped_from_a_function_or_response_format_wrapper(wrapper):
     compiler = Compiler(wrapper)
     assert compiler.compile("OUT{value:1}").value == 1
     assert not compiler.compile('OUT{value:"x"}').ok
@@ -291,7 +291,7 @@ def test_an_unknown_draft_is_read_as_the_latest(uri):
     assert Compiler(tools=[{"name": "f", "parameters": own | holding(INTEGER)}])
 
 
-def test_the_verdict_on_a_dynamic_reference_is_the_librarys():
+def test_a_dynamic_reference_is_validated_against_the_type_in_scope():
     def of(name, kind):
         return {"$id": name, "$ref": "list", "$defs": {"t": {"$dynamicAnchor": "T", "type": kind}}}
 

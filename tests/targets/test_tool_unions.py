@@ -82,7 +82,7 @@ def test_a_named_member_that_does_not_fit_becomes_no_other():
     assert not COMPILER.compile("<lact d>decide(verdict={Reject:{reason:3.5}})</lact>").ok
 
 
-def test_the_model_is_shown_the_names():
+def test_a_tools_schema_requires_the_class_name_of_each_look_alike_member():
     members = read_tools([decide])["decide"].parameters["properties"]["verdict"]["anyOf"]
     assert [each["required"] for each in members[:3]] == [["Approve"], ["Reject"], ["Count"]]
 

@@ -88,13 +88,13 @@ def test_a_reserved_word_binds_to_its_parameter(parameter, written):
     assert call.arguments == {parameter: 1}
 
 
-def test_no_tools_is_not_the_same_as_unknown_tools():
+def test_an_empty_tool_list_refuses_calls_but_omitting_tools_allows_them():
     assert Compiler().compile("<lact a>f()</lact>").ok
     assert not Compiler(tools=[]).compile("<lact a>f()</lact>").ok
     assert not Compiler(tools=[{"name": "f"}]).compile("<lact a>f(x=1)</lact>").ok
 
 
-def test_a_function_gets_its_own_types():
+def test_a_function_is_called_with_its_annotated_types_and_its_defaults():
     def book(day: date, /, _seat: Literal["a", "b"] = "a", *, schema: int = Field(3), **rest):
         return day, _seat, schema, rest
 

@@ -189,7 +189,7 @@ def test_a_first_row_that_spells_its_columns_is_still_data():
     assert loads(dumps(rows, compact=True), list) == rows
 
 
-def test_a_member_with_no_tag_to_name_it_is_named():
+def test_a_union_member_written_inline_in_out_is_wrapped_in_its_class_name():
     assert 'OUT{value: {Dog: {name: "a\\r"}}}' in dumps(Dog(name="a\r"), Cat | Dog)
 
 
@@ -215,7 +215,7 @@ def test_a_value_that_would_not_come_back_is_refused(value, target, cause, compa
 
 
 @pytest.mark.parametrize("compact", [False, True])
-def test_plain_data_means_what_it_validates_to(compact):
+def test_plain_data_dumped_for_a_model_reads_back_as_its_validated_value(compact):
     class Visit(BaseModel):
         id: UUID = Field(default_factory=uuid4)
         day: date

@@ -97,7 +97,7 @@ def test_commentary_is_never_the_answer(provider, stream):
     assert run("Go.", chat=chat_for(provider, "responses", stream=stream)).value.answer == "Final."
 
 
-def test_a_phase_that_comes_only_at_a_streams_end_stops_the_turn(provider):
+def test_text_marked_as_commentary_only_at_the_streams_end_raises_a_turn_error(provider):
     events = events_of(response("", items=[said("Hm.", "commentary"), said("Final.")]))
     provider.script = [[each for each in events if "item" not in each]]
     with pytest.raises(TurnError, match="stream's text"):
@@ -142,7 +142,7 @@ def test_streamed_calls_are_told_apart_by_their_ids(provider, index):
 
 
 @whole_or_streamed
-def test_a_phase_goes_back_only_to_the_api_that_gave_it(provider, stream):
+def test_a_messages_phase_field_is_sent_back_only_to_the_responses_api(provider, stream):
     items = [said("Hm.", "commentary"), said(calls(a='read("x")'), "final_answer")]
     provider.script = [response("", items=items), 429, "Hi.", "Hi.", "Hi.", "Hi."]
     chat = chat_for(provider, "responses", stream=stream)
@@ -188,7 +188,7 @@ def test_a_dotted_name_goes_out_in_a_form_that_providers_take(provider):
     assert [call.function for call in ran] == ["files.read"]
 
 
-def test_an_elicitation_keeps_its_url():
+def test_an_mcp_url_elicitation_error_shows_its_url_to_the_model():
     server, chat = MCPServer("files"), Script(calls(a="files()"), "Please sign in.")
 
     @server.tool()

@@ -43,7 +43,7 @@ def marks(request):
 
 
 @each_sdk
-def test_an_sdks_request_repeats_the_last(provider, sdk):
+def test_each_sdk_request_keeps_the_previous_ones_messages_as_its_prefix(provider, sdk):
     two_turns(provider, chat_for(provider, sdk))
     assert_each_repeats_the_last(list(map(sent, provider.requests)), changed=(2, 3))
 
@@ -98,7 +98,7 @@ def test_cache_marks_do_not_change_the_hosts_messages(provider):
 
 
 @pytest.mark.parametrize("name", ["gpt-5.5", "claude-haiku-4-5", "claude-opus-4-8"])
-def test_pydantic_ais_request_repeats_the_last(provider, name):
+def test_each_pydantic_ai_request_keeps_the_previous_one_as_its_prefix(provider, name):
     import openai
     from pydantic_ai import Agent, ModelRetry
     from pydantic_ai.models.anthropic import AnthropicModel
@@ -145,7 +145,7 @@ def test_pydantic_ais_request_repeats_the_last(provider, name):
     assert str(later).count("'signed'") == (7 if is_claude else 0)
 
 
-def test_langgraphs_request_repeats_the_last():
+def test_each_langgraph_request_keeps_the_previous_one_as_its_prefix():
     from langchain_core.messages import AIMessage
     from langchain_core.runnables import RunnableLambda
     from langgraph.graph import START, StateGraph
@@ -168,7 +168,7 @@ def test_langgraphs_request_repeats_the_last():
     assert_each_repeats_the_last(requests)
 
 
-def test_lionagis_request_repeats_the_last():
+def test_each_lionagi_request_keeps_the_previous_one_as_its_prefix():
     from lionagi.testing import TestBranch
 
     from runtime_bridge.adapters.lionagi import LndlMiddle

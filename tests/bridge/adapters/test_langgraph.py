@@ -31,7 +31,7 @@ def test_calls_go_through_the_tool_node(is_async):
     assert "<result a>text of x" in results.text and 'b status="failed"' in results.text
 
 
-def test_a_history_of_version_1_knows_every_call_of_its_turn():
+def test_a_call_alias_from_an_earlier_round_of_a_version_1_history_is_still_known():
     def stored(aliases, error):
         played = {"version": 1, "reply": "", "error": error, "aliases": aliases}
         return AIMessage("", response_metadata={"lndl": played | {"notes": {}, "notices": []}})
@@ -141,7 +141,7 @@ def test_a_held_call_can_be_edited(keeps_metadata, identity):
     assert 'read(path="edited")' in written.text and "text of edited" in results.text
 
 
-def test_merged_chunks_and_commentary():
+def test_merged_chunks_give_the_final_answer_and_commentary_is_ignored():
     blocks = [
         {"type": "text", "text": 'OUT{item:"x",count:0}', "id": "1", "phase": "commentary"},
         {"type": "text", "text": f"```lndl\n{ANSWER}\n```", "id": "2", "phase": "final_answer"},

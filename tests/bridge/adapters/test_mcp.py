@@ -14,7 +14,7 @@ from runtime_bridge.adapters.mcp import executor, list_tools
 from tests.bridge.support import ANSWER, Script, calls
 
 
-def test_every_page_and_every_kind_of_result():
+def test_all_pages_of_tools_are_listed_and_text_data_and_errors_reach_the_model():
     chat = Script(calls(a="text()", b="data()", c="fs.broken()"), ANSWER)
     script = str(Path(__file__).with_name("paged_server.py"))
 

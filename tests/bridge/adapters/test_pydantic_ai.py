@@ -26,7 +26,7 @@ def ran(result):
     return [part.content for part in parts if isinstance(part, m.ToolReturnPart)]
 
 
-def test_calls_are_the_frameworks_own_and_notes_last():
+def test_calls_run_as_pydantic_ai_tool_calls_and_notes_persist_across_rounds():
     first = CALL.replace("<lact a", "<lvar note.item i>pen</lvar><lact a")
     agent, seen = scripted(first, "OUT{item: [note.item], count: 3}")
     result = agent.run_sync("Go.")
@@ -61,7 +61,7 @@ def test_approvals_stay_in_force_across_a_stored_history():
     assert "text of x" in seen[1] and "text of y" not in seen[1] and "denied" in seen[1]
 
 
-def test_a_streamed_run_takes_the_same_path():
+def test_a_streamed_run_runs_its_calls_and_gives_the_typed_answer():
     async def main():
         async with scripted(CALL, ANSWER)[0].run_stream("Go.") as result:
             return await result.get_output(), ran(result)

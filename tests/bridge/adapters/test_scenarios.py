@@ -87,7 +87,7 @@ SCENARIOS = {
 
 @pytest.mark.parametrize("loop", LOOPS)
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_every_loop_plays_a_scenario_alike(loop, name):
+def test_every_adapter_gives_each_scenarios_expected_calls_and_ending(loop, name):
     scenario, told, ran = SCENARIOS[name], [], []
 
     def ask(last_message):
@@ -121,7 +121,7 @@ def test_a_framework_refuses_chains_before_any_request(loop):
 
 
 @pytest.mark.parametrize("loop", LOOPS)
-def test_every_loop_takes_prose_for_text(loop):
+def test_every_adapter_accepts_prose_as_the_answer_when_there_is_no_target(loop):
     replies = iter([COUNT, "count()", "Seven."])
 
     def count() -> int:

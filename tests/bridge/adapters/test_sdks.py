@@ -37,7 +37,9 @@ def go(provider, sdk, is_async, stream, instruction="Go.", **given):
 @each_sdk
 @each_client
 @whole_or_streamed
-def test_a_turn_with_its_tokens(provider, sdk, is_async, stream):
+def test_each_sdk_completes_a_turn_with_a_call_and_counts_its_tokens(
+    provider, sdk, is_async, stream
+):
     provider.script, events = [CALL, ANSWER], []
     outcome = go(provider, sdk, is_async, stream, tools=[read], on_event=events.append)
     assert outcome.value.answer == "fine"
@@ -131,7 +133,7 @@ def test_a_streams_closing_stop_does_not_hide_a_cut(provider):
 
 
 @each_sdk
-def test_a_chat_called_directly_says_cut_with_a_bool(provider, sdk):
+def test_a_chat_called_directly_sets_truncated_to_true_and_gives_the_cut_reason(provider, sdk):
     provider.script = [BODIES[sdk](CALL, "abort")]
     reply = chat_for(provider, sdk)([{"role": "user", "content": "Go."}])
     assert reply.truncated is True and reply.cut_reason == "abort"
@@ -161,7 +163,9 @@ def test_the_hosts_own_messages_are_refused_at_once(provider, sdk, option):
     ],
 )
 @whole_or_streamed
-def test_what_makes_a_repair_round(provider, sdk, body, cause, stream):
+def test_a_cut_or_empty_reply_or_a_native_tool_call_leads_to_a_repair_round(
+    provider, sdk, body, cause, stream
+):
     provider.script = [body, ANSWER]
     spend = go(provider, sdk, False, stream, tools=[read]).spend
     assert (spend.repair_causes, spend.tool_calls) == ((cause, None), 0)
@@ -195,7 +199,9 @@ def test_what_makes_a_repair_round(provider, sdk, body, cause, stream):
     ],
 )
 @whole_or_streamed
-def test_what_ends_a_turn(provider, sdk, body, reason, said, stream):
+def test_a_refusal_content_filter_or_provider_error_ends_the_turn(
+    provider, sdk, body, reason, said, stream
+):
     is_error = stream and isinstance(body, dict) and list(body) == ["error"]
     provider.script = [[body | {"type": "error"}] if is_error else body]
     with pytest.raises(TurnError, match=said) as raised:

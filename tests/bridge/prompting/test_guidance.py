@@ -126,7 +126,7 @@ def test_the_target_is_shown_as_the_out_to_write(target, out):
 @pytest.mark.parametrize(
     "target", [None, int, Invoice, Review, list[User], Invoice.model_json_schema()]
 )
-def test_what_is_shown_is_an_answer_once_filled_in(target, form):
+def test_the_guidances_out_template_compiles_cleanly_once_filled_in(target, form):
     reply = filled(shown_out(target=target, form=form))
     assert ("<lvar" in reply) == (form == "tags")
     assert Compiler(target).compile(reply).diagnostics == (), reply
@@ -284,13 +284,13 @@ def test_a_copy_of_the_guidance_is_told_apart_from_a_real_reply(reply, echoes):
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("policy", POLICIES)
-def test_the_guidance_itself_is_an_echo(policy, form):
+def test_a_reply_that_copies_the_whole_guidance_is_refused(policy, form):
     turn = start(policy, form=form)
     assert "only repeats" in say(turn, turn.guidance).error
 
 
 @pytest.mark.parametrize("reply", ['{"answer": "..."}', '```json\n{"answer": "..."}\n```'])
-def test_an_echo_in_bare_json(reply):
+def test_the_guidances_placeholder_answer_is_refused_as_bare_json_too(reply):
     assert "only repeats" in say(start(), reply).error
 
 
@@ -356,7 +356,7 @@ def taught_header(**options):
     return re.search(r"once: `(.*?):\[\[", guide(**options))[1]
 
 
-def test_the_richest_table_header_is_the_one_shown_in_full():
+def test_the_most_nested_table_header_is_the_one_shown_in_full():
     target = object_of(flat=list_of(TAX), teams=TEAMS)
     assert taught_header(target=target) == "teams(name,members(name,email),tax.code,tax.rate)"
     assert "A cell of `members` is its own rows: `[[...],[...]]`." in guide(target=target)
@@ -381,7 +381,7 @@ def test_an_object_that_columns_can_not_say_stays_one_cell(row):
     assert taught_header(target=object_of(rows=list_of(row))) == "rows(tax)"
 
 
-def test_a_recursive_type_is_opened_once():
+def test_a_recursive_type_is_expanded_only_once_in_a_table_header():
     class Person(BaseModel):
         name: str
         friends: "list[Person]"

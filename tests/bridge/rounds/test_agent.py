@@ -97,7 +97,7 @@ def test_changes_run_in_order_and_neighbouring_reads_together():
     assert '<result d status="not run">`c` before it' in turn.next_instruction()
 
 
-def test_a_change_is_not_moved_for_the_sake_of_a_chain():
+def test_a_writing_call_that_needs_a_later_call_is_refused_instead_of_reordered():
     reply = calls(a="tap(c)", b="tap('b')", c="tap('c')")
     assert "Write `c` first" in say(start("agent", chains=True), reply).error
 

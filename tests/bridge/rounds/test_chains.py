@@ -153,7 +153,7 @@ def test_a_result_that_failed_or_was_dropped_is_named_in_a_later_round():
 
 @pytest.mark.parametrize("policy", ["lndl", "lndl-calls"])
 @pytest.mark.parametrize("out", ["[a]", "a", '["a"]', "[note.k]", "a.text"])
-def test_the_answer_is_still_the_models_own_text(policy, out):
+def test_chains_do_not_let_a_calls_raw_result_be_the_answer(policy, out):
     turn = chained(policy)
     say(turn, block("<lact note.k a>read('x')</lact>"))
     turn.receive_results({"a": "raw"})
@@ -193,7 +193,7 @@ def test_a_terminal_call_waits_for_what_it_takes():
     assert isinstance(turn.receive_results({"d": "recorded"}), Success)
 
 
-def test_a_record_whose_calls_wait_for_nothing_is_refused():
+def test_a_saved_turn_with_inconsistent_call_dependencies_is_refused():
     turn = chained()
     say(turn, CHAIN)
     saved = json.loads(turn.save())

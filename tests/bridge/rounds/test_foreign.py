@@ -21,7 +21,7 @@ LACT = '<lact c1>read(path="007", limit=3)</lact>'
 
 @pytest.mark.parametrize("policy", ["inline", "lndl", "lndl-calls"])
 @pytest.mark.parametrize("reply", FORMS)
-def test_the_repair_shows_the_lact_that_the_run_mode_runs(policy, reply):
+def test_a_foreign_call_is_shown_as_a_lact_in_a_repair_or_run_as_that_same_lact(policy, reply):
     repairing, running = start(policy), start(policy, foreign_calls="run")
     assert LACT in say(repairing, reply).error
     assert repairing.spend.repair_causes == ("foreign-call",)

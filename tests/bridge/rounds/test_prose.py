@@ -64,7 +64,7 @@ def test_prose_is_the_answer(text, target):
         '{"answer": "Hello!"}',
     ],
 )
-def test_only_the_answer_is_taken(reply):
+def test_reasoning_special_tokens_and_wrappers_are_stripped_from_a_text_answer(reply):
     assert say(start("agent"), reply) == Success(Answer(answer="Hello!"))
 
 
@@ -178,7 +178,7 @@ def test_a_union_takes_its_object_and_a_typed_target_takes_no_prose():
     assert start("agent", Stock, ()).guidance == start("lndl-calls", Stock, ()).guidance
 
 
-def test_words_round_a_foreign_call_are_no_answer_where_it_runs():
+def test_prose_beside_a_foreign_call_that_runs_is_not_taken_as_the_answer():
     reply = Reply("Let me look.", tool_calls=[("read", {"path": "a"})])
     assert say(start("agent", foreign_calls="run"), reply).calls[0].function == "read"
 

@@ -60,7 +60,7 @@ def test_json_that_is_no_whole_answer_is_not_taken(reply):
 
 
 @pytest.mark.parametrize(("form", "place"), [("compact", "in `OUT`"), ("tags", "in an `<lvar>`")])
-def test_advice_is_in_the_form_in_use(form, place):
+def test_repair_advice_says_out_in_the_compact_form_and_lvar_in_the_tags_form(form, place):
     turn = start(form=form)
     say(turn, block(READ))
     turn.receive_results({"a": 1})

@@ -65,7 +65,7 @@ def test_a_value_with_no_json_form_does_not_change_how_its_neighbours_are_shown(
     assert json.loads(as_text(Page(User(), odd))) == {"user": user, "extra": shown}
 
 
-def test_rows_and_arrays_are_data():
+def test_sqlite_rows_numpy_arrays_and_arrow_tables_are_shown_as_json():
     database = sqlite3.connect(":memory:")
     database.row_factory = sqlite3.Row
     rows = database.execute("select 7 as id, 'Ann' as name").fetchall()

@@ -69,7 +69,7 @@ def test_the_hooks_the_approver_and_the_tool_get_the_same_values(written):
     assert "no-ann" in repr(PAID) and "no-no-" not in repr(PAID)
 
 
-def test_a_plain_value_runs_as_shown_though_its_validator_now_says_otherwise():
+def test_an_approved_plain_argument_runs_as_shown_even_if_its_validator_changed():
     saved = waiting(a="pay('ann')")
     BANK["prefix"] = "other-"
     turn = restored(saved)
@@ -79,7 +79,7 @@ def test_a_plain_value_runs_as_shown_though_its_validator_now_says_otherwise():
 
 
 @pytest.mark.parametrize("approved_first", [False, True])
-def test_an_object_that_comes_out_otherwise_waits_again(approved_first):
+def test_an_object_argument_that_changes_on_restore_needs_approval_again(approved_first):
     turn = restored(waiting(a=SEND))
     if approved_first:
         turn.approve("a")
@@ -131,7 +131,7 @@ def test_a_held_call_shows_a_definitions_defaults_and_runs_as_written():
     assert turn.approve("a", shown).calls[0].arguments == {"to": "ann"}
 
 
-def test_the_second_call_waits_in_a_loop_of_ones_own_and_over_rpc():
+def test_a_second_call_needs_its_own_approval_in_a_manual_loop_and_over_rpc():
     saved = waiting(a="pay('ann')", b="pay('bo')")
     turn = restored(saved)
     turn.approve("a")
@@ -141,7 +141,7 @@ def test_the_second_call_waits_in_a_loop_of_ones_own_and_over_rpc():
     assert step["next"] == "approve" and "needs_approval" in step["message"]
 
 
-def test_without_deny_a_call_waits_and_with_it_the_turn_goes_on():
+def test_a_turn_restored_without_its_deny_hook_holds_calls_until_it_is_given():
     saved = stopped("Go.", OSError(), tools=TOOLS, deny=lambda call: "No.").saved
     error = stopped(restored(saved), calls(a="pay('ann')"))
     assert error.reason == "approval" and "`deny`" in str(error)

@@ -221,7 +221,7 @@ def test_a_turn_of_an_earlier_release_goes_on_from_every_state(record):
 
 
 @pytest.mark.parametrize("out", ["OUT{key: [s]}", "OUT{verdict: [r]}"])
-def test_what_version_1_saved_wrongly_is_not_bound(out):
+def test_an_object_result_that_version_1_saved_lossily_cannot_fill_the_answer(out):
     assert isinstance(say(Turn.restore(VERSION_1["with_objects"], target=Review), out), Retry)
 
 

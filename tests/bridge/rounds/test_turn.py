@@ -121,7 +121,7 @@ def test_rounds_are_numbered_and_an_error_is_shown_once():
 
 
 @pytest.mark.parametrize("policy", [*BATCHED, "inline"])
-def test_calls_that_no_round_could_read_do_not_run(policy):
+def test_calls_do_not_run_when_no_round_is_left_to_read_their_results(policy):
     turn = start(policy, round_budget=1)
     step = say(turn, block(READ))
     assert isinstance(step, Exhausted) and "did not run" in step.last_error

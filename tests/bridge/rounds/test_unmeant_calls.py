@@ -42,7 +42,7 @@ def test_an_offered_call_does_not_run(reply):
         '<lact a>tap("Why?")</lact>',
     ],
 )
-def test_other_question_marks_offer_nothing(reply):
+def test_a_question_mark_that_does_not_offer_the_call_does_not_stop_it(reply):
     assert isinstance(say(start("agent"), reply), RunCalls)
 
 
@@ -127,7 +127,7 @@ def test_a_loop_is_refused_until_a_different_round_has_run():
     assert rounds_that_run(chains, chains=True) == "+++++--"
 
 
-def test_other_results_and_read_only_calls_make_no_loop():
+def test_repeated_calls_run_if_results_differ_or_read_only_or_the_limit_is_off():
     assert rounds_that_run([TAP] * 7, result=str) == "+" * 7
     assert rounds_that_run([TAP] * 7, read_only_tools=["tap"]) == "+" * 7
     assert rounds_that_run([TAP] * 7, max_identical_rounds=None) == "+" * 7

@@ -71,7 +71,7 @@ def test_a_denied_call_stops_the_later_changes(drive, turn, ran):
     assert ran == ["before"] and "Too much." in chat.last
 
 
-def test_without_the_hook_a_call_that_it_never_saw_waits_too(turn, paused, ran):
+def test_a_new_call_waits_for_approval_if_the_turn_resumes_without_its_hook(turn, paused, ran):
     turn.approve("b")
     assert paused(turn, calls(d="refund(1000)")).pending[0].name == "d"
     assert ran == ["before", 90, "after"]

@@ -71,7 +71,7 @@ def test_a_failed_call_is_a_result(drive, failure):
     assert chat.last.count(f'status="failed">{type(failure).__name__}') == 2
 
 
-def test_definitions_go_to_execute_and_a_denied_call_goes_nowhere(drive):
+def test_schema_only_tools_run_through_execute_and_a_denied_call_does_not_run(drive):
     executed = []
     chat = Script(calls(a="ping()", c="read('x')", b="read('secret')"), ANSWER)
 
@@ -235,7 +235,7 @@ def test_a_lone_call_can_use_the_callers_sqlite_connection():
     assert ">21<" in chat.last
 
 
-def test_a_tool_can_end_the_turn_unseen_and_its_siblings_do_not_run_twice(drive):
+def test_abort_turn_is_hidden_from_the_model_and_finished_calls_do_not_rerun(drive):
     ran, failure = [], AbortTurn("the key sk-1 has expired")
     failures = [failure]
 

@@ -44,7 +44,7 @@ def test_validators_see_each_reply_once_with_the_context(policy, replies, answer
 
 
 @pytest.mark.parametrize(("policy", "replies", "answer", "ran"), WAYS)
-def test_a_validators_own_failure_ends_the_turn_which_can_go_on(policy, replies, answer, ran):
+def test_a_validator_crash_stops_the_turn_which_can_then_be_resumed(policy, replies, answer, ran):
     chat, options = Script(*replies), {"tools": TOOLS, "target": Checked}
     with pytest.raises(TurnError, match="OSError: the database is down") as caught:
         run("Go.", chat=chat, policy=policy, context=Database(is_up=False), **options)

@@ -110,7 +110,7 @@ def test_calls_run_only_from_a_finished_reply():
     assert (spend.tool_calls, spend.repair_causes[0]) == (0, "truncated")
 
 
-def test_calls_in_another_form_are_left_to_the_policy():
+def test_streamed_foreign_and_native_calls_run_if_the_policy_allows_them():
     native = [Reply(tool_calls=[("tap", {"button": name})]) for name in "ab"]
     chat = Script([*INVOKE, *native], ANSWER)
     policy = Policy.named(foreign_calls="run")

@@ -62,7 +62,7 @@ def body_for(request):
     return capped(listed, 400)(request["body"])
 
 
-def test_two_hundred_documents_with_cuts_bad_cells_and_errors():
+def test_all_200_documents_complete_despite_cuts_bad_cells_and_errors():
     rng, files, paid = random.Random(0), [], 0
     write("in.jsonl", [batch_request(f"doc-{n}", str(n)) for n in range(200)])
     while (done := batch(*files)).exit_code == 0 and (requests := read("next")):

@@ -48,7 +48,7 @@ def form(schema):
 
 @pytest.mark.parametrize("kind", [openai.OpenAI, openai.AsyncOpenAI])
 @pytest.mark.parametrize("api", ["chat", "responses"])
-def test_a_thousand_rows_under_a_cap(provider, kind, api):
+def test_all_1000_rows_arrive_over_several_requests_when_output_is_capped(provider, kind, api):
     provider.script, client = [capped(ROWS)] * 10, with_lndl(plain(provider, kind))
     if api == "chat":
         got = client.chat.completions.parse(model="m", messages=ASK, response_format=Statement)
@@ -149,7 +149,7 @@ def test_other_requests_pass_byte_for_byte(provider, options):
     assert first == second and [event.kind for event in events] == ["passed"]
 
 
-def test_a_conversation_on_the_server_passes(provider):
+def test_a_request_with_a_previous_response_id_is_sent_unchanged(provider):
     provider.script, text = ["x"], {"format": {"type": "json_schema", **FORMAT["json_schema"]}}
     with_lndl(plain(provider)).responses.create(input="a", text=text, previous_response_id="r")
     assert provider.requests == [{"input": "a", "text": text, "previous_response_id": "r"}]

@@ -57,7 +57,7 @@ def test_runs_alternate_and_are_recorded(provider):
     assert (totals["repair_rounds"], totals["input_tokens"]) == ({"no-call-or-answer": 2}, 60)
 
 
-def test_react_without_its_answer_request_and_with_bad_calls(provider):
+def test_react_repairs_bad_calls_and_can_finish_without_a_separate_answer_request(provider):
     bad = completion(None, tool_calls=[tool_call("raed_file", "{}"), tool_call("search", "{")])
     provider.script = [bad, completion(None, "length", tool_calls=[READ]), "8421", *LNDL]
     compare(provider, a="answer_request = false", tasks=1)
@@ -104,7 +104,7 @@ def write_lines(name, *records):
     Path(name).write_text("".join(json.dumps(each) + "\n" for each in records))
 
 
-def test_the_reports_arithmetic_and_the_rule_both_ways():
+def test_the_report_computes_its_figures_and_a_verdict_by_checks_and_by_reading():
     spent = {"lndl": [2, 2, 3, 9], "react": [3, 4, 9]}
     runs = [
         {"task": f"t{n}", "arm": arm, "requests": count, "tool_calls": 1, "check": True}
@@ -126,7 +126,7 @@ def test_the_reports_arithmetic_and_the_rule_both_ways():
     assert "more than one row" in bridge("report", "rows.jsonl").stderr
 
 
-def test_the_example_tasks_and_their_tools():
+def test_no_example_task_accepts_its_own_question_and_tools_stay_in_their_folder():
     tasks = Tasks.model_validate(read_toml(str(EXAMPLE / "tasks.toml"))).tasks
     assert len(tasks) >= 20 and not any(task.accepts(task.question) for task in tasks)
     assert tools.search("retry_limit =") == ["src/retry.js:1: export const RETRY_LIMIT = 7;"]
@@ -189,7 +189,7 @@ def test_a_full_context_ends_one_run_and_a_profile_adds_a_finish_reason(provider
     assert [(row["requests"], row["check"]) for row in rows()] == [(1, False)] * 2 + [(1, True)] * 2
 
 
-def test_the_dependent_tasks_and_the_example_profiles():
+def test_a_dependent_task_is_solvable_and_only_the_chains_profile_turns_chains_on():
     tasks = Tasks.model_validate(read_toml(str(EXAMPLE / "dependent.toml"))).tasks
     assert not any(task.accepts(task.question) for task in tasks)
     newest = tools.list_orders(tools.find_user("ann@example.com").id)[0]
