@@ -1,4 +1,4 @@
-"""A compiler for LNDL: from a model's reply to a validated value, right or refused."""
+"""A compiler for LNDL: turns a model's reply into a validated value, or reports its errors."""
 
 import importlib
 from typing import TYPE_CHECKING

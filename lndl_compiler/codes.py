@@ -9,26 +9,27 @@ from enum import Flag, StrEnum, auto
 class Trait(Flag):
     #: `allow=` may list this code. Allowing any code but `bare-json` loses data.
     ALLOWABLE = auto()
-    #: The text has two readings. A pass reports a warning and goes on, as lionagi's stages expect,
-    #: but the result makes it an error. See `Problem.refuses`.
+    #: The text is ambiguous. Compiler passes only warn of it, as the lionagi-compatible API
+    #: expects, but the final `Result` reports it as an error. See `Problem.refuses`.
     DOUBT = auto()
     #: The code means that the reply was cut off.
     CUT = auto()
-    #: A reply cut off inside a tag gets this error too. Then only the cut is reported.
+    #: A cut inside a tag can cause this error. In that case, the cut is reported instead.
     AFTER_A_CUT = auto()
     #: Nothing later in the stream can fix the error, so it can be reported early.
     FINAL = auto()
     #: The rest of a stream may make the error go away, so it is not reported early.
     PREMATURE = auto()
-    #: The error is about one value. The linter ignores it if that holds a template placeholder.
+    #: The error is about one value. The linter ignores it if the value has a template placeholder.
     OF_A_VALUE = auto()
     #: The error depends on the whole reply. The linter ignores it if a placeholder may add tags.
     OF_THE_WHOLE = auto()
-    #: The linter ignores the error where it has to read both branches of a template's `if`.
+    #: The error may come from a duplicate. The linter ignores it in a template that isn't Jinja,
+    #: since it then reads both branches of each `if`.
     REPETITION = auto()
     #: The host's policy, not the compiler, decides whether to refuse a reply with this error.
     UP_TO_THE_HOST = auto()
-    #: The error may only mean that the reply names a result which the compiler was not given.
+    #: The error may be spurious: the reply may name a real result that the compiler was not given.
     UNKNOWN_NAME = auto()
 
 

@@ -1,4 +1,4 @@
-"""`Compiler` and `loads`."""
+"""The entry points for compiling a reply: `Compiler` and `loads`."""
 
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
@@ -100,8 +100,8 @@ class Compiler(Generic[T]):
             raise TypeError("`draft` is a `Result.draft`, or what `Draft.restore` gives")
         passes = self._passes
         parsed = passes.read(reply, as_cut(truncated), has_draft=bool(draft))
-        # With no OUT, every call is new, so a result under the same alias is from an earlier round.
-        # With `chains` a reply is recompiled as results come, so the results belong to this reply.
+        # With no OUT, the reply's calls have yet to run, so `results` are from an earlier round.
+        # With `chains`, the same reply is recompiled after each wave, so `results` are its own.
         are_earlier = not (parsed.program.out_block or passes.chains)
         given = host_values_from(results, notes, are_earlier)
         return passes.assemble(parsed, given, context, draft=draft).result

@@ -25,7 +25,7 @@ class Severity(StrEnum):
 
 
 class Message(NamedTuple):
-    """What is wrong, in the writer's terms, and what to write instead."""
+    """What is wrong, worded for whoever wrote the reply, and what to write instead."""
 
     cause: str
     advice: str = ""
@@ -53,7 +53,7 @@ class Edit(NamedTuple):
 
 @frozen
 class Diagnostic:
-    """One finding. `message` says what is wrong, then what to write instead: its `advice`."""
+    """One finding. `message` says what is wrong and how to fix it. `advice` is the second part."""
 
     code: Code
     severity: Severity
@@ -115,7 +115,7 @@ class Report:
         (self.warning if code in self.allow else self.error)(code, message, start, end)
 
     def may_search(self) -> bool:
-        """Counts one slow search for advice, and returns whether it is within the limit."""
+        """Counts a slow search for a "did you mean" hint. Returns False once over the limit."""
         return next(self._searches) <= _MAX_SUGGESTIONS
 
     def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
@@ -130,7 +130,7 @@ class Report:
 
 
 def first_problems(problems: Iterable[Problem]) -> list[Problem]:
-    """The first problems of each severity, once each, in the order of the reply."""
+    """Returns up to `MAX_PER_SEVERITY` distinct problems of each severity, in the reply's order."""
     first = []
     counts = dict.fromkeys(Severity, 0)
     seen = set()
@@ -186,10 +186,10 @@ def printable(text: str, kept: str = _SPACING) -> str:
 
 
 def quote(text: str, length: int = _EXCERPT_LENGTH) -> str:
-    """A short, harmless excerpt of the writer's text, for use in a message."""
+    """Shortens `text`, escapes unprintable characters and adds backticks, for use in a message."""
     shown = printable(text[:length])
     if not shown.isascii() and all(c.isascii() or c in _SPACING for c in shown):
-        shown = printable(shown, "")  # in ASCII text, an invisible character may be the fault
+        shown = printable(shown, "")  # escape invisible spaces too: one may have caused the error
     return f"`{shown}{'…' if len(text) > length else ''}`"
 
 

@@ -14,7 +14,7 @@ class LNDLError(Exception):
         self.diagnostics = tuple(diagnostics)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Skips __init__, so a subclass with other arguments can't break a process pool.
+        # Unpickle without __init__, since a subclass may take other arguments.
         return _restore, (type(self), self.args), self.__dict__
 
 
@@ -45,7 +45,7 @@ class MissingFieldError(LNDLError):
 
 
 class TypeMismatchError(LNDLError):
-    """A value was declared for another class than the one it is bound to."""
+    """A tag names the wrong class, as when `<lvar Person.name a>` is used for an `Address`."""
 
 
 class InvalidConstructorError(LNDLError):

@@ -16,7 +16,7 @@ from .syntax.nodes import NOTE
 from .syntax.parser import ParsedBlock, parse
 from .syntax.scanner import Out, Scanner, Tag
 
-# Dropping one of these would lose what the writer said about the value or its place.
+# An `<lvar>` with one of these attributes is not repaired, as they may give its value or field.
 _MEANINGFUL_ATTRIBUTES = frozenset({"alias", "field", "hint", "key", "model", "path", "value"})
 # The attributes that can be dropped from a `<lact>`. Any other may be meant as an argument.
 _IDLE_CALL_ATTRIBUTES = frozenset({"type", "id", "class", "lang", "description"})
@@ -146,8 +146,8 @@ def _repairs(text: str, note_is_class: bool) -> list[Problem]:
             in_values += _repair_call(text, construct, note_is_class)
         elif isinstance(construct, Out):
             in_values += _repair_out(text, construct, note_is_class)
-    # Mending must not move a tag into another's body. In `<lvar a>1 {lvar b}2{/lvar}`, a mended
-    # `</lvar>` would close `a`; in `f(x="<lvar name="b"></lvar>")`, the string would change.
+    # Drop tag repairs that change the number of tags. In `<lvar a>1 {lvar b}2{/lvar}`, a repaired
+    # `</lvar>` would close `a`; in `f(x="<lvar name="b"></lvar>")`, a repair would edit the string.
     if in_tags and _tags_after(text, in_tags) != tags:
         in_tags = [repair for repair in in_tags if repair.code is not Code.CURLY_TAG]
         if _tags_after(text, in_tags) != tags:
@@ -176,7 +176,7 @@ def _swap(text: str, code: Code, start: int, end: int, replacement: str) -> Prob
 
 
 def _repair_tag(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
-    """A tag's repairs, or none unless together they make it well-formed."""
+    """Returns the repairs for a tag, or [] if the tag would still be malformed after them."""
     repairs = []
     bracketed = text[tag.body_start - 1] in ">}"
     header_end = tag.body_start - bracketed
@@ -229,7 +229,7 @@ def _place_angle(text: str, tag: Tag) -> Problem | None:
 
 
 def _without_attributes(text: str, tag: Tag, header: str) -> str:
-    """The header with `name=` as its alias; unchanged if an attribute can't safely be dropped."""
+    """Rewrites `<lvar name="a">` as `<lvar a>`, unless an attribute can't safely be dropped."""
     names, others = [], set()
     for attribute in pattern("$ATTRIBUTE").findall(header):
         key, _, value = attribute.partition("=")
@@ -256,9 +256,9 @@ def _repair_out(text: str, out: Out, note_is_class: bool) -> Iterator[Problem]:
 
 
 def _repair_call(text: str, tag: Tag, note_is_class: bool) -> list[Problem]:
-    """A call's repairs, or none unless together they make it well-formed.
+    """Returns a call's punctuation repairs, but only if the repaired call parses without errors.
 
-    In a call whose quotes don't pair up, a mark that seems to be outside a string may be inside.
+    If the call's quotes are unbalanced, a repair could otherwise change text inside a string.
     """
     start, end = tag.body_start, tag.body_end
     if tag.kind != "lact" or pattern("$CDATA_OPEN").match(text, start):

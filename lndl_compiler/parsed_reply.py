@@ -27,7 +27,7 @@ class ParsedReply(NamedTuple):
     #: Each declaration by its alias, and each note by `note.key` too.
     declared: Mapping[str, Declaration]
     problems: Sequence[Problem] = ()
-    #: Names whose declarations were reported as broken; a reference to one is no new error.
+    #: Names whose declarations already have an error, so references to them are not reported too.
     broken: Set[str] = frozenset()
     #: The text outside declarations, as spans of the reply.
     prose: Sequence[tuple[int, int]] = ()
@@ -38,11 +38,11 @@ class ParsedReply(NamedTuple):
     ended: "ParsedReply | None" = None
     #: For each alias that the model may not have meant to declare, the doubt to report if used.
     doubts: Mapping[str, Problem] = {}
-    #: The reply has calls, and words beside them that are not reasoning.
+    #: Whether the reply has both calls and prose. Reasoning sections don't count as prose.
     has_calls_in_prose: bool = False
-    #: The reply has no LNDL, and OUT was made to hold its text.
+    #: Whether the reply has no LNDL, so its text was wrapped in a generated OUT as the answer.
     is_prose: bool = False
-    #: Set if a prose answer looks like an attempt at a call. The host asks the model once.
+    #: Set if a prose answer looks like a failed call. The model is then asked once to confirm it.
     prose_doubt: Problem | None = None
 
     @property
@@ -89,8 +89,8 @@ def join(
 def _only_out(
     reply: str, outs: list[OutBlock], prose: list[tuple[int, int]], report: Report
 ) -> tuple[OutBlock, bool]:
-    """Picks the OUT to use and reports any others. Also returns whether it may lack entries."""
-    # An empty OUT{} before another is only the writer talking about it.
+    """Returns the OUT to use, and whether an error may have left it incomplete. Reports others."""
+    # Ignore an empty `OUT{}` before another OUT: the model is only mentioning the syntax.
     first, *others = [out for out in outs[:-1] if not out.is_empty] + outs[-1:]
     for out in others:
         message = Message(

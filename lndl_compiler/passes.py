@@ -1,7 +1,7 @@
 """The passes that a reply goes through, set up for one target and its tools.
 
-`Compiler.compile` runs them in order. A host that plays rounds reads a reply once, and resolves it
-again as results come.
+`Compiler.compile` runs them in order. A host that runs tools parses a reply once, and repeats the
+later passes as the tools' results arrive.
 """
 
 import json
@@ -91,7 +91,7 @@ class Passes:
     ) -> ParsedReply:
         """Find the blocks, normalize each, parse it, and check the whole.
 
-        With a `prose_key`, a reply that has no LNDL is the text of that entry of OUT.
+        With a `prose_key`, a reply that has no LNDL is read as `OUT{<prose_key>: "<the reply>"}`.
         """
         if not isinstance(reply := "" if reply is None else reply, str):
             raise TypeError(f"a reply is a str or None, not {type(reply).__name__}")
@@ -126,7 +126,7 @@ class Passes:
     def _with_what_had_ended(self, parsed: ParsedReply, layout: Layout) -> ParsedReply:
         reply, out = parsed.reply, parsed.program.out_block
         ended = out and what_had_ended(reply, reply.index("{", out.start))
-        # A reply that goes on past an OUT which it left open was not cut there.
+        # If more text follows an unclosed OUT, the reply was not cut off inside that OUT.
         if not (out and ended) or (
             ended.closers and not ended.is_in_string and reply[out.end :].strip()
         ):
@@ -149,7 +149,7 @@ class Passes:
             return not all(each and shapes.is_container(each) for each in members) or bool(
                 getattr(shape, "scalar", None)
             )
-        # If the target also takes text or a list, `{"x": 1}` could be misread as just the value 1.
+        # Unless the target takes only models, require a known key, or `{"x": 1}` may be read as 1.
         is_all_objects = not (may_be_prose or shapes.takes_text(shape)) and all(
             type(m) is shapes.Model for m in members
         )
@@ -188,7 +188,7 @@ class Passes:
         return bound
 
     def validate(self, bound: Bound) -> Compiled:
-        """Have the target judge the data, and gather what every pass has found."""
+        """Validates the data against the target, and collects the problems from every pass."""
         resolved, value, failure = bound.resolved, bound.value, None
         parsed = resolved.scope.parsed
         problems = [*parsed.problems, *resolved.problems, *bound.problems]

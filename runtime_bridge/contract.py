@@ -59,7 +59,7 @@ class Contract:
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A cached compiler (`passes`) lacks the tools' functions, so unpickling builds a new one.
+        # Pickle the tools as given, not `passes`: a cached compiler lacks the tools' functions.
         tools = [tool.given if tool.caller else tool for tool in self.tools.values()]
         return Contract, (self.target, tools, self.policy), {"guidance": self.guidance}
 

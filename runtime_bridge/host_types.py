@@ -36,7 +36,7 @@ _COUNT = optional(instance_of(int))
 
 @frozen
 class Reply:
-    """What `chat` returns, or yields among its chunks, when it knows more than the text."""
+    """A model's text with metadata, such as usage. `chat` may return it, or yield it as a chunk."""
 
     text: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
     #: Whether the reply was cut off. The provider's finish reason, even "stop", is accepted too.
@@ -59,7 +59,7 @@ class Reply:
     phase: str | None = attrs.field(default=None, validator=optional(instance_of(str)))
 
     def __attrs_post_init__(self) -> None:
-        """`Reply(truncated="length")` has `truncated is True`, and "length" as its `cut_reason`."""
+        """Makes `truncated` a bool, and moves a reason such as "length" to `cut_reason`."""
         cut = as_cut(self.truncated)
         reason = as_cut(self.cut_reason) if cut is True else cut
         object.__setattr__(self, "truncated", bool(cut))
@@ -67,7 +67,10 @@ class Reply:
 
 
 def cut_at_cap(reply: Reply, cap: Any) -> Reply:
-    """Marks a Responses API reply that reached `cap` as cut. llama-server calls it "completed"."""
+    """Marks a reply as cut if it used all `cap` output tokens.
+
+    llama-server's Responses API reports such a reply as "completed".
+    """
     if isinstance(cap, int) and not reply.truncated and (reply.output_tokens or 0) >= cap:
         return attrs.evolve(reply, truncated="max_output_tokens")
     return reply
@@ -83,8 +86,9 @@ def as_reply(given: Any) -> Reply:
 class RunCalls:
     """The calls to run now, in any order or all at once. Each one's `name` is its alias.
 
-    They may not be all of the reply's calls, even without chains: a call with side effects comes
-    alone, and its result brings the next `RunCalls`. `adapters.rounds.Rounds` gives all at once.
+    The reply may have more calls, even if none needs another's result: a call with side effects is
+    given alone, and its result brings the next `RunCalls`. `adapters.rounds.Rounds` gives all the
+    calls at once.
     """
 
     calls: tuple[ActionCall, ...]
@@ -117,11 +121,11 @@ class AbortTurn(Exception):
 class TurnError(LNDLError):
     """A turn that ended with no answer.
 
-    `reason` is "exhausted", "refusal", "timeout", "approval" (a call waits for it), or "host":
-    `chat`, a hook or a validator's own code failed, a tool raised `AbortTurn`, or the model's
-    context is full, and `__cause__` says which. After the last three, `Turn.restore(error.saved)`
-    can go on. `messages` and `kept` are as an `Outcome`'s, and show what became of each call.
-    `draft` holds what the model had given of its answer, if anything.
+    `reason` is "exhausted", "refusal", "timeout", "approval" (a call awaits approval) or "host".
+    "host" means that `chat`, a hook or a validator's own code failed, a tool raised `AbortTurn`, or
+    the model's context is full; `__cause__` says which. After "timeout", "approval" or "host",
+    `Turn.restore(error.saved)` resumes the turn. `messages` and `kept` are as in `Outcome`, and
+    show what became of each call. `draft` holds the model's partial answer, if any.
     """
 
     def __init__(

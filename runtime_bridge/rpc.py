@@ -1,4 +1,4 @@
-"""The compiler and the bridge for other languages: JSON-RPC 2.0, a message a line.
+"""Serves the compiler and the bridge to non-Python programs, as line-delimited JSON-RPC 2.0.
 
 The server keeps no state: a turn travels in the messages, as the text that `Turn.save` gives.
 """
@@ -247,7 +247,7 @@ def _answer(request: Any) -> str:
         message = 'a request has "jsonrpc": "2.0" and a "method"'
         return _error(request.get("id"), _INVALID_REQUEST, message)
     if "id" not in request:
-        return ""  # no method has an effect, so there is nothing to do
+        return ""  # a notification gets no response, and no method has side effects to run
     identity, name, params = request["id"], request["method"], request.get("params", {})
     if name not in METHODS:
         message = f"there is no method {name[:80]!r}; the methods are {', '.join(METHODS)}"
@@ -268,7 +268,7 @@ def _answer(request: Any) -> str:
         return _error(identity, _INVALID_PARAMS, str(failure))
     except RuntimeError as failure:
         return _error(identity, _OUT_OF_ORDER, str(failure))
-    except Exception as failure:  # the server outlives any one message
+    except Exception as failure:  # one bad message must not stop the server
         return _error(identity, _INTERNAL_ERROR, f"{type(failure).__name__}: {failure}")
 
 

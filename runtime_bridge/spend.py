@@ -28,7 +28,7 @@ class Spend:
     wall_seconds: float = 0.0
     repair_rounds: int = 0
     calls_per_round: tuple[int, ...] = ()
-    #: For each round, the code of what made it a repair round, or None.
+    #: For each round, the error code that its reply was refused with, or None if it wasn't refused.
     repair_causes: tuple[str | None, ...] = ()
     #: The token counts are None unless a reply reported them.
     input_tokens: int | None = None
@@ -64,7 +64,7 @@ class Meter:
 
     def __init__(self) -> None:
         self.requests = 0
-        #: The number of calls, and the cause of any repair, keyed by round number.
+        #: By round number, `calls` holds the number of calls and `causes` the cause of any repair.
         self.calls: dict[int, int] = {}
         self.causes: dict[int, str] = {}
         self._tokens: dict[str, int] = {}

@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 @frozen
 class ActionCall:
-    """A call that has not run. `name` is its alias, and `function` the tool's whole name."""
+    """A call that has not run. `name` is its alias; `function` is the tool's (dotted) name."""
 
     name: str
     function: str
@@ -19,7 +19,7 @@ class ActionCall:
 
 
 def _members(value: Any) -> Iterator[tuple[str, Any]] | None:
-    """Returns the members of a dict, model, list or tuple, each with its key or index."""
+    """Returns a dict's, model's, list's or tuple's non-string members, each with its path step."""
     if isinstance(value, dict) or hasattr(value, "model_fields_set"):
         pairs = value.items() if isinstance(value, dict) else value
         return ((f".{key}", member) for key, member in pairs if not isinstance(member, str))

@@ -18,7 +18,7 @@ from .wrapper import has_wrapper, is_out_itself, names_target
 
 
 def fill_out(binder: Binder, out: Value) -> tuple[Any, Any]:
-    """Returns OUT's data, and the final value if that is known to be valid, or NOT_VALIDATED."""
+    """Returns OUT's data and its validated value, which is NOT_VALIDATED if not yet known."""
     target = binder.target
     asks_schema = binder.settings.validates and not target.runs_user_code
     if out.form is RUN:
@@ -76,7 +76,7 @@ def _fill_target(binder: Binder, target: Target, entries: list[Value], out: Node
 
 
 def _with_shortcut(item: Value) -> Value:
-    """Give a bare alias or group the key that its declaration implies."""
+    """Gives an OUT entry with no key the key from its tag: `qty` for `<lvar Line.qty q>`."""
     if item.key:
         return item
     leaf = next(item.leaves(), item)
@@ -97,7 +97,7 @@ def _fill_model(binder: Binder, model: Model, entries: list[Value], out: Node) -
         elif names_target(model, item):
             item = item.under(item.key[1:])
         members.append(item)
-    # OUT's own entries are never placed in order: `OUT{[a, b]}` needs keys or typed tags.
+    # OUT's entries never fill fields by position: `OUT{[a, b]}` needs keys or `Model.field` tags.
     for item, fields in sorter.place_named(members):
         if fields:
             binder.errors.several_places(item, fields)

@@ -1,6 +1,6 @@
 """Skips binding when OUT is all literals and already valid for a JSON Schema target.
 
-Shapes only approximate a schema (`not`, `if`, a missing `type`), so the schema itself is asked.
+Shapes only approximate a schema (`not`, `if`, a missing `type`), so this validates with the schema.
 """
 
 from typing import Any, NamedTuple
@@ -20,12 +20,12 @@ Stray = tuple[Model, Value]
 
 class AsWritten(NamedTuple):
     data: Any = NO_READING
-    #: A key that the schema allows but doesn't list, likely a typo: the model, and the entry.
+    #: A likely typo: a key that the schema allows but doesn't list, as (its object's shape, entry).
     stray: Stray | None = None
 
 
 def as_written(binder: Binder, out: Value) -> AsWritten:
-    """OUT's data, or that of its only entry, if it is all literals and valid."""
+    """Returns OUT's data unconverted, minus any wrapper key, if it is all literals and is valid."""
     found, target = AsWritten(), binder.target
     try:
         for item in _readings(target, out):
@@ -46,9 +46,9 @@ def _readings(target: Target, out: Value) -> list[Value]:
         return [out]
     (entry,) = entries
     if isinstance(shape, Scalar | Sequence):
-        # `{items: …}` with no `type` takes any object, but `OUT{rows: […]}` is meant as its list.
+        # An array schema with no `type` accepts objects too, but `OUT{rows: […]}` means the list.
         return [entry] if entry.form is GROUP or entry.key == (VALUE_KEY,) else [out, entry]
-    # A shape only approximates its schema, so the other reading is tried too.
+    # A shape only approximates its schema, so try OUT both with and without its key as a wrapper.
     if has_wrapper(target, entries):
         return [entry, out]
     is_of_a_model = (

@@ -68,7 +68,7 @@ from .value_tree import (
     sole,
 )
 
-# A budget for decoding JSON bodies, since a large one may be used, and so decoded, many times.
+# Limits the characters of JSON decoded per reply, since each use of an lvar decodes its body again.
 _DECODING_PER_CHARACTER = 16
 _FREE_DECODING = 1 << 20
 _WORDS_FOR_NOTHING = frozenset({"", "-", "n/a", "none", "null", "unknown"})
@@ -184,7 +184,7 @@ class Binder:
         return Hole()
 
     def _read_scalar(self, shape: Scalar, item: Value) -> Any:
-        """Converts one value, or returns NO_READING. Keep `short_cuts.needs_binder` in step."""
+        """Converts one value, or returns NO_READING. `needs_binder` must detect the same doubts."""
         form, content = item.form, item.content
         if growing := self.settings.growing:  # only plain text can be shown while unfinished
             if not shape.is_plain_text and growing == getattr(content, "value", content):
@@ -258,7 +258,7 @@ class Binder:
         return (is_data and self._decoded(Value(BODY, text, item.node))) or item
 
     def _decoded(self, item: Value) -> Value | None:
-        """The list or object that a body spells, if it spells one."""
+        """Parses a body as a list or object. Returns None if it is neither."""
         self._decoding_left[0] -= len(item.content)
         if self._decoding_left[0] < 0:
             message = Message("This value is used too many times.", "Write each item once.")
@@ -272,15 +272,15 @@ class Binder:
         return decoded
 
     def _finished(self, shape: Shape, whole: Value, items: list[Value]) -> Any:
-        """The data of `whole` if it needs no binding, like a call or null, or else NO_READING."""
+        """Returns the data for a value that needs no binding (a call, null), else NO_READING."""
         if whole.form is BROKEN:
             return Hole()
         if whole.form is CALL:
             return self._pending(whole)
         is_bare = whole is items[0]  # written as `a`, not `[a]`
-        if whole.is_null:  # for a list, `[null]` is an item
+        if whole.is_null:  # for a list field, `[null]` is a list of one null, not null itself
             return None if is_bare or not isinstance(shape, Sequence) else NO_READING
-        if whole.form is LITERAL:  # the user's validator may be there to turn "a, b" into a list
+        if whole.form is LITERAL:  # keep "a, b" as it is if a user's validator may split it
             return whole.content.value if is_bare and shape.preprocessed else NO_READING
         if whole.form is not RESULT:
             return NO_READING
@@ -293,7 +293,7 @@ class Binder:
         return result if fits or result is None else NO_READING
 
     def _spread(self, shape: Model | Mapping, items: list[Value], trail: Trail) -> list[Value]:
-        """What is inside the groups, objects and JSON bodies that fill a model or a mapping."""
+        """Unpacks the groups, objects and JSON bodies in `items` into one list of their members."""
         members: list[Value] = []
         own_labels = shape.by_label if type(shape) is Model else {}
         for item in items:
@@ -318,7 +318,8 @@ class Binder:
         may_be_named = (whole or items[0].key) and not (shape.extra or self.settings.is_argument)
         named = may_be_named and unions.without_name([shape], given)
         if named and named[1][0].form is OBJECT:
-            self.coerced += 1  # in a union, a dict that takes the key as data then fits better
+            # Dropping the `Name` of `{Name: {…}}` is a coercion, so a union prefers a dict member.
+            self.coerced += 1
             return self._model(shape, named[1], trail)
         members = [whole] if whole and whole.form is GROUP else self._spread(shape, given, trail)
         if given[0].form is not OBJECT and not (members and members[0].label):
@@ -402,7 +403,7 @@ class Binder:
                     data += plain
                     behind += [(part[0], index) for index in range(len(plain))]
             elif inner := shape.prefix[len(data)] if len(data) < room else shape.item:
-                # In a list of no type, `[[a]]` keeps both its pairs of brackets.
+                # In an untyped list, an inner `[a]` stays a list, and is not unwrapped to `a`.
                 is_nested = shape is _ANY_LIST and part[0].form is GROUP
                 data.append(self._fill_at(len(data), shape if is_nested else inner, part, trail))
                 behind.append(part)
@@ -461,7 +462,7 @@ class Binder:
     def _anything(self, items: list[Value], trail: Trail) -> Any:
         if any(item.key for item in items):
             return self._mapping(_ANY_MAPPING, items, trail)
-        # `[a]` gives the text of the alias `a`, while `[1]` and `[a, b]` are lists.
+        # With no type to go by, a lone alias `[a]` is unwrapped; `[1]` and `[a, b]` stay lists.
         item = None if self.settings.is_argument else sole(items)
         if item is None or (item is not items[0] and item.form in (GROUP, OBJECT, LITERAL)):
             item = items[0] if len(items) == 1 else Value(GROUP, items, items[0].node)
@@ -490,7 +491,7 @@ class Binder:
                 return value
         elif isinstance(container, Model) and len(items) == 1 and items[0].form is GROUP:
             if not items[0].content and any(field.required for field in container.fields):
-                return None  # `[]` for an optional model
+                return None  # `[]` means None for an optional model that has required fields
         if container is not shape:
             return self.fill(container, items, trail)
         named = unions.named_by_tags(shape.models, items)
@@ -526,14 +527,14 @@ class Binder:
         return self._read_scalar(shape.scalar, item)
 
     def _attempt(self, option: Option, items: list[Value], trail: Trail) -> unions.Attempt:
-        # Remembered, or a recursive union would try every combination of members.
+        # Attempts are cached. Otherwise a recursive union would try every combination of members.
         identity = (option, *(item.identity for item in items))
         if identity not in self._attempts:
             trial = copy(self)
             trial.errors, trial.coerced, trial.converted = self.errors.apart(), 0, 0
             data = trial.fill(option.shape, items, trail)
             if isinstance(data, dict) and id(data) not in self.places.origins:
-                data = dict(data)  # copied, since several members may get the same result
+                data = dict(data)  # copied, since several union members may get this same dict
             self._attempts[identity] = unions.Attempt(
                 option, items, data, trial.errors.problems, trial.coerced, trial.converted
             )
@@ -551,7 +552,7 @@ def _is_quoted_json(shape: Shape, literal: Any) -> bool:
 
 
 def _of_its_kind(shape: Shape, item: Value) -> Shape:
-    """The part of `shape` that an argument can fill as it is written. A body can fill any.
+    """Narrows `shape` to the argument's kind: scalar, list or object. A body fits every kind.
 
     If no part fits, returns ANYTHING, so that the tool's schema reports the error later.
     """

@@ -72,16 +72,16 @@ def bracketed(item: Value) -> list[Value] | None:
 
 
 def lines(item: Value) -> list[Value] | None:
-    """An item for each line, less its bullet. None if the lines may just as well be one text."""
+    """Splits a body into one item per line, without bullets. None if it could be a single text."""
     written = item.content.split("\n")
     texts = [text for line in written if (text := line.strip())]
     bullets = [found for text in texts if (found := pattern("$BULLET").match(text))]
-    # The body was stripped, so the first line's indent is known only from the exact text.
+    # Compare indents from the second line on, since stripping the body removed the first line's.
     if len({len(line) - len(line.lstrip()) for line in written[1:] if line.strip()}) > 1:
-        return None  # code, or a list in a list
+        return None  # uneven indents suggest code or a nested list
     if bullets:
         if len(bullets) < len(texts) or len({bullet[0][0] for bullet in bullets}) > 1:
-            return None  # a heading, an item that runs on, or a diff
+            return None  # missing or mixed bullets suggest a heading, a wrapped item or a diff
         texts = [bullet.string[bullet.end() :] for bullet in bullets]
     elif len(texts) > 1:
         if numbers := list(filter(None, map(pattern("$ITEM_NUMBER").match, texts))):
@@ -91,7 +91,7 @@ def lines(item: Value) -> list[Value] | None:
                 return None  # "1. FC Köln" may be numbered, or a name
             return [Value(BODY, each.string[each.end() :].lstrip(), item.node) for each in numbers]
         if len(texts) < len(written) or texts[0].endswith((":", "{")):
-            return None  # paragraphs, a heading, or code
+            return None  # blank lines, a heading or code suggest one text, not a list
     return [Value(BODY, text, item.node) for text in texts]
 
 
@@ -116,7 +116,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _place(item: Value) -> Node:
-    """Returns a node with the tag's span but not its alias, which must not name an inner field."""
+    """Returns a node with only the tag's span, so that the alias isn't taken for a field's name."""
     return Mistake(*item.node.span)
 
 

@@ -119,7 +119,7 @@ class Toolbox:
     def foreign_calls(
         self, scope: Scope, native: Iterable[tuple[str, Any]], taken: Collection[str]
     ) -> list[Foreign]:
-        """Returns the reply's non-LNDL calls and then the `native` ones, with unused aliases."""
+        """Returns the reply's non-LNDL calls, then the `native` ones. Each gets a new alias."""
         reply = scope.parsed.reply
         found = [
             c for markup in find_blocks(reply).foreign for c in read_foreign_calls(reply, markup)
@@ -164,7 +164,10 @@ def _filled(binder: Binder, given: Value, report: Report) -> Any:
 
 
 def _check_bodies(given: Value, arguments: Any, report: Report) -> None:
-    """Reports a body passed as text that is a code fence, or whose last line break is unclear."""
+    """Reports an lvar used as a string argument if its body is wrapped in a code fence.
+
+    Also reports a one-line body that loses its last line break while another body keeps its own.
+    """
     texts = set(_strings(arguments))
     bodies = [leaf for leaf in given.leaves() if leaf.form is BODY and leaf.content in texts]
     for body in bodies:
@@ -202,7 +205,7 @@ class _Signature:
         self.name, self.tool = tool.name, tool
         self.target = analyse(tool.rules.types if tool.rules else tool.parameters)
         self.typed = analyse(tool.rules.formats) if tool.rules else self.target
-        # A schema with alternatives has the parameters of each.
+        # If the schema is a union, the tool takes the parameters of all its members.
         shape = self.target.shape
         tops = [shape] if isinstance(shape, Model | Mapping) else list(reachable(shape))
         models = [top for top in tops if isinstance(top, Model)]

@@ -1,4 +1,4 @@
-"""Reports what the binder can't place, in the writer's terms."""
+"""Builds the error messages for values that the binder can't fit to the target or a tool."""
 
 from collections.abc import Collection
 from copy import copy
@@ -44,11 +44,11 @@ class BindingErrors:
         self.problems: list[Problem] = []
         #: The keys and indexes that lead to the value that is being bound.
         self.path: list[Any] = []
-        # Each row of a table must get the same message for a column, so that it shows once.
+        # Caches "Did you mean" suggestions, so a misspelled column gives one message, not several.
         self._nearest: dict[tuple[Model, str], str | None] = {}
 
     def apart(self) -> "BindingErrors":
-        """Returns a copy with an empty report, for trying one member of a union."""
+        """Returns a copy with its own empty `problems`, for trying one member of a union."""
         twin = copy(self)
         twin.problems = []
         return twin
@@ -118,7 +118,10 @@ class BindingErrors:
         self.add(Code.AMBIGUOUS_VALUE, message, node)
 
     def rows_for_mapping(self, item: Value) -> bool:
-        """Reports rows given for a dict, and returns whether it did. `[{a:1},{b:2}]` is allowed."""
+        """Reports a list of rows where a dict is expected, and returns whether it did.
+
+        Objects with distinct keys, such as `[{a:1},{b:2}]`, are not rows, so they are allowed.
+        """
         rows = item.members if item.form is GROUP and not item.key else []
         if any(row.form is not OBJECT for row in rows):
             return False
@@ -135,7 +138,7 @@ class BindingErrors:
         return are_rows
 
     def surplus(self, items: list[Value], room: str, trail: Trail) -> None:
-        """Reports too many values. `items` are either all of them, or those that did not fit."""
+        """Reports the last of `items` as one value too many, unless one has an error of its own."""
         explained = [item for item in items if self._has_own_error(item)]
         if not explained:
             cause = f"{_written(items[-1])} is one value too many: {_place(trail)} takes {room}."
@@ -155,7 +158,7 @@ class BindingErrors:
     def unknown_field(
         self, model: Model | None, name: str, item: Value, trail: Trail
     ) -> Field | None:
-        """Reports a name that is no field, and returns the field that was probably meant."""
+        """Reports an unknown field name, and returns the field that was probably meant."""
         if model and (model, name) not in self._nearest:
             self._nearest[model, name] = self.report.nearest(name, model.by_name)
         nearest = self._nearest[model, name] if model else None

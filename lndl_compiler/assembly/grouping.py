@@ -1,4 +1,4 @@
-"""Divides the members of a list into its items. Several members may make one item."""
+"""Groups the values written in a list into items: `[name, age, name2, age2]` is two people."""
 
 from collections.abc import Hashable
 
@@ -32,7 +32,7 @@ _ITEMS_IN_DOUBT = Message(
 
 
 def members_of(items: list[Value], shape: Sequence) -> list[Value]:
-    """Flattens each `[...]` in `items`, unless it is one list item, as in `OUT{[a, b], [c, d]}`.
+    """Flattens each `[...]` in `items`, except those that are rows, as in `OUT{[a, b], [c, d]}`.
 
     A run of literals stays packed, for speed, if each literal is surely its own list item.
     """
@@ -87,7 +87,7 @@ def _is_flat(item: Value) -> bool:
 
 
 def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> list[list[Value]]:
-    """Splits members into items. A group is one item, and a repeated field starts a new one.
+    """Splits values into list items. Each `[...]` is an item, and a repeated field starts another.
 
     `[name, age, name2]` is two people.
     """
@@ -105,7 +105,7 @@ def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> 
     )
     for member in members:
         member_owner = _owner(router, inner, member, trail) or owner or inner
-        # In `[call, 2]` the call is a field of the item; in `[call, call]` each is an item.
+        # A call beside plain values (`[call, 2]`) fills a field. In `[call, call]` each is an item.
         is_gathering = owner is not None or (has_values and member.form in (CALL, RESULT))
         if _stands_alone(router, member_owner, member, trail, is_gathering):
             items.append((member_owner, [member]))
@@ -127,7 +127,7 @@ def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> 
 
 
 def _owner(router: Router, shape: Shape, member: Value, trail: Trail) -> Shape | None:
-    """The one member of a union that a tag names, by class or by hint."""
+    """The union member that a tag names, as in `<lvar Reject.reason r>` or `<lvar Reject r>`."""
     name = member.label[0] if member.label else member.hint
     if not isinstance(shape, Union) or not name or member.key:
         return None
@@ -144,7 +144,7 @@ def _is_nested(member: Value) -> bool:
 def _stands_alone(
     router: Router, shape: Shape, member: Value, trail: Trail, is_gathering: bool
 ) -> bool:
-    """Whether a member is a whole item. `is_gathering` says that earlier members began one."""
+    """Whether `member` is a whole list item. `is_gathering` means an item may be partly filled."""
     if member.key or router.names_part(shape, member, trail):
         return False
     if isinstance(shape, Mapping):
@@ -171,7 +171,7 @@ def _stands_alone(
 
 
 def _filled_by(router: Router, shape: Shape, member: Value, trail: Trail) -> tuple[Hashable, bool]:
-    """Returns a member's field path, cut at its first list, and whether it ends in a list."""
+    """Returns the path of the field that `member` fills, and whether that field is a list."""
     if not isinstance(shape, Model):
         path = member.key or member.label[1:] or member.hint
         return path, False
@@ -226,10 +226,10 @@ def _numbered(router: Router, members: list[Value], trail: Trail) -> list[list[V
 
 
 def _could_be_several(shape: Shape, values: list[Value]) -> bool:
-    """Whether the values that would fill one item in order would also fill several.
+    """Whether positional values could be either one list item's fields or several items.
 
     For `Topic(name, about=None)`, `["python", "rust"]` is one topic or two. `["lamp", 2]` is only
-    one `Item(name, count=1)`, since 2 is no name.
+    one `Item(name, count=1)`, since 2 is not a valid `name`.
     """
     if (
         any(member.label or member.key for member in values)
@@ -242,7 +242,8 @@ def _could_be_several(shape: Shape, values: list[Value]) -> bool:
     in_one = next((model.fields for model in models if len(model.fields) >= len(values)), None)
     for fields in (fields for model in models for fields in _short_items(model)):
         width = len(fields)
-        # With too many values for one item, "too many" is the better error, unless each is an item.
+        # If the values overflow one item, a "too many values" error is clearer. The exception is
+        # when each value could be an item by itself.
         if width < len(values) and len(values) % width == 0 and (in_one or width == 1):
             if all(
                 _fits(member, fields[index % width], in_one[index] if in_one else None)
@@ -253,7 +254,7 @@ def _could_be_several(shape: Shape, values: list[Value]) -> bool:
 
 
 def _short_items(model: Model) -> list[list[Field]]:
-    """The fields that an item can be written with: the required ones, or the first few."""
+    """Returns each list of fields that an item may give: the required ones, or the first n."""
     required = [field for field in model.fields if field.required]
     least = model.fields.index(required[-1]) + 1 if required else 1
     starts = [model.fields[:width] for width in range(least, len(model.fields) + 1)]
@@ -261,7 +262,10 @@ def _short_items(model: Model) -> list[list[Field]]:
 
 
 def _fits(member: Value, field: Field, in_one: Field | None) -> bool:
-    """Whether a value suits `field` no worse than `in_one`, its field if there is just one item."""
+    """Whether `member` fits `field` at least as well as it fits `in_one`.
+
+    `in_one` is the field that `member` would fill if all the values formed a single item.
+    """
     if member.form in (CALL, RESULT):
         return True
     shape, other = field.shape, in_one.shape if in_one else None
@@ -269,7 +273,7 @@ def _fits(member: Value, field: Field, in_one: Field | None) -> bool:
         return isinstance(shape, Anything)
     if shape.is_plain_text and isinstance(other, Scalar) and Kind.TEXT not in other.kinds:
         if _reads(other, member):
-            return False  # it also fits a stricter field, such as an enum, which beats free text
+            return False  # prefer the stricter field that the value fits, such as an enum, to text
     return _reads(shape, member)
 
 

@@ -14,7 +14,7 @@ def labelled(value: Any) -> Any:
     kind = type(value)
     if isinstance(value, dict):
         return value
-    if hasattr(kind, "_fields") and isinstance(value, Sequence):  # SQLAlchemy's rows too
+    if hasattr(kind, "_fields") and isinstance(value, Sequence):  # a namedtuple or SQLAlchemy row
         fields = _row(value._fields, value)  # type: ignore[attr-defined]
         return NamedItems(fields) if isinstance(value, tuple) else fields
     if (pandas := sys.modules.get("pandas")) and (data := _of_pandas(value, pandas)) is not value:
@@ -26,7 +26,7 @@ def labelled(value: Any) -> Any:
     if not (hasattr(kind, "keys") and hasattr(kind, "__getitem__")):
         return value
     keys = list(value.keys())
-    if isinstance(value, Sequence) and len(value) == len(keys):  # sqlite3.Row
+    if isinstance(value, Sequence) and len(value) == len(keys):  # a row like `sqlite3.Row`
         return _row(keys, value)
     row: Any = value
     if len(set(keys)) < len(keys) and hasattr(kind, "values"):

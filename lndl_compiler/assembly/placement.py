@@ -92,7 +92,7 @@ class FieldSorter:
         self.by_field.setdefault(field.key if field else path[0], []).append(item.under(path[1:]))
 
     def _check_labels(self, field: Field, item: Value, members: list[Value]) -> None:
-        """Report `origin: b` where the tag of `b` says `Route.dest`."""
+        """Reports a key whose tag names another field: `origin: b` with `<lvar Route.dest b>`."""
         shape = without_null(field.shape)
         if is_container(shape.item or shape if isinstance(shape, Sequence) else shape):
             return  # in a nested object or list, a tag may name an inner field
@@ -107,7 +107,7 @@ class FieldSorter:
             if name not in own and name in self.router.field_names:
                 if not any(name in step for steps in self.trail for step in steps):
                     return name
-        # An alias is weak evidence, so `{city: city, birthplace: city}` is no conflict.
+        # An alias named after another field is fine if it fills that too: `{city: city, to: city}`.
         alias = item.alias
         if item.label or item.hint or not alias or alias in own or alias not in self.model.by_name:
             return None
@@ -173,7 +173,7 @@ class FieldSorter:
     def _misnamed(
         self, placed: dict[Field, Value], free: list[Field]
     ) -> tuple[Value, Field, Field] | None:
-        """Finds an item named like another field: (item, field by position, field by name)."""
+        """Finds an item whose name and position disagree: (item, field it got, field it names)."""
         outer = self.trail[-1][1] if self.trail else ()
         doubted = {
             field: item
@@ -209,7 +209,10 @@ def _header_in(model: Model, row: list[Value]) -> list[str] | None:
 def _skipped_optional(
     placed: dict[Field, Value], free: list[Field]
 ) -> tuple[Value, Field, Field] | None:
-    """Finds a value that a skipped optional field may have shifted, such as a `name` of 30."""
+    """Finds a positional value that may be in the wrong field because an optional one was omitted.
+
+    For example, 30 lands in the text field `name`, but would fit the next field, `age`.
+    """
     after_optional = False
     for (field, item), following in zip(placed.items(), free[1:], strict=False):
         if after_optional and len(placed) < len(free) and item.form is LITERAL:
@@ -233,7 +236,7 @@ def _holds_groups(group: Value) -> bool:
 
 
 def field_named(model: Model, item: Value) -> Field | None:
-    """The field that a hint or alias names, ignoring case, separators and trailing digits."""
+    """The field named in `<lvar hint alias>`, ignoring case, separators and trailing digits."""
     names = item.names
     for name in names:
         if name in model.by_name:
@@ -297,7 +300,7 @@ def sort_keys(
 
 
 def _leads_into(value: Shape, step: str) -> bool:
-    """Whether `step`, after a dot, names a part of the value. `com` in `a.com: [1]` doesn't."""
+    """Whether `step` can name a part of `value`. For a list of ints, "0" can but "com" can't."""
     value = without_null(value)
     if isinstance(value, Sequence):
         return step.isdigit() or _leads_into(value.item or ANYTHING, step)
@@ -305,7 +308,7 @@ def _leads_into(value: Shape, step: str) -> bool:
 
 
 def _has_dotted_key(member: Value) -> bool:
-    """Whether the member's whole written key has dots, like `a.b`, and is no table column."""
+    """Whether the key has dots (`a.b`), none of its steps is bound yet, and it is not a column."""
     entry = member.entry
     return entry is not None and not entry.is_cell and len(entry.key) == len(member.key) > 1
 
@@ -319,7 +322,10 @@ def _key_or_path(path: tuple[str, ...]) -> Message:
 
 
 def _keyed_members(router: Router, group: Value, shape: Mapping, trail: Trail) -> list[Value]:
-    """Keys a group by what its tags share (`hq` in `sites.hq.zip`), or else unwraps it."""
+    """Returns the group under the dict key that all its tags share, or else the group's members.
+
+    For example, `sites.hq.zip` and `sites.hq.city` share the key `hq`.
+    """
     paths = [router.key_in_mapping(leaf, shape.value, trail) for leaf in group.leaves()]
     keys = {path[:1] for path in paths}
     if group.form is GROUP and len(keys) == 1 and keys != {()} and is_container(shape.value):

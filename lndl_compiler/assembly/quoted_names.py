@@ -55,7 +55,7 @@ class _Names:
         )
 
     def _is_lost(self, name: str) -> bool:
-        """Whether a tag is unused. A note never is, nor a tag whose text is its own alias."""
+        """Whether `name` is declared but unused. False for notes and `<lvar a>a</lvar>`."""
         node = self._scope.parsed.declared.get(name)
         if node is None or node.alias in self._resolved.used or note_name(node):
             return False
@@ -63,7 +63,7 @@ class _Names:
 
     def doubt(self, leaf: Value, is_alone: bool, call: Lact | None) -> Problem | None:
         node, text = leaf.node, leaf.content if leaf.form is BODY else leaf.content.value
-        if isinstance(node, Reference) or leaf.is_exact:  # an earlier round's note was checked then
+        if isinstance(node, Reference) or leaf.is_exact:  # an old note was checked in its own round
             return None
         if leaf.form is LITERAL:
             given = None if text in self._scope.parsed.declared else self._scope.given.get(text)
@@ -80,7 +80,7 @@ class _Names:
         return None
 
     def _spells_a_value(self, text: str, call: Lact) -> bool:
-        """Whether text is a path into a result: `"u.id"`, if the call `u` returns an `id`."""
+        """Whether quoted text names a note, an unused tag or a result's field, such as `"u.id"`."""
         found = self._scope.find(text)
         if found or not (self._scope.chains and pattern("$NAME$STEP++").fullmatch(text)):
             is_value = self._is_lost(text) or text.startswith(NOTE_PREFIX)

@@ -1,4 +1,4 @@
-"""Looks up the names in OUT and in the calls that are to run, and gives each as a tree."""
+"""Resolves the names in OUT and in the calls that will run, and builds a `Value` tree for each."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from graphlib import CycleError, TopologicalSorter
@@ -33,7 +33,7 @@ class ResolvedCall(NamedTuple):
     parsed: Call
     #: The arguments with their names looked up, or None if the call is malformed.
     arguments: Value | None
-    #: The calls of this reply whose results it takes, and whether any of them is yet to run.
+    #: The aliases of this reply's calls that this call depends on. `is_waiting` if one has not run.
     needs: tuple[str, ...]
     is_waiting: bool
     problems: Sequence[Problem]
@@ -61,7 +61,7 @@ class Resolved(NamedTuple):
 
 
 def resolve(scope: Scope, allow: Collection[Code] = ()) -> Resolved:
-    """Looks up every name, and finds the calls to run: those OUT needs, or all if it is absent."""
+    """Looks up every name, and finds the calls to run: those OUT needs or, with no OUT, all."""
     program, report = scope.parsed.program, Report(allow)
     names = _Names(scope, report, is_argument=False)
     out = None
@@ -150,7 +150,7 @@ def unused_declarations(resolved: Resolved) -> list[Problem]:
 
 
 class _Names:
-    """Looks up the names of OUT or of one call, and notes which they were."""
+    """Resolves the names used in OUT or in one call's arguments, and records which were used."""
 
     def __init__(self, scope: Scope, report: Report, is_argument: bool) -> None:
         self.scope, self.report, self.is_argument = scope, report, is_argument
@@ -166,7 +166,7 @@ class _Names:
 
     @property
     def _has_keywords(self) -> bool:
-        """Whether a keyword like `true` is declared as an alias, so that runs must be opened."""
+        """Whether an alias is named like a keyword (`true`). If so, a run may hide a use of it."""
         return not (self.is_argument or self._declared.keys().isdisjoint(KEYWORDS))
 
     def _leaf(self, node: Reference | Literal | Run) -> list[Value]:

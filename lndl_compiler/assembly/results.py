@@ -44,7 +44,7 @@ def passed(result: Any, path: tuple[str | int, ...]) -> Any:
 
 
 def as_fields(value: Any) -> Any:
-    """Converts an object to its declared fields or items, so a path reaches no other attribute."""
+    """Converts an object to its declared fields or items, so `r.x` can't read other attributes."""
     if hasattr(type(value), "__pydantic_serializer__"):
         return type(value).__pydantic_serializer__.to_python(value, by_alias=True, warnings=False)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

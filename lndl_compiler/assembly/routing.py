@@ -1,4 +1,4 @@
-"""Follows the path in a tag, a hint or a key to the field that it means."""
+"""Finds the field that a key or tag names, as in `qty:`, `<lvar Line.qty q>` or `<lvar qty q>`."""
 
 from ..targets.shapes import Field, Mapping, Model, Sequence, Shape, Union, is_container
 from ..targets.target import Target
@@ -44,12 +44,12 @@ class Router:
         namespace = label[0].casefold()
         if namespace in model.folded_names:
             return label[1:]
-        # A schema without a title has no class name, so any unused class name in a tag matches.
+        # An untitled schema has no class name, so it matches any name that no other class has.
         unnamed = not model.names and label[0] not in self._class_names
         return label[1:] if unnamed and namespace not in model.places else None
 
     def holders(self, model: Model, item: Value) -> list[Field]:
-        """The fields that lead to the class or field named first in the item's tag."""
+        """Returns the fields that hold what the item's tag starts with: `Line` in `Line.qty`."""
         if not item.label:
             return []
         namespace = item.label[0].casefold()
@@ -66,7 +66,7 @@ class Router:
         return [model.by_name[path[0]]] if path and path[0] in model.by_name else []
 
     def group_fields(self, model: Model, group: Value, trail: Trail) -> list[Field] | None:
-        """The fields that a group could fill. None if it holds the model's own fields."""
+        """The fields that `group` could fill whole. None if its members are `model`'s fields."""
         labelled = _first_labelled(group)
         if not labelled:
             hints = {member.hint for member in group.content}
@@ -74,7 +74,8 @@ class Router:
             return [field] if field and is_container(field.shape) else []
         distinct = {member.label: member for member in labelled}.values()
         routed = [(m, fields) for m in distinct if (fields := self.fields_for(model, m, trail))]
-        # In a recursive model, `[b]` tagged `Tree.name` is a child, so try `Tree` fields too.
+        # In a recursive `Tree`, a group of `<lvar Tree.name>` tags may be a child node, so also
+        # try the fields that hold a `Tree`.
         for routes in ([f for _, f in routed], [self.holders(model, m) for m, _ in routed]):
             shared = [f for f in routes[0] if all(f in other for other in routes)] if routes else []
             if shared and all(is_container(field.shape) for field in shared):
@@ -118,7 +119,7 @@ class Router:
 
 
 def models_in(shape: Shape) -> list[Model]:
-    """The models that `shape` is, is a choice of, or is a list of."""
+    """Returns the models in `shape`: the shape itself, a union's members, or a list's items."""
     members = [option.shape for option in shape.options] if isinstance(shape, Union) else [shape]
     models = []
     for member in members:
@@ -131,7 +132,7 @@ def models_in(shape: Shape) -> list[Model]:
 
 
 def _first_labelled(group: Value) -> list[Value]:
-    """The members whose tags have a path, from `group` or else its first inner group with any."""
+    """Returns the members whose tags have a path. If there are none, tries each inner group."""
     labelled = [member for member in group.content if member.label and member.form is not OBJECT]
     for member in group.content:
         if not labelled and member.form is GROUP:

@@ -14,7 +14,7 @@ from ..targets.shapes import Kind, Scalar, Shape
 from .value_tree import BODY, LITERAL, Value
 
 NO_READING: Final = object()
-#: As the body for optional text, each of these could mean itself or no value.
+#: In a tag that fills a `str | None` field, each of these could be literal text or mean None.
 _NULL_TEXTS = frozenset({"null", "Null", "NULL", "None"})
 
 _LONGEST_DOUBT = 100
@@ -41,7 +41,7 @@ ZEROS = Message("`000` may be the end of a number such as 1,000.", "Write `0`, o
 
 
 def doubt_in(shape: Scalar, item: Value) -> Message | None:
-    """Why a body or a number has two readings for `shape`, if it has."""
+    """Returns a message if a body or a number is ambiguous for `shape`, or else None."""
     if item.form is LITERAL:
         return _part_of_thousands(shape, str(item.content.text or item.content.value))
     if item.form is not BODY or len(item.content) > _LONGEST_DOUBT:
@@ -91,7 +91,7 @@ def converts_as_argument(shape: Scalar, literal: Literal, read: Any) -> bool:
 
 
 def from_text(shape: Scalar, text: str) -> Any:
-    """The value that a body or a string spells, or NO_READING."""
+    """Parses a tag's body or a string as the scalar `shape`. Returns NO_READING if it can't."""
     if shape.is_plain_text:
         return text
     if shape.is_integer and len(text) < MAX_DIGITS and text.isascii() and text.isdigit():
@@ -116,7 +116,8 @@ def from_text(shape: Scalar, text: str) -> Any:
         return _from_numeral(shape, text.strip())
     if Kind.BOOLEAN in kinds and folded in _BOOLEANS:
         return _BOOLEANS[folded]
-    # Pass on text like "$5" for the user's validator to clean, but not "nan": pydantic accepts it.
+    # Leave text like "$5" for the user's validator to clean. Reject "nan" and "inf" here, since
+    # pydantic would accept them as floats.
     passed_on |= shape.preprocessed and folded.lstrip("+-") not in ("nan", "inf", "infinity")
     return text if passed_on else NO_READING
 
@@ -134,7 +135,7 @@ def from_literal(shape: Scalar, literal: Literal) -> Any:
 
 
 def _is_left_to_validator(shape: Scalar, value: Any, read: Any) -> bool:
-    """Whether to pass a literal unconverted to the user's validator, which may expect it so."""
+    """Whether to skip converting a literal, since the user's validator may expect the raw value."""
     if read is None:
         return Kind.UNTOUCHED in shape.kinds
     if any(read is member for _, member in shape.choices):
@@ -170,7 +171,7 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
         if spelled == value and not isinstance(spelled, bool):
             return member
     if Kind.FLOAT in kinds and Kind.DECIMAL not in kinds:
-        # A `Decimal`'s JSON Schema takes a number or text. There `64.90` keeps its zero.
+        # A field that takes a number or text may be a `Decimal`, so keep the digits of `64.90`.
         is_exact = type(value) is float and shape.keeps_digits
         return exact_number(written) if is_exact else as_literal(value, written)
     number = _from_numeral(shape, written) if kinds & _NUMERIC else NO_READING
@@ -182,13 +183,13 @@ def _from_number(shape: Scalar, value: Any, written: str) -> Any:
 
 
 def mapping_key(shape: Shape, text: Any) -> Any:
-    """The key that `text` spells. One that doesn't fit is left for validation to refuse."""
+    """Converts `text` to the dict's key type. If it can't, returns it for validation to refuse."""
     key = from_text(shape, text) if isinstance(shape, Scalar) and type(text) is str else text
     return text if key is NO_READING else key
 
 
 def from_result(shape: Scalar, result: Any) -> Any:
-    """A tool's result as a scalar field takes it; unchanged where it has no such reading."""
+    """Converts a tool's result to a scalar field's type, or returns it unchanged if it can't."""
     if isinstance(result, str):
         value = from_text(shape, result)
         return result if value is NO_READING or value is None else value
@@ -197,7 +198,7 @@ def from_result(shape: Scalar, result: Any) -> Any:
             try:
                 return exact_json(result, _AS_TEXT.encode)
             except (TypeError, ValueError, RecursionError):
-                pass  # it holds itself, or has keys that JSON can't
+                pass  # the result has a cycle, or keys that JSON can't represent
     return result
 
 
@@ -241,7 +242,7 @@ def _from_numeral(shape: Scalar, text: str) -> Any:
         return NO_READING if pattern("$DOTTED_THOUSANDS").fullmatch(text) else int(exact)
     if Kind.BOOLEAN in kinds and text in _BOOLEANS:
         return _BOOLEANS[text]
-    # pydantic would read a year or a day of the month as seconds since 1970.
+    # Take only 10 or 13 digits as a Unix time, or pydantic would read `2024` as seconds since 1970.
     is_unix_time = Kind.DATETIME in kinds and text.isdigit() and len(text) in _UNIX_TIME_LENGTHS
     return text if is_unix_time or Kind.FORMATTED in kinds else NO_READING
 

@@ -12,7 +12,7 @@ NOTE_PREFIX = f"{NOTE}."
 
 
 class NoteText(str):
-    """A note's text, which also remembers the `exact` body that an argument gets."""
+    """A note's trimmed text. `exact` is the untrimmed text, used when a tool is passed the note."""
 
     exact: str
 
@@ -29,7 +29,7 @@ class HostValue(NamedTuple):
     """A result or a note that the host holds."""
 
     value: Any
-    #: From an earlier round. A call that this reply declares under its name is a new call.
+    #: Whether the value is from an earlier round. If so, a `<lact>` of the same name runs anew.
     is_earlier: bool
     #: If set, why OUT can't use the value. `not_in_argument` is the same for a call's argument.
     not_in_answer: Message | None = None
@@ -51,7 +51,7 @@ def host_values_from(
 class Scope(NamedTuple):
     parsed: ParsedReply
     given: Mapping[str, HostValue]
-    #: An argument may name a result.
+    #: Whether a call's argument may refer to another call's result.
     chains: bool = False
 
     def find(self, name: str) -> Declaration | HostValue | None:

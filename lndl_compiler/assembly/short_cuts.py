@@ -32,9 +32,9 @@ class NotPlainError(Exception):
 
 
 def needs_binder(node: Literal | Run, shape: Shape | None = None) -> bool:
-    """Whether a literal, or any in a run, may be ambiguous, so that the binder must check it.
+    """Whether a literal, or any literal in a run, may be ambiguous and so needs the binder.
 
-    A run holds no unusual number or keyword, since the grammar lets none into it.
+    In a run only strings are checked, since the grammar keeps unusual numbers and keywords out.
     """
     if isinstance(node, Run):
         text = json.dumps(node.data, ensure_ascii=False) if "\\u" in node.written else node.written
@@ -57,7 +57,7 @@ def plain_data(
     read_scalar: Callable[[Scalar, Value], Any],
     untyped: Callable[[Value], Any],
 ) -> Any:
-    """Binds a run's data to `shape`, or raises NotPlainError. It copies, to protect the AST."""
+    """Binds a run's data to `shape` as a copy, so the AST is unchanged, or raises NotPlainError."""
 
     def read(shape: Shape, data: Any) -> Any:
         kind = type(data)
@@ -85,7 +85,7 @@ def plain_data(
             return [read(shape.item, each) for each in data]
         if kind is dict and type(shape) is Mapping:
             members = {mapping_key(shape.key, k): read(shape.value, v) for k, v in data.items()}
-            if len(members) == len(data):  # the keys "1" and "01" are one number
+            if len(members) == len(data):  # no keys merged, as "1" and "01" would as numbers
                 return members
         if shape is ANYTHING:
             if kind is list:

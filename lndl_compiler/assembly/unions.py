@@ -32,7 +32,7 @@ from .value_tree import BODY, GROUP, LITERAL, OBJECT, WORD, Value, sole
 def offers(
     union: Union, named: list[Model], items: list[Value], errors: BindingErrors
 ) -> dict[Option, list[Value]]:
-    """Maps each member worth trying to its values. `named` are the models that tags name."""
+    """Maps each candidate member to the values to try it with. `named`: models named in tags."""
     options = union.options
     if keyed := _named_by_key(union, items):
         meant, items = keyed
@@ -43,12 +43,12 @@ def offers(
             return {}
         options = [option for option in options if option.shape in meant]
         if items[0].form is LITERAL and not items[0].key:
-            items = [Value(GROUP, items, items[0].node)]  # `{Reject: "late"}` fills the first field
+            items = [Value(GROUP, items, items[0].node)]  # a lone literal fills the first field
     return {o: _for_member(union, o.shape, items) for o in _candidates(options, named, items)}
 
 
 def without_name(models: list[Model], items: list[Value]) -> tuple[list[Model], list[Value]] | None:
-    """For `{Reject: {…}}` or `Reject.reason: …`, the models so named and what is under the name."""
+    """Splits `{Reject: {…}}` or `Reject.reason: …` into the models named `Reject` and the rest."""
     whole = sole(items)
     entries = whole.content if whole and whole.form is OBJECT else items
     if not entries or not entries[0].key:
@@ -65,7 +65,7 @@ def without_name(models: list[Model], items: list[Value]) -> tuple[list[Model], 
 
 
 def named_by_tags(models: list[Model], items: list[Value]) -> list[Model]:
-    """The models that tags name, by class as in `<lvar Reject.reason r>` or by hint."""
+    """Returns the models that tags name, as in `<lvar Reject.reason r>` or `<lvar Reject r>`."""
     names: set[str] = set()
     for member in [*_members(items), *items]:
         names.update(label[0].casefold() for label in _labels(member))
@@ -85,7 +85,7 @@ def _candidates(options: list[Option], named: list[Model], items: list[Value]) -
     if narrowed:
         options = narrowed + [option for option in options if isinstance(option.shape, Sequence)]
     options = [option for option in options if not _contradicts(option, members)] or options
-    # If the union has lists and objects, `[a, b]` with no names is a list, and the rest objects.
+    # Try the union's list types first for `[a, b]` with no field names, and last for anything else.
     listed = all(item.form is GROUP for item in items) and not any(
         member.label or member.key or member.hint for member in _unwrapped(items)
     )
@@ -93,7 +93,7 @@ def _candidates(options: list[Option], named: list[Model], items: list[Value]) -
 
 
 def _labels(member: Value) -> list[tuple[str, ...]]:
-    """The paths in a member's tags. For `qty: [a, b]`, only those like `Line.qty`."""
+    """The dotted names in a value's tags. Under a key like `qty`, only matches like `Line.qty`."""
     if not member.key:
         return [member.label] if member.label else []
     given = member.content if member.form is GROUP else [member]
@@ -111,7 +111,7 @@ def _members(items: list[Value]) -> list[Value]:
 
 
 def _contradicts(option: Option, members: list[Value]) -> bool:
-    """Whether a value names one of the model's choice fields, and is not among its choices."""
+    """Whether a value is given for a `Literal` or enum field of `option` that doesn't allow it."""
     if not isinstance(option.shape, Model):
         return False
     for member in members:
@@ -121,7 +121,7 @@ def _contradicts(option: Option, members: list[Value]) -> bool:
         if field and isinstance(field.shape, Scalar) and field.shape.choices:
             if given.is_null_cell:
                 continue
-            shape = Scalar(field.shape.kinds, field.shape.choices)  # as if not preprocessed
+            shape = Scalar(field.shape.kinds, field.shape.choices)  # ignore the user's validators
             if given.form is LITERAL and from_literal(shape, given.content) is NO_READING:
                 return True
             if given.form in (BODY, WORD) and from_text(shape, given.content) is NO_READING:
@@ -130,7 +130,7 @@ def _contradicts(option: Option, members: list[Value]) -> bool:
 
 
 def _named_by_key(union: Union, items: list[Value]) -> tuple[list[Model], list[Value]] | None:
-    """As `without_name`, but None if the key in `{Cat: …}` may be data for a dict member."""
+    """Like `without_name`, but None if `Cat` in `{Cat: …}` could be an ordinary dict key."""
     takes_any_key = any(model.extra for model in union.models) or any(
         isinstance(option.shape, Mapping) for option in union.options
     )
@@ -139,7 +139,7 @@ def _named_by_key(union: Union, items: list[Value]) -> tuple[list[Model], list[V
 
 
 def _for_member(union: Union, member: Any, items: list[Value]) -> list[Value]:
-    """A table's row without the null cells of the other members' columns."""
+    """Drops a table row's null cells in columns that belong only to the union's other members."""
     row = items[0]
     if not isinstance(member, Model) or len(items) > 1 or row.form is not OBJECT or row.key:
         return items
@@ -154,7 +154,7 @@ def _for_member(union: Union, member: Any, items: list[Value]) -> list[Value]:
 
 
 def takes_list_of(union: Union, item: Value) -> bool:
-    """Whether `[literal]` is a list here. `[null]` is one only where an item can be null."""
+    """Whether the union takes `[item]` as a list. For `[null]`, the list must allow null items."""
     lists = [option.shape for option in union.options if isinstance(option.shape, Sequence)]
     firsts = [each.prefix[0] if each.prefix else each.item or ANYTHING for each in lists]
     return any(map(takes_null, firsts)) if item.is_null else bool(lists)
@@ -176,7 +176,7 @@ class Attempt:
 
     @property
     def misfit(self) -> tuple[int, int, int]:
-        """How badly it fits, for ranking: its counts of errors, unknown keys and conversions."""
+        """How badly the data fits this member, for ranking: (errors, unknown keys, conversions)."""
         errors = sum(each.severity is Severity.ERROR for each in self.problems) + len(self.failures)
         shape, strays = self.option.shape, 0
         if isinstance(shape, Model) and isinstance(self.data, dict):
@@ -198,7 +198,7 @@ def choose(
     may_try: bool,
     validates: bool,
 ) -> tuple[Attempt, Any]:
-    """The best member and its data, or else the nearest miss, whose errors are reported.
+    """Returns the union member that fits best, and its data. Reports that member's errors, if any.
 
     `may_try` allows validating members to tell them apart. `validates` makes a failure an error.
     """
@@ -206,7 +206,7 @@ def choose(
     fitting = [attempt for attempt in attempts if not attempt.misfit[0]]
     left_to_target = union.has_chooser or _all_agree(fitting)
     on_trial = attempts
-    if is_python:  # a validator that runs before the union has yet to prepare the data
+    if is_python:  # skip the trials if a user's validator will change the data before the union
         on_trial = [] if len(fitting) < 2 or union.preprocessed or left_to_target else fitting
     for attempt in on_trial if may_try else ():
         if attempt.value is NOT_VALIDATED:
@@ -221,7 +221,7 @@ def choose(
         best = _settle_tie(rivals, errors) or best
     errors.problems.extend([*best.problems, *(best.failures if validates else ())])
     if validates and not is_python and isinstance(best.value, Hole) and best.misfit[0]:
-        # Drop the failed data, or every enclosing union would validate it again for each member.
+        # Return the `Hole`, or each enclosing union would revalidate the bad data for each member.
         return best, best.value
     if isinstance(best.data, dict | list):
         is_open = best.value is NOT_VALIDATED and len(attempts) > 1 and left_to_target
@@ -254,15 +254,15 @@ def _is_rival(other: Attempt, best: Attempt, by_class: bool) -> bool:
         return False
     if not isinstance(shapes[0], Model):
         if not other.data:
-            return False  # an empty list is the same for any items
+            return False  # an empty list means the same whatever its item type
     elif set(other.data) != set(best.data):
-        return True  # values without keys, which each member took in its own order
+        return True  # the two members put the same unkeyed values into different fields
     has_class = any(model.is_class for each in models for model in each)
     return by_class and has_class and other.name != best.name and other.coerced == best.coerced
 
 
 def _settle_tie(rivals: list[Attempt], errors: BindingErrors) -> Attempt | None:
-    """Report members that fit alike. Returns one instead if it alone needs no default.
+    """Reports a tie between union members. If just one needs no default, warns and returns it.
 
     `{left: 1}` is `Add(left)` and not `Times(left, by=1)`, which would add a value of its own.
     """

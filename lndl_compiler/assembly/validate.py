@@ -18,7 +18,7 @@ class Origin(NamedTuple):
     #: By key or index, the `Value`s that filled it. For an item of a run, `(run, position in it)`.
     behind: Any
     node: Node
-    #: Some of its values were lost to errors, so a missing field is no new error.
+    #: Whether errors removed some of the container's values. If so, missing fields go unreported.
     incomplete: bool = False
     model: Model | None = None
     #: The container is a tuple whose positions each have their own type.
@@ -32,7 +32,7 @@ class Places:
         self.target, self.context = target, context
         self.origins: dict[int, Origin] = {}
         self.choices: dict[int, Choice] = {}
-        #: What a validator raised, through no fault of the data, as a union's member was tried.
+        #: A validator's own exception (not a validation error), raised while trying a union member.
         self.host_failure: Exception | None = None
 
 
@@ -94,7 +94,7 @@ def _choices_in(places: Places, data: Any, with_own: bool = True) -> Iterator[Ch
 class _Placer:
     def __init__(self, places: Places) -> None:
         self._origins, self._choices = places.origins, places.choices
-        #: A run is opened once, however many failures it holds.
+        #: Caches each value's members, so that a run with many failures is opened only once.
         self._members: dict[int, list[Value]] = {}
 
     def place(self, failure: Failure, data: Any, items: list[Value], path: Path) -> Problem | None:
@@ -104,7 +104,8 @@ class _Placer:
             if self._is_unknown(data):
                 return None
             is_index = isinstance(data, list) and isinstance(step, int) and 0 <= step < len(data)
-            if is_index or (isinstance(data, dict) and step in data):  # skip validator names
+            # pydantic's error path also names validators and union members. Skip those steps.
+            if is_index or (isinstance(data, dict) and step in data):
                 data, items, path = data[step], self._behind(data, items, step), (*path, step)
                 node = (sole(items) or items[0]).node if items else node
         origin = self._origins.get(id(data))

@@ -22,12 +22,12 @@ from ..syntax.nodes import (
 BODY: Final = "body"  # a declaration's text
 LITERAL: Final = "literal"  # a Literal node
 WORD: Final = "word"  # a bare word that is not a known alias or note
-CALL: Final = "call"  # a Pending, or an ActionCall that an earlier note holds
+CALL: Final = "call"  # a call that has not run: a Pending, or an ActionCall kept in a note
 RESULT: Final = "result"  # whatever a tool returned
 GROUP: Final = "group"  # a list of values
 OBJECT: Final = "object"  # a list of values, each with a key
 RUN: Final = "run"  # a Run node: several of a group's members, or a whole OUT or call
-BROKEN: Final = "broken"  # nothing: an error has been reported for it
+BROKEN: Final = "broken"  # no content: the value's error has already been reported
 
 
 @frozen
@@ -52,7 +52,7 @@ class Value:
     entry: Entry | None = None
 
     def under(self, key: tuple[str, ...]) -> "Value":
-        """Returns a copy with `key` set. If this had no key, `label` and `hint` are cleared."""
+        """Returns a copy with `key` set. If `self` has no key, `key` replaces its tag's path."""
         if self.key:
             return Value(self.form, self.content, self.node, self.label, self.hint, key, self.entry)
         return Value(self.form, self.content, self.node, (), None, key)
@@ -77,12 +77,12 @@ class Value:
 
     @property
     def identity(self) -> Hashable:
-        """A cache key, equal for copies of a value with the same unused key, tag path and hint."""
+        """A cache key. Copies of a value share it if their `key`, `label` and `hint` are equal."""
         return id(self.node), id(self.content), self.key, self.label, self.hint
 
     @property
     def names(self) -> list[str]:
-        """Its hint and its alias, either of which may say what field it is for."""
+        """The names in `<lvar hint alias>`, either of which may name the field that this fills."""
         node = self.node
         alias = node.name if self.form is RESULT and type(node) is Reference else self.alias
         return [name for name in (self.hint, alias) if name]
@@ -114,7 +114,7 @@ class Value:
 
 
 def sole(items: list[Value]) -> Value | None:
-    """The only value, looking through one pair of brackets."""
+    """Returns `a` if `items` is just `a` or `[a]`, with no key. Otherwise returns None."""
     if len(items) == 1 and items[0].form is GROUP and not items[0].key:
         items = items[0].content
     is_one = len(items) == 1 and not items[0].key and items[0].form is not RUN
@@ -146,7 +146,7 @@ _LEAVES = (Reference, Literal, Run)
 
 
 def from_data(data: Any, place: Node) -> Value:
-    """Converts JSON data to a `Value` whose errors point at `place`. Numbers may be Literals."""
+    """Converts JSON data, which may hold `Literal` nodes, to a `Value`. Errors point at `place`."""
     if isinstance(data, dict):
         members = [from_data(each, place).keyed((str(key),)) for key, each in data.items()]
         return Value(OBJECT, members, place)

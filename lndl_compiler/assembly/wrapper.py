@@ -56,7 +56,8 @@ def _is_whole_mapping(target: Target, shape: Mapping, entry: Value) -> bool:
     keyed = only.form in (OBJECT, CALL) or (only.form is BODY and only.content.startswith("{"))
     labels = [leaf.label for leaf in value.leaves() if leaf.label]
     by_path = bool(labels) and all(label[0] == entry.key[0] for label in labels)
-    # In `OUT{tax: {low: 7}}`, `tax` is a wrapper for `dict[str, int]`, a key for `dict[str, Any]`.
+    # In `OUT{tax: {low: 7}}`, `tax` only wraps the answer if the target is `dict[str, int]`.
+    # If the target is `dict[str, Any]`, `tax` is one of the answer's keys.
     if shape.value is ANYTHING or is_container(shape.value):
         deep = by_path and all(len(label) > 2 for label in labels)
         return deep or (target.is_wrapper and (keyed or by_path))

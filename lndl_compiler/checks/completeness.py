@@ -72,7 +72,7 @@ def is_cut(problems: Iterable[Problem]) -> bool:
 
 
 def with_what_had_ended(parsed: ParsedReply, start: ParsedBlock) -> ParsedReply:
-    """Sets `parsed.ended` to a copy whose cut-off OUT is replaced by its finished part, `start`."""
+    """Returns `parsed` with `ended` set to a copy whose OUT is only the finished part, `start`."""
     out = start.outs[0].of(start.outs[0].body, parsed.declared)
     before = [p for p in parsed.problems if p.start <= out.start and Trait.CUT not in p.code.traits]
     ended = parsed._replace(

@@ -53,7 +53,7 @@ def doubtful_calls(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     calls = _Calls(reply, program, prose, sorted(marked))
     doubts = dict(calls.on_their_lines())
     in_sentences = {index for index, doubt in doubts.items() if doubt is _IN_SENTENCE}
-    # If every call is inside a sentence, that may be the model's style: use another problem code.
+    # If every call is inside a sentence, that may be the model's style, so use CALL_IN_SENTENCE.
     warned = in_sentences if len(in_sentences) == len(program.lacts) else set()
     if marked or reasoning or layout.other_fences or layout.foreign:
         # A later doubt about a call replaces an earlier one, so the strongest come last.
@@ -92,7 +92,7 @@ class _Calls:
                 yield index, doubt
 
     def set_apart(self, fences: list[Span]) -> Iterator[tuple[int, _Doubt]]:
-        """Finds calls in a section or fence, such as `<example>`, when other calls are outside."""
+        """Finds calls that a section such as `<example>`, or a fence, sets apart from the rest."""
         reply, out = self.reply, self.out
         if len(self.lacts) < 2 or (out and self._all_are_named(reply[out.start : out.end])):
             return
@@ -137,7 +137,7 @@ class _Calls:
         near = max(lead_in, node.start - LONGEST_PREFIX)
         if pattern("$STRUCK_OUT").search(reply, near, node.start):
             return _Doubt("struck out", _UNMARK)
-        if self.out:  # an OUT that names a call shows that it is meant
+        if self.out:  # an OUT that refers to a call shows that the call is meant to run
             return None
         if surroundings.is_mentioned(reply, lead_in, *node.span):
             return _QUOTED

@@ -26,7 +26,7 @@ class _Stretch(NamedTuple):
 
 
 def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
-    """Returns a problem for each declaration that may not be final, by alias. OUT's key is ""."""
+    """Flags LNDL that is in reasoning or awaits the user's reply, keyed by alias ("" for OUT)."""
     reply, program = parsed.reply, parsed.program
     prose = outside_other_fences([*parsed.prose, *layout.outside_prose()], layout)
     stretches = list(_marked(reply, prose))
@@ -38,7 +38,7 @@ def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     nodes += filter(None, [program.out_block])
     problems = {}
     for is_call in (True, False):
-        # To tell if a node is in any stretch, check the last-ending one that starts before it.
+        # Stretches can overlap. Of those that start before a node, test the one that ends last.
         furthest: list[_Stretch] = []
         for each in sorted(s for s in stretches if is_call or not s.holds_only_calls):
             furthest += [each] if not furthest or each.end > furthest[-1].end else []

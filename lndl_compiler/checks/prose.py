@@ -1,4 +1,4 @@
-"""Reads a reply with no LNDL as a plain answer, where the host takes one and the target is text."""
+"""Reads a reply with no LNDL as the answer, if the host allows prose and the target is text."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -40,7 +40,7 @@ def prose_key(target: Target) -> str | None:
 
 
 def as_answer(parsed: ParsedReply, layout: Layout, key: str, tools: Parameters) -> ParsedReply:
-    """Wraps a prose reply in an OUT, or adds an error. A reply with LNDL keeps its program."""
+    """Wraps a prose reply in an OUT, or adds an error. A reply that has LNDL is not wrapped."""
     reply, problems = parsed.reply, parsed.problems
     others = [problem for problem in problems if problem.code is not Code.NO_LNDL]
     if has_errors(others):
@@ -94,7 +94,7 @@ def _out_in_sentence(parsed: ParsedReply) -> _Doubt | None:
 
 
 def prose_so_far(reply: str) -> tuple[str, bool]:
-    """Returns an unfinished reply's plain answer, and whether new plain text can be appended."""
+    """Returns the prose answer so far, and whether plain chunks can extend it without a reparse."""
     layout = find_blocks(reply)
     text = reply[_text_start(reply, layout) :]
     is_reasoning = layout.left_open or len(layout.reasoning) > 1

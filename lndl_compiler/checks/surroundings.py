@@ -142,7 +142,7 @@ def quotations(reply: str, prose: Prose) -> list[Span]:
 
 
 def _is_word(character: str) -> bool:
-    """Whether it is a letter or digit, except in CJK, which puts no spaces around a quotation."""
+    """Whether `character` is a non-CJK letter or digit. CJK has no spaces around quotations."""
     return character.isalnum() and character < "\u2e80"
 
 
@@ -163,7 +163,7 @@ def is_in_sentence(reply: str, prose_start: int, start: int, end: int) -> bool:
     if before and not pattern("$LEAD_IN").fullmatch(before):
         return True
     if pattern("$LEAD_OUT").match(after):
-        # Dashes on both sides set it inside a sentence: "It is risky — <lact …> — so no."
+        # A tag between two dashes is inside a sentence: "It is risky — <lact …> — so no."
         return before.rstrip()[-1:] == after.lstrip()[:1] in ("—", "–")
     if pattern("$PURPOSE").match(after):
         return not before.strip() or before.rstrip(" *_`")[-1:].isalpha()

@@ -55,7 +55,7 @@ def check_untagged_calls(
         if (call := reply[start:end].rstrip("`*;,. \t\r")) not in tagged:
             message = Message(untagged(tool), f"Write {_as_lact(call)}, or remove it.")
             report.warning(Code.UNREAD_CALL, message, start, start + len(call))
-    # `<lvar a>find(id=1)</lvar> <lact b>send(to=a)</lact>` would send to the text `find(id=1)`.
+    # A call written in an `<lvar>` never runs: a `<lact>` that uses its alias gets the call's text.
     nodes = (node for call in program.lacts for node in walk(call)) if program.lvars else ()
     for value in (parsed.declared.get(n.name) for n in nodes if isinstance(n, Reference)):
         if value and not isinstance(value, Lact) and pattern("$BARE_CALL").fullmatch(value.content):

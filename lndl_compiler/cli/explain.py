@@ -10,7 +10,7 @@ from .settings import code_named
 @click.argument("code", required=False)
 @click.option("--all", "everything", is_flag=True, help="Explain every code.")
 def explain(code: str | None, everything: bool) -> None:
-    """Give the reason for a code, with a bad and a good example. With no code, list them."""
+    """Explain a diagnostic code, with a bad and a good example. With no CODE, list all codes."""
     if code:
         print(explanation(rules()[code_named(code)]))
     elif everything:

@@ -84,7 +84,7 @@ class FailedRecords:
         if self._container == "json" or "\n" in text:
             try:
                 decode_record(source)
-            except ValueError:  # a broken record can only be copied as a line of its own
+            except ValueError:  # invalid JSON can be copied only as one line of JSON Lines
                 return None
         return text
 

@@ -28,7 +28,7 @@ from .inputs import as_input_error, load_schema, load_tools
 @click.option("--chains", is_flag=True, help="Let an argument be an earlier call's result.")
 @click.option("--policy", type=click.Choice(POLICIES), help="The bridge's, if it reads the reply.")
 def grammar(schema: str | None, tools: str | None, **settings: Any) -> None:
-    """Print LNDL's own grammar, or one that holds a model to a schema and tools."""
+    """Print LNDL's own grammar, or one that constrains a model's output to a schema and tools."""
     with as_input_error():
         made = decoding_grammar(load_schema(schema), tools=load_tools(tools), **settings)
     print(made.text, end="")

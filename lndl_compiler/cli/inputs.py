@@ -48,7 +48,7 @@ class Setup(NamedTuple):
         return _compiler(self)
 
     def files(self) -> list[str]:
-        """The paths in `schema` and `tools`. A module's name comes back as it is."""
+        """The file paths or module names in `schema` and `tools`, without any `:name` suffix."""
         given = filter(None, (self.schema, self.tools))
         return [each.rpartition(":")[0] if names_python_object(each) else each for each in given]
 

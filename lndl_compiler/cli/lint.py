@@ -89,7 +89,7 @@ def lint(
         except HostSyntaxError as failure:
             if path == STDIN or lndl_in_source(peek(path), "$LNDL_FENCE"):
                 report.unreadable(InputError(f"can't read the examples in {name}: {failure}"))
-            else:  # with no `lndl` fence, it may only be a template that mentions `OUT{`
+            else:  # a file with no `lndl` fence may just be a template that mentions `OUT{`
                 _name_unread(path, settings, report)
         except InputError as failure:
             report.unreadable(failure)

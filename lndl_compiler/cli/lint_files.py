@@ -76,7 +76,7 @@ def _wanted(folder: str, names: list[str]) -> list[str]:
 
 
 def is_prompt_or_reply(path: Path, text: str, settings: Settings) -> bool:
-    """Whether a file that an editor has open is of a kind that we read, and is no log."""
+    """Whether a file open in an editor should be linted: its type is supported and not a log."""
     name = path.name.lower()
     if name.endswith(".json") and (not settings.embedded or _has_finish_reason(text)):
         return False

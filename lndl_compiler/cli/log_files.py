@@ -48,7 +48,7 @@ def read_log(
     function: Callable[[Record], T],
     prints: bool = True,
 ) -> Iterator[T]:
-    """Yields `function(record)` for each record. With several jobs, both must be picklable.
+    """Yields `function(record)` for each record. Parallel jobs pickle `function` and its results.
 
     `prints` says that the caller prints as it goes. On a terminal, that hides the progress bar.
     """
@@ -68,7 +68,7 @@ def read_log(
 
 
 def _note_empty(path: str) -> None:
-    """Raises once every path that the command was given has proved to be a log with no record."""
+    """Records that the log at `path` is empty. Raises if all of the command's logs are empty."""
     context = click.get_current_context()
     empty = context.meta.setdefault(f"{__name__}.empty", set())
     empty.add(path)

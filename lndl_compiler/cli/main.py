@@ -35,7 +35,8 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        atexit.register(gc.freeze)  # skips the collection at exit, over 10% of a short run's time
+        # Skip garbage collection at exit, which takes over 10% of a short run's time.
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):  # JSON is UTF-8 whatever the locale
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         try:

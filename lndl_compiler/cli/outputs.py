@@ -22,7 +22,10 @@ _PAGE_HEAD_BYTES = 8192
 
 
 def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
-    """Refuses an output path that is unwritable, is an input, or holds what we did not write."""
+    """Refuses an output path that is unwritable or is an input.
+
+    Without `force`, it also refuses a file that has data, unless that is an `lndl stats` page.
+    """
     target = Path(path)
     if path == STDIN or target.is_dir() or not target.parent.is_dir():
         raise InputError(f"can't write {path}: name a file in a folder that exists")
@@ -40,7 +43,7 @@ def check_output(path: str, inputs: Iterable[str], force: bool) -> None:
 
 
 def check_not_printed_to(path: str) -> None:
-    """Refuses an input that standard output is added to, since reading it would never end."""
+    """Refuses an input file that stdout appends to (`>> path`), as reading it would never end."""
     with suppress(OSError):
         read = _stat_of_input(path)
         if stat.S_ISREG(read.st_mode) and read.st_size:
@@ -63,7 +66,10 @@ def _holds_data(path: Path) -> bool:
 
 @contextmanager
 def replacing(path: str) -> Iterator[IO[bytes]]:
-    """Opens `path` to be rewritten, keeping its mode, owner and links. On error it stays intact."""
+    """Opens `path` to be rewritten, keeping its mode, owner and links.
+
+    If the `with` block raises, the file's old contents are kept.
+    """
     try:
         _check_writable(path)  # a rename would replace even a read-only file
         if not _holds_data(Path(path)):  # a new or empty file, or a pipe, is written directly

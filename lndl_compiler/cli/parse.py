@@ -53,7 +53,7 @@ def parse(
 
     if failed:
         check_output(failed, filter(os.path.isfile, setup.files()), force=True)
-    for path in paths:  # before the lines of an earlier file are added to it
+    for path in paths:  # check all before printing, since stdout may be redirected to one of them
         check_not_printed_to(path)
     with FailedRecords(failed, paths, reading, force) if failed else nullcontext() as copy:
         printer = LogPrinter(setup, reading, keep, expect, copy)

@@ -66,13 +66,13 @@ class Settings:
         return self._matches(self.exclude, path)
 
     def _matches(self, given: Sequence[str], path: Path) -> bool:
-        """Whether a glob matches `path` or a parent, relative to the root, or one name in it."""
+        """Whether a glob matches the root-relative `path`, a parent of it, or any one component."""
         if not (given and path.is_relative_to(self.root)):
             return False
         inside = path.relative_to(self.root)
         names = [*inside.parts, *(each.as_posix() for each in (inside, *inside.parents[:-1]))]
         patterns = [pattern.removeprefix("./").rstrip("/") for pattern in given]
-        patterns += [pattern.replace("**/", "") for pattern in patterns]  # `**/` can be no folder
+        patterns += [pattern.replace("**/", "") for pattern in patterns]  # `**/a` also matches `a`
         return any(fnmatch(name, pattern) for name in names for pattern in patterns)
 
 

@@ -82,7 +82,7 @@ def answer(target: Target, style: Style) -> Expression:
     name = (class_name(shape) if isinstance(shape, Model) else None) or "Answer"
     forms = values.forms(document.root, name)
     objects = []
-    # `OUT{value_: …}` is ambiguous for a JSON Schema whose object takes any key.
+    # Don't wrap a JSON Schema's objects in `OUT{value_: …}`: that key could be read as their data.
     if is_out_itself(target) or (key != VALUE_KEY and not is_python):
         objects = [form for form in forms if is_object(form | {"type": type_of(form) or "object"})]
     # A non-object, even null, is written as OUT's only entry: `OUT{value: null}`.
@@ -155,8 +155,8 @@ class _Tags:
         return self.values.style.body if is_free_text(form) else None
 
 
-#: Only this many calls may have text tags, or be named by a later call. Each needs its own copy of
-#: every tool's rules; the calls after them share one.
+#: How many of a reply's first calls may take `<lvar>` arguments or pass a result to a later call.
+#: Each of them needs its own copy of every tool's grammar rules, while later calls share one copy.
 _CALLS_WITH_ALIASES = 8
 _MOST_CALL_COPIES = 15
 _PATH = named("path", from_regex(r"^(?:\.[A-Za-z_]\w{0,39}|\[(?:0|[1-9]\d{0,3})\]){0,6}$"))
@@ -222,7 +222,7 @@ class _Signature:
             raise ValueError(f"no call can give {tool.name!r} its required arguments")
 
     def tagged(self, opening: str, number: int) -> Expression:
-        """Matches one or more text tags and then the call. Their aliases end in `number`."""
+        """Matches `<lvar>`s for text arguments, with aliases ending in `number`, then the call."""
 
         def write(form: Schema) -> Expression:
             return IMPOSSIBLE if form in self._forms else sequence(opening, self._call(form))
@@ -266,7 +266,7 @@ def with_text_tags(
     """
     plain = write(form)
     paths = list(islice(_text_fields(values, form, place, ()), _MOST_FIELDS))
-    taken = {"r" + suffix}  # a call's own alias
+    taken = {"r" + suffix}  # reserved for the alias of the call itself
     aliases = [new_alias("_".join(path) + suffix, taken) for path in paths]
     copies = accumulate(comb(len(paths), size) for size in range(1, len(paths) + 1))
     most_tags = max(1, sum(count <= most_copies for count in copies))

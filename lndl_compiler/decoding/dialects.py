@@ -55,7 +55,8 @@ class _Printer:
 
     def grammar(self, reply: Expression, remarks: list[str]) -> str:
         self._define(Named("reply", reply))
-        for rule in self._pending:  # a growing queue: rules can nest deeper than Python's stack
+        # `_body` appends to this queue. Recursion could overflow the stack on deep rules.
+        for rule in self._pending:
             self._rules[self._names[rule]] = self._body(rule.part)
         lines = [f"{self.comment} {remark}" for remark in remarks] + [self.start]
         lines += [self.rule.format(*rule) for rule in self._rules.items()]
@@ -243,7 +244,7 @@ def decoding_grammar(
         plain: Expression = IMPOSSIBLE
         if listed and policy == "agent":
             blocks.append(choice(calls(listed, style, max_calls, chains), NEXT_PART))
-        elif listed:  # require a fence, or a model that tries `<lndl>` is forced into `<lvar`
+        elif listed:  # require a fence, or the grammar would steer a model's `<lndl>` into `<lvar`
             blocks.append(_fenced(calls(listed, style, max_calls, chains)))
         if target is not None or not listed:
             answered = analyse(_PLAIN_ANSWER if target is None else target)

@@ -122,11 +122,12 @@ def separated(item: Expression, least: int, most: int | None, comma: str) -> Exp
 
 
 def members(listed: list[tuple[Expression, bool]], comma: str) -> Expression:
-    """Matches the members in order, with commas. Each comes with whether it is required."""
+    """Matches an object's members in order, with commas. `listed` has (member, is_required)."""
     anywhere_first: Expression = ""
     rest: Expression = ""
     for member, required in reversed(listed):
-        if not listed[0][1]:  # the first is optional, so several can start: name their shared tail
+        # If the first is optional, several alternatives end in `rest`, so make it a shared rule.
+        if not listed[0][1]:
             rest = named("rest", rest)
         first, later = sequence(member, rest), sequence(comma, member)
         anywhere_first = first if required else choice(first, anywhere_first)

@@ -11,7 +11,7 @@ _DIGITS = between("0", "9")
 _WORD = _DIGITS | between("a", "z") | between("A", "Z") | one_of("_")
 _SPACES = one_of("\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff")
 _SPACES |= between("\u2000", "\u200a")
-# For `\d`, `\w` and `\s`: what all regex engines match, and what at least one may match.
+# Maps `\d`, `\w` and `\s` to (the characters that all engines match, those that any may match).
 _CATEGORIES = {
     "d": (_DIGITS, _DIGITS | ~_ASCII),
     "w": (_WORD, _WORD | ~_ASCII),
@@ -27,7 +27,7 @@ _REPEAT = re.compile(r"([*+?]|\{[0-9]*,[0-9]*\}|\{[0-9]+\})[?+]?")
 _TOKEN = re.compile("|".join([_CLASS, _GROUP, _REPEAT.pattern, _CHARACTER]), re.DOTALL)
 # We can't convert flags, look-around, word boundaries, back-references or possessive repeats.
 _UNSUPPORTED = re.compile(r"\(\?|\\[bBz]|\\[1-9][0-7]?|(?:[*+?]|\{.*\})\+")
-# The validators use Rust's dialect, which has `[[:alpha:]]`, `[a&&b]`, `\<` and `a{1, 2}`.
+# Nor syntax that only the validators' Rust regexes have: `[[:alpha:]]`, `[a&&b]`, `\<`, `a{1, 2}`.
 _RUSTS_OWN = re.compile(r"\[(?:\\.|[^\\])*?(?:\[|&&|--|~~|\|\|)|\\[<>]|\{\Z", re.DOTALL)
 _COUNTS = {"*": "0,", "+": "1,", "?": "0,1"}
 _START, _END = Named("start", ""), Named("end", "")
@@ -41,7 +41,10 @@ class UnsupportedError(Exception):
 def from_regex(
     pattern: str, spell: Callable[[Characters], Expression] = choice, longest: int | None = None
 ) -> Expression:
-    """Converts `pattern`. `spell` encodes a character, and `longest` bounds open-ended repeats."""
+    """Converts a regex to a grammar expression. `longest` limits repeats such as `*` and `+`.
+
+    `spell` builds the expression for a set of characters, for example with string escapes.
+    """
     tokens = deque(t[0] for t in _TOKEN.finditer(pattern) if not t[0].startswith("(?#"))
     if any(_UNSUPPORTED.fullmatch(each) or _RUSTS_OWN.match(each) for each in tokens):
         raise UnsupportedError

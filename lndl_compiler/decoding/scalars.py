@@ -79,10 +79,10 @@ def in_quotes(characters: Characters) -> Expression:
 
 
 STRING_CHARACTER = named("character", in_quotes(~Characters(())))
-#: Prose lacks the characters that could open a fence, a tag, a reasoning section or OUT.
+#: A character allowed in prose: any that can't open a fence, a tag, a reasoning section or OUT.
 PROSE_CHARACTER = _TEXT - one_of("`~<[{◁")
 
-# What may follow `<` in a tag's body: anything that starts no `lvar`, `lact` or CDATA.
+# In a tag's body, `<` may be followed by anything but the start of `lvar`, `lact` or CDATA.
 _AFTER_L = choice(_but("vVaA"), sequence(one_of("aA"), _but("cC")))
 _HARMLESS = choice(
     _but("lL/!"),

@@ -15,7 +15,7 @@ from .scalars import Scalars, Style, counts
 
 #: The nesting limit where a schema sets none: in a recursive type, or in `Any`.
 MAX_LEVELS = 12
-#: A schema `{ALIAS: name}` matches only that alias, in place of a literal.
+#: Our own schema keyword. For `{ALIAS: "x"}`, the grammar accepts only the alias `x`, not a value.
 ALIAS = "$alias"
 
 _TYPES = ("string", "number", "boolean", "null", "array", "object")
@@ -40,7 +40,7 @@ class Values:
         results: Expression = IMPOSSIBLE,
         in_call: bool = False,
     ) -> None:
-        """`look_alikes` lists, per union, the members to wrap in their name: `{Reject: {…}}`.
+        """`look_alikes` lists each union's members that need their name as a key: `{Reject: {…}}`.
 
         `results` matches an earlier call's result, which may stand for any value.
         """
@@ -56,7 +56,7 @@ class Values:
         if (key := identity(schema)) not in self._forms:
             forms = self.document.forms(schema)
             if any(form.get("type") == "number" for form in forms):
-                # pydantic describes a Decimal as a number, or text with a look-ahead pattern.
+                # Keep only the number of pydantic's Decimal: its text form needs a look-ahead.
                 forms = [form for form in forms if "(?!" not in form.get("pattern", "")]
             self._forms[key] = forms
             whole = self.document.inlined(schema)

@@ -35,7 +35,7 @@ class Amended(NamedTuple):
     wrapper: Path = ()
     #: The path of each parse or resolve error, keyed by the error's start offset and message.
     paths: dict[tuple[int, Message], Path] = {}  # noqa: RUF012
-    #: The tree holds a call or a result, which a draft may not be able to keep.
+    #: Whether OUT holds a call or a tool result. A draft can't store a call or a non-JSON result.
     has_calls: bool = False
 
 
@@ -46,8 +46,9 @@ def amend(
     target: Target,
     problems_of: Callable[[Resolved], Sequence[Problem]],
 ) -> Amended:
-    """Applies a reply to the draft. `written` is `resolved`, or a cut reply's finished part.
+    """Applies a reply to the draft.
 
+    `written` is the finished part of a reply that was cut off, or else the same as `resolved`.
     `problems_of` binds and validates. It is called only when a cut draft's faults matter.
     """
     parsed, earlier = written.scope.parsed, draft or _EMPTY
@@ -91,7 +92,7 @@ def amend(
     if not (has_keys and tree):
         return unchanged
     after = draft_after(earlier, tree, changes, kept, cut if is_cut else None, bool(writer.paths))
-    if is_edit and not (entries or is_cut):  # `EDIT{}` confirms the repeated items
+    if is_edit and not (entries or is_cut):  # `EDIT{}` says that the repeats are intended
         after = evolve(after, repeats=(), has_grown=bool(after._repeats))
     found = [Problem(Code.REPEATED_ITEMS, each, *span) for each in repeat_messages(after._repeats)]
     if after._open and not is_cut:
@@ -135,7 +136,7 @@ def with_paths(problems: Sequence[Problem], amended: Amended) -> list[Problem]:
 
 
 def with_columns(parsed: ParsedReply, draft: Draft | None) -> ParsedReply:
-    """Gives an EDIT's rows that have no header the columns of the draft's table."""
+    """Applies the column names of the draft's table to any EDIT rows written without a header."""
     out = parsed.program.out_block
     if not (draft and type(out) is EditBlock):
         return parsed
@@ -178,7 +179,7 @@ def wrapper_of(target: Target, tree: Tree) -> Path:
 
 
 def _under_wrapper(draft: Draft, old: Path, new: Path) -> Draft:
-    """Moves the draft from under the wrapper key `old` to under `new`. Either may be empty."""
+    """Replaces the draft's wrapper key `old` with `new`. An empty path means no wrapper."""
     if old == new or not draft._tree:
         return draft
 

@@ -39,7 +39,8 @@ class Cut:
         return entries[:-1] if member is _DROPPED else [*entries[:-1], (key, member)]
 
     def _trimmed(self, tree: Tree, path: Path, is_in_item: bool) -> Tree:
-        """Returns what to keep of `tree`. A cut item is kept only if it holds an open list."""
+        """Returns what to keep of `tree`. An unfinished item is dropped, unless it was cut off
+        inside a list of its own."""
         if path not in self._open_paths:
             return tree
         if trees.form_of(tree) == GROUP and (not is_in_item or self._is_list(path)):

@@ -42,7 +42,7 @@ class Draft:
     #: Whether the latest reply added values other than repeats, which counts as progress.
     _has_grown: bool = field(default=False, eq=False)
     _numbering: Numbering = field(factory=Numbering, eq=False)
-    #: The open lists that were cut inside an item, which shows that they have more to come.
+    #: The paths of lists that were cut off partway through an item, so at least one item is due.
     _begun: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:

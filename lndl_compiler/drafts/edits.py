@@ -33,7 +33,7 @@ def assigned(tree: Tree, edits: Entries, at: Path = ()) -> Tree:
     if trees.form_of(tree) != OBJECT or any(type(path[0]) is Slice for path, _ in edits):
         raise _no_part(at, edits[0][0][0])
     entries, places = trees.entries_of(tree), defaultdict[int, Entries](list)
-    # `tax:{…}` takes the place of the columns `tax.code` and `tax.rate`.
+    # An edit to a key drops the dotted keys under it: `tax:{…}` replaces `tax.code` and `tax.rate`.
     whole = {tuple(map(str, path)) for path, _ in edits}
     entries = [(key, each) for key, each in entries if whole.isdisjoint(trees.prefixes([key[:-1]]))]
     keys = {key: place for place, (key, _) in enumerate(entries) if key}
@@ -128,7 +128,7 @@ def change_of(tree: Tree, key: Path, value: Tree) -> Change:
 
 
 class Changes(list[Change]):
-    """The changes that one reply makes. Their paths refer to the draft before any of them."""
+    """One reply's changes to a draft. Every path refers to the draft as it was before the reply."""
 
     def __init__(self, changes: list[Change]) -> None:
         super().__init__(changes)

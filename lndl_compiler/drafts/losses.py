@@ -27,7 +27,7 @@ class Kept:
         self._faults = {self._located(path) for path in faults}
         self._faulty = trees.prefixes(self._faults)
         self._unsettled = self._faulty | trees.prefixes([*open_lists, *repeats])
-        #: The new paths of suspected repeats that the reply rewrote unchanged. They stay suspect.
+        #: The new paths of likely duplicate items that the reply gave again. They stay flagged.
         self.repeats_given_again: list[Path] = []
 
     def objection(self, changes: Changes, told: Iterable[Path]) -> tuple[Code, Message] | None:
@@ -77,12 +77,13 @@ class Kept:
         may_drop_keys: bool,
         is_owned: bool = False,
     ) -> Path | None:
-        """Returns the first path that `new` loses. Scalars may change, but lists only grow.
+        """Returns the path of the first value in `old` that `new` lacks. A changed scalar is fine.
 
         `is_owned` means that an enclosing object has a fault of its own, such as a wrong total.
+        List items may then change too, as long as the list gets no shorter.
         """
         items, new_items = trees.items_of(old), trees.items_of(new)
-        is_one_alias = len(items) == 1 and trees.form_of(items[0]) == BODY  # as in `city: [c]`
+        is_one_alias = len(items) == 1 and trees.form_of(items[0]) == BODY  # `[c]` may be a scalar
         if items and not (at in self._faults or is_one_alias or (at and type(at[-1]) is int)):
             if is_owned:
                 return (*at, len(new_items)) if len(new_items) < len(items) else None
@@ -92,7 +93,7 @@ class Kept:
         for name, member in trees.fields_of(old).items():
             here = (*at, name)
             if name not in fields and here in self._faults:
-                continue  # it may be a key that the target doesn't have
+                continue  # a faulty key may be dropped, since the target may have no such field
             if name not in fields and new is not None and not (may_drop_keys or is_owned):
                 if self._has_good_part(member, here):
                     return here
@@ -112,7 +113,7 @@ class Kept:
         new_at: Path,
         first: int = 0,
     ) -> Path | None:
-        """The first of the old list's items that `new` does not give again, in order."""
+        """Returns the path of the first old item that `new` drops or reorders, or None."""
         items, place = trees.items_of(old), 0
         for index in indexes:
             item, here = items[index], (*at, index)
@@ -171,7 +172,7 @@ class Kept:
             return False
         if path == item:
             return bool(self._good(path[:-1], [path[-1]]))
-        # Changing a good cell while the row's faults stay is a mistake too.
+        # Changing a valid cell is a mistake unless the EDIT also changes a fault in its row.
         faults = (fault for fault in self._faults if fault[: len(item)] == item)
         return not (path in self._faults or any(map(changes.touches, faults)))
 
@@ -179,7 +180,7 @@ class Kept:
         return swallowed_rows(self.tree, item) if item in self._faulty else []
 
     def _swallowing_row(self, changes: Changes) -> Path | None:
-        """Finds a changed row with later rows wrongly nested in it, if the changes drop those."""
+        """Finds an edited row that had later rows wrongly nested in it, which the edit loses."""
         for row in dict.fromkeys(filter(None, map(trees.to_item, sorted(self._faults, key=str)))):
             if changes.touches(row) and (inside := self._swallowed(row)):
                 written = "".join(trees.shown(each.value) for each in changes)

@@ -14,14 +14,14 @@ from .losses import Kept
 from .repeats import looping_items, repeated_opening
 from .tree import Tree
 
-#: Where two replies join, a half-written item is compared with this many neighbours for a repeat.
+#: To detect a repeat after a cut, a half-written item is compared with this many nearby items.
 _NEAR_THE_SEAM = 20
 
 
 def draft_after(
     draft: Draft, tree: Tree, changes: Changes, kept: Kept, cut: Cut | None, has_marks: bool
 ) -> Draft:
-    """Returns the new draft, with the old one's paths moved, and new faults and repeats added."""
+    """Returns the draft after `changes`, with its faults and possible duplicate items updated."""
 
     def moved(paths: Sequence[Path]) -> list[Path]:
         return [after for path in paths if (after := changes.moved(path))]
@@ -69,7 +69,8 @@ def draft_after(
             faults += ((field, "") for field in fields)
     lists, awaited = tuple(dict.fromkeys(open_lists)), tuple(dict.fromkeys(to_come))
     begun = moved([path for path in draft._begun if path not in ended])
-    begun += map(placed, cut.begun if cut and not repeats else ())  # ignore a cut repeated item
+    # If the model was repeating items, don't require it to finish the one that was cut off.
+    begun += map(placed, cut.begun if cut and not repeats else ())
     after = evolve(after, tree=tree, faults=tuple(faults), open=lists, to_come=awaited)
     return evolve(after, begun=tuple(begun))
 

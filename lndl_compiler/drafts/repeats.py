@@ -40,9 +40,9 @@ class Numbering:
 def repeated_opening(kept: list[int], known: Collection[int], new: list[int], is_cut: bool) -> int:
     """Counts the first items of `new` that repeat `kept`, skipping `kept`'s indexes in `known`.
 
-    A match with the start or the end of `kept` always counts. A match in the middle counts if the
-    kept items all differ, since values that recur, such as ratings, match by chance. It also counts
-    if it lasts up to a cut, which may have hidden the rest of it.
+    A match with the start or the end of `kept` always counts. A match in the middle may be chance,
+    as with ratings, so it needs 2 items if the kept items all differ (1 if `new` is cut off there).
+    If kept items recur, it needs 3 items and must last until the point where `new` was cut off.
 
     >>> repeated_opening([1, 2, 3, 4], (), [2, 3, 9], False)
     2

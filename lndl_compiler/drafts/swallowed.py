@@ -26,13 +26,14 @@ def swallowed_rows(tree: Tree, row: Path) -> list[str]:
 
 
 def _rows_in(cells: list[Any], columns: int, first: int) -> list[str]:
-    """Finds the nested rows: lists from index `first` on, whose cell types match `cells`."""
+    """Finds rows nested in the row `cells`: lists, from index `first` on, with like cell types."""
     found = []
     for place, cell in enumerate(cells[first:], first):
         if type(cell) is list and len(cell) >= columns:
             pairs = zip(cells[: min(place, columns)], cell, strict=False)
             unlike = sum(_kind(own) != _kind(other) for own, other in pairs)
-            # A list in the last column may be that column's value, so it must match exactly.
+            # A list in the last column may be a real value, so it counts as a row only if its
+            # cells are of mixed types, and each has the same type as the outer row's cell.
             is_sure = place >= columns or len({_kind(each) for each in cell}) > 1
             if is_sure and unlike <= (place >= columns > 2):
                 found += [_as_shown(cell[0]), *_rows_in(cell, columns, first)]
@@ -58,7 +59,7 @@ def _kind(cell: Any) -> str:
 
 
 def _as_shown(cell: Any) -> str:
-    """Returns the cell as `shown` writes it. A non-literal gives "", which matches any text."""
+    """Formats a cell like `trees.shown`. A non-JSON cell gives "", so a search for it succeeds."""
     with suppress(ValueError, TypeError):
         return trees.shown(json.loads(cell))
     return ""

@@ -1,4 +1,4 @@
-"""The resolved tree as JSON data, so that it outlasts its reply and can be stored.
+"""Stores an OUT's values, with aliases resolved, as JSON data that a draft can keep and save.
 
 Plain literals, lists and objects are stored as they are. Anything else is a dict whose key `""`
 holds its `Value.form`.
@@ -139,7 +139,7 @@ class Writer:
         return {(self._errors[i].start, self._errors[i].message): p for i, p in self._paths.items()}
 
     def entries(self, value: Value, path: Path = ()) -> Entries:
-        # If all of OUT is one token (a run), expand it: its plain data lacks the tables' columns.
+        # If all of OUT is one run, open it: a draft needs table headers, which a run's data omits.
         members = value.members if value.form is RUN else value.content
         return [(m.key, self._tree(m, (*path, *m.key), bool(m.key))) for m in members]
 
@@ -158,7 +158,7 @@ class Writer:
                     continue
                 for each in member.members if member.form is RUN else [member]:
                     items.append(self._tree(each, (*path, len(items))))
-            # If the only item is broken, the whole list is marked: the item may be several values.
+            # A broken only item may really be several values, so treat the whole list as broken.
             if not (within and len(items) == 1 and form_of(items[0]) == BROKEN):
                 header = getattr(value.node, "header", None)
                 return listed(items, columns_text(header))
@@ -222,7 +222,7 @@ def _leaf(value: Value) -> Tree:
 
 
 def storable(tree: Tree) -> Tree:
-    """Puts a mark in place of each value that can't be saved: a call or a non-JSON result."""
+    """Replaces each unserializable value (a call, a non-JSON result) with an error placeholder."""
     form = form_of(tree)
     if form == GROUP:
         return listed(list(map(storable, items_of(tree))), columns_of(tree))
@@ -269,7 +269,7 @@ def to_value(tree: Tree, span: Span, is_row: bool = False) -> Value:
         text, rest = content if form == BODY else "", {"is_exact": tree["exact"]}
         node = RLvar(name, text, hint, *span, **rest)
         node = Lvar(label[0], ".".join(label[1:]), name, text, *span, **rest) if label else node
-    forms = {each: each for each in (BODY, WORD, CALL, RESULT)}  # the binder compares by identity
+    forms = {each: each for each in (BODY, WORD, CALL, RESULT)}  # interned, as the binder uses `is`
     return Value(forms[form], content, node, tuple(label), hint)
 
 
@@ -320,7 +320,7 @@ def shown(tree: Tree, header: Column | None = None) -> str:
 
 
 def meaning(tree: Tree) -> Hashable:
-    """Returns a key for comparing values, so `9.5` equals `9.50` and a row equals its object."""
+    """Returns a key for comparing values. It ignores key order, nulls and the 0 of `9.50`."""
     if type(tree) is int:
         return tree
     form = form_of(tree)

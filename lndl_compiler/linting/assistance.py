@@ -89,7 +89,7 @@ def _declarations(reply: str) -> Iterator[tuple[str, Word]]:
 
 
 def _fields(passes: Passes, word: Word, steps: Sequence[str]) -> Iterator[Suggestion]:
-    """The fields of the object that `word` is in, or that its first `steps` lead to."""
+    """Suggests the fields of the object at `word`, after following the `steps` typed so far."""
     tool = passes.toolbox.tools.get(word.tool or "")
     try:
         schema = (tool and tool.parameters) if word.tool else passes.target.json_schema()
@@ -98,7 +98,7 @@ def _fields(passes: Passes, word: Word, steps: Sequence[str]) -> Iterator[Sugges
         return
     forms, path = _objects(document, document.root), [*word.path, *steps]
     is_union = len(document.forms(document.root)) > 1
-    if word.kind == "type" and steps:  # a tag's path starts at any class
+    if word.kind == "type" and steps:  # a tag's path may start with any class's name
         named = [f for s in document.definitions.values() for f in _objects(document, s)]
         forms, path = [f for f in (*forms, *named) if type_name(f) == steps[0]], path[1:]
     elif not (
@@ -119,7 +119,7 @@ def _fields(passes: Passes, word: Word, steps: Sequence[str]) -> Iterator[Sugges
 
 
 def _objects(document: Document, schema: Any, depth: int = 0) -> list[Schema]:
-    """The objects that `schema` may be, or may be a list of."""
+    """Returns the object schemas among `schema`'s alternatives, and among their list items."""
     forms = document.forms(schema)
     lists = (form["items"] for form in forms if "items" in form and depth < _MOST_LISTS)
     inner = [form for each in lists for form in _objects(document, each, depth + 1)]

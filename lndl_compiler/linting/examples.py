@@ -39,7 +39,7 @@ def checked_reply(text: str, compiler: Compiler[Any]) -> Checked:
     return Checked(whole(text), 0, text, problems, compiled.result)
 
 
-#: An editor checks a file after each keystroke, when only one of its examples has changed.
+#: Cache the results: an editor rechecks a file on each keystroke, and only one example has changed.
 _remembered = lru_cache(maxsize=1024)(checked_reply)
 _LONGEST_REMEMBERED = 10_000
 

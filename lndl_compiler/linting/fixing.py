@@ -1,4 +1,4 @@
-"""Writes the repairs into the text that they were found in."""
+"""Applies the linter's automatic fixes to a file's text."""
 
 from collections.abc import Container
 from itertools import islice
@@ -20,11 +20,12 @@ _MOST_TRIALS = 100
 
 
 class Repair(NamedTuple):
-    """The edits that fix one problem, at offsets in the file and in each passage that has it."""
+    """The edits that fix one problem, with offsets both in the file and in each `Passage`."""
 
     start: int
     in_file: list[Edit]
-    #: The edits by each passage's `_key`. Several renderings of a template may share one repair.
+    #: The same edits for each passage (a text found in the file), keyed by `_key`. A template gives
+    #: one passage for each way that it renders, so one repair may apply to several.
     in_passages: dict[tuple[int, str], list[Edit]]
 
 
@@ -75,7 +76,7 @@ def safe_repairs(
 
 
 def _harmless(checked: Checked, compiler: Compiler[Any], codes: Container[Code]) -> list[Problem]:
-    """The problems to repair, or none if that would change what the reply compiles to."""
+    """Returns the fixable problems, or [] if fixing them changes what the reply compiles to."""
     own = [
         found
         for found in checked.problems
@@ -88,7 +89,7 @@ def _harmless(checked: Checked, compiler: Compiler[Any], codes: Container[Code])
 
 
 def _may_name_a_class(checked: Checked, compiler: Compiler[Any]) -> bool:
-    """Whether `Note.text` may be a class's field: there is no schema, and `OUT` names no note."""
+    """Whether `Note.x` may name a class and be no typo of `note.x`: no schema, no note in OUT."""
     out = checked.result.program.out_block
     has_schema = type(passes_of(compiler).target) is not Target
     return bool(
@@ -97,7 +98,7 @@ def _may_name_a_class(checked: Checked, compiler: Compiler[Any]) -> bool:
 
 
 def _is_plain(checked: Checked, edit: Edit) -> bool:
-    """Whether the edit is over text with no placeholder, and the same length in file and reply."""
+    """Whether the edit involves no placeholder, and covers equal lengths in the file and reply."""
     start, end = checked.span(edit.start, edit.end)
     has_placeholder = UNKNOWN in checked.reply[edit.start : edit.end] + edit.text
     return end - start == edit.end - edit.start and not (
@@ -116,7 +117,10 @@ def _repaired(text: str, repairs: list[Repair]) -> str:
 def _reads_as_meant(
     text: str, repairs: list[Repair], reader: Reader, passages: list[Passage]
 ) -> bool:
-    """Whether the passages change only as intended. A new quote may end the enclosing string."""
+    """Whether the examples in the repaired file read back with only the intended changes.
+
+    They may not: a quote mark that a repair adds can end the string literal round an example.
+    """
     edits: dict[tuple[int, str], list[Edit]] = {}
     for repair in repairs:
         for key, own in repair.in_passages.items():
@@ -129,7 +133,7 @@ def _reads_as_meant(
 
 
 def meaning(reply: str, compiler: Compiler[Any]) -> tuple[Any, ...]:
-    """What a fix must not change. Not the value, whose defaults (a timestamp) may vary."""
+    """Returns what a fix must preserve. Omits the value, since a default timestamp would vary."""
     return _meaning_of(compiler.compile(reply))
 
 

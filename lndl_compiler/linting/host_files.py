@@ -125,7 +125,7 @@ _LITERAL = (
     r"""|(?i:r?fr?)(?P<f>"{3}|'{3}|["'])(?P<formatted>(?>$FORMAT_PART|\\[^{}]|[\s\S])*?)(?P=f)"""
     r"""|(?P<q>"{3}|'{3}|["'])(?P<plain>(?>\\?[\s\S])*?)(?P=q)"""
 )
-# In an f-string, \N{BULLET} is an escape and no field.
+# In an f-string, the braces of an escape such as \N{BULLET} are not a replacement field.
 _FIELD = r"(?<!\\N)$FORMAT_PART"
 
 

@@ -35,7 +35,7 @@ def diagnose(text: str, compiler: Compiler[Any], reader: Reader | None) -> tuple
 
 
 def replies_in(text: str, compiler: Compiler[Any], reader: Reader | None) -> list[Checked]:
-    """Checks each example that `reader` finds in `text`, or with no reader, `text` as one reply."""
+    """Checks each example that `reader` finds. Without a reader, checks `text` as one reply."""
     if not reader:
         return [checked_reply(text, compiler)]
     return [each for passage in reader(text) for each in checked_examples(passage, compiler)]
@@ -61,7 +61,7 @@ def diagnostics_of(replies: list[Checked], text: str) -> tuple[Diagnostic, ...]:
 
 
 def unchecked(text: str, reader: Reader) -> tuple[Diagnostic, ...]:
-    """One warning for each of a file's texts that has LNDL outside its examples."""
+    """Returns a warning for each `Passage` of the file that has LNDL outside an example."""
     problems = {}
     for passage in reader(text):
         if found := unchecked_in(passage.text):

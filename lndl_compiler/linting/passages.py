@@ -68,10 +68,10 @@ def lndl_in_source(source: str, wanted: str = _ANY_LNDL) -> re.Match[str] | None
 
 
 def aligned(value: str, source: str, start: int, end: int) -> Passage:
-    r"""Finds each character of `value` in `source[start:end]`, which a parser has read it from.
+    r"""Finds the offset of each character of `value`, a string parsed from `source[start:end]`.
 
-    It takes the first match and steps over the rest, such as quotes and indents. So `source` must
-    hold no other words there, such as a comment.
+    Each character is matched to its next occurrence, which skips quotes and indents. Other text in
+    that range, such as a comment, could be matched by mistake, so the caller must leave it out.
 
     >>> aligned("a\nb", r'x = "a\nb"', 4, 10).places
     [5, 6, 8, 10]
@@ -93,7 +93,7 @@ def aligned(value: str, source: str, start: int, end: int) -> Passage:
 def _width(char: str, source: str, position: int) -> int:
     """How many characters of `source` encode `char` at `position`, or 0 if none do."""
     here = source[position]
-    if here == char or (char, here) == (" ", "\n"):  # YAML folds lines
+    if here == char or (char, here) == (" ", "\n"):  # YAML may turn a line break into a space
         return 1
     escape = _ESCAPE.match(source, position) if here == "\\" else None
     if not escape or escape[0][1] == char:  # in `\\u00e9`, the second `\` starts no escape

@@ -7,9 +7,9 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 class Positions:
-    """Columns count units of `encoding`. By default, lines end where an editor's do.
+    """Converts between offsets, counted from after any BOM, and zero-based lines and columns.
 
-    Offsets count from after any BOM.
+    Columns count code units of `encoding`. By default, a line ends at CR, LF or CRLF.
     """
 
     def __init__(self, text: str, encoding: str = "utf-32", line_end: str = r"\r\n?|\n") -> None:
@@ -27,7 +27,7 @@ class Positions:
         return len(text.encode(self._codec, "surrogatepass")) // self._unit
 
     def offset(self, line: int, column: int) -> int:
-        """A place past the end of its line, or of the text, is taken to be that end."""
+        """Converts a line and column to an offset, clamped to the end of the line or the text."""
         start, end, *_ = *self._starts[line : line + 2], len(self._text), len(self._text)
         text = self._text[start:end].rstrip("\r\n")
         start -= self._bom

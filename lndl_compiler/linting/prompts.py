@@ -57,7 +57,7 @@ def examples_in(text: str) -> Iterator[Example]:
 
 
 def unchecked_in(text: str) -> Problem | None:
-    """Warns of the first LNDL that is in no example. Examples marked `wrong` count as examples."""
+    """Warns of the first LNDL outside all examples, including the examples marked `wrong`."""
     rest = list(_without_guidance(text))
     for reply, offset in (*examples_in(text), *find_examples(text, only_wrong=True)):
         rest[offset : offset + len(reply)] = " " * len(reply)

@@ -35,7 +35,7 @@ def rules() -> dict[Code, Rule]:
 
 
 def setting(rule: Rule) -> dict[str, Any]:
-    """The rule's `[given]` table: what its examples need to run, and `shown`, a description."""
+    """Returns the target, tools or draft for a rule's examples. The `shown` key describes them."""
     return dict(_source()["given"][rule.given]) if rule.given else {}
 
 

@@ -1,4 +1,4 @@
-"""Reads a passage as a template, with `UNKNOWN` for each thing that a program fills in."""
+"""Renders a prompt template for linting, with the letter `UNKNOWN` for each placeholder."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
@@ -46,7 +46,7 @@ def _rendered(passage: Passage) -> list[Passage]:
 
     try:
         return _renderings(passage)
-    except TemplateSyntaxError:  # perhaps Mustache or Handlebars, where every branch is kept
+    except TemplateSyntaxError:  # perhaps Mustache or Handlebars: lint all its branches as one text
         passage = passage._replace(excused=passage.excused | codes_with(Trait.REPETITION))
         return [passage.replaced(pattern("$MUSTACHE_TAG"), lambda _: UNKNOWN)]
 

@@ -13,7 +13,7 @@ _PATHS_SHOWN = 3
 
 
 def replace_actions(value: Any, results_by_name: Mapping[str, Any]) -> Any:
-    """A copy of `value` with each call that has a result replaced by it."""
+    """Returns a copy of `value` in which each call is replaced by its result, if it has one."""
     copies: dict[int, Any] = {}  # by id, so that a cyclic value is copied once
 
     def replaced(value: Any) -> Any:

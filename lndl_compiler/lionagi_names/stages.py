@@ -67,7 +67,7 @@ def normalize_lndl_text(text: str, target: Any = None) -> str:
         current, before = _normalize_once(current, classes), current
         if current == before:
             return current
-    return text  # normalizing never converged, and a partial result would change on the next call
+    return text  # the repairs never converged; returning the input keeps this function idempotent
 
 
 def _normalize_once(text: str, classes: Container[str]) -> str:
@@ -146,7 +146,7 @@ class Parser:
         self.source_text = source_text
 
     def parse(self, read_past_out: bool = False) -> Program:
-        """The program up to its first `OUT`, or all of it. Raises `ParseError`."""
+        """Parses through the first `OUT`, or all text if `read_past_out`. Raises `ParseError`."""
         text = self.source_text
         if text is None:
             raise ParseError("Parser needs source_text", self.tokens[0] if self.tokens else None)
@@ -298,7 +298,7 @@ class LactMetadata:
 
 @frozen
 class LNDLOutput:
-    """Assembled fields with the declarations behind them. A field is also an item or attribute."""
+    """OUT's fields and the reply's declarations. Read a field as `out["name"]` or `out.name`."""
 
     fields: dict[str, Any]
     lvars: dict[str, str] | dict[str, LvarMetadata]

@@ -67,7 +67,7 @@ def eval_rows(source: IO[bytes], max_bytes: int) -> Iterator[Row]:
         archive = zipfile.ZipFile(source)
     except (zipfile.BadZipFile, OSError):
         raise NotALogError("it is not a whole Inspect log, which is a zip file") from None
-    # A rewritten sample is listed twice. Opening it by name gives the later copy, so do that once.
+    # Inspect lists a rewritten sample twice. Read each name once, which gives the later copy.
     names = dict.fromkeys(name for name in archive.namelist() if name.startswith("samples/"))
     for number, name in enumerate((name for name in names if name.endswith(".json")), 1):
         if archive.getinfo(name).file_size > max_bytes:

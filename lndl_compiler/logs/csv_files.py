@@ -48,7 +48,7 @@ def _header(head: list[str], field: str | None) -> tuple[int, str]:
         delimiter, names = _split(line, field)
         if _has_reply(names, field) and (len(names) > 1 or not _is_title(head, skipped, field)):
             return skipped, delimiter
-        if len(offered) < 2:  # the error lists the first line with several cells, not a title
+        if len(offered) < 2:  # the error below suggests these names, so look past a one-cell title
             offered = max(offered, names, key=len)
     lack = f"it has no column {quote(field)}" if field else "no column is known to hold a reply"
     raise NotALogError(f"{lack}; name one of {quote_all(offered)} with --field")
@@ -144,7 +144,7 @@ def _split_rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[list[str
                 written, tabs = [], len(cells) - 1 if tabs is None else tabs
             return
         except csv.Error as failure:
-            # A quote still open at the end of the last line means a cut file, not a stray quote.
+            # If a quote opens on the last line and never closes, the file was truncated.
             is_cut = "end of data" in str(failure) and len(written) < 2
             if (
                 delimiter != "\t"

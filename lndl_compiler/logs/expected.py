@@ -65,7 +65,7 @@ class Comparison:
         if not record.ok:
             self._charge_errors(record)
             return
-        with suppress(ValueError, RecursionError):  # the target's serializer failed, or deep data
+        with suppress(ValueError, RecursionError):  # a serializer failed, or nesting is too deep
             got = _answer(record)
             self.right = self._compare(_right_answer(expected, got, target), got, ())
 

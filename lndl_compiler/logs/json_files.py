@@ -25,7 +25,8 @@ _LISTS = [path.split(".") for tool in TOOLS.values() for path in tool.lists]
 _MAY_LIST = re.compile(rf'"({"|".join(path[0] for path in _LISTS)})"\s*:\s*[\[{{]'.encode())
 #: The key under which a LangSmith run lists the runs nested in it.
 _CHILDREN = "child_runs"
-#: Unwanted JSON this deep is skipped in one piece. Shallower JSON may be huge, so it is walked.
+#: JSON that holds no entries is skipped as one value from this depth on. Nearer the root it may be
+#: huge, so it is skipped member by member.
 _SKIPPED_WHOLE = 4
 
 
@@ -61,7 +62,7 @@ def json_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[
 
 
 def _lists_beside(field: str | None) -> list[list[str]]:
-    """Returns the paths at which tools list their entries, except any that `field` points into."""
+    """Returns the paths where eval and tracing logs list entries, except any that `field` is in."""
     return [path for path in _LISTS if path[0] != (field or "").partition(".")[0]]
 
 
@@ -81,7 +82,7 @@ def _split(number: int, record: bytes, lists: list[list[str]]) -> Iterator[Row]:
 
 
 def _entries(scanner: "_Scanner", lists: list[list[str]]) -> Iterator[str]:
-    """Yields each entry found at the `lists` paths of the next value. If none, consumes nothing."""
+    """Yields the log entries at the key paths in `lists`. Rewinds `scanner` if it finds none."""
 
     def walk(paths: list[list[str]], depth: int) -> Iterator[str]:
         if [] in paths and (not scanner.is_pinned or tool_of(scanner.next_value())):

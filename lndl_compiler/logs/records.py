@@ -97,9 +97,10 @@ def compile_record(
 
 
 def lacks_finish_reason(record: Record, field: str | None) -> bool:
-    """Whether a tool's entry has a reply, but doesn't say if the model finished it."""
+    """Whether a tracing or eval tool's log entry has a reply but no finish reason."""
     if tool_of(record.fields):
-        with suppress(BadRecordError):  # `frozenset()` makes any finish reason show up as `cut`
+        # No finish reason is accepted as complete here, so `cut` is set if there is any at all.
+        with suppress(BadRecordError):
             return not bare_replies(record.fields, field, frozenset())[0].cut
     return False
 
@@ -132,7 +133,7 @@ def failed(message: Message, code: Code = Code.BAD_RECORD) -> Result[Any]:
 
 
 def looks_like_log(text: str) -> bool:
-    """Whether a file that was taken for one reply is a saved record, or lines of them."""
+    """Whether a file that was read as one reply is really a log: a JSON record, or JSON Lines."""
     lines = takewhile(lambda line: line.startswith(("{", "[", '"')), text.lstrip().split("\n"))
     return any(map(is_saved_record, (text, *lines)))
 

@@ -36,7 +36,7 @@ class Round(NamedTuple):
     result: Result[Any]
     #: Whether the host told the model what was wrong, and retried.
     refused: bool
-    #: What the host then said, less any results.
+    #: The host's feedback on a refused reply, without the tool results in the same message.
     told: str = ""
 
 
@@ -163,7 +163,7 @@ def _bind(
 
 
 def _as_data(text: str) -> Any:
-    """Parses `text` if it is exactly how a host prints some data. Otherwise returns `text`."""
+    """Parses `text` as LNDL or JSON if the data serializes back to it. Otherwise returns `text`."""
     if text.startswith(("{", "[", "(")):
         read = Compiler().compile(f"OUT{{value{':' * (text[0] != '(')}{text}}}")
         if read.ok and DataForm().text(read.data.get("value")) == text:

@@ -1,4 +1,4 @@
-"""Takes off what a tool or a database has put around a reply, which must never be compiled."""
+"""Extracts a reply from a logging tool's or database's wrapper, so only the reply is compiled."""
 
 import json
 import re
@@ -31,13 +31,13 @@ def bare_replies(record: Any, field: str | None, finished: frozenset[str]) -> li
     if tool is TOOLS["promptfoo"]:
         choices = list(map(_without_thinking, choices))
     if tool is TOOLS["inspect"] and used_every_token(record):
-        if not replies_in(record, field, tool.no_reasons)[0].cut:  # it gives no reason of its own
+        if not replies_in(record, field, tool.no_reasons)[0].cut:  # the log shows no cut itself
             choices = [Choice(text, "max_tokens") for text, _ in choices]
     return [inner for each in choices for inner in _unwrapped(each, record, finished)]
 
 
 def _unwrapped(choice: Choice, record: Any, finished: frozenset[str]) -> list[Choice]:
-    """Unpacks a reply that is stored as JSON text. JSON with no LNDL in it is the model's own."""
+    """Unpacks a reply that was logged as JSON text. JSON with no LNDL in it is left as it is."""
     text, cut = choice
     if _is_broken_data(text) and _has_lndl(text):
         cause = "The reply is broken JSON, or Python's `str` of data, with LNDL inside it."
@@ -75,7 +75,7 @@ def _advice(paths: list[str]) -> str:
 
 
 def _strings(data: Any, path: str) -> Iterator[tuple[str, str]]:
-    """Yields each string with its path, and then those inside it if it is JSON text."""
+    """Yields (path, string) for each string in `data`, also looking inside strings of JSON."""
     pending = [(path, data)]
     while pending:
         path, value = pending.pop()
@@ -104,7 +104,7 @@ def _without_thinking(choice: Choice) -> Choice:
     if signed := list(_SIGNED_THINKING.finditer(text)):  # Anthropic's reasoning has a marked end
         text = text[signed[-1].end() :]
         return _without_thinking(Choice(text, cut))
-    # Only the first paragraph is sure to be reasoning, and only the last to be output.
+    # The first paragraph is reasoning and the last is output. Those between could be either.
     rest = text.partition("\n\n")[2]
     between, _, last = rest.rpartition("\n\n")
     if not _has_lndl(between):

@@ -85,7 +85,7 @@ class Outline:
         return Outline(schema) if form == "compact" else _TagOutline(schema)
 
     def out(self, target: Target, in_fence: bool) -> str:
-        """The answer to write for `target`, whose schema this is."""
+        """Renders the prompt's OUT template. `target` is the one this outline was built from."""
         self._look_alikes = look_alike_names(target)
         block = self._block(None if is_out_itself(target) else whole_key(target))
         return fenced(block) if in_fence else block
@@ -130,14 +130,14 @@ class Outline:
     def _remarked(
         self, schema: Any, forms: list[Schema], place: Place
     ) -> list[tuple[Schema, Place]]:
-        """Adds the remarks for a schema's alternatives, and pairs each with its `Place`.
+        """Adds prompt lines that describe a schema's alternatives, and pairs each with its `Place`.
 
-        If several forms are objects, each gets its own path, such as `pet (as Cat)`.
+        If several alternatives are objects, each gets its own path, such as `pet (as Cat)`.
         """
         objects = [form for form in forms if type_of(form) == "object"]
         placed = [(form, place) for form in forms if len(objects) < 2 or form not in objects]
         own = {k: v for k, v in self.document.inlined(schema).items() if k in ANNOTATIONS}
-        # Describe each member of a union separately, or its description would seem to cover all.
+        # Describe union members separately, or one's description would seem to apply to them all.
         is_union = sum(type_of(form) != "null" for form in forms) > 1
         apart = [form for form, _ in placed if is_union and _own_words(form)]
         shared = [_less_words(form) if form in apart else form for form, _ in placed]
@@ -177,7 +177,7 @@ class Outline:
         yield from (f"also {minified(part)}" for part in form.get(UNMERGED, ()))
         for keyword, value in form.items():
             if (keyword, value) == ("default", None):
-                yield "null if not given"  # given "default null", a small model writes "null"
+                yield "null if not given"  # "default null" makes small models write "null"
             elif keyword not in _UNSAID and keyword[:1] != "$":
                 yield f"{key_text(keyword)} {minified(value)}"
 
@@ -200,7 +200,7 @@ class Outline:
         return "|".join(dict.fromkeys(written)) or "nothing"
 
     def _names_for(self, forms: list[Schema], place: Place) -> dict[int, str]:
-        """Names the forms that are too often used or too deep to show inline, keyed by `id`."""
+        """Returns a type name, by `id`, for each schema too repeated or too deep to show inline."""
         names = {}
         for form in filter(_may_be_named, forms):
             if (key := identity(form)) in self._repeated or place.level >= _MOST_LEVELS:
@@ -262,7 +262,7 @@ class Outline:
 
 
 def _own_words(form: Schema) -> str:
-    """The schema's description. A constant's title goes first, as for `1` titled "Urgent"."""
+    """Returns the description, prefixed by a constant's title, such as "Urgent" for `const: 1`."""
     choices, title = choices_of(form) or (), form.get("title")
     is_named = len(choices) == 1 and title != choices[0]
     return ": ".join(map(str, filter(None, [is_named and title, form.get("description")])))
@@ -312,7 +312,7 @@ class _TagOutline(Outline):
     def _block(self, key: str | None) -> str:
         out = super()._block(key)
         assert self._tags
-        lines, self._tags = self._tags.lines, None  # a named type, which follows, has no tags
+        lines, self._tags = self._tags.lines, None  # the type definitions below OUT get no tags
         return "\n".join([*lines, out])
 
     def _type(self, schema: Any, place: Place, is_definition: bool = False) -> str:
@@ -339,7 +339,7 @@ class _TagOutline(Outline):
         return f"{{{', '.join(pairs)}}}"
 
     def _list(self, form: Schema, place: Place) -> str:
-        """Renders a list as `[name, ...]`, since with tags `[name]` means a single value."""
+        """Renders a list as `[name, ...]`, since in the "tags" form `[name]` is a single value."""
         text = super()._list(form, place)
         return text if items_of(form)[0] else f"{text[:-1]}, ...]"
 
@@ -354,7 +354,7 @@ def fields_of(form: Schema) -> dict[str, Any]:
 
 
 def _other_keys(form: Schema) -> list[Any]:
-    """The schemas of unnamed keys. By default an object with named keys takes no others."""
+    """The schemas of keys outside `properties`. If `properties` is given, the default is none."""
     patterned = list(form.get("patternProperties", {}).values())
     is_open = "properties" not in form and not patterned and form.get("type") in ("object", None)
     other = form.get("additionalProperties", is_open)
@@ -374,7 +374,7 @@ _UNSAID |= {"items", "prefixItems", "additionalItems"}
 
 
 def _has_default(schema: Any) -> bool:
-    """Whether a field has a default, in which case its own remark shows that it is optional."""
+    """Whether a field has a default. The prompt shows the default, so needn't say "optional"."""
     return isinstance(schema, dict) and "default" in schema
 
 

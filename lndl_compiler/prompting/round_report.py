@@ -27,7 +27,7 @@ _STATUS_NAMES = {wording: name for name, wording in _STATUSES.items()}
 _TAG_IN_TEXT = re.compile(r"<\s*+/?\s*+result", re.IGNORECASE)
 _OPENING = re.compile(
     r'^<(?P<tag>result(?:-\w+)?) (?:(?P<alias>[^\s"<>=]+)'
-    # Versions 0.1 and 0.2 stored this form, with the result's text on lines of its own.
+    # Versions 0.1 and 0.2 wrote `alias="…" tool="…"`, with the result's text on lines of its own.
     r'|alias="(?P<stored_alias>[^"\n]*)" tool="[^"\n]*")'
     r'(?: status="(?P<status>[^"\n]*)")?(?: (?:shown|cut)="(?P<extent>[^"\n]*)")?>',
     re.MULTILINE,

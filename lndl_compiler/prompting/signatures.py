@@ -15,7 +15,7 @@ _DEEPEST_KEY = 4
 
 
 class Signature(Outline):
-    """Renders a tool's signature. Remarks omit what the signature shows, such as defaults."""
+    """Renders a tool's signature. The notes below it don't repeat what it shows, like defaults."""
 
     bullet, any_key = "", "str"
 

@@ -30,7 +30,7 @@ def is_passed_over(record: Any) -> bool:
 
 
 def failure_of(entry: Any, tool: Tool) -> str | None:
-    """Why the tool says that the entry failed. Any output that it kept is then not the answer."""
+    """Returns the error that the logging tool recorded, if any. A failed entry has no answer."""
     why = next(filter(None, (lookup(entry, path) for path in tool.errors)), None)
     if tool.status:
         return str(why or "ERROR") if lookup(entry, tool.status) in FAILED_STATUSES else None
@@ -52,7 +52,7 @@ def used_every_token(sample: Any) -> bool:
 
 
 def unpack_entry(record: Any) -> None:
-    """Decodes, in place, the fields that a tool exports as JSON text or as key-value pairs."""
+    """Decodes, in place, the fields that a logging tool exports as JSON text or key-value pairs."""
     if (tool := tool_of(record)) is None:
         return
     if isinstance(pairs := record.get("attributes"), list):
@@ -65,7 +65,8 @@ def unpack_entry(record: Any) -> None:
         if isinstance(text, str):
             with suppress(ValueError, RecursionError):
                 data = json.loads(text)
-                if path != tool.reply or holds_a_reply(data):  # a reply may itself be JSON
+                # If the model's own reply is JSON, leave it as text.
+                if path != tool.reply or holds_a_reply(data):
                     holders[-1][path.split(".", len(holders) - 1)[-1]] = data
 
 

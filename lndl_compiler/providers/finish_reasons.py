@@ -57,14 +57,15 @@ def cut_signal(holders: Iterable[Any], finished: frozenset[str] = FINISHED) -> s
                 reasons += [reason, _reason({"finish_reason": each.get("native_finish_reason")})]
         # The flags are compared as text, since a CSV file has no booleans.
         cut |= str(holder.get("truncated")).lower() == "true"
-        cut |= "model" in holder and str(holder.get("done")).lower() == "false"  # Ollama's chunk
+        # Ollama sets `done` to false on every chunk of a stream but the last.
+        cut |= "model" in holder and str(holder.get("done")).lower() == "false"
     # A gateway may report a full context or a refusal as "length", so prefer the specific reason.
     final = (each for each in reasons if each and (halt_of(each) or each.lower() in REFUSED))
     return next(final, reasons[0] if reasons else None) or cut
 
 
 def _reason(holder: Any) -> str | None:
-    """Tries each finish-reason key in order, as vLLM uses `stop_reason` for something else."""
+    """Returns the finish reason. Key order matters, since vLLM's `stop_reason` is not one."""
     if not isinstance(holder, dict):
         return None
     for key in _REASON_KEYS:

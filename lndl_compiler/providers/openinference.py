@@ -15,7 +15,7 @@ _PART_TEXT = re.compile(r"contents\.(\d{1,9})\.message_content\.text")
 
 def add_genai_attributes(span: dict[str, Any]) -> None:
     """If `span` is an OpenInference LLM span, adds the attributes that a GenAI span would have."""
-    # A table of spans has a column for each attribute.
+    # Spans exported as a table have one `attributes.<name>` column for each attribute.
     columns = {k.partition(".")[2]: v for k, v in span.items() if k.startswith("attributes.")}
     attributes = decoded_json(span.get("attributes")) or columns
     if not isinstance(attributes, dict) or "gen_ai.output.messages" in attributes:
@@ -44,7 +44,7 @@ def _flattened(data: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 def _replies(flat: dict[str, Any]) -> list[dict[str, Any]]:
     output = flat.get("output.value")
     body = decoded_json(output)
-    # With no reason counted as finished, `cut` is the finish reason, which the messages lack.
+    # The messages lack a finish reason. Passing an empty set makes `cut` hold it, even "stop".
     response = read_response([[body]], frozenset()) if isinstance(body, dict) else None
     listed = _messages(flat, "output_messages") or _messages(flat, "choices")
     if response and (not listed or any(cut for _, cut in response.choices)):
@@ -53,7 +53,7 @@ def _replies(flat: dict[str, Any]) -> list[dict[str, Any]]:
             | {"truncated" if cut is True else "finish_reason": cut or None}
             for text, cut in response.choices
         ]
-    if listed or not output:  # reasoning and calls may be messages of their own, with no text
+    if listed or not output:  # skip messages with no text, which hold only reasoning or tool calls
         return [each for each in listed if each["parts"][0]["content"]] or listed[:1]
     return [_message("assistant", output if isinstance(output, str) else json.dumps(output))]
 

@@ -25,7 +25,7 @@ _ENVELOPE_KEYS = frozenset(path.partition(".")[0] for path in ENVELOPES)
 _REPLY_PLACES = _ENVELOPE_KEYS.union(
     TRANSCRIPTS, (each.choices or each.content.partition(".")[0] for each in PROVIDERS.values())
 )
-#: Keys that clearly name a reply. If a record has one, its other text may be the prompt.
+#: Keys that clearly hold a reply. In a record with one, text under another key may be the prompt.
 REPLY_NAMES = ("output", "response", "completion", "reply", "generation", "generated_text")
 
 
@@ -34,7 +34,7 @@ class BadRecordError(ValueError):
 
 
 class UnknownShapeError(BadRecordError):
-    """The place for the reply holds data of no shape that we know."""
+    """The part of the record that should hold the reply is in no format that we recognize."""
 
 
 class AmbiguousRecordError(BadRecordError):
@@ -124,7 +124,7 @@ def _raise_for_prompt(response: Response) -> None:
     roles = [role_of(each) for each in (*holders, *messages_among(content))]
     if "assistant" in roles:
         return
-    # Even a null `response` is a candidate: the request failed, so `text` is only its prompt.
+    # Count even a null `response` key: it means that the request failed, and `text` is the prompt.
     others = [
         name
         for name, value in body.items()

@@ -31,7 +31,7 @@ _CALL_KEYS = ("function", "custom", "function_call", "functionCall", "toolUse")
 
 
 class ReplyReader:
-    """Reads providers' responses. `finish_reasons` are extra ones that mean a complete reply."""
+    """Reads providers' responses. `finish_reasons` adds to those that mean a complete reply."""
 
     def __init__(self, finish_reasons: Iterable[str] = ()) -> None:
         self._finished = finished_reasons(finish_reasons)
@@ -41,7 +41,7 @@ class ReplyReader:
         found = read_response([[body]], self._finished)
         has_failed = not (found and found.choices[0].text) or found.choices[0].cut == "failed"
         if has_failed and (error := error_in(body)):
-            raise ValueError(f"the request failed: {error}")  # a gateway may send it as status 200
+            raise ValueError(f"the request failed: {error}")  # gateways may send errors as HTTP 200
         if found is None:
             if refusal := refusal_in(body):
                 return {"refusal": refusal}
@@ -165,7 +165,7 @@ class _CompletionEvents(Events):
         for piece in delta.get("tool_calls") or legacy:
             call, function = self._call_of(piece), piece.get("function") or {}
             name, arguments = function.get("name") or "", function.get("arguments") or ""
-            call["name"] += name * (name != call["name"])  # some servers repeat it in each piece
+            call["name"] += name * (name != call["name"])  # some servers resend the whole name
             call["arguments"] += arguments if isinstance(arguments, str) else exact_json(arguments)
         return text_of(delta.get("content"))
 

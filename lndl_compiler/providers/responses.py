@@ -75,7 +75,7 @@ def text_of(content: Any) -> str | None:
         return None
     if content and all(map(_BLOCK_KEYS.isdisjoint, content)):
         return None
-    if any(role_of(block) not in (None, "assistant") for block in content):  # a transcript
+    if any(role_of(block) not in (None, "assistant") for block in content):  # a chat, not a reply
         return None
     joined = JoinedText()
     for item in content:
@@ -106,7 +106,7 @@ def _message_of(item: dict[str, Any]) -> object:
 
 
 class JoinedText:
-    """Joins a response's text blocks with no separator, since a citation may split a string.
+    """Joins a response's text blocks directly, as a citation can start a new block mid-string.
 
     A line break is added between two messages, after a closing fence and after `part()`.
     """
@@ -170,7 +170,7 @@ def _block_text(block: dict[str, Any]) -> Any:
 
 class Choice(NamedTuple):
     text: str
-    #: The value for `compile`'s `truncated`: False, the finish reason, or True if none is given.
+    #: False if the reply is complete. Otherwise its finish reason, or True if that is unknown.
     cut: str | bool
 
 
@@ -183,7 +183,7 @@ class Response(NamedTuple):
 def read_response(
     bodies: Sequence[Sequence[Any]], finished: frozenset[str] = FINISHED
 ) -> Response | None:
-    """Finds the provider's response. Each of `bodies` lists a dict's parents, then the dict."""
+    """Finds a provider's response. Each of `bodies` is `[*enclosing_dicts, candidate_dict]`."""
     best = None
     for provider in PROVIDERS.values():
         key = provider.choices or provider.content.partition(".")[0]
@@ -196,10 +196,10 @@ def read_response(
 
 def _says_more(choices: list[Choice], earlier: Response) -> bool:
     """Whether `choices` beats an earlier match, when a body fits two providers' shapes."""
-    # An empty match may be chance: a Responses body can have `"text": null`.
+    # A match with no text may be the wrong provider: a Responses API body can have `"text": null`.
     if not any(choice.text for choice in earlier.choices):
         return any(choice.text for choice in choices) or not earlier.provider.reasons
-    # A log may copy the text beside its response, but only the response has the finish reason.
+    # A log may hold the text twice. Prefer the match whose finish reason shows that it was cut.
     (text, cut), first = choices[0], earlier.choices[0]
     return bool(cut) and not first.cut and text == first.text
 

@@ -21,13 +21,13 @@ class Usage(NamedTuple):
 
 
 class Provider(NamedTuple):
-    #: The path of the text or its blocks, in a choice.
+    #: The path, within one choice, of the reply's text or its content blocks.
     content: str
     #: The key of the list of choices. If None, the response itself is the only choice.
     choices: str | None = None
     #: The keys that hold the finish reason.
     reasons: tuple[str, ...] = ()
-    #: The paths of native calls that are not among the content's blocks, in a choice.
+    #: The paths, within one choice, of native tool calls that are stored outside the content.
     calls: tuple[str, ...] = ()
     usage: Usage = Usage()
 
@@ -135,21 +135,21 @@ class Tool(NamedTuple):
     marks: tuple[str, ...]
     #: The dotted paths at which a log lists its entries. `*` stands for each item of a list.
     lists: tuple[str, ...]
-    #: The paths, in an entry, of the reply or its response, and of the messages before it.
+    #: The paths, within an entry, of the reply (or the whole API response) and the input messages.
     reply: str
     messages: str | None = None
     #: The path of the field that gives an entry's type, and the types that are model calls.
     kind: str | None = None
     models: tuple[str, ...] = ()
-    #: The tool's other entry types. If set, an entry of an unlisted type is not from this tool.
+    #: The entry types that aren't model calls. If set, an unlisted type is from another log format.
     others: tuple[str, ...] = ()
     #: The paths of data that an export may store as JSON text.
     stored: tuple[str, ...] = ()
-    #: The paths that say why an entry failed, whatever output it kept.
+    #: The paths of an entry's error message. A failed entry's output is not used as the answer.
     errors: tuple[str, ...] = ()
     #: The path of a status. If set, an entry has failed only if that is one of `FAILED_STATUSES`.
     status: str | None = None
-    #: What the tool writes for a finish reason when it was given none.
+    #: The placeholders, such as "unknown", that the tool logs if a reply has no finish reason.
     no_reasons: frozenset[str] = frozenset()
 
 
@@ -211,7 +211,7 @@ TOOLS = {
     ),
 }
 
-#: The statuses of a failed entry. OTLP writes its own as a name or as a number.
+#: The statuses of a failed log entry. OTLP writes its error status as a name or as the number 2.
 FAILED_STATUSES = ("ERROR", "STATUS_CODE_ERROR", 2)
 
 #: The paths of the response in a line of batch output: OpenAI, Anthropic, Gemini and Bedrock.

@@ -120,7 +120,7 @@ class Walker:
                 depth += (role == "nests") - (role == "closes")
                 quotes_lndl |= role in ("lndl", "nests")
             elif kind in ("reasoning", "maybe_reasoning"):
-                # Here reasoning counts only if it closes before the next fence line.
+                # In a non-LNDL fence, text is reasoning only if it closes before the next fence.
                 closer = self._closer(start, position)
                 found = yield from self.find(f"{closer}|(?=$FENCE_LINE)", position)
                 if found and found.end > found.start:
@@ -161,7 +161,7 @@ class Walker:
         self.layout.blocks.append(block)
 
     def forget_all_before(self, position: int) -> None:
-        """Treats all before `position` as reasoning, for a closing marker that has no opener."""
+        """Treats all text before `position` as reasoning, as after a `</think>` with no opener."""
         self.layout = Layout(reasoning=[Span(0, position)])
         self._kept_from = self._floor = position
 
@@ -244,7 +244,7 @@ def find_blocks(reply: str) -> Layout:
 
 
 def _settle_fenced_foreign_calls(reply: str, layout: Layout) -> None:
-    """Ignores fenced non-LNDL calls if there is an `lndl` fence. `tool_code` ones always count."""
+    """Drops non-LNDL calls in other fences if there is an `lndl` fence, except in ```tool_code."""
     markups, foreign = layout.foreign[::-1], []
     for start, end in layout.other_fences:
         while markups and markups[-1].start < end:

@@ -1,4 +1,4 @@
-"""Finds the `lndl` examples in a Markdown document, where each fence stands alone."""
+"""Finds the `lndl` examples in a Markdown document. Each fence is treated as a separate reply."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from .blocks import Waiting, Walker
 
 
 class Example(NamedTuple):
-    """A reply, and the offset in the document at which it would start."""
+    """A fenced example from a document, and its offset there. Both include the fence's indent."""
 
     reply: str
     offset: int
@@ -56,7 +56,7 @@ class _DocumentWalker(Walker):
 
 
 def _holds_whole_fences(construct: str, marker: str) -> bool:
-    """Whether the fences in a tag or OUT pair up. If not, it ran past the end of its example."""
+    """Whether the fences in a tag or OUT pair up. If not, the tag or OUT overran its example."""
     fences = pattern("\\n$INDENT($FENCE)($LNDL_LABEL)?").findall(construct)
     labels = [label for fence, label in fences if fence.startswith(marker)]
     return len(labels) % 2 == 0 and not any(labels[1::2])

@@ -45,7 +45,7 @@ class FenceLines:
         return "other", line_end, indent
 
     def inner(self, marker: str, start: int, end: int) -> str:
-        """Classifies a fence met inside an open one, whose backticks or tildes are `marker`.
+        """Classifies a fence inside an open fence. `marker` is the outer one's backticks or tildes.
 
         Returns "closes" if it ends the open fence. If it is labelled `lndl`, returns "nests" when
         its closer could be taken for the outer fence's, or else "lndl". Otherwise returns "".
@@ -53,7 +53,7 @@ class FenceLines:
         scanner = self.scanner
         is_as_long = scanner.text.startswith(marker, start)
         if is_as_long and scanner.text[start - 1] + scanner.text[end : end + 1] in "\n\n":
-            return "closes"  # the usual case, for speed
+            return "closes"  # fast path: the fence is alone on its line
         if scanner.end_of("$LNDL_LABEL", end):
             return "nests" if is_as_long and not self.prefix(start).strip() else "lndl"
         if not is_as_long or self.prefix(start).rstrip()[-1:] not in ("", "}", ">"):

@@ -104,7 +104,7 @@ def json_object(text: str, nesting: int = 0) -> dict[str, Any]:
     value = json.loads(
         text, object_pairs_hook=without_repeats, parse_float=exact_number, strict=False
     )
-    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, no lone surrogate
+    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # raises on NaN or a surrogate
     if not isinstance(value, dict) or _depth(value) > MAX_DEPTH + 2 + nesting:
         raise ValueError("not an object of arguments")
     return value

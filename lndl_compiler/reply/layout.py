@@ -44,7 +44,7 @@ class Construct(NamedTuple):
 class Layout:
     #: The text to parse: the `lndl` fences or, if there are none, the reply without its reasoning.
     blocks: list[Block] = Factory(list)
-    #: The text around the `lndl` fences, without reasoning or `lndl` fences that are only quoted.
+    #: The text outside `lndl` fences, minus reasoning and any other fence that nests an `lndl` one.
     outside: list[Block] = Factory(list)
     #: The tags, OUTs, comments and non-LNDL calls that stand outside `lndl` fences.
     unfenced: list[Construct] = Factory(list)

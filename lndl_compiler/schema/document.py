@@ -20,7 +20,7 @@ class Document:
         #: The schema, in which every reference is `#/$defs/Name`.
         self.root = linker.root
         self.definitions, self._uses = linker.definitions, linker.uses
-        #: Our own name for the root, if it refers to itself.
+        #: The name that the root schema was given in `$defs` if it is recursive, or else None.
         self.root_name = linker.root_name
 
     @cached_property
@@ -55,7 +55,7 @@ class Document:
         if not parts:
             return own
         whole = reduce(merged, [*parts, own])
-        if "properties" in own or len(parts) > 1:  # a new type, built on the others
+        if "properties" in own or len(parts) > 1:  # an extended type loses its base's name
             return {key: value for key, value in whole.items() if key != NAME}
         return whole | {"title": parts[0]["title"]} if "title" in parts[0] else whole
 

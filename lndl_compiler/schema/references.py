@@ -62,7 +62,7 @@ class Linker:
         return marked
 
     def _link(self, schema: Any, resolver: jsonschema_rs.Resolver | None, uses: set[str]) -> Any:
-        """Rewrites references. `resolver` is for parts of a meta-schema, which have no pointer."""
+        """Rewrites references. `resolver` is used only in a meta-schema, which lacks `_POINTER`."""
         if not isinstance(schema, dict):
             return schema
         kept = {k: v for k, v in schema.items() if k not in _UNNEEDED and k != _POINTER}

@@ -21,7 +21,7 @@ _FORMAT_CHECKS = {
 } | {"uuid": jsonschema_rs.validator_for({"format": "uuid"}, validate_formats=True).is_valid}
 # The library recurses without a limit, so deeper data could overflow the stack.
 _MOST_LEVELS = 200
-# The library reads an integer that Python won't print, of more than 4,300 digits, as null.
+# jsonschema_rs reads an integer of over 4,300 digits (about this many bits) as null.
 _MOST_BITS = 14_280
 _TOO_MANY_DIGITS = "It holds a number with too many digits"
 _HARMLESS = frozenset({str, float, bool, type(None)})
@@ -30,7 +30,7 @@ _HARMLESS = frozenset({str, float, bool, type(None)})
 def check_schema(schema: Schema) -> None:
     if (
         validator_class_of(schema) is LATEST_VALIDATOR
-    ):  # its `$schema` may be one that the library doesn't know
+    ):  # drop `$schema`, which may name a version that jsonschema-rs doesn't know
         schema = {key: value for key, value in schema.items() if key != "$schema"}
     try:
         jsonschema_rs.meta.validate(schema)
@@ -77,11 +77,11 @@ class Validator:
     def violations(self, data: Any) -> list[Violation]:
         if reason := _past_limits(data):
             return [Violation((), reason)]
-        with suppress(ValueError):  # something in it is not JSON
+        with suppress(ValueError):  # raised if `data` holds a non-JSON object
             return self._violations(data)
         try:
             return self._violations_around_objects(data)
-        except ValueError:  # the library can't make an int of a Decimal of 5,000 digits
+        except ValueError:  # jsonschema-rs can't convert a huge Decimal, say 5,000 digits, to int
             return [Violation((), _TOO_MANY_DIGITS)]
 
     def _violations(self, data: Any) -> list[Violation]:

@@ -33,7 +33,7 @@ class Violation(NamedTuple):
 def worded(
     error: ValidationError, data: Any, look_into: Callable[[Schema, Any], list[Violation]]
 ) -> Iterator[Violation]:
-    """Yields an error's violations. `look_into` validates a member that `folded` has wrapped."""
+    """Yields an error's violations. `look_into` validates a subschema `folded` put in `not`."""
     (path, value), kind = _place(error, data), error.kind
     details = kind.as_dict()
     if kind.name == "required":

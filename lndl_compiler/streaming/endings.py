@@ -8,11 +8,11 @@ from ..syntax.scanner import Scanner, Tag, has_open_string, reasoning_closer
 
 #: Matches once a tag's header is complete, or enough has come to show that it is no header.
 HEADER = "$HEADER_BEFORE_CALL|$LOOSE_HEADER|[^<]*+<[\\s\\S]{8}|[^`{]*+[^\\n]++\\n"
-#: Matches once enough follows a fence to tell an opening fence's label from a block's end.
+#: Matches once enough text follows an inner fence to tell if it opens a block or closes one.
 AFTER_INNER_FENCE = "[^\\n]*+\\n|[<.]|\\S[\\s\\S]{4}|[ \\t]*+(?:\\r|\\S++\\s)\\s*+\\S"
 #: Matches once enough follows a marker such as `<think>` to tell whether it is inside a sentence.
 AFTER_MARKER = "[^\\n]*+\\n|[^\\n]{13}"
-#: The last character of any closer or fence. The `]` of `[/THINK]` matches, but not of `[1,2]`.
+#: Matches the last character of a closing tag, brace or fence: `]` in `[/THINK]`, not in `[1,2]`.
 LAST_OF_CLOSER = re.compile(r'[>}▷`~\]](?<![\d", ]\])')
 
 _VALUE_END = "$LVAR_CLOSE|$FORGOTTEN_CLOSER(?=[\\s\\S])"
@@ -38,12 +38,12 @@ def opening_is_settled(lines: FenceLines, start: int, end: int) -> bool:
     kind, content_start, _ = lines.opening(start, end)
     if kind not in ("lndl", "other") or scanner.find("\\n", end) < len(scanner.text):
         return True
-    # A backtick later on the line would make it inline code.
+    # Wait for the line's end: a later backtick would turn a ``` opening into inline code.
     return scanner.text[start] == "~" and content_start < len(scanner.text)
 
 
 def marks_that_end(kind: str, opener: str) -> str:
-    """Returns a template of the closers for this `kind`. An OUT has none: `OpenOut` tracks it."""
+    """Returns a `pattern` template for what ends this `kind`. `OpenOut` finds an OUT's end."""
     if kind == "tag" and opener[1:].lower() == "lvar":
         return "$LVAR_CLOSE|$FORGOTTEN_CLOSER|$LOOSE_VALUE_END"
     if kind == "maybe_reasoning":
@@ -74,12 +74,12 @@ def measure(scanner: Scanner, kind: str, start: int, opener_end: int, in_prose: 
 
 
 def worth_a_guess(kind: str, closed: bool, is_in_block: bool) -> str:
-    """Returns a template of the text that makes the stream stop waiting for a closer."""
+    """Returns a regex for text that makes the stream stop waiting and guess a construct's end."""
     if kind == "foreign":
         return "$TAG_START|$CURLY_START|$OUT_START|$LNDL_FENCE|$REASONING_CLOSE"
     if closed:
         return "$FENCE|$OUT_START" if is_in_block else "$LNDL_FENCE"
-    # In a block, what stays open is an error, unless the block turns out to be reasoning.
+    # In a block, an unclosed tag or OUT is an error, unless the block turns out to be reasoning.
     return "$REASONING_CLOSE" if is_in_block else "$LNDL_FENCE|$REASONING_CLOSE"
 
 
@@ -92,9 +92,9 @@ def _tag_is_settled(scanner: Scanner, tag: Tag) -> bool:
             closer = scanner.find("$CDATA_CLOSE", tag.body_start)
             if closer == len(text):
                 return False
-        # In `f(x="</lact>`, the string may yet close and hide the tag.
+        # In `f(x="</lact>`, the string may still close, and `</lact>` would then be part of it.
         return scanner.end_of(_OPEN_STRING, scanner.strings_unsafe_until) is None
     if tag.kind == "lvar" and text[tag.start] == "<":
-        # `{/lvar}` ends it only if no proper closer follows.
+        # `{/lvar}` ends the tag only if no `</lvar>` follows, so wait for more text.
         return scanner.find(_VALUE_END, tag.body_end) < len(text)
     return True

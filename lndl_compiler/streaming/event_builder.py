@@ -88,7 +88,7 @@ class EventBuilder:
         return self._release if bracketed else None
 
     def out_opened(self, out: OpenOut | None, indent: int) -> None:
-        """Starts to follow an OUT. None withdraws the last one, which turned out to be prose."""
+        """Starts to follow an OUT. If `out` is None, discards the last OUT, which was prose."""
         if not self._has_out:
             if out is None and self._items and self._items.sent:
                 self._take_items_back([])
@@ -145,7 +145,7 @@ class EventBuilder:
             if sure and Code.MULTIPLE_OUT not in self._allow:
                 self._check_syntax(end)
         elif not pattern("$OUT_START$GAP\\}").match(text):  # `OUT{}` may be just talk about OUT
-            if self._items:  # read it again whole, as its last items may have been missed
+            if self._items:  # rescan the whole OUT, since its last items may have been missed
                 self._out = OpenOut(), indent
                 self._out[0].items = []
                 self._out[0].feed(text.partition("{")[2])
@@ -219,12 +219,12 @@ class EventBuilder:
         self._fail_if_sure(reply, placed(first_problems(problems), reply))
 
     def _fail_if_sure(self, reply: str, diagnostics: Iterable[Diagnostic]) -> None:
-        """Reports the problems now, unless text before the fence could make the block not count."""
+        """Reports the first error now, unless the fence may be in reasoning or a JSON string."""
         layout = find_blocks(reply)
         lead_in = "".join(reply[each.start : each.end] for each in layout.outside)
         lead_in = lead_in.lstrip("\ufeff").strip()
         if len(lead_in) > _LONGEST_LEAD_IN and not pattern("$REASONING_CLOSE").search(reply):
-            return  # the block may be inside reasoning that the prompt opened
+            return  # the block may be reasoning, if the prompt template ended with `<think>`
         if (
             Code.BARE_JSON in self._allow
             and '"' in lead_in

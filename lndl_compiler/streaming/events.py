@@ -9,7 +9,7 @@ from ..diagnostics import Diagnostic, Path
 
 @frozen
 class StreamEvent:
-    """Something that the latest chunk settled.
+    """An event that a streamed reply gives as its chunks arrive.
 
     | `kind`  | Meaning |
     | `open`  | A declaration began. It has `tag`, `alias`, and the `path` or hint in its header. |

@@ -43,7 +43,7 @@ class _Guess(NamedTuple):
     start: int
     opener_end: int
     in_prose: bool
-    #: The guessed end offset, or None if the guess is that it never closes.
+    #: The offset where the tag or OUT is guessed to end, or None if it is guessed never to close.
     end: int | None
 
 
@@ -72,7 +72,7 @@ class Follower(Walker):
         return False
 
     def enter(self, block: Block) -> None:
-        if not self.layout.blocks:  # what came before the first fence is not read after all
+        if not self.layout.blocks:  # once there is a fence, the text before it is not read as LNDL
             self._listener.reset()
         self._may_be_reasoning = False
         super().enter(block)
@@ -82,7 +82,7 @@ class Follower(Walker):
         super().forget_all_before(position)
 
     def _add(self, chunk: str, needed_from: int) -> None:
-        """Appends a chunk, and sets aside all but a short stretch of text before `needed_from`."""
+        """Appends a chunk. Text well before `needed_from` is moved out of the scanner."""
         text, cut = self.scanner.text, needed_from - self.base - LONGEST_PREFIX - 1
         if cut > LONGEST_PREFIX:
             self._forgotten.append(text[:cut])
@@ -90,7 +90,7 @@ class Follower(Walker):
         self.scanner = Scanner(text + chunk)
 
     def _recall(self, position: int) -> None:
-        """Fetches dropped text again, when the finder returns to a misread block or section."""
+        """Restores text that `_add` set aside, so that scanning can go back to `position`."""
         pieces = [self.scanner.text]
         while self._forgotten and position - self.base <= LONGEST_PREFIX:
             pieces.append(self._forgotten.pop())
@@ -173,7 +173,7 @@ class Follower(Walker):
                 break
             yield from self._gather(start, f"{ends}|{missed}", body)
             ending = self._measure(kind, start, opener_end)
-        # A call measured with its quotes ignored may only seem broken.
+        # If the scanner ignored quotes to find this call's end, a valid call may look broken.
         is_unsure = start < self._strings_unsafe_until
         self._strings_unsafe_until = self.base + self.scanner.strings_unsafe_until
         if is_read and ending.closed:
@@ -198,7 +198,7 @@ class Follower(Walker):
         return endings.measure(scanner, kind, start - base, opener_end - base, self.block is None)
 
     def _gather(self, start: int, marks: str, body: OpenValue | OpenOut | None) -> Waiting[None]:
-        """Collects chunks until one of `marks` shows that what opened at `start` may have ended."""
+        """Buffers chunks until the tag or OUT at `start` may have ended, as when `marks` match."""
         search, chunks, searched = pattern(marks).search, [], 0
         recent = self.scanner.text[-_LONGEST_MARK:]
         end, is_due = self.base + len(self.scanner.text), False
@@ -213,7 +213,7 @@ class Follower(Walker):
         self._add("".join(chunks), start)
 
     def _is_read(self, start: int) -> bool:
-        """Whether the text at `start` counts as LNDL. Unfenced text does until an `lndl` fence.
+        """Whether the text at `start` is LNDL. Unfenced text is, if no `lndl` fence came before it.
 
         Text in any other fence is left for `close()`, since that fence may only quote a block.
         """

@@ -39,7 +39,7 @@ class Items:
         self.clear()
 
     def clear(self) -> None:
-        #: How many of each list's items have been looked at, by the text that leads to it.
+        #: How many items of each list have been checked, keyed by the list's `EndedItem.opening`.
         self._seen: Counter[str] = Counter()
         self.sent: list[StreamEvent] = []
 
@@ -59,7 +59,8 @@ class Items:
         self, item: EndedItem, declared: Mapping[str, Declaration], indent: int
     ) -> StreamEvent | None:
         """Compiles one item as if it were all of OUT. An item with a fault gives no event."""
-        # A tag that is alone in a list may be split into items or lose a bullet, so list it twice.
+        # If a tag is a list's only item, its body may be split into items or stripped of a bullet.
+        # So compile a list of two copies, which leaves the body whole.
         if item.text[:1] in '[{"':
             return self._among(1, item, declared, indent)
         event = self._among(2, item, declared, indent)
@@ -105,7 +106,7 @@ class Items:
 def corrected(sent: Iterable[StreamEvent], value: Any) -> list[StreamEvent] | None:
     """Returns the `sent` item events updated from the final `value`, or None if none changed.
 
-    A later EDIT may have changed or moved one, and so may a validator of the whole.
+    A later EDIT, or a validator of the whole answer, may have changed or moved an item.
     """
     final, is_same = {}, True
     for event in sent:

@@ -1,4 +1,4 @@
-"""Follows an `OUT` that is still being written, and closes what has come so that it can be parsed.
+"""Tracks an `OUT` that is still streaming, and closes its open brackets so that it can be parsed.
 
 It checks nothing and builds nothing: it only finds where the last whole value ends. At the first
 text that is not a token of the grammar, it stops.
@@ -14,7 +14,7 @@ from ..syntax.grammar import MAX_DEPTH, bare_scalars, pattern
 
 _BETWEEN = "(?:[\\s,]++|$FULL_WIDTH_COMMA|$COMMENT(?=[\\r\\n]))*+"
 _BRACKET = "(?P<open>[\\[{])|(?P<close>[\\]}])"
-# `12` may become `125` or `12 kg`, so something has to follow it.
+# A bare scalar is complete only once something follows it: `12` may become `125` or `12 kg`.
 _BARE = f"(?P<bare>{bare_scalars()})(?=[^\\S\\n]*+[\\S\\n])"
 _COLON = "\\s*+(?::|$EQUALS|$FULL_WIDTH_COLON)"
 _HEADER = "(?P<header>$COLUMNS_OPEN(?:$QUOTED|[^\"':=\\[\\]{}])*+)"
@@ -37,10 +37,10 @@ def _inside(quote: str) -> Pattern[str]:
 
 @define(eq=False)
 class Bracket:
-    """A list or an object. Its text is the opener and then its parts."""
+    """A list or an object in a streamed OUT, held as its opening bracket and finished members."""
 
     opener: str
-    #: The text between the previous member of the outer bracket and this one: a comma, any key.
+    #: The comma and key, if any, that come before this bracket in the enclosing one.
     lead: str = ""
     #: Whether this list holds a table's rows. `is_in_row` is set for a row, and anything in one.
     is_table: bool = False
@@ -82,7 +82,7 @@ class OpenOut:
         self._items_ended = 0
 
     def feed(self, chunk: str) -> bool:
-        """Returns whether the `OUT` may have ended."""
+        """Reads the next chunk, and returns whether the `OUT` may have ended."""
         if self._is_lost:
             return "}" in chunk or "`" in chunk or "~" in chunk or ">" in chunk
         text, position = self._held + chunk, 0
@@ -142,7 +142,7 @@ class OpenOut:
         bracket = self.open[-1]
         bracket.parts.append(self._lead + member if isinstance(member, str) else member)
         self._lead = ""
-        self.version += not bracket.is_in_row  # a row shows only as it ends
+        self.version += not bracket.is_in_row  # `closed()` omits a table's row until it is complete
         if self.items is not None and self._is_in_outermost_list():
             keys = (_less_separator(each.lead) + each.opener for each in self.open[1:])
             opening, text = "".join(keys)[:-1], _less_separator("".join(self._item))
@@ -153,9 +153,9 @@ class OpenOut:
         return next((each for each in self.open if each.opener == "["), None) is self.open[-1]
 
     def closed(self, growing: str) -> tuple[str, dict[int, Bracket]]:
-        """The `OUT` as if it ended here, with `growing` for a string that has not ended.
+        """Returns the `OUT` so far with its brackets closed. `growing` replaces an unclosed string.
 
-        Also returns the brackets still held as `Bracket`s, keyed by their offset in that text.
+        Also returns each `Bracket` that was written, keyed by its offset in that text.
         """
         shown = [bracket for bracket in self.open if not bracket.is_in_row] or [self.root]
         has_string = self.quote and len(shown) == len(self.open) and not shown[-1].is_table
@@ -171,7 +171,8 @@ class OpenOut:
         def begin(bracket: Bracket) -> None:
             write(bracket.lead)
             lists[length] = bracket
-            # An empty comment keeps a long list out of a run, so the binder records its origin.
+            # Add an empty comment so that a long list isn't lexed as one token (a run). The binder
+            # then records the list's position, which is needed to splice its `settled` items in.
             is_long = bracket.settled or len(bracket.parts) > self.SHORT_LIST
             write(bracket.opener + " #\n" * bool(is_long and bracket.opener == "["))
             for part in bracket.parts:
@@ -185,8 +186,8 @@ class OpenOut:
         return "".join([*pieces, *(_CLOSERS[each.opener] for each in reversed(shown))]), lists
 
     def settle(self, bracket: Bracket, items: list[object]) -> None:
-        """Moves all but a long list's last part to `settled`. `items` is the data of the parts."""
-        # One part stays, so that the next is still read as one item among several.
+        """Moves a long list's parts, except the last, to `settled`. `items` is their data."""
+        # Keep the last part, so that the next item is not parsed as the list's only item.
         count, is_long = len(bracket.parts) - 1, len(bracket.parts) > self.SHORT_LIST
         if (is_long or bracket.settled) and isinstance(first := bracket.parts[count], str):
             bracket.settled += items[:count]

@@ -1,4 +1,4 @@
-"""Releases the text of an `<lvar>` as it arrives, holding back what may be its end."""
+"""Streams an `<lvar>`'s text as it arrives, holding back what may be part of a closing tag."""
 
 from collections.abc import Callable
 
@@ -12,13 +12,13 @@ class OpenValue:
     def __init__(self, indent: int, release: Callable[[str], None]) -> None:
         self._indent, self._release = indent, release
         self._held = ""
-        #: The template of the body's closer. None until it is known whether the body is CDATA.
+        #: The regex for the end of the body. None until it is known whether the body is CDATA.
         self._ends: str | None = None
         self._margin: str | None = None
         self._has_ended = False
 
     def feed(self, chunk: str) -> bool:
-        """Takes a chunk. Returns False, since the caller watches for the closing tag itself."""
+        """Streams a chunk of the body. Never reports the end: the caller finds the closing tag."""
         if self._has_ended:
             return False
         text = self._held + chunk

@@ -1,8 +1,8 @@
 """A stream's value so far, found by closing its open brackets and then compiling as usual.
 
-Three things keep that linear. An unfinished text is bound once, as a marker that is swapped for the
-text so far. The items of a long list are bound once, and then left out of the text. Other work is
-put off while it would cost more than a fixed amount for each character so far.
+Three things keep the total time linear. An unfinished string is bound once, as a placeholder that
+is then swapped for its text so far. A long list's items are bound once, and not parsed again. Other
+updates are delayed while they would exceed a fixed work budget for each character received.
 """
 
 import os
@@ -43,7 +43,7 @@ _ITEMS_PER_WORK, _TEXT_PER_WORK = 64, 2048
 
 
 class Partial:
-    """Builds the value so far. Values already returned never change, but share finished items."""
+    """Builds the value so far. Returned values are never mutated, so they share finished items."""
 
     def __init__(self, target: Target) -> None:
         self._target, self._shape = target, without_null(target.shape)
@@ -67,12 +67,12 @@ class Partial:
         self._value: Any = [] if isinstance(self._shape, Sequence) else {}
         self._of_tags: Any = _NOTHING
         self._of_out: Any = _NOTHING
-        #: The path to the growing text's marker in `_of_tags` and in `_of_out`.
+        #: The paths, in `_of_tags` and `_of_out`, of the placeholder for the text still arriving.
         self._ways: list[list[Any] | None] = [None, None]
         self._work = 0
 
     def tag_opened(self, node: Declaration | None, pieces: list[str]) -> None:
-        """Notes the open tag, or None for none. The caller appends its text to `pieces`."""
+        """Records which tag is open, if any. The caller appends the tag's body to `pieces`."""
         if node and self._guessed and node.alias != self._guessed:
             self._drop_guess()
         marked = evolve(node, content=_GROWING) if isinstance(node, Lvar | RLvar) else None
@@ -88,7 +88,7 @@ class Partial:
             self._are_tags_stale = True
 
     def _drop_guess(self) -> None:
-        """Stops showing the guessed tag: with a second tag, it may not be the answer's text."""
+        """Stops showing the first tag as the answer, since a second tag makes that guess unsafe."""
         self._tags = [tag for tag in self._tags if tag.alias != self._guessed]
         self._guessed, self._are_tags_stale = None, True
 
@@ -131,7 +131,7 @@ class Partial:
             for data, way in zip((self._of_tags, self._of_out), self._ways, strict=True)
         )
         if type(of_tags) is type(of_out) is dict:
-            # Tags win, since OUT only refers to them, unless a tag's field was a guess.
+            # OUT only refers to tags, so their values override it, unless we guessed a tag's field.
             return of_tags | of_out if self._guessed else of_out | of_tags
         shown = [each for each in (of_tags, of_out) if each is not _NOTHING]
         return shown[0] if shown else [] if isinstance(self._shape, Sequence) else {}
@@ -246,7 +246,7 @@ def _until_nothing(items: Iterator[Any]) -> Iterator[Any]:
 
 
 def _way_to_marker(data: Any, long_lists: set[int]) -> list[Any] | None:
-    """Returns the path to the marker, with None as its first step, or None if there is none."""
+    """Returns `[None, *path]` for the `_GROWING` placeholder in `data`, or None if it is absent."""
     if isinstance(data, dict | list):
         last = range(len(data))[-1:] if id(data) in long_lists else range(len(data))
         for step in reversed(data if isinstance(data, dict) else last):
@@ -256,7 +256,7 @@ def _way_to_marker(data: Any, long_lists: set[int]) -> list[Any] | None:
 
 
 def _with_text(data: Any, way: list[Any] | None, text: str) -> Any:
-    """A copy with `text` for the marker, or without the marker if there is no text yet."""
+    """Copies `data` with its placeholder replaced by `text`, or removed if `text` is empty."""
     if way is None or len(way) == 1:
         return data if way is None else text or _NOTHING
     changed = data.copy()

@@ -1,4 +1,4 @@
-"""`Stream`: chunks in, events out."""
+"""`Stream` takes a reply chunk by chunk, and returns events as its parts arrive."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from typing import Any, Generic, TypeVar
@@ -13,7 +13,8 @@ from .follower import Follower
 from .items import Items
 
 T = TypeVar("T")
-_COST_OF_A_GUESS = 500  # in characters searched
+#: The cost of rechecking one of the follower's guesses, as a number of characters searched.
+_COST_OF_A_GUESS = 500
 
 
 class Stream(Generic[T]):
@@ -61,7 +62,7 @@ class Stream(Generic[T]):
         return self._builder.partial(self._length)
 
     def feed(self, chunk: str | None) -> list[StreamEvent]:
-        """Add the next piece of the reply, and get the events that it settles."""
+        """Adds the next chunk of the reply, and returns any new events."""
         if self._closed:
             raise RuntimeError("this stream is closed")
         if chunk is not None and not isinstance(chunk, str):
@@ -74,7 +75,7 @@ class Stream(Generic[T]):
         if self._length > self._max_chars:
             builder.fail(self._compile(self._reply(), False).diagnostics)
         elif chunk.isspace():
-            # White space settles nothing, and a long run of it would be searched again and again.
+            # Buffer white space: it can't end a tag or OUT, and would be rescanned on every chunk.
             self._held.append(chunk)
         elif not builder.failed:
             chunk = self._with_held(chunk)

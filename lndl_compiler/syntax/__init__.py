@@ -1,1 +1,1 @@
-"""From a reply to its AST: fences, repairs and the Lark parser."""
+"""Scans and parses LNDL text into an AST, using a Lark grammar."""

@@ -22,7 +22,7 @@ POSITIONAL = "_pos_"
 
 
 def parse_call(text: str, offset: int = 0, indent: int = 0) -> Call:
-    """Parse `text`, which starts at `offset` in the reply. What is wrong is in `problems`."""
+    """Parses the call `text`, found at `offset` in the reply. Errors go in `Call.problems`."""
     data = decode_arguments(text) if pattern("$LITERAL_CALL").fullmatch(text) else None
     if data is None or not RESERVED_ARGUMENTS.isdisjoint(data):
         return _by_the_rules(text, offset, indent)

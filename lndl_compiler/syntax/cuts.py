@@ -20,7 +20,7 @@ class Ended(NamedTuple):
     end: int
     #: The closing brackets that are missing at `end`, such as `]}`.
     closers: str
-    #: The cut fell inside a string, which may hold anything.
+    #: Whether the text was cut off inside a string.
     is_in_string: bool = False
 
 

@@ -11,7 +11,7 @@ _CONTAINERS = frozenset({dict, list, tuple})
 
 
 class ExactFloat(float):
-    """A float whose `str` has every digit written, so that pydantic can make an exact `Decimal`."""
+    """A float whose `str` keeps the source's digits, so pydantic can make an exact `Decimal`."""
 
     def __init__(self, digits: str) -> None:
         # Normalize to JSON's spelling: `+.5` becomes `0.5`.
@@ -32,7 +32,7 @@ def exact_number(digits: str) -> float:
 
 
 def is_rounded(digits: str) -> bool:
-    """Whether a float would print as another number.
+    """Whether converting `digits` to a float and back would change the number.
 
     >>> is_rounded("19.90"), is_rounded("12345678901234567.89"), is_rounded("1e-400")
     (False, True, True)
@@ -46,12 +46,12 @@ def is_rounded(digits: str) -> bool:
 
 
 def unrounded(digits: str) -> float:
-    """Parses a float, as an `ExactFloat` only if a plain one would round the number."""
+    """Parses `digits` as a float, or as an `ExactFloat` if a float would round the number."""
     return ExactFloat(digits) if is_rounded(digits) else float(digits)
 
 
 def as_literal(value: Any, written: str | None) -> Any:
-    """Returns a literal's value with its digits kept, for a field that has no Python type."""
+    """Returns a literal's value, as an `ExactFloat` if a plain float would round `written`."""
     return unrounded(written) if type(value) is float and written else value
 
 
@@ -88,7 +88,7 @@ def from_exact_json(text: str | bytes) -> Any:
 
 
 def is_json(value: Any) -> bool:
-    """Whether JSON gives `value` back with the same types. A tuple or a date would not be."""
+    """Whether `value` keeps its types through a JSON round trip. A tuple or a date does not."""
     if type(value) is dict:
         return all(type(key) is str and is_json(member) for key, member in value.items())
     return all(map(is_json, value)) if type(value) is list else type(value) in JSON_SCALARS

@@ -68,7 +68,7 @@ class _Lexer(Lexer):
         while start < len(text):
             terminals = self._by_state.get(parser_state.position) or self._pattern_at(parser_state)
             if not (found := terminals.match(text, start)):
-                raise UnexpectedCharacters(text, start, 0, 0, set(terminals.groupindex))
+                raise UnexpectedCharacters(text, start, 0, 0, set(terminals.groupindex))  # type: ignore[no-untyped-call]
             kind, end = found.lastgroup or "", found.end()
             if kind in _CLOSERS:
                 if len(opened) > MAX_DEPTH:
@@ -93,7 +93,7 @@ def grammar_text() -> str:
     """The grammar's files as one, lndl.lark first."""
     package = Path(__file__).parent.parent
     folder = package / "grammar"
-    if not folder.is_dir():  # a checkout keeps it beside the package, a wheel inside
+    if not folder.is_dir():  # grammar/ is inside the package in a wheel, beside it in a checkout
         folder = package.parent / "grammar"
     files = sorted(folder.glob("*.lark"), key=lambda file: (file.stem != "lndl", file.stem))
     return "\n\n".join(file.read_text(encoding="utf-8") for file in files)
@@ -114,7 +114,7 @@ def _make_portable(terminal: TerminalDef) -> None:
 
 
 def _build(text: str) -> tuple[bytes, dict[str, str]]:
-    """The saved parser, and every terminal's pattern, those that no rule uses included."""
+    """Returns the serialized parser, and the regex of every terminal, even an unused one."""
     grammar = load_grammar(text, "lndl.lark", [], False)[0]  # type: ignore[no-untyped-call]
     saved = io.BytesIO()
     Lark(
@@ -133,7 +133,7 @@ def _build(text: str) -> tuple[bytes, dict[str, str]]:
 def _built() -> tuple[bytes, dict[str, str]]:
     """Returns `_build`'s result, cached in `__pycache__` since it would dominate start-up.
 
-    Lark's own cache would leave out the terminals that only the searching passes use.
+    Lark's own cache would leave out the terminals that no rule uses, which `pattern` needs.
     """
     text, here = grammar_text(), Path(__file__)
     source = text, here.stat().st_mtime_ns, lark.__version__, sys.version
@@ -157,7 +157,7 @@ def lark_parser() -> Lark:
 
 
 def parse_tree(text: str, rule: str, start: int = 0) -> Any:
-    return lark_parser().parse((text, start), rule)  # type: ignore[arg-type]
+    return lark_parser().parse((text, start), rule)
 
 
 @cache
@@ -168,7 +168,7 @@ def pattern(template: str) -> re.Pattern[str]:
 
 @cache
 def bare_scalars() -> str:
-    """A template for the scalars that OUT takes without quotes, in the order they are tried."""
+    """Returns a regex, for `pattern`, of OUT's unquoted scalars in the order they are tried."""
     rules = (rule.expansion for rule in lark_parser().rules if rule.origin.name == "value")
     names = {str(rule[0].name) for rule in rules if rule[0].is_term} - {"STRING", "MISTAKE", *_RUNS}
     ranked = sorted(names, key=lambda name: -lark_parser().get_terminal(name).priority)

@@ -67,7 +67,7 @@ def indent_in(body: str, indent: int) -> int:
 
 
 def may_split_a_number(text: str) -> bool:
-    """False if `split_number` can find nothing in any list in `text`."""
+    """A quick test of whether `split_number` could find anything in `text`. False is certain."""
     return bool(pattern(",(?<=[0-9],)[0-9]{3}").search(text)) and bool(
         "\n" in text
         or pattern(",(?:\\s|(?<=\\s,)|0[0-9]{2})").search(text)
@@ -81,7 +81,7 @@ def split_number(
     """The span of two list items that may be one number, like `1,249.50`. `written` are item spans.
 
     `[100,200,300]` is three numbers. A pair is suspect if other commas have spaces, if its second
-    part starts with 0, or if it is the whole list and ends in cents (which `takes_cents` allows).
+    part starts with 0, or (unless `takes_cents`) if it is the whole list and ends in cents.
     """
     pairs = list(pairwise(written))
     spaced = any(right[0] - left[1] > 1 for left, right in pairs)
@@ -129,7 +129,7 @@ def refusal_under_key(key: str, written: str) -> Message | None:
 
 
 def reads_plainly(written: str, key: str = "") -> bool:
-    """Whether a string, as the value of `key`, has its escapes decoded with nothing to report."""
+    """Whether the string `written`, as the value of `key`, parses with no warning or error."""
     try:
         return read_string(written)[1] is None and refusal_under_key(key, written) is None
     except LiteralError:
@@ -141,7 +141,7 @@ def _spoiled_path(content: str) -> str | None:
     first_break, last_break = content.find("\\n"), content.rfind("\\n")
     for template, is_path in (("$ROOTED_PATH", _is_rooted), ("$RELATIVE_PATH", _is_relative)):
         for found in pattern(template).finditer(content):
-            # After a \n outside the path, one inside it may well be a line break too.
+            # If the string has a \n outside the path, a \n inside the path may be a line break too.
             escapes_lines = 0 <= first_break < found.start() or last_break >= found.end()
             if is_path(found, escapes_lines):
                 return found[0]
@@ -162,7 +162,7 @@ def _is_relative(found: re.Match[str], escapes_lines: bool) -> bool:
         return False
     if pattern("$SURE_STEP").search(path):
         return True
-    # "docs\notes.txt" is a path, but "a.txt\nb.txt" is two lines.
+    # A path has no backslash after its extension: "docs\notes.txt" is one, "a.txt\nb.txt" is not.
     extension = pattern("$EXTENSION").search(path)
     if not extension or "\\" in path[extension.end() :]:
         return False

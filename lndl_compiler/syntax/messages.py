@@ -1,4 +1,4 @@
-"""The wording of syntax errors: what is wrong in the writer's terms, then what to write."""
+"""The messages for syntax errors. Each tells the model what is wrong, then what to write."""
 
 from ..diagnostics import Message, quote
 from .grammar import MAX_DEPTH, pattern
@@ -94,7 +94,7 @@ def stranded(written: str) -> Message:
 
 
 def bad_out(text: str, position: int, expected: set[str]) -> Message:
-    """Why the OUT in `text` can't be read at `position`, where one of `expected` could be."""
+    """Explains an OUT's syntax error at `position`. `expected` names the tokens valid there."""
     rest = text[position : position + _NEARBY].partition("\n")[0].strip()
     before = text[max(position - _NEARBY, 0) : position].rstrip()
     if rest.startswith("{") and before.endswith("{"):

@@ -137,7 +137,7 @@ class ValueBuilder(Source):
         entries.append(Entry((), value, value.start, value.end))
 
     def _continues_mistake(self, previous: Entry, child: Any) -> bool:
-        """Merges `child` into the mistake before it, so that `a: Hello, you` gives one error."""
+        """Whether `child` was merged into `previous`, so `a: Hello, you` gives only one error."""
         start, end = span_of(child)
         value_start, value_end = (at - self.offset for at in previous.value.span)
         if type(child) is Tree or child[0] == "[" or "\n" in self.text[value_end:start]:

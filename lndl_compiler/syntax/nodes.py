@@ -73,7 +73,7 @@ class Mistake(Node):
 
     start: int = _offset()
     end: int = _offset()
-    #: The reply was cut off inside it.
+    #: Whether the reply was cut off inside this value.
     is_open: bool = _flag()
 
 
@@ -112,7 +112,7 @@ class Entry(Node):
     value: "Expression"
     start: int = _offset()
     end: int = _offset()
-    #: The entry is a cell of a table, and its span is that of its column.
+    #: Whether the entry is a table cell. If so, its span points at the column in the header.
     is_cell: bool = _flag()
 
 
@@ -126,7 +126,7 @@ class Object(Node):
     entries: list[Entry]
     start: int = _offset()
     end: int = _offset()
-    #: The reply was cut off inside it.
+    #: Whether the reply was cut off inside this value.
     is_open: bool = _flag()
 
 
@@ -134,7 +134,7 @@ class Object(Node):
 class Run(Node):
     """Plain literals, read as one token: some items of a list, or all of an OUT or of a call."""
 
-    #: A list of the items, or a dict of the entries. A fraction keeps its digits.
+    #: A list of the items, or a dict of the entries. A float such as `2.50` remembers its digits.
     data: Any
     written: str
     #: Parses the run's text into ordinary nodes, which is far slower than using `data`.
@@ -147,7 +147,7 @@ Expression = Reference | Literal | Group | Object | Run | Mistake
 
 
 def expand_runs(items: list[Expression]) -> list[Expression]:
-    """A list's items, with a node for each one in a run."""
+    """Returns a list's items, with each run replaced by a node for each of its literals."""
     nodes: list[Expression] = []
     for item in items:
         group = item.opener() if type(item) is Run else None
@@ -160,7 +160,7 @@ class Call(Node):
     """The body of a `<lact>`. Its `problems` count only if the call is to run."""
 
     function: str
-    #: By name. A positional argument is named `_pos_0`, `_pos_1` and so on.
+    #: The arguments, keyed by name. Positional ones are named `_pos_0`, `_pos_1` and so on.
     arguments: Object | Run
     problems: list[Problem]
     start: int = _offset()
@@ -169,7 +169,7 @@ class Call(Node):
 
 @define
 class Lvar(Node):
-    """`<lvar Model.field alias>`. For a deeper path, `field` is the dotted rest."""
+    """`<lvar Model.field alias>`. In `<lvar Order.buyer.name n>`, `field` is "buyer.name"."""
 
     model: str
     field: str
@@ -180,7 +180,8 @@ class Lvar(Node):
     exact: str = _exact_body()
     #: Whether the body is CDATA, which is taken as written and never refused as ambiguous.
     is_exact: bool = _flag()
-    #: For a body on lines of its own: whether `exact` lacks the line break before the closer.
+    #: Whether the line break before the closing tag was dropped from `exact`. None unless the body
+    #: is on lines of its own.
     lost_last_break: bool | None = _flag(None)
 
 
@@ -225,7 +226,7 @@ def note_name(node: Declaration) -> str | None:
 
 
 def shortcut_key(node: Declaration) -> str:
-    """The key that a bare alias in OUT stands for when there is no target to consult."""
+    """The key that `OUT{a}` puts the declaration `a` under, when there is no target."""
     if isinstance(node, Lvar):
         return node.field or node.model
     place = (node.field or node.model) if isinstance(node, Lact) else None
@@ -293,7 +294,7 @@ class OutBlock(Node):
 
 
 class EditBlock(OutBlock):
-    """`EDIT{…}`, which stands in OUT's place. Its own keys may hold indexes and end in a slice."""
+    """`EDIT{…}`, written instead of OUT. A top-level key may have indexes and a final slice."""
 
     __slots__ = ()
 

@@ -58,7 +58,7 @@ class ParsedBlock(NamedTuple):
 def parse(
     text: str, offset: int = 0, indent: int = 0, place: Place | None = None, is_cut: bool = False
 ) -> ParsedBlock:
-    """Parses `text`, which starts at `offset` in the reply. `place` maps a repaired text's spans.
+    """Parses `text`, found at `offset` in the reply. `place` maps spans back to before any repair.
 
     With `is_cut`, `text` is the finished part of a cut OUT, so its open brackets are no error.
     """
@@ -107,7 +107,7 @@ class _Block(ValueBuilder):
                     self._add_literal_out(child.value, span_of(child)[0])
 
     def _add_tags(self, position: int) -> int:
-        """Declares each tag in an unbroken row from `position`, and returns where the row ends."""
+        """Declares the consecutive tags that start at `position`, and returns where they end."""
         match = pattern(_TAG).match
         while tag := match(self.text, position):
             body = tag.lastindex or 0
@@ -243,7 +243,7 @@ class _Block(ValueBuilder):
         indent = indent_in(body, self.indent)
         lines = unindent(body, indent)
         content = lines if is_cdata else _dedent(lines).strip()
-        # Where the lines around a body end in LF, a CRLF in it belongs to its text.
+        # Keep a CRLF in the body as content, unless every line of the block ends in CRLF.
         if "\r\n" in body and not self.uses_crlf:
             lines = "\r".join(unindent(part, indent) for part in body.split("\r"))
         return (content, lines, None) if is_cdata else (content, *_without_layout(lines))
@@ -280,9 +280,9 @@ def _cdata(body: str) -> tuple[int, int] | None:
 
 
 def _without_layout(body: str) -> tuple[str, bool | None]:
-    r"""Strips the line break after the opening tag and, around a single line, the last one too.
+    r"""Strips the body's leading line break and, if the body is one line, its trailing one too.
 
-    The flag is `Lvar.lost_last_break`. `\nhi\n` gives `hi`, and `\na\nb\n` gives `a\nb\n`.
+    `\nhi\n` gives `hi`, and `\na\nb\n` gives `a\nb\n`. Also returns `Lvar.lost_last_break`.
     """
     opening = next((mark for mark in ("\n", "\r\n") if body.startswith(mark)), "")
     lines = body[len(opening) :]

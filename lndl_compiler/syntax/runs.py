@@ -17,7 +17,7 @@ from .tables import Column, plain_rows
 
 ReadHeader = Callable[[str], Column | None]
 
-# Matches alternate between the text up to a bare key, and that key with any table columns.
+# Splits text before and after each bare key (with its columns), so that the keys can be quoted.
 _DATA_OR_KEY = '[^"A-Za-z_]++(?:(?:$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))[^"A-Za-z_]*+)*+|[^:]++'
 _TRAILING_COMMA = ",\\s*+[\\]}]"
 _SPACED_CELL = "(?<!\\]),\\s|,\\s++[^\\[\\]]|\\s,"
@@ -25,7 +25,9 @@ _NUMBERS, _CONTAINERS = (int, float), frozenset({list, dict})
 
 
 def decode_run(written: str, read_header: ReadHeader, is_table: bool = False) -> Any:
-    """The data of a list or an object, or None. With `is_table`, the list's items are rows.
+    """Decodes a run's list or object, or returns None if it needs the full parser.
+
+    With `is_table`, the list's items are rows.
 
     >>> decode_run('{a:1,b:[2.50,],}', lambda header: None)
     {'a': 1, 'b': [2.50]}
@@ -46,7 +48,7 @@ def decode_run(written: str, read_header: ReadHeader, is_table: bool = False) ->
 
 
 def decode_arguments(written: str) -> dict[str, Any] | None:
-    """The data of the `name=value`s in a LITERAL_CALL, or None."""
+    """Decodes a LITERAL_CALL's arguments. None if a name repeats or a value needs the parser."""
     pairs = pattern("($RUN_NAME)=($RUN_SCALAR)").findall(written, written.index("("))
     names, values = zip(*pairs, strict=True) if pairs else ((), ())
     data = dict(zip(names, _decoded(f"[{','.join(values)}]", None) or (), strict=False))
@@ -55,7 +57,7 @@ def decode_arguments(written: str) -> dict[str, Any] | None:
 
 def _decoded(text: str, read_header: ReadHeader | None) -> Any:
     if "\\" in text:
-        # A string's key isn't known here, so assume `path`, whose backslashes are checked hardest.
+        # A string's key isn't known here, so use the key `path`, with the strictest escape check.
         strings = pattern("$RUN_STRING").findall(text)
         if not all(reads_plainly(each, "path") for each in strings if "\\" in each):
             return None
@@ -85,7 +87,7 @@ def _decoder(read_header: ReadHeader | None, keeps_digits: bool) -> json.JSONDec
 
 
 def _has_neighbouring_numbers(level: list[Any]) -> bool:
-    """Whether a list, at any depth among these values, has two numbers in a row."""
+    """Whether a list, at any depth among these values, has an integer followed by a number."""
     while level := [each for each in level if type(each) in _CONTAINERS]:
         lists = [each for each in level if type(each) is list]
         for left, right in chain.from_iterable(map(pairwise, lists)):

@@ -21,7 +21,7 @@ _MODELS_MARKERS = (
     "|(?P<maybe_reasoning>$MAYBE_REASONING)|(?P<foreign>$FOREIGN_START))"
 )
 
-#: A tag's, OUT's or comment's end offset, whether it is closed, and `Tag.left_open`.
+#: A tag's, OUT's or comment's (end offset, is closed, has an unterminated string or CDATA).
 Extent = tuple[int, bool, bool]
 
 
@@ -42,7 +42,7 @@ def _up_to(marks: str, skipped: str, tags: str = "") -> str:
 
 
 def landmarks(skipped: str = "", tags: str = "") -> Landmarks:
-    """`skipped` matches more text to pass over, and `tags` more to stop at. Each ends in `|`."""
+    """Builds the scan regexes. `skipped` adds text to skip, `tags` to stop at. Both end in `|`."""
     return Landmarks(
         _up_to(f"{_LNDL_MARKS}|(?P<marker>$MARKER_START)", skipped, tags),
         _up_to(f"{_LNDL_MARKS}|{_MODELS_MARKERS}", skipped, tags),
@@ -76,7 +76,7 @@ def has_open_string(text: str, start: int, end: int) -> bool:
             return True
         start = found.end()
         if found[0][-1] in "\"'" and pattern("\\s*+\\Z").match(text, start):
-            return True  # only what follows a quote shows that it ends the string
+            return True  # a quote at the very end may not close the string: more text must show it
     return False
 
 
@@ -114,7 +114,7 @@ class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self._searched: dict[str, tuple[int, int]] = {}
-        #: A search for a closing quote failed at this offset, so calls before it ignore quotes.
+        #: Before this offset quotes may be unpaired, so a call ends at any tag, even a quoted one.
         self.strings_unsafe_until = 0
 
     def landmark(self, templates: Landmarks, position: int) -> tuple[str, int, int]:
@@ -136,7 +136,7 @@ class Scanner:
         return found_at
 
     def past(self, template: str, position: int) -> int | None:
-        """Where the next match of `template` ends."""
+        """Returns the end of the next match of the regex `template`, or None if there is none."""
         return self.end_of(template, self.find(template, position))
 
     def end_of(self, template: str, position: int) -> int | None:
@@ -199,7 +199,7 @@ class Scanner:
             self.strings_unsafe_until = stop
             if stop == len(self.text):
                 return stop, True
-        # Quotes that don't pair up can't be trusted to hide a tag.
+        # The quotes don't pair up, so end the call at the next tag, even one that seems quoted.
         return self.find("$ANY_TAG", position), True
 
     def _is_mention(self, tag: Tag) -> bool:

@@ -1,4 +1,4 @@
-"""The text that nodes are built from, and positions in Lark's trees and failures."""
+"""Holds a block's text and problems while it is parsed, and locates Lark's nodes and errors."""
 
 from collections.abc import Iterable
 from functools import cached_property

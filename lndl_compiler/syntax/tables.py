@@ -55,7 +55,7 @@ def rows_as_objects(source: Source, header: Column, value: Expression) -> Expres
 
 
 def plain_rows(header: Column, rows: Any) -> list[dict[str, Any]] | None:
-    """As `rows_as_objects`, for the data of a run. None if there may be anything to report."""
+    """Turns a run's rows into dicts. None if a row may be bad and needs `rows_as_objects`."""
     columns = header.columns or []
     names = [column.key[0] for column in columns if len(column.key) == 1]
     if type(rows) is not list or set(map(type, rows)) - {list} or len(names) < len(columns):
@@ -81,7 +81,7 @@ def _open_rows(opener: Callable[[], Group | Object], header: Column) -> Group:
 
 
 def repeats_header(names: Sequence[str], cells: Sequence[Any]) -> bool:
-    """Whether a row only spells the columns again, as `["Name","Age"]` does `(name,age)`."""
+    """Whether a row just repeats the column names, like `["Name","Age"]` under `(name,age)`."""
     return len(names) == len(cells) and all(
         type(cell) is str and cell.casefold() == name.casefold()
         for name, cell in zip(names, cells, strict=True)
@@ -118,7 +118,7 @@ def _is_null(value: Expression) -> bool:
 
 
 def _is_flat(rows: Group) -> bool:
-    """Whether a table has bare cells and no rows: `["Ann", 30]` for `[["Ann", 30]]`."""
+    """Whether a table's cells lack their row's brackets: `["Ann", 30]` for `[["Ann", 30]]`."""
     items = [each for row in rows.items for each in (row.data if type(row) is Run else [row])]
     nested = (Group, Object, Mistake, list, dict)
     return bool(items) and not any(isinstance(item, nested) for item in items)

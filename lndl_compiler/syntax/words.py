@@ -16,8 +16,8 @@ _IN_DATA = (
     "|(?P<string>[rR]?+$QUOTED|[\"'][^\\n]*+)|(?P<number>$NUMERAL)"
     "|(?P<keyword>$KEYWORD(?!$SEGMENT))|(?P<variable>$NAME$STEP*+)"
 )
-#: The kinds of word, named as the Language Server Protocol's token types are. A tag's own marks are
-#: "macro", the path in its header is "type", and an alias is "variable".
+#: The kinds of word, named after the Language Server Protocol's token types. `<lvar`, `>` and
+#: `</lvar>` are "macro", a tag's path such as `Line.qty` is "type", and an alias is "variable".
 KINDS = (
     *("macro", "type", "variable", "function", "parameter", "property"),
     *("keyword", "string", "number", "comment"),
@@ -30,15 +30,15 @@ class Word(NamedTuple):
     end: int
     #: The keys of the objects and tables around it.
     path: tuple[str, ...] = ()
-    #: The tool whose call it is in, if any.
+    #: The tool's name, if the word is inside a call.
     tool: str | None = None
-    #: Whether it stands where a key, a column or a parameter's name can.
+    #: Whether the word is in a position for a key, a column name or a parameter name.
     is_at_key: bool = False
     is_in_header: bool = False
 
 
 def words(text: str) -> Iterator[Word]:
-    """Yields the words in order. Prose and punctuation have none."""
+    """Yields a `Word` for each LNDL token in order, skipping prose and punctuation."""
     for construct in Scanner(text).constructs():
         if isinstance(construct, Out):
             brace = text.find("{", construct.start, construct.body_start)
@@ -72,7 +72,7 @@ def _in_tag(text: str, tag: Tag) -> Iterator[Word]:
 
 
 def _in_data(text: str, start: int, end: int, tool: str | None) -> Iterator[Word]:
-    # Each open bracket with the keys that lead to it. `key` is a key that awaits its value.
+    # `opened` holds each open bracket and its path. `key` is the key whose value comes next.
     opened: list[tuple[str, tuple[str, ...]]] = []
     key: tuple[str, ...] = ()
     for found in pattern(_IN_DATA).finditer(text, start, end):
@@ -83,7 +83,7 @@ def _in_data(text: str, start: int, end: int, tool: str | None) -> Iterator[Word
             key = ()
         elif kind == "close":
             del opened[-1:]
-            # After a table's header, its key still awaits the rows.
+            # In `lines(a,b):[…]`, restore the key `lines` after `)`, since the rows belong to it.
             key = path[len(opened[-1][1]) :] if bracket == "(" and opened else ()
         else:
             is_column = bracket == "(" and bool(path) and not key and kind == "variable"

@@ -1,4 +1,4 @@
-"""Builds the `Target` for a type or JSON Schema. Both kinds are slow to import, so load lazily."""
+"""Builds the `Target` for a type or JSON Schema. Its slow imports are deferred until first use."""
 
 import json
 from functools import lru_cache
@@ -16,7 +16,7 @@ def analyse(target: Any) -> Target:
     if isinstance(target, dict):
         # The cache key is the schema's text, so a dict that has since changed is analysed again.
         return _analyse_schema(schema_text(target))
-    # Only classes are cached: `int | str` equals `str | int`, and some types can't be hashed.
+    # Cache only classes: `int | str` and `str | int` would share a key, and some types don't hash.
     return (_analyse_type if isinstance(target, type) else _analyse_type.__wrapped__)(target)
 
 

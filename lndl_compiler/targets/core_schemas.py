@@ -45,7 +45,7 @@ _MAPPINGS = ("dict", "ordered-dict", "frozendict", "counter")
 class ShapeReader:
     def __init__(self) -> None:
         self.definitions: dict[str, Any] = {}
-        #: True if some field's only alias is a path, so that pydantic must accept field names.
+        #: True if some field has only a nested `AliasPath`. pydantic must then accept field names.
         self.by_name: bool | None = None
         self.is_recursive = False
         self._references: dict[str, Union] = {}
@@ -54,7 +54,8 @@ class ShapeReader:
     def members(self, union: Any) -> dict[Shape, int]:
         """Maps each container shape in a union to the index of the choice that holds it."""
         found: dict[Shape, int] = {}
-        # Compare by equality: pydantic copies the union in `Sequence[A | B]`, and we read one copy.
+        # Use `==`, not `is`: pydantic copies the union in `Sequence[A | B]`, and `read` sees only
+        # one of the copies.
         for index, option in (each[1:] for each in self._unions if each[0] == union):
             flat = flattened(Union([option]))
             for member in flat.options if isinstance(flat, Union) else [Option(flat)]:
@@ -183,7 +184,7 @@ _NO_SCHEMA_INSIDE = ("default", "expected", "members", "metadata", "serializatio
 
 
 def rewritten(node: Any, change: Callable[[Any, Any], Any]) -> Any:
-    """A copy in which each schema is `change(original, copy)`, from the innermost out.
+    """Copies `node`, replacing each schema with `change(original, copy)`, innermost first.
 
     A schema's `ref` moves to whatever takes its place.
     """
@@ -211,6 +212,6 @@ def schemas_in(schema: Any) -> list[Any]:
 
 def validator_of(schema: Any, definitions: list[Any] | None = None) -> SchemaValidator:
     whole = core_schema.definitions_schema(schema, definitions) if definitions else schema
-    # Otherwise each model would use its class's own validator, which has none of the changes.
+    # By default pydantic reuses each model class's validator, ignoring our changes to its schema.
     options: dict[str, Any] = {"_use_prebuilt": False}
     return SchemaValidator(whole, **options)

@@ -90,7 +90,7 @@ def _end_of_entry(lines: list[str], start: int, may_be_flush: bool) -> int:
 
 def _kind_and_text(entry: re.Match[str], below: list[str], is_numpy: bool) -> tuple[str, str]:
     kind, first = entry["type"] or "", entry["text"].strip()
-    if is_numpy and below and not kind:  # NumPy writes the type where the others start the text
+    if is_numpy and below and not kind:  # NumPy style puts the type after the colon
         kind, first = first, ""
     text = cleandoc("\n".join([first, *below]))
     return (text, "") if entry.groupdict().get("is_type") else (kind, text)

@@ -79,7 +79,7 @@ class PydanticRules:
         return self._validators[skipped].validate_python(arguments)
 
     def _harmless_validator(self, part: Any) -> SchemaValidator:
-        """Returns a validator for the schema or a part of it that runs none of the user's code."""
+        """Returns a validator for `part` of the schema (or all of it), without the user's code."""
 
         def change(node: Any, copy: Any) -> Any:
             return self._members.followed(node, _without_users_code(copy))
@@ -151,7 +151,8 @@ def described(function: Callable[..., Any]) -> dict[str, Any]:
     with suppress(ValueError, TypeError):  # also hide the parameters bound by position
         hidden |= inspect.signature(inner).parameters.keys() - signature.parameters.keys()
     written = {p.name: str(p) for p in named}
-    hidden |= written.keys() - schema["properties"].keys()  # such as under `SkipJsonSchema`
+    # Also hide the parameters that the schema omits, such as those marked `SkipJsonSchema`.
+    hidden |= written.keys() - schema["properties"].keys()
     description, documented = without_parameters(inspect.getdoc(inner) or "", written, hidden)
     for key, parameter in schema["properties"].items():
         parameter.pop("title", None)
@@ -193,7 +194,7 @@ def _returns(annotation: Any) -> dict[str, Any] | None:
         return None
     try:
         return TypeAdapter(portable(annotation)).json_schema(mode="serialization") or None
-    except (PydanticUserError, NameError, TypeError):  # a tool may return what has no schema
+    except (PydanticUserError, NameError, TypeError):  # the return type has no JSON Schema
         return None
 
 

@@ -66,7 +66,7 @@ class SchemaTarget(Target):
 
 
 class _Reader:
-    """Reads a schema into shapes, from a queue, as definitions can form cycles or long chains."""
+    """Converts a schema to shapes. It uses a queue, since `$ref`s can form loops or long chains."""
 
     def __init__(self, document: Document) -> None:
         self._document = document

@@ -41,7 +41,7 @@ def excused_in(data: Any) -> Iterator[list[Failure]]:
     finally:
         _LET_GO.reset(token)
     paths = dict(_places(data, ())) if let_go else {}
-    # A validator may have copied the value, and then its place is not known.
+    # If a validator copied the value, its id is not in `paths`, so the failure gets an empty path.
     failures += [Failure(paths.get(id(each), ()), why, is_excused=True) for each, why in let_go]
 
 

@@ -20,14 +20,14 @@ UNNAMED = "<unnamed>"
 
 
 class NamedMembers:
-    """Rewrites unions of look-alike members. `shown` and `followed` are hooks for `rewritten`."""
+    """Rewrites unions whose members fit the same data. `rewritten` takes `shown` or `followed`."""
 
     def __init__(self, schema: Any, harmless_validator: Callable[[Any], SchemaValidator]) -> None:
         self._reader, self._harmless_validator = ShapeReader(), harmless_validator
         simplified(self._reader.read(schema))
 
     def shown(self, node: Any, copy: Any, *, also_unnamed: bool = False) -> Any:
-        """Wraps each look-alike member as `{Name: …}`, for generating a JSON Schema."""
+        """For the JSON Schema, wraps union members that could be confused as `{ClassName: …}`."""
         if not (models := self._to_name(node)):
             return copy
         choices = choices_of(copy)
@@ -64,7 +64,7 @@ class NamedMembers:
         )
 
     def _to_name(self, node: Any) -> dict[int, Model]:
-        """The members that need a name, by index in the union. Nested unions are handled apart."""
+        """Returns, by index, the members that a reply must name. Skips those of nested unions."""
         if node["type"] != "union":
             return {}
         places = self._reader.members(node)
@@ -77,7 +77,7 @@ class NamedMembers:
         return named
 
     def _is_in_doubt(self, data: Any, members: list[tuple[Model, Any]]) -> bool:
-        """Whether members tie for the best fit: most known keys first, then no value converted."""
+        """Whether union members tie for `data`, ranked by keys matched, then by a strict fit."""
         text, fits = exact_json(data), []
         rows = [data] if isinstance(data, dict) else [row for row in data if isinstance(row, dict)]
         for model, schema in members:

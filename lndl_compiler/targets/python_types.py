@@ -99,7 +99,7 @@ def _holds_itself(data: Any) -> bool:
 
 
 def portable(annotation: Any, made: dict[Any, Any] | None = None) -> Any:
-    """`annotation`, with each `typing.TypedDict` in it rebuilt on `typing_extensions`."""
+    """Swaps `typing.TypedDict`s for the `typing_extensions` kind, as pydantic needs before 3.12."""
     made = {} if made is None else made
     if typing.is_typeddict(annotation):
         return made.get(annotation) or _rebuild(annotation, made)

@@ -135,7 +135,8 @@ class Model(_Shape):
 
     @cached_property
     def places(self) -> dict[str, list[Field]]:
-        """Maps each nested class's or container's case-folded name to our fields that hold it."""
+        """Maps the case-folded name of each nested class or container field to the fields of this
+        model that lead to it."""
         places: dict[str, list[Field]] = {}
         for field in self.fields:
             names: set[str] = set()
@@ -231,13 +232,13 @@ def holds_list(shape: Shape) -> bool:
 
 
 def holds_rows(shape: Shape) -> bool:
-    """Whether it is a list of objects, or has one at any depth."""
+    """Whether `shape` is or contains a list of objects, at any depth."""
     items = (each.item for each in reachable(shape) if isinstance(each, Sequence))
     return any(isinstance(item, Model) or getattr(item, "models", ()) for item in items)
 
 
 def simplified(root: Shape) -> Shape:
-    """Flattens unions, merges their scalars, and unwraps unions that only stood for a reference."""
+    """Flattens unions, merges their scalars, and unwraps the placeholder unions for references."""
     done: dict[Shape, Shape] = {}
 
     def simple(shape: Shape) -> Shape:

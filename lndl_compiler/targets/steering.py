@@ -23,7 +23,7 @@ _ANY_MEMBER, _VALIDATED = "<any member>", "<validated>"
 
 
 class Choices:
-    """The binder's union choices for one validation, found by their data or by a copy of it."""
+    """Finds the union member that the binder chose for a value, even if a validator copied it."""
 
     def __init__(self, choices: Sequence[Choice]) -> None:
         self.by_id = {id(choice.data): choice for choice in choices}
@@ -40,7 +40,7 @@ class Choices:
         return choice
 
     def _original_of(self, data: Any, members: dict[Shape, int]) -> Choice | None:
-        """Finds the choice that `data` is a copy of. If all chose the same member, any will do."""
+        """Finds the choice whose data was copied to `data`. Any fits if all are for one member."""
         is_one_member = len(self._members & members.keys()) == 1
         for choice, bound in () if self._are_changed else self._awaited.items():
             if choice.option and choice.option.shape in members and type(bound) is type(data):
@@ -51,12 +51,13 @@ class Choices:
         return None
 
     def are_mixed_up(self) -> bool:
-        """Whether a validator changed data so that we lost which member the reply named for it."""
+        """Whether a validator changed data, so we lost the union member that the reply named."""
         return self._are_changed and any(choice.by_name for choice in self._awaited)
 
 
 _CHOICES: ContextVar[Choices] = ContextVar("choices")
-_NO_CHOICES = Choices(())  # for an `Iterable`, whose items are validated when they are taken
+# The default once validation has returned, since pydantic validates an `Iterable` lazily.
+_NO_CHOICES = Choices(())
 
 
 @contextmanager
@@ -92,7 +93,8 @@ class Steering:
         return watched(copied) if is_lenient(original) else copied
 
     def _instances(self, data: Any, info: Any, is_top: bool = True) -> Any:
-        """Builds chosen members early: a custom `__init__` or lazy `Iterable` can't be steered."""
+        """Builds the chosen union members first, since validation in a custom `__init__` or a lazy
+        `Iterable` doesn't see our choices."""
         choice = None if is_top else _CHOICES.get(_NO_CHOICES).by_id.get(id(data))
         if choice and choice.value is not NOT_VALIDATED:
             return choice.value

@@ -13,7 +13,7 @@ from .target import Prepared
 if TYPE_CHECKING:
     from .functions import PydanticRules
 
-# The keys below are compared in lower case and without underscores, as SDKs write both ways.
+# Keys are compared in lower case without underscores, since SDKs use snake_case and camelCase.
 #: These keys hold a list of tools: the first in MCP and Bedrock, the second in Gemini.
 _LISTS = ("tools", "functiondeclarations")
 #: These keys wrap one definition, in OpenAI's chat API and in Bedrock.
@@ -107,7 +107,7 @@ def _parameters(name: str, fields: dict[str, Any]) -> dict[str, Any]:
         _check_has_none(name, fields)
     given: Any = next((fields[key] for key in _PARAMETERS if fields.get(key)), {})
     schema = _schema(given) if isinstance(given, Mapping) else {"type": None}
-    # {"city": {"type": "string"}} is a valid schema, which names no parameter and takes anything.
+    # Reject a bare {"city": {"type": "string"}}: as a schema it is valid, but accepts anything.
     is_bare_listing = not any(key in schema for key in _SCHEMA_KEYWORDS) and any(
         isinstance(value, Mapping) for value in schema.values()
     )
@@ -117,11 +117,12 @@ def _parameters(name: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _schema(given: Mapping[str, Any]) -> dict[str, Any]:
-    return normalized(given["json"] if set(given) == {"json"} else given)  # as Bedrock wraps it
+    # Bedrock wraps a tool's schema as {"json": schema}.
+    return normalized(given["json"] if set(given) == {"json"} else given)
 
 
 def _check_has_none(name: str, fields: dict[str, Any]) -> None:
-    """Raises if a tool that seems to have no parameters may have them in a form we don't know."""
+    """Raises if a tool with no known parameters key may define parameters in some other way."""
     unknown = [
         key
         for key, value in fields.items()

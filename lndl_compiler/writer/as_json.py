@@ -1,4 +1,4 @@
-"""Results as JSON data, in the shapes that the commands and the JSON-RPC server promise."""
+"""Serializes results to the JSON formats of the commands and the JSON-RPC server."""
 
 import json
 import re
@@ -11,7 +11,8 @@ from ..diagnostics import Diagnostic
 from ..result import Result
 from ..syntax.exact_numbers import ExactFloat, exact_json, holds_exact
 
-# Escape lone surrogates, and controls that JSON leaves bare but a terminal or line reader acts on.
+# What to escape: lone surrogates, and control characters that JSON allows but terminals or line
+# readers act on.
 _UNSAFE = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _NO_ID = attrs.filters.exclude("id")  # a call has an id only within a turn
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would build one for each record

@@ -46,7 +46,7 @@ def columns_of(rows: list[Any]) -> list[Column]:
 
 
 def _fills(row: Object, key: str) -> bool:
-    """Whether the row has the key, or `null` in its cell gives the same as leaving it out."""
+    """Whether `row` can fill the column `key`: it has the key, or a `null` cell means omitted."""
     if key in row.entries:
         return True
     field = row.model.by_name.get(key) if row.model else None
@@ -58,7 +58,7 @@ def _columns_under(key: str, rows: list[Object]) -> list[Column]:
     given = [c for c in cells if not (c is None or (isinstance(c, Leaf) and c.value is None))]
     if all(isinstance(cell, list) for cell in given):
         return [Column((key,), columns_of([item for cell in given for item in cell]))]
-    # Only in a model is `address.city` sure to be a path, and not one key with a dot in it.
+    # Use dotted columns only for models: in a dict, `address.city` could be read as a single key.
     if is_word(key) and all(isinstance(cell, Object) and cell.model for cell in cells):
         inner = columns_of(cells) if all(row.model for row in rows) else []
         if inner and all(is_word(column.path[0]) for column in inner):
@@ -104,7 +104,7 @@ class CompactForm:
         if isinstance(node, Object):
             return f"{{{','.join(self._pair(*entry) for entry in node.entries.items())}}}"
         if len(node) == 1 and isinstance(node[0], Leaf):
-            return f"[{self._literal(node[0], key)}]"  # `[alias]` would mean the whole list
+            return f"[{self._literal(node[0], key)}]"  # `[alias]` would mean the alias is the list
         written = [self._text(item, key) for item in node]
         return f"[{(', ' if any(map(_read_as_one, written, written[1:])) else ',').join(written)}]"
 
@@ -156,7 +156,7 @@ def _read_as_one(left: str, right: str) -> bool:
 
 
 def _is_worth_a_tag(text: str) -> bool:
-    """Whether a tag would save enough escapes. Text with unusual control characters gets none."""
+    """Whether `text` needs enough escapes to justify a tag, and has no rare control characters."""
     escapes = sum(map(text.count, '\n\t"\\'))
     return escapes >= _ESCAPES_FOR_A_TAG and not _OTHER_CONTROLS.search(text)
 
@@ -194,7 +194,7 @@ class DataForm(CompactForm):
 
 
 class CallingRound(CompactForm):
-    """Writes `ActionCall`s. With `literals_only`, arguments are spaced: `f(a=[1, 2])`."""
+    """Writes `ActionCall`s. `literals_only` uses no tables or lvars, and spaces: `f(a=[1, 2])`."""
 
     def __init__(self, calls: AnySequence[ActionCall], literals_only: bool) -> None:
         super().__init__(Target(), literals_only)

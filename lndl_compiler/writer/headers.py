@@ -15,7 +15,7 @@ _MOST_COLUMNS = 200
 
 
 class Column(NamedTuple):
-    """A table's column. One that has `columns` is itself a table, at the top or nested."""
+    """A table's column. A `Column` with `columns` describes a whole table or a nested one."""
 
     #: The keys that lead from a row to the cell: `("tax", "code")` for the column `tax.code`.
     path: tuple[str, ...]
@@ -32,7 +32,7 @@ class Column(NamedTuple):
 def header(columns: list[Column], most: int | None = None) -> str:
     """Writes a table's header, such as `(name,members(name,email),tax.code)`, or "" if empty.
 
-    Columns after the first `most` become `...`, except the first table and the first dotted one.
+    Columns past `most` become `...`, except the first nested table and the first dotted name.
     """
     tables = [column for column in columns if column.columns]
     dotted = [column for column in columns if column.path[1:]]

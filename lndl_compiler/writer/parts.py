@@ -109,7 +109,7 @@ def items(shape: Sequence, value: Any) -> list[tuple[Shape, Any]]:
 
 
 def member_name(shape: Shape, member: Shape) -> str | None:
-    """The name to write, as in `{Reject: {…}}`, if the data would fit another member too."""
+    """The class name to write, as in `{Reject: {…}}`, if another union member could fit too."""
     if not isinstance(member, Model) or not isinstance(shape, Union):
         return None
     alike = {model.names[0] for model in members_to_name(shape)}

@@ -1,4 +1,4 @@
-"""`dumps`: writes a reply, and reads it back to be sure of it."""
+"""`dumps` writes a value as a reply, and compiles it to check that the value comes back."""
 
 import dataclasses
 import operator
@@ -26,7 +26,7 @@ def dumps(value: Any, target: Any = None, *, compact: bool = False, context: Any
 
     `target` gives the types where `value` doesn't carry them, as for a `TypedDict` or JSON Schema.
     A value that doesn't fit it, or that would not read back the same, is a `ValueError`. `context`
-    reaches pydantic's validators. A list of `ActionCall`s becomes a calling round.
+    is passed to pydantic's validators. A list of `ActionCall`s is written as `<lact>` tags.
 
     >>> print(dumps({"city": "Lyon", "days": 3}))
     ```lndl
@@ -134,7 +134,7 @@ def same(given: Any, read: Any, untyped: bool) -> bool:
 
 
 def _settable(instance: Any) -> set[str]:
-    """The fields to compare. An unset default, such as a new UUID, would differ each time."""
+    """The fields to compare: those a caller sets. A default, such as a new UUID, may vary."""
     if isinstance(instance, BaseModel):
         return instance.model_fields_set
     return {field.name for field in dataclasses.fields(instance) if field.init}

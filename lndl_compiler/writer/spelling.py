@@ -16,7 +16,7 @@ from ..syntax.nodes import NOTE
 from ..targets.shapes import Model, Union, members_to_name, reachable, without_null
 from ..targets.target import VALUE_KEY, Target
 
-# Maps `\n` to `\u000a` and so on, for text like "docs\notes.txt" that looks like a Windows path.
+# Maps `\n` to `\u000a` and so on, so that "docs\notes.txt" isn't mistaken for a Windows path.
 _BY_NUMBER = {json.dumps(control)[1:-1]: f"\\u{ord(control):04x}" for control in "\b\f\n\r\t"}
 
 
@@ -25,7 +25,7 @@ def class_name(model: Model) -> str | None:
 
 
 def look_alike_names(target: Target) -> dict[str, str]:
-    """Maps each name of a look-alike union member to the name to write, as in `{Reject: {…}}`."""
+    """For union members that fit the same data, maps each name to the key in `{Reject: …}`."""
     members = (model for shape in reachable(target.shape) for model in members_to_name(shape))
     return {name: model.names[0] for model in members for name in model.names}
 
@@ -81,12 +81,12 @@ def jsonable(value: Any) -> Any:
 
 
 def literal_text(value: Any, key: str = "") -> str:
-    """Writes a scalar as a literal that reads back the same under `key`."""
+    """Writes a scalar as a literal that parses back unchanged when it is the value of `key`."""
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         raise ValueError(f"LNDL has only finite numbers, and {value!r} is not one")
     plain = jsonable(value)
     if isinstance(plain, int) and not isinstance(plain, bool):
-        read_number(str(plain))  # raises past the limit on digits
+        read_number(str(plain))  # raises if the number has too many digits to be read back
     written = json.dumps(plain, ensure_ascii=False)
     if pattern('"$FILLER"').fullmatch(written):
         return f"r{written}"

@@ -31,7 +31,7 @@ class TagForm:
     def _pairs(
         self, model: Model | None, entries: list[parts.Entry], depth: int
     ) -> list[tuple[str, str | None]]:
-        """Returns `("key: value", alias)` per entry. `alias` is None unless a tag names the key."""
+        """Returns `("key: value", alias)` per entry. `alias` is set if a tag's path has the key."""
         owner = model and class_name(model)
         pairs = []
         for key, shape, value, field in entries:

@@ -1,4 +1,4 @@
-"""A module for each outside runtime, each behind the extra of the same name."""
+"""Adapters for third-party SDKs and frameworks. Each needs the package extra of the same name."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ __all__ = ["reply_from"]
 
 @contextmanager
 def needs(extra: str) -> Iterator[None]:
-    """Wraps imports, to name the extra that a missing library comes with."""
+    """Wraps imports, so that the error for a missing library says which pip extra to install."""
     try:
         yield
     except ModuleNotFoundError as failure:

@@ -8,7 +8,8 @@ from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters
 
 from lndl_compiler.internal import OpenProse, text_of
 
-#: `run_stream` takes any text as the answer, so this much is held back in case a call follows.
+#: How many characters of prose to hold back in case a call follows them, since pydantic-ai's
+#: `run_stream` takes any text as the final answer.
 _LONGEST_LEAD_IN = 200
 
 

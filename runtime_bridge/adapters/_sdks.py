@@ -1,4 +1,4 @@
-"""A provider's response or stream as a `Reply`, and what the adapters for SDKs share."""
+"""Converts a provider's response or stream to a `Reply`, and holds the adapters' shared helpers."""
 
 import inspect
 import re
@@ -34,7 +34,7 @@ def reply_from(response: Any, finish_reasons: Iterable[str] = ()) -> Reply:
 
 def plain(given: Any) -> Json:
     data = given.model_dump(warnings=False) if isinstance(given, BaseModel) else given
-    if not isinstance(data, Mapping):  # the SDKs hand back a body that is not JSON as text
+    if not isinstance(data, Mapping):  # for a non-JSON response body, the SDKs return a string
         raise ValueError(f"expected the provider's JSON, and got {str(given)[:200]!r}")
     return dict(data)
 

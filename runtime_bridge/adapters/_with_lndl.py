@@ -1,8 +1,8 @@
 """`with_lndl`: an OpenAI client that asks for tables in LNDL, and hands back ordinary responses.
 
-It overrides the client's `request`, through which every HTTP request goes. That is above the SDK's
-retries, so each request of a job is retried by itself, and a job is never replayed. The SDK also
-signs and routes each one, and raises its own errors.
+It overrides the client's `request`, which every HTTP request goes through. One call may take
+several requests. The SDK retries inside `request`, so a retry repeats only the one that failed.
+The SDK still signs and routes each request, and raises its own errors.
 """
 
 import hashlib
@@ -44,9 +44,9 @@ def with_lndl(
     max_requests: int = MAX_REQUESTS,
     on_event: Callable[[JobEvent], object] | None = None,
 ) -> Client:
-    """Returns a copy of `client` that gets long tables from the model as LNDL.
+    """Returns a copy of `client` that asks the model for tabular structured output in LNDL.
 
-    After `max_requests` for one answer, the original request is sent as it was.
+    If `max_requests` requests give no answer, it falls back to the original, unchanged request.
     """
     if not isinstance(client, OpenAI | AsyncOpenAI):
         raise TypeError(f"with_lndl takes an OpenAI client, not {type(client).__name__}")

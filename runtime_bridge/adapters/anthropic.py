@@ -1,4 +1,4 @@
-"""Anthropic's SDK, and so any server with its messages API."""
+"""The adapter for Anthropic's SDK, which also works with any server that has its Messages API."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -99,7 +99,7 @@ def _is_repair(message: Json) -> bool:
 
 
 def _marked(content: Any) -> list[Json] | None:
-    """Returns the blocks with a breakpoint on the last, or None if it has one or can't take one."""
+    """Adds `cache_control` to the last block. None if that block has it or can't take it."""
     *earlier, last = _blocks(content) or [{"text": ""}]
     is_thinking = last.get("type") in ("thinking", "redacted_thinking")
     if "cache_control" in last or is_thinking or last.get("text") == "":
@@ -114,7 +114,7 @@ def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]
 
 
 def from_tool_call(block: Any) -> ActionCall:
-    """Takes the SDK's `tool_use` block or a dict. The call's `name` is its id."""
+    """Converts a `tool_use` block (SDK object or dict). The block's id becomes the call's name."""
     fields = plain(block)
     if fields.get("type") != "tool_use":
         raise ValueError(f"a block of type {fields.get('type')!r} is not a tool call")

@@ -123,7 +123,7 @@ def _digest(calls: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _as_it_stands(message: BaseMessage) -> Played | None:
-    """Returns a message's round, rewritten to match its calls if the host edited or added them."""
+    """Returns the round stored in a message, updated if the host edited or added tool calls."""
     played, calls = played_in(message.response_metadata), getattr(message, "tool_calls", ())
     same_ids = played and list(played["aliases"]) == [call["id"] for call in calls]
     digest = _digest(calls)
@@ -194,7 +194,7 @@ def _as_text(messages: list[BaseMessage], rounds: Rounds) -> list[BaseMessage]:
 
 
 def _one_system_message(system: list[BaseMessage], guidance: str) -> SystemMessage:
-    """Merges the system messages, as some chat templates allow only one. Cache marks are kept."""
+    """Merges the system messages, as some chat templates allow only one. Keeps `cache_control`."""
     contents = [*(each.content for each in system), guidance]
     parts = [part for each in contents for part in ([each] if isinstance(each, str) else each)]
     if len(texts := [part for part in parts if isinstance(part, str)]) == len(parts):

@@ -1,4 +1,4 @@
-"""lionagi: a `middle=` for `branch.operate`, whose calls take the branch's own action path."""
+"""The lionagi adapter: a `middle=` for `branch.operate` that runs calls through `branch.act`."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -25,13 +25,17 @@ with needs("lionagi"):
     from lionagi.protocols.messages import ActionResponse, Instruction
 
 __all__ = ["LndlMiddle"]
-# `operate` adds these to the response model, and would run any request that an answer held.
+# lionagi's `operate` adds these fields to the response model, and runs any tool calls in them.
+# They are hidden from the model, so that an answer can't trigger a call.
 _ACTION_FIELDS = ("action_required", "action_requests", "action_responses", "action_strategy")
 _Hidden = Annotated[None, SkipJsonSchema()]
 
 
 class LndlMiddle:
-    """`await branch.operate(instruction=…, actions=True, middle=LndlMiddle())`."""
+    """Makes lionagi's `operate` use LNDL for its tool calls and its answer.
+
+    Use it as `await branch.operate(instruction=…, actions=True, middle=LndlMiddle())`.
+    """
 
     def __init__(
         self, policy: Policy | str = DEFAULT, *, finish_reasons: Iterable[str] = ()
@@ -88,7 +92,7 @@ class LndlMiddle:
 
 
 def _without_reported_results(branch: Any, keys: Iterable[Any]) -> list[Any]:
-    """Drops the results that our own messages report, which lionagi would add a second time."""
+    """Drops lionagi's copies of tool results that our messages hold, so none is sent twice."""
     kept, are_reported = [], False
     for key in reversed(list(keys)):
         if isinstance(message := branch.messages[key], Instruction):
@@ -126,7 +130,7 @@ def _without_null_descriptions(schema: Any) -> Any:
 def _reply(text: str, raw: Any, reader: ReplyReader) -> Reply:
     try:
         return evolve(Reply(**reader.read(plain(raw))), text=text)
-    except ValueError:  # lionagi also has endpoints of its own shapes, such as command-line agents
+    except ValueError:  # some lionagi endpoints, such as CLI agents, use other response formats
         if isinstance(raw, dict) and raw.get("error"):
             raise
         return Reply(text, truncated=reader.cut(raw))

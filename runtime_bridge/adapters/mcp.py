@@ -1,4 +1,4 @@
-"""An MCP client's tools as a turn's tools."""
+"""Lets a turn list and call the tools of an MCP server, through an MCP client."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -61,7 +61,7 @@ def executor(client: Client | ClientSession) -> Callable[[ActionCall], Awaitable
             raise ToolError("\n".join(texts) or data or "The tool failed, and gave no reason.")
         if data is None:
             return "\n".join(texts)
-        # Servers repeat the data as text: whole, or a block for each item of a list.
+        # Servers also send the structured data as text, in one block or one per item. Drop those.
         copies = set(map(_canonical, [data, value, *(value if isinstance(value, list) else ())]))
         remark = "\n".join(text for text in texts if not _is_among(text, copies))
         return Remarked(value, remark) if remark else value
@@ -73,11 +73,13 @@ def _is_for_the_caller(error: MCPError) -> bool:
     """Whether the error is the server's answer to the call, not a client or transport failure."""
     *_, (frame, _) = walk_tb(error.__traceback__)
     return not (
-        type(error) is not MCPError  # a timeout, a closed connection or a lost session
-        or (error.code == types.CONNECTION_CLOSED and error.__cause__)  # servers use this code too
+        type(error) is not MCPError  # a subclass means a timeout or a lost connection or session
+        # Servers also send this code, but only a client-side failure has a `__cause__`.
+        or (error.code == types.CONNECTION_CLOSED and error.__cause__)
         or error.code in (types.PARSE_ERROR, types.INVALID_REQUEST)  # protocol errors
         or error.message in _HTTP_FAILURES
-        or frame.f_globals.get("__name__", "").startswith("mcp.client.")  # a callback's refusal
+        # An error raised inside the MCP client, as when a client callback refuses a request.
+        or frame.f_globals.get("__name__", "").startswith("mcp.client.")
     )
 
 
@@ -87,7 +89,7 @@ def _is_wrapper(members: Any) -> bool:
 
 
 def _as_executed(tool: types.Tool) -> types.Tool:
-    """Unwraps the tool's output schema as `executor` unwraps results, so chained calls fit it."""
+    """Removes the `{"result": …}` wrapper from the output schema, to match `executor`'s results."""
     schema = tool.output_schema or {}
     if not _is_wrapper(schema.get("properties")):
         return tool

@@ -1,4 +1,4 @@
-"""OpenAI's SDK, and so any server with its chat completions or its Responses API."""
+"""Adapters for OpenAI's SDK. They work with any Chat Completions or Responses API server."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -42,7 +42,7 @@ class OpenAIChat(SdkChat):
         finish_reasons: Iterable[str] = (),
         **options: Any,
     ) -> None:
-        if options.get("stream"):  # or the stream would report no tokens
+        if options.get("stream"):  # a stream reports token usage only if asked to
             options.setdefault("stream_options", {"include_usage": True})
         super().__init__(options | {"model": model}, grammar, grammar_field, finish_reasons)
         self._client = client
@@ -94,7 +94,7 @@ def to_tool_call(call: ActionCall, call_id: str | None = None) -> dict[str, Any]
 
 
 def from_tool_call(tool_call: Any) -> ActionCall:
-    """Takes the SDK's object or a dict. The call's `name` is its id."""
+    """Converts a tool call (SDK object or dict) to an `ActionCall` whose `name` is the call id."""
     fields = plain(tool_call)
     if not (function := fields.get("function")):
         raise ValueError(f"a tool call of type {fields.get('type')!r} has no function")

@@ -39,7 +39,7 @@ _REFUSED = "(The reply was refused. Its text and the cause are in the response's
 
 
 class LndlModel(WrapperModel):
-    """Makes `wrapped` call and answer in LNDL: `Agent(model, output_type=model.output_type)`."""
+    """Wraps a model so that it uses LNDL. Use as `Agent(model, output_type=model.output_type)`."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class LndlModel(WrapperModel):
             if context.partial_output:
                 return None
             earlier, last = _history(context.messages), context.messages[-1]
-            # Under `run_stream`, the history does not hold this response yet.
+            # The last message is this response, except under `run_stream`, which adds it later.
             if isinstance(last, m.ModelResponse):
                 if not played_in(last.metadata):
                     raise UserError("this output_type works only with its LndlModel as the model")
@@ -136,7 +136,7 @@ class LndlModel(WrapperModel):
         settings: ModelSettings | None,
         given: ModelRequestParameters,
     ) -> tuple[Rounds, tuple[list[m.ModelMessage], ModelSettings | None, ModelRequestParameters]]:
-        """The request for the wrapped model, which is shown guidance in place of tools."""
+        """Builds the wrapped model's request, with the tools described in the system prompt."""
         if given.output_mode != "text":
             raise UserError("give the agent this model's own output_type")
         choice = {**(self.wrapped.settings or {}), **(settings or {})}.get("tool_choice")
@@ -170,8 +170,8 @@ class LndlModel(WrapperModel):
             m.ToolCallPart(c.function, exact_numbers.replace_exact(c.arguments, _decimal), identity)
             for identity, c in calls.items()
         ]
-        if not calls:  # a streamed run would take text beside calls for the answer
-            # The text is not escaped, since the output is compiled from it.
+        if not calls:  # with calls, omit the text: a streamed run would treat it as the answer
+            # Pass the reply's text on unchanged, since `output_type` compiles the answer from it.
             parts.append(m.TextPart(reply.text or NO_TEXT))
         metadata = {**(response.metadata or {}), KEY: played, **_identified_texts(response)}
         return replace(response, parts=parts, metadata=metadata)
@@ -234,7 +234,7 @@ def _as_written(response: m.ModelResponse, played: Played) -> m.ModelResponse:
 
 
 def _decimal(number: exact_numbers.ExactFloat) -> float | Decimal:
-    """Returns a `Decimal` if a float would lose digits, since a history stores that as text."""
+    """Returns a `Decimal`, which a history saves as a string, if a float would lose digits."""
     return Decimal(number.digits) if exact_numbers.is_rounded(number.digits) else number
 
 
@@ -285,7 +285,7 @@ def _history(messages: list[m.ModelMessage]) -> list[Played]:
 
 
 def _as_text(messages: list[m.ModelMessage], rounds: Rounds) -> list[m.ModelMessage]:
-    """The history as the model wrote it, with each round's results as one text."""
+    """Restores the model's LNDL replies, and merges each round's results into one user prompt."""
     shown: list[m.ModelMessage] = []
     played = None
     for message in messages:

@@ -67,7 +67,7 @@ class Played(TypedDict):
 class Verdict(NamedTuple):
     #: The round's record, to store. If it has an `error`, send that as the next user message.
     played: Played
-    #: The calls to run, by a new id for each.
+    #: The calls to run, keyed by newly generated tool call ids.
     calls: dict[str, ActionCall]
     #: The answer, if there is neither an error nor a call.
     value: Any
@@ -130,10 +130,10 @@ def _policy_from(settings: Mapping[str, Any]) -> Policy:
 
 
 class Rounds:
-    """Plays the next round of a conversation, given the `earlier` rounds in its history.
+    """Handles the next round of a conversation, given the `earlier` rounds in its history.
 
-    Each of those is the `played` that `read` returned, which is JSON data. Unlike `Turn`, this
-    hands out all of a reply's calls at once.
+    Each earlier round is the JSON data that `read` returned as `Verdict.played`. Unlike `Turn`,
+    this class returns all of a reply's calls at once.
     """
 
     def __init__(

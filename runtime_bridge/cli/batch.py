@@ -81,7 +81,7 @@ def batch(requests: str, results: tuple[str, ...], out: str | None, max_requests
 
 
 def _keep_answers(path: str, unfinished: set[str]) -> None:
-    """Refuses to ask again for what an earlier run has answered, which would be paid for twice."""
+    """Raises if `path` already answers an `unfinished` request, to avoid paying for it twice."""
     if os.path.isfile(path):
         with open(path, "rb") as file:
             for _, _, answer in _lines(file):

@@ -1,4 +1,4 @@
-"""The `lndl-bridge` command, with `prompt` and `serve`."""
+"""The `lndl-bridge` command. Defines `prompt` and `serve`, and loads other subcommands lazily."""
 
 import sys
 
@@ -19,7 +19,7 @@ _MODULES = {"batch": "batch", "compare": "trial", "report": "trial"}
 @click.group(cls=Commands, lazy={name: f"{__package__}.{m}" for name, m in _MODULES.items()})
 @click.version_option(package_name="lndl-compiler")
 def main() -> None:
-    """Put LNDL rounds into an agent loop, and measure whether they pay."""
+    """Put LNDL rounds into an agent loop, and measure whether they save requests and tokens."""
 
 
 @main.command()
@@ -47,7 +47,7 @@ def prompt(schema: str | None, tools: str | None, policy: str, form: str, chains
     help="The longest message to take.",
 )
 def serve(max_bytes: int) -> None:
-    """Answer JSON-RPC 2.0 on standard input and output, a message a line."""
+    """Serve JSON-RPC 2.0 on standard input and output, with one message per line."""
     from .. import rpc  # imported late, since building its validators slows every start
 
     rpc.serve(sys.stdin.buffer, sys.stdout.buffer, max_bytes)

@@ -92,7 +92,7 @@ _CHAIN_GROUPS = {"all": "All tasks", "accepted": "Tasks accepted in both arms"}
 )
 @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
 def report(rows: str, readings: str | None, baseline: str | None, style: str) -> None:
-    """Compare the two arms of a trial. The text is Markdown."""
+    """Compare a trial's two setups (arms). `--format text` prints Markdown."""
     with as_input_error():
         read = read_lines(Reading, readings) if readings else []
         figures = analyse_trial(read_lines(Row, rows), read, baseline)
@@ -163,7 +163,7 @@ def read_toml(path: str) -> dict[str, Any]:
 
 
 def read_lines(kind: type[T], path: str) -> list[T]:
-    """Reads a JSON Lines file of rows or readings, skipping rows that were left half written."""
+    """Reads a JSON Lines file of `Row`s or `Reading`s. A half-written `Row` is skipped."""
     records = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():

@@ -127,7 +127,7 @@ def _value_rules(contract: Contract, tools_take_text: bool) -> list[str]:
     if contract.policy.form == "tags":
         return [f"{_TAGS} {prompt.EXACT_TEXT}", _TAGS_OUT, *[_TAG_AS_ARGUMENT] * tools_take_text]
     if holds_list(contract.passes.target.shape):
-        # A list answer may be cut off, and only text inside OUT can be continued, so put it there.
+        # Ask for text inside OUT, not in tags: a long list may be cut, and only OUT can be resumed.
         for_arguments = [f"{prompt.ARGUMENT_IN_TAG} {prompt.EXACT_TEXT}"] * tools_take_text
         return [prompt.COMPACT_OUT, prompt.TEXT_IN_OUT, *for_arguments]
     use = ", or as an argument" if tools_take_text else ""
@@ -165,7 +165,7 @@ def _show_tool(tool: Tool, policy: Policy) -> _ShownTool:
     outline = Outline(tool.parameters)
     tags = [f"<lact r1>{tool.name}({arguments})</lact>" for arguments in outline.arguments()]
     returns = _returns(tool) if policy.chains else []
-    if policy.name == "lndl":  # the host sends the definitions, which lack the result types
+    if policy.name == "lndl":  # the host sends the tool schemas itself, so add only the return type
         return _ShownTool([tool.name, *_indented(returns)] if returns else [], outline)
     first, *rest = tool.description.strip().splitlines() or [tool.name]
     below = _indented(outline.remarks() + returns)
@@ -188,7 +188,7 @@ def _most_calls(policy: Policy) -> int:
 
 
 def _how_to_call(policy: Policy) -> list[str]:
-    """Explains calls. Small models copy examples, so it shows several and names no real tool."""
+    """Explains how to call tools. Small models copy examples, so show several, of no real tool."""
     limit = _most_calls(policy)
     if limit == 1:
         bound = _ONE_CALL

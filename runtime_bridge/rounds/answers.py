@@ -70,7 +70,8 @@ def changed_by_restore(state: State, compiled: Compiled) -> Refused | None:
     """
     result, named = compiled.result, sorted(compiled.resolved.given_in_out)
     lost = [name for name in named if not state.kept[name].is_exact]
-    # Lost types can make a union ambiguous. Any other error is the model's, and is reported as is.
+    # A restored result may have lost its class, which can make a union ambiguous. Any other error
+    # is the model's, and is reported as is.
     if not lost or result.calls or any(e.code != Code.AMBIGUOUS_VALUE for e in errors_in(result)):
         return None
     rebuilt = set(map(digest, values_within(result.value)))

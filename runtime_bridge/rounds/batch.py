@@ -26,7 +26,7 @@ _WENT_WRONG = {
 
 
 class Schedule:
-    """Tracks which calls may run now. A success updates it in place, so chains take linear time.
+    """Tracks which calls may run now. `succeeded` updates it in place, to avoid quadratic time.
 
     After any other change of a call's status, make a new `Schedule`.
     """
@@ -74,7 +74,7 @@ class Schedule:
             end = self._first + 1
         elif is_ordered(policy):
             end = max(self._first_change, self._first + 1)
-        # A terminal call goes last and alone.
+        # A call to one of the `terminal_tools` waits until every call before it has finished.
         return [
             batch[place]
             for place in self._ready[: bisect_left(self._ready, end)]

@@ -43,7 +43,7 @@ def opening_state(
         if earlier and _results_in(earlier[-1]):
             content = f"{earlier.pop()['content']}\n\n{content}"
         content = f"{content}\n\n{_last_round(contract)}" if is_only_round else content
-    elif is_only_round:  # providers differ in the format of a text part, so we add none
+    elif is_only_round:  # content parts vary by provider, so the notice goes in the system prompt
         systems.append(_last_round(contract))
     is_conversation = system is not None or history is not None or not isinstance(content, str)
     state = State(
@@ -143,7 +143,7 @@ def _copied(items: Iterable[Any], noun: str) -> list[Any]:
 
 
 def _system_parts(message: Message, guidance: str) -> list[Any]:
-    """Returns a system message's parts as text. One with extra keys (a cache mark) stays a dict."""
+    """Returns a system message's parts as text. A part with `cache_control` etc. stays a dict."""
     content, parts = message.get("content"), []
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(text := part.get("text") if isinstance(part, dict) else part, str):
@@ -169,7 +169,7 @@ def _last_round(contract: Contract) -> str:
 
 
 def later_instruction(contract: Contract, state: State) -> tuple[str, str]:
-    """Returns the next user message, first with the last reply's error and then without it."""
+    """Returns two versions of the next user message: with the last reply's error, and without."""
     policy, played, number = contract.policy, state.rounds[-1], len(state.rounds) + 1
     report = [batch_text(state.batch)] if state.batch else []
     report += [*_offers(contract, state), *played.notices]

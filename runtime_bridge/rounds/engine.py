@@ -74,7 +74,7 @@ class Engine:
         if state.phase != "ended":
             return
         played = state.rounds[-1]
-        if played.host_failed and state.batch:  # its calls have run, so only the check is repeated
+        if played.host_failed and state.batch:  # the calls have run, so only recheck the answer
             played.outcome, played.error, played.host_failed = "continue", None, False
             self._close(find_answer(self.contract, state, self.context))
         elif played.host_failed:
@@ -106,7 +106,7 @@ class Engine:
         return batched.approval == "asked" or bool(self._missing_hooks(batched))
 
     def _missing_hooks(self, batched: BatchCall) -> list[Hook]:
-        """Returns the hooks that must still allow a call. Empty if it has begun or was held."""
+        """Returns the hooks yet to allow a call: none once the call began or went for approval."""
         hooks = () if batched.approval or batched.begun else self.state.hooks
         return [hook for hook in hooks if hook not in batched.cleared_by]
 
@@ -175,7 +175,7 @@ class Engine:
             self._advance()
 
     def take_results(self, results: Mapping[str, Any]) -> Step:
-        """Records results. An `AbortTurn` or exit is re-raised, and its call stays pending."""
+        """Records results. Re-raises `AbortTurn`, `SystemExit` etc., leaving that call pending."""
         stop, calls = None, self._free(results)
         for batched in calls:
             self.meter.add_calls(len(self.state.rounds), 1)

@@ -160,7 +160,7 @@ def _plan(
         batched.read_only = contract.is_read_only(batched.function)
     batch = in_order_of_need(written)
     ends = any(batched.function in policy.terminal_tools for batched in batch)
-    # Skipping a non-LNDL call could change what later calls or the answer mean, so refuse then.
+    # Refuse the reply if skipping a non-LNDL call could change what later calls or the answer mean.
     is_in_order = policy.sequential or is_ordered(policy)
     needs_every_call = (is_in_order and batch) or (is_batched(policy) and has_out) or ends
     if unrun and (needs_every_call or not (batch or has_out)):

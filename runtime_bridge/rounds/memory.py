@@ -18,8 +18,8 @@ _OWN_VALUE = {"compact": "in `OUT`, or in an `<lvar>` if it is long", "tags": "i
 class HostValues(Mapping[str, HostValue]):
     """The notes and results that a reply can name, by alias or `note.key`, decoded on demand.
 
-    `are_earlier` is true while a reply is judged, when every value comes from an earlier round.
-    Once it is accepted, the values include its own results, which replace older ones.
+    `are_earlier` is true while a reply is being checked, as all values are from earlier rounds.
+    Once the reply is accepted, its calls' results are added, and replace any of the same name.
     """
 
     def __init__(self, state: State, policy: Policy, *, are_earlier: bool) -> None:

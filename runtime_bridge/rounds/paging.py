@@ -10,7 +10,8 @@ from lndl_compiler.internal import DataForm, exact_numbers, key_text
 from .state import Part
 
 _FORM = DataForm()
-#: The compact form rarely shrinks JSON by more than this factor, so longer JSON is not tried.
+#: The compact form rarely shrinks JSON more than this, so JSON over this many pages long is split
+#: without first checking whether its compact form fits on one page.
 _MOST_SAVING = 8
 _DEEPEST = 8
 _LONGEST_KEY = 80
@@ -23,7 +24,7 @@ class _TooLong(Exception):
 def parts_of(pieces: Iterable[Any], limit: int, most: int = 0) -> tuple[list[Part], bool]:
     """Splits text and JSON data into parts of at most `limit` characters.
 
-    Returns `(parts, is_all)`. Over `most` characters in all, only the first part is returned.
+    Returns `(parts, is_all)`. If the total exceeds `most` characters, only the first part is kept.
 
     >>> parts, _ = parts_of([[{"id": n, "sku": "ink"} for n in range(5)]], 42, 1000)
     >>> [(part.extent, part.text) for part in parts][1]

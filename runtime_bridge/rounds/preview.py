@@ -21,7 +21,8 @@ class Preview:
             # The target's validators are left for the finished reply.
             parsed = passes.read(text, truncated, has_draft=bool(draft))
             compiled = passes.assemble(parsed, known, validates=False, draft=draft)
-            self._may_abandon &= not draft_to_keep(compiled, draft)  # read on: EDIT can fix a draft
+            # Don't stop the stream early if the reply leaves a draft that an EDIT can fix.
+            self._may_abandon &= not draft_to_keep(compiled, draft)
             return compiled.result
 
         items = Items(passes, context, draft) if with_items else None

@@ -1,4 +1,4 @@
-"""Refuses repeated calls: an old call that the model only quotes, and a round in a loop."""
+"""Refuses an old call that the model only quotes, and a batch of calls that it keeps repeating."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -79,7 +79,7 @@ def in_a_loop(contract: Contract, batch: list[BatchCall], made: str, past: Past)
 def recalled(
     contract: Contract, compiled: Compiled, batch: list[BatchCall], known: HostValues, past: Past
 ) -> Refused | None:
-    """Refuses a call that already ran, if the reply's prose may just be quoting it as a report."""
+    """Refuses a repeat of a call with side effects amid prose, which may only be describing it."""
     changes = {batched.alias: batched for batched in batch if not batched.read_only}
     if not (changes and compiled.parsed.has_calls_in_prose):
         return None

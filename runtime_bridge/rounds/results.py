@@ -106,7 +106,7 @@ async def adrained(result: AsyncIterator[Any], is_over: Callable[[], bool]) -> l
 
 
 def as_text(value: Any) -> str:
-    """Returns text as is, and anything else as JSON. It avoids `str`, which could leak secrets."""
+    """Returns text as is, and anything else as JSON, since an object's `str` could leak secrets."""
     if type(value) is int and value.bit_length() < 64:
         return str(value)
     data = as_data(value)
@@ -147,7 +147,7 @@ def _shown(value: Any, within: tuple[int, ...] = ()) -> Any:
         if isinstance(value, os.PathLike):
             return os.fsdecode(value)
         return str(value) if isinstance(value, Fraction) else to_jsonable_python(value)
-    except Exception:  # a type that has no data, or a serializer that failed
+    except Exception:  # the type can't be serialized, or its serializer raised
         return _type_name(value)
 
 
@@ -174,7 +174,7 @@ def _words_for(value: Any) -> str | None:
 
 
 def _model_shown(model: Any, shown: Callable[[Any], Any]) -> Any:
-    """Serializes a pydantic model, with placeholder text for the values that `_words_for` names."""
+    """Serializes a pydantic model, with placeholder text for values like secrets or binary."""
     dump = partial(type(model).__pydantic_serializer__.to_python, model, warnings=False)
     if (odd := _odd_places(fields := dump())) is True:
         return shown(fields)
@@ -228,7 +228,7 @@ def store(value: Any) -> Stored:
     with suppress(Exception):
         if exact_numbers.is_json(value):
             return Stored(encoded=exact_numbers.exact_json(value, _encode))
-        # Store the data that a chained call would get, so that a restore changes no argument.
+        # Store the value as a chained call receives it, so a restored turn passes the same data.
         data = passed(value, ())
         return Stored(
             encoded=exact_numbers.exact_json(fitted(data)),

@@ -61,7 +61,7 @@ def review(contract: Contract, batched: BatchCall, *, is_early: bool = False) ->
 
 
 def review_once(contract: Contract, batched: BatchCall, is_waiting: bool) -> None:
-    """Reviews a pending call unless that is done already. A validation error is not raised here.
+    """Runs `review` on a pending call, unless its result is up to date. Swallows validation errors.
 
     If it `is_waiting` for approval, its arguments don't change: a person may be looking at them.
     """
@@ -80,7 +80,7 @@ def review_once(contract: Contract, batched: BatchCall, is_waiting: bool) -> Non
 
 
 def edit(contract: Contract, batched: BatchCall, arguments: Mapping[str, Any]) -> None:
-    """Gives a call an approver's arguments. If they don't fit, raises and changes nothing."""
+    """Applies an approver's edit to a call's arguments. If invalid, raises and changes nothing."""
     shown, written = batched.reviewed or {}, batched.call.arguments
     kept = {n: shown[n] for n, value in arguments.items() if n in shown and _is(shown[n], value)}
     edited = batched.model_copy(update={"reviewed": kept})
@@ -195,7 +195,7 @@ def _value(argument: ReviewedArgument) -> Any:
         return _data(argument)
     (value,) = argument.original
     with suppress(Exception):
-        if value == (twin := deepcopy(value)):  # the copy of a sentinel is not that sentinel
+        if value == (twin := deepcopy(value)):  # a sentinel is unequal to its copy, so isn't copied
             return twin
     return value
 

@@ -90,7 +90,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 
 
 def _has_its_calls(contract: Contract, state: State) -> bool:
-    """Whether the saved reply declares every call whose arguments are yet to be filled in."""
+    """Whether the saved calls have valid arguments, and the reply declares any that lack them."""
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
     calls = parsed_reply_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)
@@ -100,16 +100,16 @@ def _has_its_calls(contract: Contract, state: State) -> bool:
 
 
 def _migrate_cuts(fields: dict[str, Any]) -> None:
-    """Converts a cut result's `length`, which versions 1 and 2 saved, to an `extent`."""
-    with suppress(KeyError, TypeError, AttributeError):  # `load` reports a damaged turn
+    """Upgrades versions 1 and 2: a truncated result's `length` becomes an `extent`."""
+    with suppress(KeyError, TypeError, AttributeError):  # `load` reports malformed data later
         for call in fields["state"]["batch"] if fields["version"] < 3 else ():
             if (length := call.pop("length", 0)) > len(call["shown"]):
                 call["extent"] = f"characters 1-{len(call['shown'])} of {length}"
 
 
 def _migrate_hooks(fields: dict[str, Any]) -> None:
-    """Converts version 3, whose only hook, `needs_approval`, marked cleared calls "needless"."""
-    with suppress(KeyError, TypeError, AttributeError):  # `load` reports a damaged turn
+    """Upgrades version 3, which had one hook: `approval="needless"` becomes `cleared_by`."""
+    with suppress(KeyError, TypeError, AttributeError):  # `load` reports malformed data later
         if fields["version"] == 3:
             state = fields["state"]
             state["hooks"] = ["needs_approval"] if state.pop("asks_approval", False) else []

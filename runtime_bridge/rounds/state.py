@@ -96,7 +96,7 @@ class ReviewedArgument(Record):
     fingerprint: str | None = None
     #: Whether the tool's validators have run, so that this is exactly the value that the tool gets.
     is_validated: bool = False
-    #: The Python value, in a list so that it may be None. It is not saved, so a restore has [].
+    #: `[value]`, since the Python value may be None. It is not saved, so it is [] after a restore.
     original: list[Any] = Field(default_factory=list, exclude=True)
 
 
@@ -136,7 +136,7 @@ class BatchCall(Record):
     shown: str = ""
     #: Which part of the result `shown` is, such as "rows 1-300 of 2000". Empty for a whole result.
     extent: str = ""
-    #: If more parts follow `shown`: the name of their result, and the number of this part.
+    #: The result's name, if it has more parts to page through. `part` is the number of `shown`.
     part_of: str | None = None
     part: int = 1
     result: Stored | None = None
@@ -167,7 +167,7 @@ class BatchCall(Record):
 
 
 class Round(Record):
-    #: The user message that this round answered, without any repair error.
+    #: The user message that this round answered, minus any error text about the previous reply.
     asked: Content
     reply: str
     #: The label that OpenAI's Responses API gave the reply, and wants back in later requests.
@@ -181,7 +181,7 @@ class Round(Record):
     notices: list[str] = Field(default_factory=list)
     #: The diagnostic codes of the small mistakes that the compiler corrected by itself.
     repairs: list[str] = Field(default_factory=list)
-    #: Whether a host failure, not the model, ended the turn here. A restored turn then resumes.
+    #: Whether a failure in the host ended the turn in this round. Restoring the turn retries it.
     host_failed: bool = False
     #: Whether the reply added to a cut answer, so that the round doesn't count as a repair.
     is_progress: bool = False
@@ -193,7 +193,7 @@ class Round(Record):
     abandoned: bool = False
     #: The calls that began and never gave a result.
     interrupted: list[BatchCall] = Field(default_factory=list)
-    #: The kept prose joined to this reply, if the reply continued one that was cut.
+    #: If this reply continues a prose answer that was cut off, the two texts joined together.
     joined_reply: str | None = None
     #: The parsed reply, so that each wave of a chain need not parse it again. It is not saved.
     parsed: Any = Field(default=None, exclude=True)
@@ -202,7 +202,7 @@ class Round(Record):
 class State(Record):
     phase: Phase = "instruction"
     instruction: Content
-    #: `instruction` as the history will show it: without the error text, which is sent only once.
+    #: `instruction` as later requests will show it, without the error about the previous reply.
     instruction_later: Content
     system: Content = ""
     #: The messages before this turn. None if the host gave nothing but a text instruction.
@@ -217,7 +217,7 @@ class State(Record):
     draft: SavedDraft = None
     #: The text of a prose answer that was cut off, for the next reply to continue.
     cut_prose: str = ""
-    #: The hooks that `run` was ever given for this turn. A call needs each one's OK, or approval.
+    #: Every hook passed to `run` in this turn. A call runs only if all allow it, or it is approved.
     hooks: list[Hook] = Field(default_factory=list)
     #: A hash of the answer, so that a restore can check that it rebuilt the same one.
     answer_digest: str | None = None

@@ -37,13 +37,13 @@ class TurnOptions(TypedDict, total=False):
 class Turn(Generic[T]):
     """One instruction and the rounds that answer it. The host sends requests and runs calls.
 
-    `instruction` is text or a list of content parts. `system` goes before the guidance in the one
-    system message, `history` comes before the instruction, `kept` holds the results that earlier
-    turns left, and `context` reaches the validators.
+    `instruction` is text or a list of content parts. The one system message holds `system`, then
+    the LNDL prompt. `history` comes before the instruction, `kept` holds the results that earlier
+    turns left, and `context` is passed to the validators.
 
     Each `receive_…`, `deny` and `stop` returns the next step: `RunCalls`; `Continue` or `Retry`
-    (ask again); or `Success`, `Exhausted` or `Failed` (the end). A call out of order raises
-    `RuntimeError`. A bad reply never raises.
+    (ask again); or `Success`, `Exhausted` or `Failed` (the end). Calling a method out of order
+    raises `RuntimeError`. A bad reply never raises.
 
     >>> turn = Turn("How many?", tools=[{"name": "count"}])
     >>> turn.next_instruction()
@@ -138,15 +138,15 @@ class Turn(Generic[T]):
         target: Any = None,
         context: Any = None,
     ) -> "Turn[Any]":
-        """Go on from `save()`. Pass Python tools, a Python target and the context again, as JSON
-        can't hold them. A damaged record, or an unknown version or policy, is a `ValueError`."""
+        """Restore a turn from `save()`. Pass Python tools, a Python target and the context again:
+        JSON can't hold them. Damaged data, or an unknown version or policy, is a `ValueError`."""
         turn = cls._as_saved(saved, tools, target, context)
         turn._engine.give_up_begun()
         return turn
 
     @property
     def state(self) -> Phase | Literal["approval"]:
-        """What comes next: "instruction", "reply", "approval", "results", or none once "ended"."""
+        """What the turn awaits ("instruction", "reply", "approval" or "results"), or "ended"."""
         return "approval" if self._engine.held() else self._engine.state.phase
 
     @property
@@ -171,9 +171,10 @@ class Turn(Generic[T]):
 
     @property
     def pending(self) -> tuple[ActionCall, ...]:
-        """The calls to run now or, in the "approval" state, to approve or deny. More may follow.
+        """The calls to run now or, in the "approval" state, to approve or deny.
 
-        A call awaiting approval shows its defaults, and for a Python tool the validated values.
+        More calls may become pending once these finish. A call awaiting approval has its default
+        arguments filled in and, for a Python tool, its arguments validated.
         """
         if held := self._engine.held():
             return tuple(map(review.as_reviewed, held))
@@ -204,7 +205,7 @@ class Turn(Generic[T]):
     def next_instruction(self) -> Any:
         """Returns the next user message's content, and counts a request. Call again to resend.
 
-        It is a str, unless it is the turn's own instruction and that was given as parts.
+        The content is a str, except for a first instruction that was given as a list of parts.
         """
         self._engine.ask()
         return deepcopy(self._engine.state.instruction)
@@ -217,7 +218,7 @@ class Turn(Generic[T]):
         return self._step(self._engine.take_reply(reply))
 
     def begin(self, *aliases: str) -> None:
-        """Mark these pending calls (by default, all) as started. Then save, and run them.
+        """Mark pending calls (by default, all) as started. You then save the turn and run them.
 
         A turn restored from that save does not run them again, unless they are read-only.
         """
@@ -235,7 +236,7 @@ class Turn(Generic[T]):
         self._engine.hold(aliases)
 
     def approve(self, name: str, arguments: Mapping[str, Any] | None = None) -> Step:
-        """Let a pending call run, with `arguments` in place of all of its own if they are given.
+        """Let a pending call run. If `arguments` is given, it replaces all the call's arguments.
 
         The model is told of such a change. Arguments that don't fit the tool are a `ValueError`.
         An argument left as it was shown in `pending` is not validated again.
@@ -243,11 +244,11 @@ class Turn(Generic[T]):
         return self._step(self._engine.approve(name, arguments))
 
     def deny(self, alias: str, reason: str = "The host does not allow this call.") -> Step:
-        """Decline to run a pending call. In an ordered batch, later side effects are skipped."""
+        """Decline a pending call. The "agent" policy then skips later calls with side effects."""
         return self._step(self._engine.deny(alias, str(reason)))
 
     def stop(self, reason: str = "The host stopped the batch.") -> Step:
-        """Run no more of this round's calls. The model is told which were skipped, and `reason`."""
+        """Skip the rest of this round's calls. The model is told which were skipped, and why."""
         return self._step(self._engine.stop(str(reason)))
 
     def outcome(self) -> Outcome[T]:

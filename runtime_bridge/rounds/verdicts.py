@@ -38,7 +38,7 @@ class Refused:
     draft: Draft | None = None
     #: The text of a prose answer that was cut off, for the next reply to continue.
     cut_prose: str = ""
-    #: Whether this only asks the model to confirm its reply. If it repeats it, that is accepted.
+    #: Whether the refusal only asks for confirmation. The same reply, sent again, is accepted.
     is_question: bool = False
 
     @classmethod
@@ -52,7 +52,7 @@ class Refused:
         result, draft = compiled.result, draft_to_keep(compiled, earlier)
         if draft is None:
             whole = "\nWrite the whole answer again, with every value." if result.draft else ""
-            # The draft of a short table is still kept, so that a rewrite can't drop its rows.
+            # Keep a draft that has list items anyway, to check that the rewrite drops none of them.
             has_items = result.draft and result.draft.size > len(result.draft.data)
             return evolve(self, error=self.error + whole, draft=result.draft if has_items else None)
         if draft is earlier:

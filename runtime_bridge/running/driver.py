@@ -115,10 +115,10 @@ class Driver:
 
     def steps(self) -> Waits:
         turn, engine = self.turn, self.turn._engine
-        engine.give_up_begun()  # a turn that was cancelled may be passed again
+        engine.give_up_begun()  # a cancelled turn may be resumed here, with calls left unfinished
         while engine.interrupted:
             yield from self._emit("interrupted", time.time(), call=engine.interrupted.pop(0))
-        # A turn may have been saved after a result came, but before the guard saw it.
+        # A turn may have been saved after a result came, but before the host's `guard` hook saw it.
         if latest := turn._latest_result():
             yield from self._guard(*latest)
         while turn.state != "ended":
@@ -166,7 +166,7 @@ class Driver:
         if self._is_saved:
             return
         self._deadline = time.monotonic() + _FINISH_SECONDS
-        with suppress(Exception):  # the hook may be what failed
+        with suppress(Exception):  # a failed checkpoint write may be what ended the turn
             if self._saving:  # wait for the earlier write, or it could overwrite the newer one
                 yield from self._wait(self._saving)
         with suppress(Exception):
@@ -327,7 +327,7 @@ class Driver:
             yield from self._next_result()
 
     def _ask(self, hook: Hook, batched: BatchCall) -> Waits:
-        """Calls a hook on a reviewed call, and returns its objection, if any."""
+        """Shows a call to the `deny` or `needs_approval` hook, and returns any objection."""
         if (function := getattr(self.host, hook)) is None:
             return None
         batched.cleared_by = [each for each in batched.cleared_by if each != hook]
@@ -336,7 +336,7 @@ class Driver:
         return verdict
 
     def _clear_later_calls(self) -> Waits:
-        """Asks `needs_approval` about the round's later calls, as a resumed run may lack the hook.
+        """Asks `needs_approval` about later calls before pausing: the resumed run may not have it.
 
         `deny` is never asked early, since its answer may depend on what earlier calls have done.
         """
@@ -363,12 +363,12 @@ class Driver:
             return True
 
         self._check_time()
-        # Validate on the tools' shared thread: a validator may use their thread-bound connection.
+        # Validate on the tools' thread: a validator may use a connection that works only there.
         future = self.workers.start(validate, here=self._runs_here, shared=True)
         return (yield from self._wait(future))
 
     def _runner(self, batched: BatchCall) -> Callable[[], Any]:
-        """Returns a function that runs the call, after any of its validators that have not run."""
+        """Returns a function that validates any arguments not yet validated, then runs the call."""
         contract = self.turn._contract
         if self.host.execute and not contract.tools[batched.function].caller:
             return partial(self.host.execute, review.as_it_runs(batched))

@@ -184,7 +184,7 @@ async def _wait(awaited: list[futures.Future[Any]], timeout: float, until: str) 
     try:
         await asyncio.wait(wrappers, timeout=timeout, return_when=until)
     finally:
-        # Cancelling a wrapper doesn't stop the work. It avoids a callback into a closed event loop.
+        # Cancel the wrappers so that none calls back into a closed event loop. The work goes on.
         for wrapper in wrappers:
             wrapper.cancel()
 

@@ -17,7 +17,7 @@ class Wanted(NamedTuple):
 
 class ChatApi:
     def wanted(self, body: Json) -> Wanted | None:
-        """None unless the request asks for one schema, and offers no other tool."""
+        """Returns the one schema that the request asks for. None if it has none, or other tools."""
         form, tools, choice = self._format(body), body.get("tools"), body.get("tool_choice")
         if not tools:
             described = form.get("json_schema", form) if form.get("type") == "json_schema" else {}
@@ -54,7 +54,7 @@ class ChatApi:
         return _without_format(body) | {"messages": [first, *rest, *rounds]}
 
     def answer(self, body: Json, response: Json, text: str, call: Json | None) -> Json:
-        """`response` as if the model had written `text`, or had made `call` with it."""
+        """Rewrites `response` to hold `text`: as its content, or as the arguments of `call`."""
         choice = response["choices"][0]
         kept = {
             k: v for k, v in choice["message"].items() if k not in ("annotations", "tool_calls")
@@ -110,7 +110,7 @@ class ResponsesApi(ChatApi):
         return _with_output(body, response, output)
 
 
-#: By a request's path, less any `/v1`.
+#: The supported APIs, keyed by the request's URL path without its `/v1` prefix.
 APIS = {"/chat/completions": ChatApi(), "/responses": ResponsesApi()}
 
 
@@ -123,7 +123,7 @@ def _joined(own: str | None, guidance: str) -> str:
 
 
 def _with_output(body: Json, response: Json, output: list[Json]) -> Json:
-    """A response repeats its request's settings, so the caller's own are put back."""
+    """Returns `response` with `output`, echoing the caller's settings instead of those we sent."""
     settings = {key: body[key] for key in _FORMAT_FIELDS if key in body}
     fields = {key: value for key, value in response.items() if key != "output_text"}
     return fields | settings | {"instructions": body.get("instructions"), "output": output}

@@ -40,7 +40,7 @@ class Progress(NamedTuple):
 def progress_of(
     request: Json, results_for: Callable[[str], Sequence[Logged]], max_requests: int
 ) -> Progress:
-    """Raises `ValueError` if the request's results are repeated or out of order."""
+    """Replays a request's results to find its next step. Raises if one is repeated or misplaced."""
     own_id, meter, job = request["custom_id"], Meter(), None
     with suppress(NotTakenError):
         job = Job(request["url"], request["body"], max_requests)
@@ -51,7 +51,7 @@ def progress_of(
         _check_order(latest, logged, job)
         body = _answer_in(logged[-1].result, job) if logged else None
         if body is None and job and not job.fall_back_reason and _is_rejected(logged):
-            job.fall_back("the server rejected our request")  # as when it outgrows the context
+            job.fall_back("the server rejected our request")  # it may exceed the context window
             continue
         if body is None:
             # A request that expired or was cancelled has no response, and is no reason to give up.
@@ -59,7 +59,7 @@ def progress_of(
                 return Progress("going on", sent, meter.read())
             return Progress("given up", logged[-1].result | {"custom_id": own_id}, meter.read())
         meter.requests, is_whole = meter.requests + 1, True
-        with suppress(ValueError):  # an embedding, say, holds no reply
+        with suppress(ValueError):  # some responses, such as embeddings, hold no reply
             meter.add_usage(reply := read_reply(body))
             is_whole = not (reply.truncated or reply.refusal)
         latest = logged[-1]
@@ -96,7 +96,7 @@ def _status(result: Json) -> str | None:
 
 
 def _inner_request(request: Json, job: Job) -> Json:
-    """The id starts as the user's does, for people to read, and is at most 64 characters long."""
+    """Builds the job's next request. Its id is the user's plus a hash, within 64 characters."""
     digest = hashlib.sha256(json.dumps([request["custom_id"], job.fingerprint]).encode())
     identity = f"{request['custom_id'][:36]}{ID_MARK}{digest.hexdigest()[:20]}"
     return request | {"custom_id": identity, "body": job.request}

@@ -1,4 +1,4 @@
-"""One request for structured output, played as a turn of one or more requests in LNDL."""
+"""Answers one structured-output request by running an LNDL turn of one or more requests."""
 
 import hashlib
 import json
@@ -20,12 +20,12 @@ from .apis import APIS, ChatApi, Json, ResponsesApi, Wanted
 MAX_REQUESTS = 10
 #: A request that sets one of these is sent unchanged, not translated to LNDL.
 _LEFT_ALONE = {
-    # They describe or steer the very tokens of the JSON.
+    # These options report on or control the output tokens, which would be LNDL and not JSON.
     *("stream", "stop", "logprobs", "top_logprobs", "logit_bias", "prediction", "audio"),
-    # They offer tools, or keep the conversation on the server.
+    # These options offer tools, or keep the conversation on the server.
     *("functions", "web_search_options", "store", "previous_response_id", "conversation"),
     *("prompt", "background", "context_management"),
-    # They are how vLLM, llama.cpp and SGLang constrain or continue a reply.
+    # vLLM, llama.cpp and SGLang use these options to constrain or continue a reply.
     *("grammar", "json_schema", "structured_outputs", "regex", "ebnf", "continue_final_message"),
     *("guided_json", "guided_regex", "guided_choice", "guided_grammar", "stop_token_ids"),
 }
@@ -33,11 +33,13 @@ Ending = Literal["answered", "refused", "fell_back", "failed"]
 
 
 class NotTakenError(Exception):
-    """The request is to be sent as it is. The one argument says why."""
+    """The request can't be translated to LNDL, so it is sent unchanged. The message says why."""
 
 
 class Job:
-    """Send `request` and pass its response to `receive`, until that returns the caller's response.
+    """Answers one structured-output request through one or more LNDL requests.
+
+    Send `request` and pass each response to `receive`, until `receive` returns the final response.
 
     The same responses always lead to the same requests, so a job can be replayed from files.
     """
@@ -72,7 +74,7 @@ class Job:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of all that `request` asks. The guidance is left out, as releases reword it."""
+        """A hash of the request, without the LNDL prompt, whose wording varies between releases."""
         asked = json.dumps([self._body, self._rounds, bool(self.fall_back_reason)], default=str)
         return hashlib.sha256(asked.encode()).hexdigest()
 

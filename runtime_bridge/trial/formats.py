@@ -1,4 +1,5 @@
-"""The trial's files. Users keep them, so each has a version."""
+"""The file formats of a trial, which compares two agent setups. Users keep the files, so each
+format has a version."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""Runs tasks under a pair of profiles."""
+"""Runs a trial's tasks under two profiles (a model, tools and an agent loop), to compare them."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ _TASK_FAULTS = (400, 413, 422)
 
 
 class EndpointError(Exception):
-    """The server or network failed. This is not the loop's fault, so the run is not recorded."""
+    """The server or network failed. That says nothing about the profile, so no run is recorded."""
 
 
 class Arm:
@@ -95,7 +95,7 @@ class Arm:
         return None if error else reply.text, error, meter.read()
 
     def _stop_unless_task_fault(self, failure: BaseException | None) -> None:
-        if type(failure) is LNDLError:  # the reply filled the context
+        if type(failure) is LNDLError:  # e.g. a full context window, which fails only this task
             return
         if failure and getattr(failure, "status_code", None) not in _TASK_FAULTS:
             raise EndpointError(self._hidden(f"{self.profile.name}: {failure}")) from None

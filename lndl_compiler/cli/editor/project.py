@@ -24,7 +24,10 @@ class Checker(NamedTuple):
 
 
 class Project:
-    """`say` shows the user a message. Each is shown once, until a watched file changes."""
+    """Caches settings and compilers for the editor's files, until a file that they use changes.
+
+    `say` shows the user a message. A message is not repeated until such a change.
+    """
 
     def __init__(self, trusted: Iterable[str], say: Callable[[str], None]) -> None:
         folders = (Path(each).expanduser() for each in trusted)
@@ -38,7 +41,7 @@ class Project:
         self._search_path = list(sys.path)
 
     def checker(self, path: Path, text: str, language: str | None) -> Checker | None:
-        """None if the file is not one to lint. The editor's `language` stands in for a suffix."""
+        """Returns the file's checker, or None to skip it. `language` supplies a missing suffix."""
         if not path.suffix or language == "lndl":
             path = path.with_suffix(_SUFFIXES.get(language or "", ""))
         self._watch(folder / "pyproject.toml" for folder in (*path.parents, Path.cwd()))
@@ -56,7 +59,7 @@ class Project:
         return Checker(self._compilers[setup], reader, settings)
 
     def refresh(self) -> bool:
-        """Forgets all that was loaded if any of its files has changed. Returns whether one had."""
+        """Clears cached settings and compilers if a loaded file has changed. True if it did so."""
         if all(_stamp(path) == stamp for path, stamp in self._stamps.items()):
             return False
         self._stamps, self._compilers = {}, {}
@@ -65,11 +68,11 @@ class Project:
         return True
 
     def _allowed(self, settings: Settings) -> Setup:
-        """The setup, less any Python that the user has not allowed to run."""
+        """Returns the setup, without a Python schema or tools from an untrusted folder."""
         setup = settings.setup
         for key in ("schema", "tools"):
             if (reference := getattr(setup, key)) and names_python_object(reference):
-                # A module is also looked for in the current folder.
+                # A module name may be imported from the current folder, so that needs trust too.
                 folders = [settings.root, *[Path.cwd()] * (".py:" not in reference)]
                 if not all(map(self._is_trusted, folders)):
                     self._say_once(f"The Python in {settings.root} was not imported{_HOW_TO_TRUST}")
@@ -129,7 +132,7 @@ def _stamp(path: Path) -> object:
 
 
 def _files_in(failure: BaseException | None) -> Iterable[Path]:
-    """The files that a failed import ran or could not parse. Python has dropped their modules."""
+    """Yields the files in a failed import's traceback, since `sys.modules` no longer lists them."""
     while failure:
         yield from (Path(frame.filename) for frame in traceback.extract_tb(failure.__traceback__))
         yield from [Path(failure.filename or "")] if isinstance(failure, SyntaxError) else ()

@@ -85,7 +85,7 @@ class _Server(LanguageServer):
         self.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, f"lndl: {message}"))
 
     def document(self, uri: str) -> TextDocument | None:
-        """The text that the editor has sent. pygls would read a closed file from the disk."""
+        """Returns an open file's text, or None for a closed one, which pygls reads from disk."""
         document = self.workspace.get_text_document(uri)
         return None if document.version is None else document
 
@@ -131,7 +131,7 @@ def _initialize(params: lsp.InitializeParams) -> None:
     options = params.initialization_options
     trusted = options.get("trusted") if isinstance(options, dict) else None
     SERVER.project = Project(map(str, trusted) if isinstance(trusted, list) else (), SERVER.say)
-    with suppress(OSError):  # as if `lndl lint` ran there
+    with suppress(OSError):  # work from the workspace's root, as if `lndl lint` were run in it
         os.chdir(SERVER.workspace.root_path or ".")
     SERVER.watch()
 
@@ -220,7 +220,7 @@ def _colours(params: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
     file, data = SERVER.file(params.text_document.uri), list[int]()
     last_line = last_column = done = 0
     for start, end, kind in sorted(_coloured(file)) if file else ():
-        if file and start >= done:  # a template's branches may give one word several times
+        if file and start >= done:  # each rendering of a template may yield the same word again
             line, column = file.positions.of(start)
             width = file.positions.width(file.text[start:end])
             step = column - last_column * (line == last_line)

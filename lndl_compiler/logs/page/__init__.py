@@ -31,7 +31,7 @@ class Bar(NamedTuple):
     parts: dict[str, int]
     total: int
     remark: str = ""
-    #: How bad it is, for ranking. Zero if it is not to be called the worst.
+    #: The score that bars are ranked by. The page never names a bar that scores 0 as the worst.
     badness: float = 0
 
     @property
@@ -107,7 +107,7 @@ def _code_key(code: str) -> str:
 
 
 def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]:
-    """Counts the records with each code or wrong field, by URL fragment. "" holds the total."""
+    """Counts the records per code and per wrong field. Keys are URL fragments, and "" is all."""
     counts = Counter({"": tally["records"], _code_key(WRONG_ANSWER): _wrong_answers(tally)})
     counts[_code_key(REFUSED)] = tally["refused"]
     for each in tally["codes"]:
@@ -119,7 +119,7 @@ def _counts(tally: dict[str, Any], field_keys: dict[str, str]) -> dict[str, int]
 
 
 def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
-    """Builds a group's bar from all records, or from those with an expected answer if worse."""
+    """Builds a group's bar for all records or those with an expected answer, whichever is worse."""
     parts = {each: tally[each] for each in ("failed", "truncated", "refused")}
     total, score, wrong = tally["records"], tally.get("expected"), _wrong_answers(tally)
     unlabelled = total - score["records"] if score else 0
@@ -136,7 +136,7 @@ def _group_bar(key: str, label: str, name: str, tally: dict[str, Any]) -> Bar:
 
 
 def _headline(counted: dict[str, Any]) -> Bar:
-    """Every known fault. A record that compiles and has no expected answer is left out."""
+    """Builds the overall bar. If it counts wrong answers, it omits compiled, unscored records."""
     bar, score = _group_bar("", "", "", counted), counted.get("expected")
     if not score or "wrong" not in bar.parts:
         return bar

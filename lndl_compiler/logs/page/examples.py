@@ -33,9 +33,9 @@ class Piece(NamedTuple):
     marks: tuple[int, ...] = ()
     #: Whether `text` is a notice in place of omitted text.
     is_gap: bool = False
-    #: The short name of its Pygments token, which is its class on the page.
+    #: The CSS class that colours `text`: the short name of its Pygments token type.
     colour: str = ""
-    #: Whether it is a value that differs from the expected one.
+    #: Whether `text` is a value that differs from the expected one.
     is_wrong: bool = False
 
 
@@ -105,7 +105,7 @@ def _wrong_spans(reply: str, differences: list[Difference], passes: Passes) -> l
     bound = passes.bind(passes.resolve(passes.read(reply), {}))
     places, out = bound.places or Places(passes.target, None), bound.resolved.out
     paths = [each.steps for each in differences[:_MOST_FINDINGS] if each.steps]
-    # A list of the wrong length is not marked whole, which would hide the wrong cells in it.
+    # Don't highlight a whole list of the wrong length if that would hide wrong cells inside it.
     paths = [
         path for path in paths if not any(other[: len(path)] == path != other for other in paths)
     ]
@@ -152,7 +152,7 @@ def _pieces(text: str, findings: list[Diagnostic], wrong: list[Span]) -> list[Pi
 
 
 def _shortened(tokens: list[Any], start: int, end: int, room: int) -> Iterator[Piece]:
-    """The text from `start` to `end` in its colours, less its middle if it is over `room`."""
+    """Yields the highlighted text from `start` to `end`. If over `room`, its middle is omitted."""
     if end - start > room:
         yield from _shortened(tokens, start, start + room // 2, room)
         yield Piece(f"{end - start - room:,} characters left out", is_gap=True)
@@ -170,7 +170,7 @@ def _visible(text: str) -> str:
 class Sample:
     """Keeps the first few examples of each group, code and field, wherever they stand in the log.
 
-    While fewer than `MOST_FOR_PAIRS` are kept, it also keeps one per group for each code and field.
+    Until it holds `MOST_FOR_PAIRS`, it also keeps one of each (group, code) and (group, field).
     """
 
     def __init__(self) -> None:
@@ -183,7 +183,7 @@ class Sample:
         for name in example.wrong_fields:
             if len(self._fields) < MOST_FIELDS:
                 self._fields.add(name)
-        # Failed replies are counted apart, so that they don't crowd out wrong answers.
+        # Failed replies and wrong answers have separate quotas, so neither crowds the other out.
         is_wrong = example.verdict == WRONG_ANSWER
         kinds: list[tuple[object, ...]] = [("code", code, example.is_bad) for code in example.codes]
         kinds += [("field", n, is_wrong) for n in example.wrong_fields if n in self._fields]
