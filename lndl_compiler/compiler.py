@@ -96,7 +96,7 @@ class Compiler(Generic[T]):
         True for a reply that was cut. `context` reaches pydantic's validators. With the `draft` of
         an earlier result, the reply may be an `EDIT` of it.
         """
-        if not isinstance(draft, Draft | None):
+        if draft is not None and not isinstance(draft, Draft):
             raise TypeError("`draft` is a `Result.draft`, or what `Draft.restore` gives")
         passes = self._passes
         parsed = passes.read(reply, as_cut(truncated), has_draft=bool(draft))

@@ -126,7 +126,7 @@ def _declare(
     declared: dict[str, Declaration] = {}
     for node in declarations:
         alias, note = node.alias, note_name(node)
-        if isinstance(node, Lact):
+        if type(node) is Lact:
             program.lacts.append(node)
         else:
             program.lvars.append(node)

@@ -109,12 +109,12 @@ class Passes:
                 parsed = with_its_ending(parsed._replace(problems=()), layout, truncated or True)
                 return with_what_had_ended(parsed._replace(out_is_cut=True), whole)
         classes = self.target.class_names
-        blocks = [normalize(reply, block, classes) for block in readable_blocks(reply, layout)]
-        parsed_blocks, repairs = (
-            [each.parsed() for each in blocks],
-            [r for b in blocks for r in b.repairs],
-        )
-        if blocks and layout.blocks[0].fence is None and "EDIT" in reply:
+        parsed_blocks, repairs = [], []
+        for block in readable_blocks(reply, layout):
+            normalized = normalize(reply, block, classes)
+            parsed_blocks.append(normalized.parsed())
+            repairs += normalized.repairs
+        if parsed_blocks and layout.blocks[0].fence is None and "EDIT" in reply:
             parsed_blocks = without_mentioned_edits(reply, parsed_blocks, has_draft)
         parsed = join(reply, parsed_blocks, self.allow, repairs, has_draft)
         tools = self.toolbox.parameters
@@ -167,7 +167,8 @@ class Passes:
         scope, out, calls = resolved.scope, resolved.out, resolved.calls
         made, problems = self.toolbox.bind(calls.values(), scope) if calls else ({}, [])
         to_run: Collection[str] = calls
-        bound = Bound(resolved, {}, [], made, problems)
+        data: Any = {}
+        ready, places, value = [], None, None
         if out:
             settings = _VALIDATES if validates else _LEAVES_AS_WRITTEN
             binder = Binder(self.target, scope, settings, self.allow, made, context)
@@ -175,17 +176,17 @@ class Passes:
                 data, value = fill_out(binder, out)
             except RecursionError:
                 data, value = {}, binder.errors.too_deep(out.node)
-            # A note from an earlier round may hold a call that is still to run.
-            earlier = [call for name, call in binder.reached.items() if name not in calls]
             places = binder.places if validates and value is NOT_VALIDATED else None
             problems, value = problems + binder.errors.problems, value if validates else None
-            bound = Bound(resolved, data, earlier, made, problems, places, value)
-            to_run = resolved.with_needs(binder.reached)
+            if to_run := binder.reached:
+                # A note from an earlier round may hold a call that is still to run.
+                ready = [call for name, call in binder.reached.items() if name not in calls]
+                to_run = resolved.with_needs(to_run)
         for node in scope.parsed.program.lacts:
             if node.alias in to_run and not calls[node.alias].is_waiting:
                 if (call := made[node.alias]) and calls[node.alias].node is node:
-                    bound.calls.append(call)
-        return bound
+                    ready.append(call)
+        return Bound(resolved, data, ready, made, problems, places, value)
 
     def validate(self, bound: Bound) -> Compiled:
         """Validates the data against the target, and collects the problems from every pass."""
@@ -194,9 +195,11 @@ class Passes:
         problems = [*parsed.problems, *resolved.problems, *bound.problems]
         if bound.places and resolved.out:
             value, failures, failure = validate(bound.places, bound.data, [resolved.out])
-            problems = excused(problems, failures) + list(failures)
+            problems = [*excused(problems, failures), *failures] if failures else problems
             failure = failure or bound.places.host_failure
-        problems = [evolve(p, severity=Severity.ERROR) if p.refuses else p for p in problems]
+        problems = problems and [
+            evolve(p, severity=Severity.ERROR) if p.refuses else p for p in problems
+        ]
         is_ok = not (problems and has_errors(problems))
         if is_ok:  # after an error, declarations may only seem unused, so don't report them
             problems += unused_declarations(resolved)

@@ -188,7 +188,7 @@ class _Names:
         if found is None and self.is_argument:
             name, path = split_name(node)
             found = scope.find(name)
-        if isinstance(found, HostValue):
+        if type(found) is HostValue:
             return [self._given(node, name, found, path)]
         if found is not None:
             self.used.add(found.alias)
@@ -277,11 +277,13 @@ class _Names:
 
 def tagged(form: str, content: object, node: Declaration) -> Value:
     """Makes a `Value` that carries the path or hint from its tag."""
-    if isinstance(node, RLvar) or not (node.model and node.field):
+    if type(node) is RLvar or not ((model := node.model) and (field := node.field)):
         return Value(form, content, node, (), getattr(node, "extra_id", None))
-    if node.model == NOTE:
-        return Value(form, content, node, (), node.field)
-    return Value(form, content, node, (node.model, *node.field.split(".")))
+    if model == NOTE:
+        return Value(form, content, node, (), field)
+    return Value(
+        form, content, node, (model, *field.split(".")) if "." in field else (model, field)
+    )
 
 
 def _result_as_argument(node: Reference) -> Message:

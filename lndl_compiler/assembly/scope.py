@@ -1,7 +1,7 @@
 """The names that a reply can use, and where each came from."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, final
 
 from ..diagnostics import Message, Report, quote
 from ..parsed_reply import ParsedReply
@@ -25,6 +25,7 @@ def note_text(content: str, exact: str) -> str:
     return text
 
 
+@final
 class HostValue(NamedTuple):
     """A result or a note that the host holds."""
 

@@ -54,7 +54,8 @@ def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
 
 def outside_other_fences(prose: Prose, layout: Layout) -> Prose:
     """Drops the prose in non-LNDL fences, where a marker or `user:` is just XML, YAML or a log."""
-    fences = layout.other_fences
+    if not (fences := layout.other_fences):
+        return sorted(prose)
     return sorted(
         (start, end)
         for start, end in prose

@@ -40,7 +40,9 @@ def marks_in(template: str, reply: str, prose: Prose) -> Iterator[re.Match[str]]
     search = pattern(template).finditer
     for start, end in prose:
         # Search one character further, so that a pattern can see whether a tag or a word follows.
-        yield from (found for found in search(reply, start, end + 1) if found.end() <= end)
+        for found in search(reply, start, end + 1):
+            if found.end() <= end:
+                yield found
 
 
 def has_words(reply: str, prose: Prose) -> bool:

@@ -53,7 +53,7 @@ class ValueBuilder(Source):
     def value(self, node: Any, is_table: bool = False) -> Expression:
         if type(node) is not Tree:
             if node.type in ("NAMES", "ROWS"):
-                return self._aliases(node.start_pos, node.end_pos, node.type == "ROWS")
+                return self._aliases(node.value, node.start_pos)
             return self.scalar(node.type, node.value, node.start_pos)
         children: list[Any] = node.children
         start, end = self.offset + children[0].start_pos, self.offset + children[-1].end_pos
@@ -86,15 +86,21 @@ class ValueBuilder(Source):
                 if pattern("$OMISSION").search(comment[0]):
                     self.report(Code.AMBIGUOUS_VALUE, messages.ITEMS_LEFT_OUT, *comment.span())
 
-    def _aliases(self, start: int, end: int, has_rows: bool) -> Group:
-        items: list[Expression]
-        if has_rows:
-            rows = pattern("$NAMES").finditer(self.text, start + 1, end)
-            items = [self._aliases(*row.span(), False) for row in rows]
-        else:
-            names = pattern("$NAME").finditer(self.text, start, end)
-            items = [self._word(name[0], name.start()) for name in names]
-        return Group(items, self.offset + start, self.offset + end)
+    def _aliases(self, written: str, start: int) -> Group:
+        """Builds the nodes of a NAMES or a ROWS token: `[a, b]` or `[[a, b], [c, d]]`."""
+        offset, position = self.offset + start, 0
+        opened = [Group([])]
+        for word in pattern("\\[|\\]|$NAME").findall(written):
+            position = written.index(word, position)
+            if word == "[":
+                opened.append(Group([], offset + position))
+            elif word == "]":
+                (group := opened.pop()).end = offset + position + 1
+                opened[-1].items.append(group)
+            else:
+                opened[-1].items.append(self._word(word, start + position))
+            position += len(word)
+        return group
 
     def _run(self, written: str, start: int, is_table: bool) -> list[Expression]:
         """Returns one `Run` for a LITERALS token, or a node per item if any needs checking."""

@@ -1,7 +1,7 @@
 """The AST. Every node knows its span in the original reply; spans don't count in comparisons."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, final
 
 import attrs
 from attrs import Factory, define
@@ -185,6 +185,7 @@ class Lvar(Node):
     lost_last_break: bool | None = _flag(None)
 
 
+@final
 @define
 class RLvar(Node):
     """`<lvar alias>` or `<lvar hint alias>`; the hint is `extra_id`."""
@@ -199,6 +200,7 @@ class RLvar(Node):
     lost_last_break: bool | None = _flag(None)
 
 
+@final
 @define
 class Lact(Node):
     """`<lact …>`, with any header that an `lvar` can have."""
@@ -222,7 +224,7 @@ def note_key(node: Declaration) -> str | None:
 
 def note_name(node: Declaration) -> str | None:
     """Returns `note.key` if the declaration is a note, or else None."""
-    return None if isinstance(node, RLvar) or node.model != NOTE else f"{NOTE}.{node.field}"
+    return None if type(node) is RLvar or node.model != NOTE else f"{NOTE}.{node.field}"
 
 
 def shortcut_key(node: Declaration) -> str:
