@@ -6,6 +6,7 @@ and reports no errors. as_written.py has the other fast path, for a JSON Schema.
 
 import json
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from ..syntax.exact_numbers import ExactFloat
@@ -73,15 +74,18 @@ def plain_data(
             raise NotPlainError
         shape = without_null(shape)
         if kind is dict and type(shape) is Model:
-            fields, kept = shape.by_name, shape.kept_by_key
             data = data.copy()
             for key, value in data.items():
-                if key not in kept:
-                    raise NotPlainError
-                if type(value) not in kept[key]:
-                    data[key] = read(fields[key].shape, value)
+                if (key, type(value)) not in shape.kept_cells:
+                    if not (field := shape.by_name.get(key)) or field.key != key:
+                        raise NotPlainError
+                    data[key] = read(field.shape, value)
             return data
         if kind is list and type(shape) is Sequence and shape.item and not shape.prefix:
+            if type(row := shape.item) is Model and {dict}.issuperset(map(type, data)):
+                cells = chain.from_iterable(map(dict.values, data))
+                if row.kept_cells.issuperset(zip(chain(*data), map(type, cells), strict=True)):
+                    return list(map(dict.copy, data))
             return [read(shape.item, each) for each in data]
         if kind is dict and type(shape) is Mapping:
             members = {mapping_key(shape.key, k): read(shape.value, v) for k, v in data.items()}

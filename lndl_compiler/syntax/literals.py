@@ -71,7 +71,7 @@ def may_split_a_number(text: str) -> bool:
     return bool(pattern(",(?<=[0-9],)[0-9]{3}").search(text)) and bool(
         "\n" in text
         or pattern(",(?:\\s|(?<=\\s,)|0[0-9]{2})").search(text)
-        or pattern("[\\[(]\\s*+$THOUSANDS(?<=\\.[0-9]{2})").search(text)
+        or pattern("\\[\\s*+$THOUSANDS(?<=\\.[0-9]{2})").search(text)
     )
 
 

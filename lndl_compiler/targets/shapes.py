@@ -112,8 +112,9 @@ class Model(_Shape):
         return named | {field.key: field for field in self.fields}
 
     @cached_property
-    def kept_by_key(self) -> dict[str, frozenset[type]]:
-        return {field.key: field.shape.kept_types for field in self.fields}
+    def kept_cells(self) -> frozenset[tuple[str, type]]:
+        """Each field's key, paired with each of its `kept_types`."""
+        return frozenset((f.key, kind) for f in self.fields for kind in f.shape.kept_types)
 
     @cached_property
     def by_letters(self) -> dict[str, Field | None]:
