@@ -7,7 +7,7 @@ from attrs import frozen
 from ..diagnostics import Diagnostic, Path
 
 
-@frozen
+@frozen(slots=False)  # a frozen class is far quicker to make without slots
 class StreamEvent:
     """An event that a streamed reply gives as its chunks arrive.
 

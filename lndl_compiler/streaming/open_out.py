@@ -5,6 +5,7 @@ text that is not a token of the grammar, it stops.
 """
 
 from functools import cache
+from io import StringIO
 from re import Pattern
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _AT_KEY = f"{_BETWEEN}(?:{_BRACKET}|(?:(?P<key>$KEY_TEXT)|{_HEADER}){_COLON}|{_B
 _AT_VALUE = f"{_BETWEEN}(?:{_BRACKET}|{_QUOTE}|{_BARE})"
 _MAY_END = frozenset("{}<`~")
 _LONGEST_WORD = 4000
+#: A list with more items than this is long: they are bound once, and then set aside.
+SHORT_LIST = 4
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -40,7 +43,7 @@ class Bracket:
     """A list or an object in a streamed OUT, held as its opening bracket and finished members."""
 
     opener: str
-    #: The comma and key, if any, that come before this bracket in the enclosing one.
+    #: The text that comes before this bracket in the enclosing one: any comma, and any key.
     lead: str = ""
     #: Whether this list holds a table's rows. `is_in_row` is set for a row, and anything in one.
     is_table: bool = False
@@ -51,6 +54,21 @@ class Bracket:
     settled: list[object] = Factory(list)
     #: This bracket is, or contains, a list long enough to have items moved to `settled`.
     is_long: bool = False
+
+    def settle(self, items: list[object]) -> None:
+        """Moves a long list's parts, except the last, to `settled`. `items` is their data."""
+        # Keep the last part, so that the next item is not parsed as the list's only item.
+        count = len(self.parts) - 1
+        if len(items) > count and isinstance(first := self.parts[count], str):
+            self.settled += items[:count]
+            self.parts[: count + 1] = [_less_separator(first)]
+
+
+class LongList(NamedTuple):
+    bracket: Bracket
+    #: Where it starts in the text of OUT, and the index of each member that leads to it.
+    offset: int
+    indexes: tuple[int, ...]
 
 
 class EndedItem(NamedTuple):
@@ -64,11 +82,8 @@ class EndedItem(NamedTuple):
 
 
 class OpenOut:
-    #: A list with more parts than this is long: its items are parsed once, and then set aside.
-    SHORT_LIST = 4
-
     def __init__(self) -> None:
-        self.root = Bracket("{")
+        self.root = Bracket("{", "OUT")
         self.open = [self.root]
         #: The quote that opened the string which is being written, and its text so far.
         self.quote, self.pieces = "", list[str]()
@@ -152,46 +167,36 @@ class OpenOut:
     def _is_in_outermost_list(self) -> bool:
         return next((each for each in self.open if each.opener == "["), None) is self.open[-1]
 
-    def closed(self, growing: str) -> tuple[str, dict[int, Bracket]]:
-        """Returns the `OUT` so far with its brackets closed. `growing` replaces an unclosed string.
+    def closed(self, growing: str) -> tuple[str, list[LongList]]:
+        """Returns the `OUT` so far with its brackets closed, and the long lists in it.
 
-        Also returns each `Bracket` that was written, keyed by its offset in that text.
+        `growing` replaces an unclosed string.
         """
         shown = [bracket for bracket in self.open if not bracket.is_in_row] or [self.root]
         has_string = self.quote and len(shown) == len(self.open) and not shown[-1].is_table
         while len(shown) > 1 and not (shown[-1].parts or has_string):
             shown.pop()
-        pieces, lists, length = ["OUT"], {}, len("OUT")
+        text, lists = StringIO(), []
 
-        def write(text: str) -> None:
-            nonlocal length
-            pieces.append(text)
-            length += len(text)
-
-        def begin(bracket: Bracket) -> None:
-            write(bracket.lead)
-            lists[length] = bracket
-            # Add an empty comment so that a long list isn't lexed as one token (a run). The binder
-            # then records the list's position, which is needed to splice its `settled` items in.
-            is_long = bracket.settled or len(bracket.parts) > self.SHORT_LIST
-            write(bracket.opener + " #\n" * bool(is_long and bracket.opener == "["))
-            for part in bracket.parts:
+        def write(bracket: Bracket, indexes: tuple[int, ...], may_be_in_run: bool) -> None:
+            text.write(bracket.lead + bracket.opener)
+            has_many = bracket.opener == "[" and len(bracket.parts) > SHORT_LIST
+            if has_many or bracket.settled:
+                lists.append(LongList(bracket, text.tell() - 1, indexes))
+                # A list inside a run has no node to find it by. A comment keeps it out of a run.
+                text.write(" #\n" * may_be_in_run)
+            unclosed = shown[len(indexes) + 1 :][:1] if bracket in shown else []
+            for index, part in enumerate([*bracket.parts, *unclosed]):
                 if isinstance(part, Bracket):
-                    begin(part)
-                write(_CLOSERS[part.opener] if isinstance(part, Bracket) else part)
+                    write(part, (*indexes, index), may_be_in_run or has_many)
+                else:
+                    text.write(str(part))
+            if has_string and bracket is shown[-1]:
+                text.write(f'{self._lead}"{growing}"')
+            text.write(_CLOSERS[bracket.opener])
 
-        for bracket in shown:
-            begin(bracket)
-        pieces += [f'{self._lead}"{growing}"'] if has_string else []
-        return "".join([*pieces, *(_CLOSERS[each.opener] for each in reversed(shown))]), lists
-
-    def settle(self, bracket: Bracket, items: list[object]) -> None:
-        """Moves a long list's parts, except the last, to `settled`. `items` is their data."""
-        # Keep the last part, so that the next item is not parsed as the list's only item.
-        count, is_long = len(bracket.parts) - 1, len(bracket.parts) > self.SHORT_LIST
-        if (is_long or bracket.settled) and isinstance(first := bracket.parts[count], str):
-            bracket.settled += items[:count]
-            bracket.parts[: count + 1] = [_less_separator(first)]
+        write(self.root, (), False)
+        return text.getvalue(), lists
 
 
 def _less_separator(text: str) -> str:

@@ -78,7 +78,8 @@ class Stream(Generic[T]):
             # Buffer white space: it can't end a tag or OUT, and would be rescanned on every chunk.
             self._held.append(chunk)
         elif not builder.failed:
-            chunk = self._with_held(chunk)
+            if self._held:
+                chunk, self._held = "".join([*self._held, chunk]), []
             if self._follower is None or (self._follower.guesses and self._guessed_wrong(chunk)):
                 self._follow_from_start()
             else:
@@ -86,10 +87,6 @@ class Stream(Generic[T]):
             builder.report_items()
         events, builder.events = builder.events, []
         return events
-
-    def _with_held(self, chunk: str) -> str:
-        held, self._held = self._held, []
-        return "".join([*held, chunk])
 
     def _follow_from_start(self) -> None:
         self._builder.reset()

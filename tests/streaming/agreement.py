@@ -1,6 +1,7 @@
 """What must hold between a stream and `compile`, for any reply in any chunks."""
 
 from lndl_compiler.reply.blocks import find_blocks
+from lndl_compiler.streaming.partial import _GROWING
 from lndl_compiler.syntax.grammar import pattern
 
 
@@ -20,6 +21,7 @@ def check_stream(compiler, reply, sizes, **earlier):
         if event.kind == "reset":
             events.clear()
         assert isinstance(stream.partial, dict | list) or compiler.compile(reply).program.out_block
+        assert _GROWING not in repr(stream.partial)
     result = stream.close()
     assert result == compiler.compile(reply, **earlier)
 

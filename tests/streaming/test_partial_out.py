@@ -2,6 +2,7 @@
 
 import copy
 import json
+import random
 from datetime import date
 from decimal import Decimal
 from typing import Literal
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field
 
 from lndl_compiler import Compiler, dumps
+from lndl_compiler.streaming import open_out, partial
 from tests.streaming.agreement import chunked
 
 
@@ -85,6 +87,13 @@ def test_a_row_appears_as_it_ends(target):
 )
 def test_the_partial_value_shows_nothing_that_the_final_value_would_not_hold(target, reply, seen):
     assert partials(target, reply) == seen
+
+
+def test_a_string_keeps_its_text_so_far_if_a_syntax_error_comes_with_its_end():
+    stream = Compiler().stream()
+    for chunk in ('```lndl\nOUT{terms: ["net-3', '0"a}'):
+        stream.feed(chunk)
+        assert stream.partial == {"terms": ["net-3"]}
 
 
 def test_an_escape_is_never_shown_in_part():
@@ -179,3 +188,42 @@ def test_a_long_table_is_up_to_date_when_it_is_read_now_and_then():
     for count in range(1, 201):
         stream.feed(f'["{"x" * 500}"],')
         assert len(stream.partial["items"]) == count
+
+
+HEADERS = [
+    *["Item.name", "Item.count"] * 6,
+    *("Order.items.name", "Order.items.0.count", "Order.items.9.name", "Order.items", "Item.none"),
+    *("Order.tags", "Order.tags", "Order.shop", "Order.best.name", "name", "count", "tags"),
+]
+BODIES = [*["lamp", "2"] * 8, "", "...", "null", "[a, b, c, d, e, f]", '[{"name": "x"}]', "a\nb"]
+MEMBERS = [*['{name:"a",count:2}', '{name:"b"}'] * 6, "{name:n}", '["c",3]', '"d"', "4", "null"]
+
+
+def many_tags(rng):
+    headers = rng.sample(HEADERS, rng.choice([2, 4, 20]))
+    tags = (f"<lvar {rng.choice(headers)} a{n}>{rng.choice(BODIES)}</lvar>\n" for n in range(16))
+    return "".join(tags)
+
+
+def many_items(rng):
+    def listed(members):
+        return f"[{','.join(rng.choices(members, k=rng.choice([2, 6, 10])))}]"
+
+    members = rng.sample(MEMBERS, 2)
+    lists = listed([listed(["1", "2"]), "[3]"])
+    return (
+        f"<lvar n>e</lvar>OUT{{more:{{lists:{lists}}},items:{listed(members)},tags:{listed(['7'])}"
+    )
+
+
+@pytest.mark.parametrize("target", [Order, list[Item], None])
+@pytest.mark.parametrize("write", [many_tags, many_items])
+def test_setting_a_long_lists_items_aside_changes_no_partial_value(target, write, monkeypatch):
+    for seed in range(25):
+        rng = random.Random(seed)
+        reply, size = f"```lndl\n{write(rng)}", rng.choice([5, 40, 150])
+        seen = partials(target, reply, size)
+        with monkeypatch.context() as patch:
+            for module in (open_out, partial):
+                patch.setattr(module, "SHORT_LIST", 1000)
+            assert seen == partials(target, reply, size), reply
