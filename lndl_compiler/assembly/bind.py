@@ -159,7 +159,7 @@ class Binder:
             return NO_READING
         try:
             data = run.data if key is None else run.data[key]
-            return short_cuts.plain_data(shape, data, self._read_scalar, self._untyped)
+            return short_cuts.PlainBinder(self._read_scalar, self._untyped).read(shape, data)
         except short_cuts.NotPlainError:
             return NO_READING
 
@@ -186,8 +186,8 @@ class Binder:
     def _read_scalar(self, shape: Scalar, item: Value) -> Any:
         """Converts one value, or returns NO_READING. `needs_binder` must detect the same doubts."""
         form, content = item.form, item.content
-        if growing := self.settings.growing:  # only plain text can be shown while unfinished
-            if not shape.is_plain_text and growing == getattr(content, "value", content):
+        if self.settings.growing and not shape.is_plain_text:  # only text is shown while unfinished
+            if self.settings.growing == getattr(content, "value", content):
                 return NO_READING
         if form is BODY:
             value = NO_READING if doubt_in(shape, item) else from_text(shape, content)

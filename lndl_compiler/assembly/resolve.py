@@ -190,23 +190,24 @@ class _Names:
             found = scope.find(name)
         if type(found) is HostValue:
             return [self._given(node, name, found, path)]
-        if found is not None:
-            self.used.add(found.alias)
-        if scope.parsed.broken and scope.is_broken(name):
-            return [Value(BROKEN, None, found or node)]
-        if found is not None and node.start < found.start and self._is_shadowed(name, found):
-            cause = f"{quote(name)} is used here, and only then declared again."
-            advice = "Give the new one another name, or declare it before it is used."
-            return [self._refused(node, Message(cause, advice), Code.AMBIGUOUS_VALUE)]
+        if found is None:
+            if scope.is_broken(name):
+                return [Value(BROKEN, None, node)]
+            is_note = name.startswith(NOTE_PREFIX) and not self.is_argument
+            return self._missing_note(node) if is_note else [Value(WORD, node.name, node)]
+        self.used.add(found.alias)
+        if scope.given or scope.parsed.broken:
+            if scope.is_broken(name):
+                return [Value(BROKEN, None, found)]
+            if node.start < found.start and self._is_shadowed(name, found):
+                cause = f"{quote(name)} is used here, and only then declared again."
+                advice = "Give the new one another name, or declare it before it is used."
+                return [self._refused(node, Message(cause, advice), Code.AMBIGUOUS_VALUE)]
         if type(found) is Lact:
             return [self._call(node, found, path)]
-        if isinstance(found, _VALUES):
-            if self.is_argument:
-                return [self._text(node, found.exact, found, path)]
-            return [tagged(BODY, found.content, found)]
-        if name.startswith(NOTE_PREFIX) and not self.is_argument:
-            return self._missing_note(node)
-        return [Value(WORD, node.name, node)]
+        if self.is_argument:
+            return [self._text(node, found.exact, found, path)]
+        return [tagged(BODY, found.content, found)]
 
     def _is_shadowed(self, name: str, declared: object) -> bool:
         """Whether an earlier round gave the name another value."""

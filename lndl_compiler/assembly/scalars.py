@@ -46,11 +46,8 @@ def doubt_in(shape: Scalar, item: Value) -> Message | None:
         return _part_of_thousands(shape, str(item.content.text or item.content.value))
     if item.form is not BODY or len(item.content) > _LONGEST_DOUBT:
         return None
-    if (
-        (text := item.content.strip()) in _NULL_TEXTS
-        and _OPTIONAL_TEXT in shape.kinds
-        and not item.is_exact
-    ):
+    text = item.content.strip()
+    if text in _NULL_TEXTS and _OPTIONAL_TEXT in shape.kinds and not item.is_exact:
         return Message(
             f"{quote(text)} could be text, or mean that there is no value.",
             f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',

@@ -7,7 +7,7 @@ and reports no errors. as_written.py has the other fast path, for a JSON Schema.
 import json
 from collections.abc import Callable
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..syntax.exact_numbers import ExactFloat
 from ..syntax.grammar import pattern
@@ -52,24 +52,23 @@ def needs_binder(node: Literal | Run, shape: Shape | None = None) -> bool:
     return has_leading_zero(written)
 
 
-def plain_data(
-    shape: Shape,
-    data: Any,
-    read_scalar: Callable[[Scalar, Value], Any],
-    untyped: Callable[[Value], Any],
-) -> Any:
-    """Binds a run's data to `shape` as a copy, so the AST is unchanged, or raises NotPlainError."""
+class PlainBinder(NamedTuple):
+    """Binds a run's data. It makes a copy, so that the AST stays unchanged."""
 
-    def read(shape: Shape, data: Any) -> Any:
+    read_scalar: Callable[[Scalar, Value], Any]
+    untyped: Callable[[Value], Any]
+
+    def read(self, shape: Shape, data: Any) -> Any:
+        """Returns `data` as `shape` takes it, or raises NotPlainError."""
         kind = type(data)
         if kind in shape.kept_types:
             return data
         if kind is not dict and kind is not list:
             item = Value(LITERAL, node := literal_of(data), node)
             if shape is ANYTHING:
-                return untyped(item) if kind is ExactFloat else data
+                return self.untyped(item) if kind is ExactFloat else data
             if type(shape) is Scalar and (data is not None or takes_null(shape)):
-                if (value := read_scalar(shape, item)) is not NO_READING:
+                if (value := self.read_scalar(shape, item)) is not NO_READING:
                     return value
             raise NotPlainError
         shape = without_null(shape)
@@ -79,22 +78,20 @@ def plain_data(
                 if (key, type(value)) not in shape.kept_cells:
                     if not (field := shape.by_name.get(key)) or field.key != key:
                         raise NotPlainError
-                    data[key] = read(field.shape, value)
+                    data[key] = self.read(field.shape, value)
             return data
         if kind is list and type(shape) is Sequence and shape.item and not shape.prefix:
             if type(row := shape.item) is Model and {dict}.issuperset(map(type, data)):
                 cells = chain.from_iterable(map(dict.values, data))
                 if row.kept_cells.issuperset(zip(chain(*data), map(type, cells), strict=True)):
                     return list(map(dict.copy, data))
-            return [read(shape.item, each) for each in data]
+            return [self.read(shape.item, each) for each in data]
         if kind is dict and type(shape) is Mapping:
-            members = {mapping_key(shape.key, k): read(shape.value, v) for k, v in data.items()}
+            members = {mapping_key(shape.key, k): self.read(shape.value, data[k]) for k in data}
             if len(members) == len(data):  # no keys merged, as "1" and "01" would as numbers
                 return members
         if shape is ANYTHING:
             if kind is list:
-                return [read(shape, each) for each in data]
-            return {key: read(shape, each) for key, each in data.items()}
+                return [self.read(shape, each) for each in data]
+            return {key: self.read(shape, each) for key, each in data.items()}
         raise NotPlainError
-
-    return read(shape, data)

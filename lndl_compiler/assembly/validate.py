@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from attrs import define
+
 from ..diagnostics import Code, Message, Path, Problem, Severity, path_text, printable, quote
 from ..syntax.nodes import Entry, Node
 from ..targets.shapes import Model
@@ -11,7 +13,8 @@ from .actions import ActionCall, collect_actions
 from .value_tree import BODY, GROUP, OBJECT, RUN, Pending, Value, sole
 
 
-class Origin(NamedTuple):
+@define
+class Origin:
     """Where a list or dict came from. Holding `container` keeps its id from being reused."""
 
     container: Any

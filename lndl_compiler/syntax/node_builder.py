@@ -88,19 +88,13 @@ class ValueBuilder(Source):
 
     def _aliases(self, written: str, start: int) -> Group:
         """Builds the nodes of a NAMES or a ROWS token: `[a, b]` or `[[a, b], [c, d]]`."""
-        offset, position = self.offset + start, 0
-        opened = [Group([])]
-        for word in pattern("\\[|\\]|$NAME").findall(written):
-            position = written.index(word, position)
-            if word == "[":
-                opened.append(Group([], offset + position))
-            elif word == "]":
-                (group := opened.pop()).end = offset + position + 1
-                opened[-1].items.append(group)
-            else:
-                opened[-1].items.append(self._word(word, start + position))
-            position += len(word)
-        return group
+        items: list[Expression] = []
+        position, is_rows = 1, "[" in written[1:]
+        for part in pattern("\\[[^\\]]*+\\]" if is_rows else "$SEGMENT").findall(written, 1):
+            position = written.index(part, position)
+            items.append((self._aliases if is_rows else self._word)(part, start + position))
+            position += len(part)
+        return Group(items, self.offset + start, self.offset + start + len(written))
 
     def _run(self, written: str, start: int, is_table: bool) -> list[Expression]:
         """Returns one `Run` for a LITERALS token, or a node per item if any needs checking."""
@@ -240,8 +234,8 @@ class ValueBuilder(Source):
 
     def _word(self, written: str, start: int) -> Expression:
         first = self.offset + start
-        if (folded := written.lower()) in KEYWORDS:
-            return Literal(KEYWORDS[folded], written, first, first + len(written))
+        if written.lower() in KEYWORDS:
+            return Literal(KEYWORDS[written.lower()], written, first, first + len(written))
         if written.isascii() or is_name(written.partition("[")[0]):
             return Reference(written, first, first + len(written))
         return self.mistake(messages.bad_value(written), start, start + len(written))

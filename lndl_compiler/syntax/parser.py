@@ -37,11 +37,8 @@ from .source import expected_terminals, failure_position, span_of
 #: Converts a span of the parsed text to a span of the original reply.
 Place = Callable[[int, int], tuple[int, int]]
 
-_TAG = (
-    "(?:<lvar($HEADER)($PLAIN_TEXT|$LVAR_BODY)($LVAR_CLOSE)"
-    "|<lact($HEADER)($PLAIN_CALL|$LACT_BODY)($LACT_CLOSE))$TRAILING_SPACE"
-)
-_OPENER_LENGTH = len("<lvar")
+_LVAR = "<lvar($HEADER)($PLAIN_TEXT|$LVAR_BODY)($LVAR_CLOSE)$TRAILING_SPACE"
+_LACT = "<lact($HEADER)($PLAIN_CALL|$LACT_BODY)($LACT_CLOSE)$TRAILING_SPACE"
 _INDENTS = re.compile(r"\n([ \t]*+)(?=\S)")
 
 
@@ -108,10 +105,9 @@ class _Block(ValueBuilder):
 
     def _add_tags(self, position: int) -> int:
         """Declares the consecutive tags that start at `position`, and returns where they end."""
-        match = pattern(_TAG).match
-        while tag := match(self.text, position):
-            body = tag.lastindex or 0
-            self._declare(position, tag[body - 2], tag[body - 1], tag.end(body))
+        text, lvar, lact = self.text, pattern(_LVAR).match, pattern(_LACT).match
+        while tag := lvar(text, position) or lact(text, position):
+            self.declarations.append(self._declaration(position, tag[1], tag[2], tag.end(3)))
             position = tag.end()
         return position
 
@@ -184,7 +180,8 @@ class _Block(ValueBuilder):
         text, header = self.text, self.text[tag.name_end : tag.body_start]
         opener = pattern(f"<{tag.kind}$HEADER").fullmatch(text, tag.start, tag.body_start)
         if opener and pattern("$LVAR_CLOSE|$LACT_CLOSE").fullmatch(text, tag.body_end, tag.end):
-            self._declare(tag.start, header, text[tag.body_start : tag.body_end], tag.end)
+            body = text[tag.body_start : tag.body_end]
+            self.declarations.append(self._declaration(tag.start, header, body, tag.end))
             return
         if not tag.closed and pattern("$HEADER").fullmatch(header.replace("}", ">")):
             code, message = Code.UNCLOSED_TAG, messages.unclosed_tag(text, tag)
@@ -196,47 +193,52 @@ class _Block(ValueBuilder):
         )
         self.broken.add("")
 
-    def _declare(self, start: int, header: str, body: str, end: int) -> None:
-        """Adds a declaration. `header` is the opening tag after its name, like ` Line.qty q>`."""
-        words, body_start = header[:-1].split(), start + _OPENER_LENGTH + len(header)
-        if not header.isascii() and not all(map(is_name, words)):
-            cause = f"{quote(' '.join(words))} is not a name."
-            message = Message(cause, "Use letters, digits, `_` and `-`.")
-            self.report(Code.SYNTAX, message, start, body_start)
+    def _declaration(self, start: int, header: str, body: str, end: int) -> Declaration:
+        """Builds a tag's node. `header` is the opening tag after its name, like ` Line.qty q>`."""
+        words = header[:-1].split()
         model, dot, field = words[0].partition(".")
-        if "." in field and field.count(".") > MAX_DEPTH:
-            self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, body_start)
-            field = field.partition(".")[0]
-        if len(words) == 1:
-            alias, hint = words[0].rpartition(".")[2], None
-        else:
+        if "." in field or not header.isascii():
+            field = self._checked_field(field, words, start, start + len("<lvar" + header))
+        if len(words) == 2:
             alias, hint = words[1], None if dot else model
+        else:
+            alias, hint = words[0].rpartition(".")[2], None
+        first, last = self.offset + start, self.offset + end
         is_call, is_cdata = self.text[start + 2] == "a", False
-        if "<" in body:
-            if cdata := _cdata(body):
+        if is_call or "<" in body:
+            body_start = start + len("<lvar" + header)
+            if cdata := "<" in body and _cdata(body):
                 body, body_start, is_cdata = body[cdata[0] : cdata[1]], body_start + cdata[0], True
             elif pattern("$CDATA_OPEN").match(body):
                 self.report(Code.AMBIGUOUS_VALUE, messages.TEXT_AFTER_CDATA, start, body_start)
-            if not (is_cdata or is_call):
+            if is_call:
+                call = body.strip()
+                parsed = parse_call(
+                    call, self.offset + body_start + body.find(call[:1]), self.indent
+                )
+                call, owner = unindent(call, indent_in(call, self.indent)), model if dot else None
+                return Lact(owner, field or None, alias, call, hint, first, last, parsed)
+            if not is_cdata:
                 self._warn_of_tag(body, body_start)
-        start, end = self.offset + start, self.offset + end
-        if is_call:
-            call = body.strip()
-            parsed = parse_call(call, self.offset + body_start + body.find(call[:1]), self.indent)
-            call, owner = unindent(call, indent_in(call, self.indent)), model if dot else None
-            self.declarations.append(
-                Lact(owner, field or None, alias, call, hint, start, end, parsed)
-            )
-            return
         if "\n" in body:
-            content, exact, lost = self._lines(body, is_cdata)
+            content, body, lost = self._lines(body, is_cdata)
         else:
-            content, exact, lost = body if is_cdata else body.strip(), body, None
-        self.declarations.append(
-            Lvar(model, field, alias, content, start, end, exact, is_cdata, lost)
-            if dot
-            else RLvar(alias, content, hint, start, end, exact, is_cdata, lost)
-        )
+            content, lost = body if is_cdata else body.strip(), None
+        if dot:
+            return Lvar(model, field, alias, content, first, last, body, is_cdata, lost)
+        return RLvar(alias, content, hint, first, last, body, is_cdata, lost)
+
+    def _checked_field(self, field: str, words: list[str], start: int, end: int) -> str:
+        """Reports a header with a bad name, or a `field` that is too deep, which it shortens."""
+        if not all(map(is_name, words)):
+            cause = f"{quote(' '.join(words))} is not a name."
+            self.report(
+                Code.SYNTAX, Message(cause, "Use letters, digits, `_` and `-`."), start, end
+            )
+        if field.count(".") <= MAX_DEPTH:
+            return field
+        self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, end)
+        return field.partition(".")[0]
 
     def _lines(self, body: str, is_cdata: bool) -> tuple[str, str, bool | None]:
         """Returns a multi-line body's `content`, `exact` and `lost_last_break` (see `Lvar`)."""
