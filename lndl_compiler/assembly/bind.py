@@ -298,15 +298,23 @@ class Binder:
         own_labels = shape.by_label if type(shape) is Model else {}
         for item in items:
             opens = not item.key and (item.form is GROUP or item.form is OBJECT)
-            for member in item.members if opens else [item]:
-                may_be_whole = member.form is BODY and member.label not in own_labels
-                if may_be_whole and member.label and bodies.may_be_data(member.content):
-                    if not self.router.names_part(shape, member, trail):
-                        if (member := self._decoded(member) or member).form is OBJECT:
-                            members += member.content
-                            continue
-                members.append(member)
+            for member in item.content if opens else [item]:
+                if member.label in own_labels:
+                    members.append(member)
+                elif member.form is RUN and opens:
+                    members += member.members
+                else:
+                    inner = self._data_in(shape, member, trail)
+                    members += (
+                        inner.content if inner and inner.form is OBJECT else [inner or member]
+                    )
         return members
+
+    def _data_in(self, shape: Model | Mapping, item: Value, trail: Trail) -> Value | None:
+        """Decodes a body whose tag names all of `shape`, and not one of its fields."""
+        if not (item.label and item.form is BODY and bodies.may_be_data(item.content)):
+            return None
+        return None if self.router.names_part(shape, item, trail) else self._decoded(item)
 
     # ---- Models
 

@@ -169,19 +169,16 @@ class _Names:
         """Whether an alias is named like a keyword (`true`). If so, a run may hide a use of it."""
         return not (self.is_argument or self._declared.keys().isdisjoint(KEYWORDS))
 
-    def _leaf(self, node: Reference | Literal | Run) -> list[Value]:
-        if type(node) is Reference:
-            return self._named(node)
-        if type(node) is Run:
-            if self._has_keywords:
-                return self.tree(node).members
-            return [Value(RUN, node, node)]
-        assert type(node) is Literal
+    def _literals(self, node: Literal | Run) -> list[Value]:
+        if isinstance(node, Run):
+            return self.tree(node).members if self._has_keywords else [Value(RUN, node, node)]
         if node.text and node.text in self._declared and not self.is_argument:
-            return self._named(Reference(node.text, *node.span))
+            return self._leaf(Reference(node.text, *node.span))
         return [Value(LITERAL, node, node)]
 
-    def _named(self, node: Reference) -> list[Value]:
+    def _leaf(self, node: Reference | Literal | Run) -> list[Value]:
+        if not isinstance(node, Reference):
+            return self._literals(node)
         scope, name = self.scope, node.name
         path: tuple[str | int, ...] = ()
         found = self._declared.get(name) or scope.find(name)
