@@ -40,7 +40,7 @@ class UnreadableError(ValueError):
 
 
 class NotALogError(ValueError):
-    """The file is not what its name says, or must be saved another way."""
+    """A whole log file can't be read: it is damaged, say, or has no clear column of replies."""
 
 
 @contextmanager

@@ -90,7 +90,7 @@ def load(text: str | bytes, tools: Iterable[Any] | None, target: Any) -> tuple[C
 
 
 def _has_its_calls(contract: Contract, state: State) -> bool:
-    """Whether the saved calls have valid arguments, and the reply declares any that lack them."""
+    """Whether each saved call is usable. One that awaits a result must be in the saved reply."""
     later = {batched.alias for batched in state.batch if batched.is_unprepared}
     calls = parsed_reply_of(contract, state).program.lacts if later else ()
     are_named = all(isinstance(batched.call.arguments, dict) for batched in state.batch)

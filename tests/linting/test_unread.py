@@ -62,7 +62,7 @@ def test_a_mere_mention_of_lndl_is_not_reported_as_an_unchecked_example(lndl):
     assert reported(lndl, "--embedded", files=files) == []
 
 
-def test_without_embedded_a_warning_names_the_files(lndl):
+def test_without_the_embedded_flag_a_warning_lists_files_with_unchecked_lndl(lndl):
     files = {"a.ts": BROKEN, "b.md": f"Say {BROKEN}", "c.yaml": BROKEN, "d.py": ""}
     assert "the LNDL in a.ts, b.md, c.yaml was not checked" in lndl("lint", files=files).stderr
 

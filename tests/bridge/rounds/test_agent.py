@@ -158,7 +158,7 @@ _DATA = st.recursive(
 
 
 @given(_DATA, st.integers(60, 100))
-def test_the_parts_of_any_data_hold_each_value_once(data, limit):
+def test_paging_a_result_shows_each_of_its_values_exactly_once(data, limit):
     parts, _ = parts_of([data], limit, 1_000_000)
     assert sum(part.text.count("X") for part in parts) == json.dumps(data).count("X")
 

@@ -143,7 +143,7 @@ def test_a_redeclared_alias_is_awaited_again():
     assert turn.receive_results({"a": "new"}).calls[0].arguments == {"path": "new"}
 
 
-def test_a_result_that_failed_or_was_dropped_is_named_in_a_later_round():
+def test_using_an_earlier_result_that_failed_or_was_dropped_is_refused():
     turn = chained(max_kept_chars=20)
     say(turn, calls(a="read('a')", b="read('b')"))
     turn.receive_results({"a": OSError(), "b": "b" * 99})

@@ -152,7 +152,7 @@ def test_a_turn_restored_without_its_deny_hook_holds_calls_until_it_is_given():
 
 
 @pytest.mark.parametrize("state", ["asked", "given"])
-def test_a_turn_of_version_3_keeps_what_was_decided(state):
+def test_a_saved_turn_of_version_3_keeps_which_calls_were_approved(state):
     turn, waited, ran = Turn.restore(VERSION_3["approval"][state]), [], []
     while turn.pending:
         name = turn.pending[0].name

@@ -140,7 +140,7 @@ def test_files_saved_on_windows_give_the_same_result():
     assert (batch("r1", "r2").output, outputs()) == (said, before)
 
 
-def test_another_request_passes_through_and_is_given_up_after_three_errors():
+def test_an_embedding_request_is_sent_unchanged_and_given_up_after_three_failures():
     line = '{"custom_id":"e",  "url":"/v1/embeddings","body":{"input":"é"}}\n'
     Path("in.jsonl").write_text(line, encoding="utf-8")
     files = [write(name, [batch_result({"custom_id": "e"}, ERROR, 500)]) for name in "abc"]

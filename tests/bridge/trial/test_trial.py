@@ -126,7 +126,7 @@ def test_the_report_computes_its_figures_and_a_verdict_by_checks_and_by_reading(
     assert "more than one row" in bridge("report", "rows.jsonl").stderr
 
 
-def test_no_example_task_accepts_its_own_question_and_tools_stay_in_their_folder():
+def test_repeating_a_question_passes_no_example_task_and_tools_read_only_their_folder():
     tasks = Tasks.model_validate(read_toml(str(EXAMPLE / "tasks.toml"))).tasks
     assert len(tasks) >= 20 and not any(task.accepts(task.question) for task in tasks)
     assert tools.search("retry_limit =") == ["src/retry.js:1: export const RETRY_LIMIT = 7;"]
