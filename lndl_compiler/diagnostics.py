@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from itertools import count, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
@@ -103,7 +103,7 @@ class Report:
     def __init__(self, allow: Collection[Code] = ()) -> None:
         self.allow = allow
         self.problems: list[Problem] = []
-        self._searches = count(1)
+        self._searches = 0
 
     def error(self, code: Code, message: Message, start: int, end: int) -> None:
         self.problems.append(Problem(code, message, start, end))
@@ -116,7 +116,8 @@ class Report:
 
     def may_search(self) -> bool:
         """Counts a slow search for a "did you mean" hint. Returns False once over the limit."""
-        return next(self._searches) <= _MAX_SUGGESTIONS
+        self._searches += 1
+        return self._searches <= _MAX_SUGGESTIONS
 
     def nearest(self, name: str, candidates: Iterable[str]) -> str | None:
         """Returns the candidate that `name` is probably a misspelling of, or None."""

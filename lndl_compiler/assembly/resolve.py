@@ -160,8 +160,8 @@ class _Names:
         self._declared = scope.parsed.declared
 
     def tree(self, node: Expression) -> Value:
-        if type(node) is Run and self._has_keywords:
-            node = node.opener()
+        if type(node) is Run:
+            return tree(node.opener(), self._leaf) if self._has_keywords else Value(RUN, node, node)
         return tree(node, self._leaf)
 
     @property

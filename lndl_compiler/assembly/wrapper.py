@@ -19,7 +19,7 @@ from .value_tree import BODY, CALL, GROUP, OBJECT, Value, sole
 def is_out_itself(target: Target) -> bool:
     """Whether OUT's entries are normally the target's fields, with no wrapper key round them."""
     shape = without_null(target.shape)
-    return (isinstance(shape, Model | Mapping) or shape is ANYTHING) and not target.is_wrapper
+    return (type(shape) in (Model, Mapping) or shape is ANYTHING) and not target.is_wrapper
 
 
 def has_wrapper(target: Target, entries: list[Value]) -> bool:

@@ -28,7 +28,10 @@ class _Stretch(NamedTuple):
 def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
     """Flags LNDL that is in reasoning or awaits the user's reply, keyed by alias ("" for OUT)."""
     reply, program = parsed.reply, parsed.program
-    prose = outside_other_fences([*parsed.prose, *layout.outside_prose()], layout)
+    prose: Prose = [*parsed.prose, *layout.outside_prose()]
+    if not (program.lacts or any(marks_in("$MARKER_START", reply, prose))):
+        return {}
+    prose = outside_other_fences(prose, layout)
     stretches = list(_marked(reply, prose))
     if program.lacts:
         stretches += _awaiting_the_user(parsed, prose)
@@ -54,8 +57,7 @@ def not_own_words(parsed: ParsedReply, layout: Layout) -> dict[str, Problem]:
 
 def outside_other_fences(prose: Prose, layout: Layout) -> Prose:
     """Drops the prose in non-LNDL fences, where a marker or `user:` is just XML, YAML or a log."""
-    if not (fences := layout.other_fences):
-        return sorted(prose)
+    fences = layout.other_fences
     return sorted(
         (start, end)
         for start, end in prose
