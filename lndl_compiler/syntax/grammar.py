@@ -41,25 +41,20 @@ class TooDeepError(Exception):
 class _Lexer(Lexer):
     """Tries the terminals that the parser can take next, by rank, and enforces `MAX_DEPTH`.
 
-    Lark's own lexer also counts lines and columns, which triples its time. The input is a text, and
-    the offset to start from. An OUT that is never closed gets empty closing tokens.
+    Lark's own lexer is slower, since it also counts lines and columns. The input is `(text, start)`.
+    An OUT that is never closed gets empty closing tokens.
     """
 
-    __future_interface__ = 2
+    __future_interface__ = 2  # asks Lark to pass `lex` the parser's state
 
     def __init__(self, conf: LexerConf) -> None:
-        self._ranked = sorted(
-            conf.terminals,
-            key=lambda x: (-x.priority, -x.pattern.max_width, -len(x.pattern.value), x.name),
-        )
+        self._ranked = sorted(conf.terminals, key=lambda each: (-each.priority, each.name))
         self._by_state: dict[int, re.Pattern[str]] = {}
 
     def _pattern_at(self, parser: Any) -> re.Pattern[str]:
-        accepted = parser.parse_conf.states[parser.position]
-        named = (
-            f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in self._ranked if t.name in accepted
-        )
-        return self._by_state.setdefault(parser.position, re.compile("|".join(named) or "(?!)"))
+        accepted = (t for t in self._ranked if t.name in parser.parse_conf.states[parser.position])
+        regex = "|".join(f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in accepted)
+        return self._by_state.setdefault(parser.position, re.compile(regex or "(?!)"))
 
     def lex(self, lexer_state: Any, parser_state: Any) -> Iterator[Token]:
         text, start = lexer_state.text

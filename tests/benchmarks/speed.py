@@ -188,7 +188,7 @@ def measure_literals(write, target):
 def print_literals():
     print("| 20 rows of 5 fields | Target | This compiler | pydantic JSON | Ratio | Goal |")
     print("|---|---|--:|--:|--:|--:|")
-    for form, write, goal in (("A table", as_table, 10), ("Objects", as_objects, 10)):
+    for form, write, goal in (("A table", as_table, 9), ("Objects", as_objects, 9)):
         for kind, target in (("Model", Stock), ("JSON Schema", Stock.model_json_schema())):
             ours, native, ratio = measure_literals(write, target)
             print(f"| {form} | {kind} | {ours:,.0f} | {native:,.0f} | {ratio:.1f}× | {goal}× |")
