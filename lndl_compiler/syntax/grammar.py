@@ -41,7 +41,7 @@ class TooDeepError(Exception):
 class _Lexer(Lexer):
     """Tries the terminals that the parser can take next, by rank, and enforces `MAX_DEPTH`.
 
-    Lark's own lexer is slower, since it also counts lines and columns. The input is `(text, start)`.
+    Lark's own lexer is slower, as it also counts lines and columns. The input is `(text, start)`.
     An OUT that is never closed gets empty closing tokens.
     """
 
