@@ -180,16 +180,17 @@ class Partial:
 
     def _settle_tags(self, settled: list[Any], behind: list[list[Value]], items: list[Any]) -> None:
         """Moves a long list's `items` to `settled`, and drops the tags that are `behind` them."""
-        # Two items stay, since a list's only tag may be read as the whole list.
-        if len(items) <= (2 if settled else SHORT_LIST):
+        # Two closed tags stay, since a list's only tag may be read as the whole list.
+        count = len(items) - 2 - bool(self._open)
+        if count < 1 or len(settled) + len(items) <= SHORT_LIST:
             return
-        nodes = [id(value.node) for values in behind[: len(items) - 2] for value in values]
+        nodes = [id(value.node) for values in behind[:count] for value in values]
         tags = {id(tag.node): tag for tag in self._tags}
         dropped = [tags.pop(node) for node in nodes if node in tags]
         # Don't settle an item from part of a tag, or one that `lines.0.qty` could add to later.
         if len(dropped) == len(nodes) and not any(s.isdigit() for t in dropped for s in t.label):
             self._tags = list(tags.values())
-            settled += items[:-2]
+            settled += items[:count]
 
     def _bind_out(self, out: OpenOut | None) -> None:
         self._version = out.version if out else 0
