@@ -11,7 +11,7 @@ from ..linting.host_files import HOST_SUFFIXES, Reader, as_markdown, as_template
 from ..linting.passages import has_example, lndl_in_source
 from ..linting.prompts import is_guidance
 from ..providers.responses import decoded_json
-from ..providers.table import PROVIDERS
+from ..providers.table import REASON_KEYS
 from ..syntax.grammar import pattern
 from .inputs import MAX_BYTES, STDIN
 from .options import LogReading
@@ -25,10 +25,9 @@ _NEVER_REPLIES = (
     *(".*", "node_modules", "site-packages", "venv", "__pycache__", "*.egg-info"),
     *("requirements*.txt", "constraints*.txt", "license*.txt", "cmakelists.txt", "robots.txt"),
 )
-_REASON_KEYS = {key for each in PROVIDERS.values() for key in each.reasons} - {"status"}
 _FINISH_REASON = re.compile(
     rf"""
-    "(?:{"|".join(_REASON_KEYS)}|truncated) \\*" \s*+
+    "(?:{"|".join(set(REASON_KEYS) - {"status"})}|truncated) \\*" \s*+
     (?: : \s*+ [^{{]                 # a plain value: a schema's property has an object
       | : \s*+ \{{ \s*+ \\*"(?:reason|type)\\*" \s*+ : \s*+ \\*"  # or an object that names a reason
         (?!string|boolean|integer|number|object|array|null)

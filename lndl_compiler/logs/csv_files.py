@@ -12,17 +12,14 @@ from typing import IO
 
 from ..diagnostics import Message, quote, quote_all
 from ..providers.records import REPLY_NAMES, AmbiguousRecordError, BadRecordError, replies_in
-from ..providers.table import PROVIDERS, TOOLS, TRANSCRIPTS
+from ..providers.table import REASON_KEYS, TOOLS, TRANSCRIPTS
 from .containers import CsvLine, CsvRow, NotALogError, Row, UnreadableError, as_text
 from .wrappers import is_saved_record
 
 _DELIMITERS = ",;\t|"
 _LINES_BEFORE_HEADER = 20
 _string = json.JSONEncoder(ensure_ascii=False).encode
-_FINISH_COLUMNS = {
-    "truncated",
-    *(k for p in PROVIDERS.values() for k in p.reasons if "reason" in k),
-}
+_FINISH_COLUMNS = {"truncated", *(key for key in REASON_KEYS if "reason" in key)}
 
 
 def csv_rows(source: IO[bytes], max_bytes: int, field: str | None) -> Iterator[Row]:

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from .table import FINISHED, HALTED, PROVIDERS, REFUSED
+from .table import FINISHED, HALTED, REASON_KEYS, REFUSED
 
-_REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
 # LangChain, SGLang, TGI, LiteLLM and Langfuse nest the finish reason under one of these keys.
 # LiteLLM's top-level reason can't be trusted alone: it turns any that it doesn't know into "stop".
 _BESIDE = (
     *("response_metadata", "generation_info", "meta_info", "details"),
     *("provider_specific_fields", "metadata"),
 )
-_SIGNALS = frozenset({*_REASON_KEYS, *_BESIDE, "truncated", "done"})
+_SIGNALS = frozenset({*REASON_KEYS, *_BESIDE, "truncated", "done"})
 
 
 def finished_reasons(own: Iterable[str] = ()) -> frozenset[str]:
@@ -68,7 +67,7 @@ def _reason(holder: Any) -> str | None:
     """Returns the finish reason. Key order matters, since vLLM's `stop_reason` is not one."""
     if not isinstance(holder, dict):
         return None
-    for key in _REASON_KEYS:
+    for key in REASON_KEYS:
         reason = holder.get(key)
         if isinstance(reason, dict):
             reason = reason.get("reason") or reason.get("type")

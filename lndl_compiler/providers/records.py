@@ -22,9 +22,7 @@ from .responses import (
 from .table import ENVELOPES, FINISHED, PROVIDERS, TRANSCRIPTS
 
 _ENVELOPE_KEYS = frozenset(path.partition(".")[0] for path in ENVELOPES)
-_REPLY_PLACES = _ENVELOPE_KEYS.union(
-    TRANSCRIPTS, (each.choices or each.content.partition(".")[0] for each in PROVIDERS.values())
-)
+_REPLY_PLACES = _ENVELOPE_KEYS.union(TRANSCRIPTS, (each.key for each in PROVIDERS.values()))
 #: Keys that clearly hold a reply. In a record with one, text under another key may be the prompt.
 REPLY_NAMES = ("output", "response", "completion", "reply", "generation", "generated_text")
 
@@ -117,7 +115,7 @@ def _choices(holders: list[Any], finished: frozenset[str]) -> list[Choice]:
 def _raise_for_prompt(response: Response) -> None:
     """Raises if text with no assistant role may be the prompt, and not the reply."""
     provider, body, text = response.provider, response.body, response.choices[0].text
-    key = provider.content.partition(".")[0]
+    key = provider.key
     if provider.choices or key == "response" or not text:
         return
     *holders, content = steps(body, provider.content)

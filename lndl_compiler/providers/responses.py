@@ -186,7 +186,7 @@ def read_response(
     """Finds a provider's response. Each of `bodies` is `[*enclosing_dicts, candidate_dict]`."""
     best = None
     for provider in PROVIDERS.values():
-        key = provider.choices or provider.content.partition(".")[0]
+        key = provider.key
         for holders in bodies:
             if key in (body := holders[-1]) and (choices := _choices(provider, holders, finished)):
                 if best is None or _says_more(choices, best):

@@ -31,6 +31,11 @@ class Provider(NamedTuple):
     calls: tuple[str, ...] = ()
     usage: Usage = Usage()
 
+    @property
+    def key(self) -> str:
+        """The response's top-level key that leads to the reply."""
+        return self.choices or self.content.partition(".")[0]
+
 
 _OPENAI_USAGE = Usage(
     ("usage.prompt_tokens",),
@@ -126,6 +131,8 @@ PROVIDERS = {
         "parts", choices="gen_ai.output.messages", reasons=("gen_ai.response.finish_reasons",)
     ),
 }
+#: Every key that may hold a finish reason, in the order of `PROVIDERS`.
+REASON_KEYS = tuple(dict.fromkeys(key for each in PROVIDERS.values() for key in each.reasons))
 
 
 class Tool(NamedTuple):
