@@ -1,4 +1,4 @@
-"""The types for a log's rows, and the readers of Inspect and Parquet files."""
+"""The types for a log's rows and replies, and the readers of Inspect and Parquet files."""
 
 import io
 import json
@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from ..diagnostics import Message
+from ..result import Result
 
 
 class CsvLine(NamedTuple):
@@ -33,6 +34,21 @@ class Row(NamedTuple):
     source: bytes | Message
     csv: CsvRow | None = None
     ends_log: bool = False
+
+
+class Reply(NamedTuple):
+    text: str
+    result: Result[Any]
+    #: Which of the record's replies this is: {}, {"round": 2} or {"choice": 1}.
+    place: dict[str, int]
+    #: Whether the host rejected this reply and asked again. Its errors then don't fail the record.
+    refused: bool = False
+    #: What the host told the model about a refused reply, without the tool results beside it.
+    told: str = ""
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{name} {number}" for name, number in self.place.items())
 
 
 class UnreadableError(ValueError):

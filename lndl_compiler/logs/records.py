@@ -13,24 +13,9 @@ from ..providers.entries import is_passed_over, tool_of, unpack_entry
 from ..providers.records import BadRecordError, Spoken, messages_in
 from ..providers.table import FINISHED
 from ..result import Result
-from .containers import CsvRow
+from .containers import CsvRow, Reply
 from .transcripts import replay
 from .wrappers import bare_replies, is_saved_record
-
-
-class Reply(NamedTuple):
-    text: str
-    result: Result[Any]
-    #: Which of the record's replies this is: {}, {"round": 2} or {"choice": 1}.
-    place: dict[str, int]
-    #: Whether the host rejected this reply and asked again. Its errors then don't fail the record.
-    refused: bool = False
-    #: What the host told the model about a refused reply.
-    told: str = ""
-
-    @property
-    def label(self) -> str:
-        return " ".join(f"{name} {number}" for name, number in self.place.items())
 
 
 class Record(NamedTuple):
@@ -89,10 +74,8 @@ def compile_record(
     if not transcript:
         replies = [Reply(text, compiler.compile(text, truncated=cut), place)]
     else:
-        rounds = enumerate(replay(_ending_with(messages or [], text, cut), compiler), 1)
-        replies = [
-            Reply(r.reply, r.result, place | {"round": n}, r.refused, r.told) for n, r in rounds
-        ]
+        rounds = replay(_ending_with(messages or [], text, cut), compiler)
+        replies = [each._replace(place=place | each.place) for each in rounds]
     return Record(number, line, fields, replies, len(choices))
 
 

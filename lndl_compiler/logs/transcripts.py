@@ -29,15 +29,7 @@ from ..result import Result
 from ..syntax.nodes import note_key
 from ..targets.target import Target
 from ..writer.compact_form import DataForm
-
-
-class Round(NamedTuple):
-    reply: str
-    result: Result[Any]
-    #: Whether the host told the model what was wrong, and retried.
-    refused: bool
-    #: The host's feedback on a refused reply, without the tool results in the same message.
-    told: str = ""
+from .containers import Reply
 
 
 class _Held(NamedTuple):
@@ -49,7 +41,7 @@ class _Held(NamedTuple):
         return not self.shown.extent
 
 
-def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
+def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Reply]:
     """Compiles each assistant message as a round, with the notes and results before it."""
     # Both dicts are keyed by the name that a reply writes: an alias, or `note.key`.
     notes: dict[str, str] = {}
@@ -59,8 +51,8 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
         key = ANSWER_KEY if type(passes.target) is Target else prose_key(passes.target)
     draft = None
     turns = [at for at, message in enumerate(messages) if message.role == "assistant"]
-    for at, end in zip(turns, [*turns[1:], len(messages)], strict=True):
-        message, is_last = messages[at], at == turns[-1]
+    for number, (at, end) in enumerate(zip(turns, [*turns[1:], len(messages)], strict=True), 1):
+        message, is_last, place = messages[at], at == turns[-1], {"round": number}
         report = read_report("\n".join(each.text for each in messages[at + 1 : end]))
         told = "\n".join(report.remarks).strip()
         result = _compile(compiler, message, notes, held, draft)
@@ -78,7 +70,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
             if has_draft and result.ok:  # a valid reply left a draft, so it must have been cut off
                 result = _compile(compiler, message._replace(cut=True), notes, held, draft)
             draft = result.draft if has_draft else None
-            yield Round(message.text, result, True, told)
+            yield Reply(message.text, result, place, True, told)
             continue
         _keep(result, report.results, notes, held)
         if (is_last or has_draft) and result.calls and result.program.out_block and report.results:
@@ -89,7 +81,7 @@ def replay(messages: list[Spoken], compiler: Compiler[Any]) -> Iterator[Round]:
             )
         draft = result.draft
         is_refused = has_draft or (ANSWER_REFUSED in report.remarks and not is_last)
-        yield Round(message.text, result, is_refused, told * is_refused)
+        yield Reply(message.text, result, place, is_refused, told * is_refused)
 
 
 def _shows_an_agent(message: Spoken) -> bool:

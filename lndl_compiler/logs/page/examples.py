@@ -10,8 +10,9 @@ from ...assembly.validate import Places, span_at
 from ...diagnostics import Code, Diagnostic, Severity, Span, printable
 from ...passes import Passes
 from ...syntax.colours import LndlLexer
+from ..containers import Reply
 from ..expected import MOST_FIELDS, Difference
-from ..records import Record, Reply
+from ..records import Record
 from ..tally import Summary
 
 #: Shown in place of a code where a reply compiled, but not to the expected value.
