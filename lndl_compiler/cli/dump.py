@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
@@ -26,13 +26,6 @@ from .options import LogReading, container_named_by, kept_fields, names_to_keep,
 _OWN_KEYS = ("line", "ok", "text", "diagnostics")
 
 
-class _Asked(NamedTuple):
-    schema: str | None
-    compact: bool
-    field: str | None
-    keep: tuple[str, ...]
-
-
 @click.command()
 @click.argument("path", default=STDIN, metavar="[FILE|-]")
 @options.schema
@@ -51,23 +44,23 @@ def dump(
     jobs: int,
 ) -> None:
     """Write each row of JSON, JSON Lines or Parquet as a reply, for examples and training data."""
-    asked = _Asked(schema, compact, field, names_to_keep(keep, _OWN_KEYS))
+    keep = names_to_keep(keep, _OWN_KEYS)
     _writing(schema, compact)
     reading = LogReading(container_named_by(path) or "json", jobs=jobs)
     if reading.container == "csv":
         raise InputError(f"can't dump {path}: CSV has no types or nesting; convert it to JSON")
     all_ok, seen = True, set[str]()
-    for line, kept in map_rows(path, reading, partial(_line, asked)):
+    for line, kept in map_rows(path, reading, partial(_line, schema, compact, field, keep)):
         all_ok &= line["ok"]
         seen.update(kept)
         if style == "jsonl":
-            print(json_text(line | dict.fromkeys(asked.keep) | kept))
+            print(json_text(line | dict.fromkeys(keep) | kept))
         elif line["ok"]:
             print(_for_output(line["text"]), end="\n\n")
         else:
             message = line["diagnostics"][0]["message"]
             click.echo(f"{printable(path)}:{line['line']}: {message}", err=True)
-    warn_of_unseen(asked.keep, seen)
+    warn_of_unseen(keep, seen)
     sys.exit(int(not all_ok))
 
 
@@ -81,15 +74,17 @@ def _writing(schema: str | None, compact: bool) -> tuple[Writer, json.JSONDecode
         return Writer(target, compact=compact), decoder
 
 
-def _line(asked: _Asked, row: Row) -> tuple[dict[str, Any], dict[str, Any]]:
+def _line(
+    schema: str | None, compact: bool, field: str | None, keep: tuple[str, ...], row: Row
+) -> tuple[dict[str, Any], dict[str, Any]]:
     number, source, text, kept = row.number, row.source, None, {}
     problems: tuple[Diagnostic, ...] = ()
     try:
         if isinstance(source, Message):
             raise BadRecordError(source)
-        kept = kept_fields(decode_record(source), asked.keep) if asked.keep else {}
-        writer, decoder = _writing(asked.schema, asked.compact)
-        text = writer.write(_value(source, asked.field, decoder))
+        kept = kept_fields(decode_record(source), keep) if keep else {}
+        writer, decoder = _writing(schema, compact)
+        text = writer.write(_value(source, field, decoder))
     except BadRecordError as failure:
         problems = failed(failure.args[0]).diagnostics
     except (ValueError, TypeError, RecursionError) as failure:

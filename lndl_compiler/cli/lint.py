@@ -11,9 +11,9 @@ import click
 from ..diagnostics import Code, Message, counted, placed
 from ..linting.fixing import fixed, safe_repairs
 from ..linting.host_files import HostSyntaxError, as_markdown
-from ..linting.linter import findings_in, replies_in, unchecked
+from ..linting.linter import findings_in, replies_in
 from ..linting.passages import lndl_in_source
-from ..linting.prompts import unchecked_at
+from ..linting.prompts import unchecked_at, unchecked_in
 from ..logs.records import Record, looks_like_log
 from . import options
 from .findings import FORMATS, Finding, LintReport
@@ -148,7 +148,7 @@ def _lint_file(
         mends = bool(found.fix) and found.span.start in fixable
         report.add(Finding.of(name, text, found, fixable=mends), settings.strict)
     is_bare_document = reader is as_markdown and not replies and Code.UNCHECKED_LNDL in codes
-    return not (is_bare_document and unchecked(text, as_markdown))
+    return not (is_bare_document and unchecked_in(text))
 
 
 def _name_unread(path: str, settings: Settings, report: LintReport) -> None:

@@ -57,8 +57,7 @@ def read_log(
     work = partial(_compile_row, setup, reading, finished_reasons(reading.finish_reasons), function)
     counts, has_records = Counter[str](), False
     for outputs, warnings in map_rows(path, reading, work, prints):
-        for warning in warnings:
-            counts[warning] += 1
+        counts.update(warnings)
         has_records |= bool(outputs)
         yield from outputs
     for warning, count in counts.items():

@@ -61,7 +61,7 @@ def _line(
     place = record.replies[-1].place
     if "choice" in place:
         start["choice"] = place["choice"]
-    kept, ok = kept_fields(record.fields, keep) if keep else {}, record.ok
+    kept, ok = kept_fields(record.fields, keep), record.ok
     comparison = None
     if expect:
         comparison = compare(record, expect, passes_of(setup.compiler()).target)

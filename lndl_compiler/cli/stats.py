@@ -173,12 +173,12 @@ def _outcomes(by: str | None, rows: list[tuple[str, dict[str, Any]]]) -> Table:
     return table
 
 
-def _heading(title: str, group: str | None) -> None:
+def _heading(title: str, group: str) -> None:
     heading = title + (f": {group}" if group else "")
     console().print(Text(f"\n{inert(heading)}", "bold"))
 
 
-def _chart_codes(group: str | None, tally: dict[str, Any]) -> None:
+def _chart_codes(group: str, tally: dict[str, Any]) -> None:
     codes = tally["codes"]
     if not codes:
         return
@@ -196,7 +196,7 @@ def _chart_codes(group: str | None, tally: dict[str, Any]) -> None:
         console().print(line)
 
 
-def _chart_fields(group: str | None, tally: dict[str, Any]) -> None:
+def _chart_fields(group: str, tally: dict[str, Any]) -> None:
     fields, whole = (tally.get("expected", {}).get(key) for key in ("fields", "failed_whole"))
     if not (fields or whole):
         return

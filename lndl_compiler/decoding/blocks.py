@@ -182,7 +182,7 @@ def _any_header(levels: int) -> Expression:
 def edit(style: Style) -> Expression:
     """Matches any EDIT, since a grammar doesn't know the draft. The compiler checks the result."""
     compact = Style(True, style.max_text, style.max_items)
-    value = Values(Document({}), compact, False, ()).literal(True, "edit", 0)
+    value = Values(Document({}), compact, False).literal(True, "edit", 0)
     key = sequence(_EDIT_PLACE, optional(_any_header(MOST_HEADER_LEVELS)))
     entry = named("change", sequence(key, ":", value))
     return sequence("EDIT{", optional(sequence(entry, repeat(sequence(",", entry), 0, None))), "}")

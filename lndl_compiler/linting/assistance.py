@@ -101,9 +101,8 @@ def _fields(passes: Passes, word: Word, steps: Sequence[str]) -> Iterator[Sugges
     if word.kind == "type" and steps:  # a tag's path may start with any class's name
         named = [f for s in document.definitions.values() for f in _objects(document, s)]
         forms, path = [f for f in (*forms, *named) if type_name(f) == steps[0]], path[1:]
-    elif not (
-        word.tool or is_out_itself(passes.target) or is_union
-    ):  # skip the `value` of `OUT{value: …}`, which is not a field of the target
+    elif not (word.tool or is_out_itself(passes.target) or is_union):
+        # Skip the `value` of `OUT{value: …}`, which is not a field of the target.
         forms, path = forms if path else [], path[1:]
     for step in path:
         inner = (

@@ -7,6 +7,7 @@ from ..diagnostics import Code, Message, Problem, Severity
 from ..prompting import prompt
 from ..reply.documents import Example, find_examples
 from ..syntax.grammar import pattern
+from .passages import has_example
 
 
 def _worded(*sentences: str) -> str:
@@ -51,7 +52,7 @@ def _blank(text: str) -> str:
 
 
 def examples_in(text: str) -> Iterator[Example]:
-    if pattern("$WHOLE_REPLY").fullmatch(text) and not pattern("$LNDL_FENCE").search(text):
+    if pattern("$WHOLE_REPLY").fullmatch(text) and not has_example(text):
         return iter([Example(text, 0)])
     return find_examples(_without_guidance(text))
 

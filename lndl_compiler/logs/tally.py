@@ -42,7 +42,7 @@ class Summary(NamedTuple):
         return self.outcome in ("failed", "truncated")
 
 
-def summarize(record: Record, comparison: Comparison | None = None) -> Summary:
+def summarize(record: Record, comparison: Comparison | None) -> Summary:
     """Returns a record's outcome and codes. One that needed a retry counts as "repaired"."""
     sightings: dict[Code, Sighting] = {}
     for reply in record.replies:
@@ -76,7 +76,7 @@ class Tally:
         self._wrong_answers = self._failed_whole = self._refused = 0
         self._has_more_fields = False
 
-    def add(self, summary: Summary, path: str | None = None) -> None:
+    def add(self, summary: Summary, path: str | None) -> None:
         self._outcomes[summary.outcome] += 1
         self._refused += summary.was_refused and not summary.has_failed
         for code, severity, line, text, message in summary.sightings:
@@ -97,7 +97,7 @@ class Tally:
                 else:
                     self._has_more_fields = True
 
-    def as_json(self, with_expected: bool = False) -> dict[str, Any]:
+    def as_json(self, with_expected: bool) -> dict[str, Any]:
         total = sum(self._outcomes.values())
         codes = [
             {"code": key[0], "severity": key[1], "records": count, "example": self._examples[key]}

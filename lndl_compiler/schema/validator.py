@@ -28,9 +28,8 @@ _HARMLESS = frozenset({str, float, bool, type(None)})
 
 
 def check_schema(schema: Schema) -> None:
-    if (
-        validator_class_of(schema) is LATEST_VALIDATOR
-    ):  # drop `$schema`, which may name a version that jsonschema-rs doesn't know
+    if validator_class_of(schema) is LATEST_VALIDATOR:
+        # Drop `$schema`, which may name a version that jsonschema-rs doesn't know.
         schema = {key: value for key, value in schema.items() if key != "$schema"}
     try:
         jsonschema_rs.meta.validate(schema)
