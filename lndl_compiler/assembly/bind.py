@@ -451,9 +451,8 @@ class Binder:
         if whole and whole.form is OBJECT:
             items = [whole]
         elif whole and (whole.label or (trail and whole.hint in trail[-1][1])):
-            items = [
-                whole.under(())
-            ]  # `<lvar rates r>` names the whole mapping, so `rates` is not used as a key
+            # `<lvar rates r>` names the whole mapping, so `rates` is not used as a key.
+            items = [whole.under(())]
         members = self._spread(shape, items, trail)
         is_untyped_field = bool(trail) and shape.value is ANYTHING and shape is not _ANY_MAPPING
         by_key, incomplete = sort_keys(
