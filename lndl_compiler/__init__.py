@@ -110,42 +110,23 @@ __all__ = [
     "revalidate_with_action_results",
 ]
 
-# Imported on first use, which keeps start-up short.
+# Imported on first use, which keeps start-up short. Any other name is one of lionagi's.
 _LAZY = {
-    "decoding.dialects": ("DecodingGrammar", "decoding_grammar"),
-    "linting.linter": ("lint",),
-    "lionagi_names.actions": ("ensure_no_action_calls", "has_action_calls", "replace_actions"),
-    "lionagi_names.rounds": (
-        "Continue",
-        "Exhausted",
-        "Failed",
-        "LndlChunkHealth",
-        "LndlRoundRecord",
-        "LndlTrace",
-        "Retry",
-        "Success",
-    ),
-    "lionagi_names.stages": (
-        *("LactMetadata", "LNDLOutput", "LvarMetadata", "RLvarMetadata"),
-        *("Lexer", "Parser", "Token", "TokenType", "extract_lndl_blocks", "normalize_lndl_text"),
-        "assemble",
-        "assemble_spec_value",
-        "build_action_call",
-        "collect_notes",
-        "revalidate_with_action_results",
-    ),
-    "streaming.events": ("StreamEvent",),
-    "streaming.stream": ("Stream",),
-    "writer.replies": ("dumps",),
+    "DecodingGrammar": ["decoding.dialects"],
+    "decoding_grammar": ["decoding.dialects"],
+    "lint": ["linting.linter"],
+    "StreamEvent": ["streaming.events"],
+    "Stream": ["streaming.stream"],
+    "dumps": ["writer.replies"],
 }
+_LIONAGI = ["lionagi_names.rounds", "lionagi_names.actions", "lionagi_names.stages"]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        for module, names in _LAZY.items():
-            if name in names:
-                globals()[name] = getattr(importlib.import_module(f".{module}", __name__), name)
-                return globals()[name]
+        for path in _LAZY.get(name, _LIONAGI) if name in __all__ else ():
+            if hasattr(module := importlib.import_module(f".{path}", __name__), name):
+                return globals().setdefault(name, getattr(module, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():

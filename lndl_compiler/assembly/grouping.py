@@ -104,7 +104,7 @@ def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> 
         for member in members
     )
     for member in members:
-        member_owner = _owner(router, inner, member, trail) or owner or inner
+        member_owner = _owner(inner, member) or owner or inner
         # A call beside plain values (`[call, 2]`) fills a field. In `[call, call]` each is an item.
         is_gathering = owner is not None or (has_values and member.form in (CALL, RESULT))
         if _stands_alone(router, member_owner, member, trail, is_gathering):
@@ -126,7 +126,7 @@ def _split(router: Router, shape: Shape, members: list[Value], trail: Trail) -> 
     return [part for owner, values in items for part in _rows(owner, values)]
 
 
-def _owner(router: Router, shape: Shape, member: Value, trail: Trail) -> Shape | None:
+def _owner(shape: Shape, member: Value) -> Shape | None:
     """The union member that a tag names, as in `<lvar Reject.reason r>` or `<lvar Reject r>`."""
     name = member.label[0] if member.label else member.hint
     if not isinstance(shape, Union) or not name or member.key:
