@@ -17,8 +17,10 @@ from .tables import Column, plain_rows
 
 ReadHeader = Callable[[str], Column | None]
 
-# Splits text before and after each bare key (with its columns), so that the keys can be quoted.
-_DATA_OR_KEY = '[^"A-Za-z_]++(?:(?:$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))[^"A-Za-z_]*+)*+|[^:]++'
+# Captures the text up to a bare key, and then the key with any columns, so that it can be quoted.
+_DATA_AND_KEY = (
+    '([^"A-Za-z_]++(?:(?:$RUN_STRING|$RUN_KEYWORD(?=[\\s,\\]}]))[^"A-Za-z_]*+)*+)([^:]*+)'
+)
 _TRAILING_COMMA = ",\\s*+[\\]}]"
 _SPACED_CELL = "(?<!\\]),\\s|,\\s++[^\\[\\]]|\\s,"
 _NUMBERS, _CONTAINERS = (int, float), frozenset({list, dict})
@@ -32,7 +34,7 @@ def decode_run(written: str, read_header: ReadHeader, is_table: bool = False) ->
     >>> decode_run('{a:1,b:[2.50,],}', lambda header: None)
     {'a': 1, 'b': [2.50]}
     """
-    text = '"'.join(pattern(_DATA_OR_KEY).findall(written))
+    text = '"'.join(filter(None, pattern(_DATA_AND_KEY).split(written)))
     if pattern(_TRAILING_COMMA).search(text):
         text = "".join(pattern(f'$RUN_STRING|[^",]++|(?!{_TRAILING_COMMA}),').findall(text))
     has_tables = ')":' in text
