@@ -9,7 +9,6 @@ from attrs import evolve
 from lndl_compiler import ActionCall, Diagnostic, Failed, LndlRoundRecord, LndlTrace
 from lndl_compiler.internal import as_cut
 
-from ..contract import Contract
 from ..contract_cache import contract_for
 from ..host_types import Answer, Outcome, Reply, Step, ToolError, TurnError, as_reply
 from ..policy import DEFAULT, Policy
@@ -18,7 +17,6 @@ from . import review, saving
 from .conversation import Instruction, opening_state, outcome_messages, request_messages
 from .engine import Engine
 from .memory import handed_on
-from .preview import Preview
 from .state import Phase
 from .verdicts import Refused
 
@@ -305,27 +303,9 @@ class Turn(Generic[T]):
     def _is_conversation(self) -> bool:
         return self._engine.state.history is not None
 
-    @property
-    def _contract(self) -> Contract:
-        return self._engine.contract
-
-    @property
-    def _warnings(self) -> tuple[Diagnostic, ...]:
-        return self._engine.warnings
-
-    def _preview(self, with_items: bool) -> Preview:
-        return Preview(self._contract, self._engine.state, self._engine.context, with_items)
-
     def _receive_abandoned(self, reply: Reply, error: Diagnostic) -> Step:
         """Takes a partial reply, whose stream was stopped early because of `error`."""
         return self._step(self._engine.take_reply(reply, Refused.of([error])))
-
-    def _count_unfinished(self, *, reply: Reply | None = None, calls: int = 0) -> None:
-        """Adds to `spend` a partly read `reply`, or a number of `calls` that never finished."""
-        if reply:
-            self._engine.meter.add_usage(reply)
-        if calls:
-            self._engine.meter.add_calls(len(self._engine.state.rounds), calls)
 
     def _latest_result(self) -> tuple[ActionCall, Any] | None:
         """The last call to have run in an unfinished sequential batch, and what it gave."""

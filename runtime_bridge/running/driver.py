@@ -21,6 +21,7 @@ from lndl_compiler.internal import corrected
 from ..host_types import AbortTurn, Reply, Step, as_reply
 from ..rounds import review
 from ..rounds.engine import stopped_by
+from ..rounds.preview import Preview
 from ..rounds.results import Remarked, adrained, describe, drained
 from ..rounds.state import BatchCall, Hook
 from ..rounds.turn import Turn
@@ -91,7 +92,8 @@ class Driver:
     _is_over: bool = field(init=False, default=False)
 
     def __attrs_post_init__(self) -> None:
-        tools = self.turn._contract.tools
+        engine = self.turn._engine
+        tools = engine.contract.tools
         defined = [name for name, tool in tools.items() if tool.caller is None]
         if defined and self.host.execute is None:
             raise ValueError(f"the tool {defined[0]!r} is only a definition; pass `execute`")
@@ -101,7 +103,6 @@ class Driver:
             raise ValueError("a guard needs a policy with sequential=True")
         self._deadline = time.monotonic() + (self.turn.policy.timeout or math.inf)
         self._round = len(self.turn.trace)
-        engine = self.turn._engine
         passed = [hook for hook in get_args(Hook) if getattr(self.host, hook) is not None]
         engine.state.hooks = list(dict.fromkeys([*engine.state.hooks, *passed]))
         engine.is_driven = True
@@ -142,7 +143,9 @@ class Driver:
             yield from self._save_at_the_end()
         finally:
             self._is_over = True
-            self.turn._count_unfinished(calls=len(self._running))
+            if self._running:  # calls that never finished still count in `spend`
+                engine = self.turn._engine
+                engine.meter.add_calls(len(engine.state.rounds), len(self._running))
         if isinstance(failure, _OutOfTime):
             message = f"The turn ran out of time after {self.turn.policy.timeout:g}s."
             raise self.turn._error("timeout", message) from None
@@ -250,14 +253,16 @@ class Driver:
         reply = as_reply(reply)
         step = turn._receive_abandoned(reply, error) if error else turn.receive_reply(reply)
         yield from self._save()
-        yield from self._emit("reply", started, reply=reply, warnings=turn._warnings)
+        yield from self._emit("reply", started, reply=reply, warnings=turn._engine.warnings)
         yield from self._emit_repair(step)
 
     def _read_stream(
         self, chunks: Any, started: float
     ) -> Generator[list[Future[Any]], None, tuple[Reply, Diagnostic | None]]:
         """Reads a streamed reply. Returns it, and any error that stopped the stream early."""
-        preview, so_far = self.turn._preview(self.host.on_event is not None), ReplySoFar()
+        engine, so_far = self.turn._engine, ReplySoFar()
+        with_items = self.host.on_event is not None
+        preview = Preview(engine.contract, engine.state, engine.context, with_items)
         shown, chunk, earlier = preview.partial, None, list(self._items)
         try:
             with closing(ChunkReader(chunks, self.workers, here=self._runs_here)) as reader:
@@ -278,7 +283,7 @@ class Driver:
                         yield from self._emit("partial", started, partial=shown)
             yield from self._wait(reader.closed)
         except BaseException:
-            self.turn._count_unfinished(reply=so_far.reply())
+            engine.meter.add_usage(so_far.reply())  # a partly read reply still counts in `spend`
             raise
         return so_far.reply(), preview.error
 
@@ -350,7 +355,7 @@ class Driver:
 
     def _review(self, batched: BatchCall, is_early: bool = False) -> Waits:
         """Computes the arguments that the tool will get. Returns False if validation fails."""
-        contract, call = self.turn._contract, batched.call
+        contract, call = self.turn._engine.contract, batched.call
 
         def validate() -> bool:
             try:
@@ -369,7 +374,7 @@ class Driver:
 
     def _runner(self, batched: BatchCall) -> Callable[[], Any]:
         """Returns a function that validates any arguments not yet validated, then runs the call."""
-        contract = self.turn._contract
+        contract = self.turn._engine.contract
         if self.host.execute and not contract.tools[batched.function].caller:
             return partial(self.host.execute, review.as_it_runs(batched))
         return lambda: contract.prepared(batched.call, review.validated_values(batched)).run()
