@@ -151,10 +151,8 @@ class Rounds:
         self._reports: dict[str, str] = {}
         self._contract = contract_for(target, tools, policy)
         self.guidance = self._contract.guidance
-        self.takes_prose, self.has_tools = (
-            bool(self._contract.prose_key),
-            bool(self._contract.tools),
-        )
+        self.takes_prose = bool(self._contract.prose_key)
+        self.has_tools = bool(self._contract.tools)
 
     def read(self, reply: Reply, context: Any = None) -> Verdict:
         """Judges a reply. Raises if the turn must end: the model refused, or host code failed."""

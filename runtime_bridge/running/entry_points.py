@@ -92,11 +92,8 @@ def run(
         kept=kept,
         context=context,
     )
-    host, workers = (
-        Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event),
-        Workers(),
-    )
-    driver = Driver(turn, host, workers, may_block=True)
+    host = Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event)
+    driver = Driver(turn, host, Workers(), may_block=True)
 
     def follow(steps: Waits) -> None:
         with closing(steps):
@@ -155,10 +152,8 @@ async def arun(
         kept=kept,
         context=context,
     )
-    host, workers = (
-        Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event),
-        Workers(asyncio.get_running_loop()),
-    )
+    host = Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event)
+    workers = Workers(asyncio.get_running_loop())
     driver = Driver(turn, host, workers, may_block=False)
 
     async def follow(steps: Waits) -> None:

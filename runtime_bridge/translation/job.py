@@ -50,9 +50,8 @@ class Job:
         try:
             self._wanted = _wanted(api, body)
         except (AttributeError, KeyError, TypeError, ValueError):
-            raise NotTakenError(
-                "a malformed request"
-            ) from None  # the server will say what is wrong
+            # The server will say what is wrong.
+            raise NotTakenError("a malformed request") from None
         self._api, self._body, self._max_requests = api, body, max_requests
         schema, description, _ = self._wanted
         # Allow one extra round, so the model is never told to finish now: it might then omit rows.

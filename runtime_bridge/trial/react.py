@@ -86,9 +86,8 @@ def _run_calls(reply: Reply, contract: Contract, meter: Meter) -> list[dict[str,
         if isinstance(result, AbortTurn) or batch.is_exit(result):
             raise result
         batched, identity = BatchCall.of(call), f"call_{meter.requests}_{index}"
-        shown = (
-            result if isinstance(result, BaseException) else as_text(result)
-        )  # the baseline shows results as JSON, as most tool loops do
+        # The baseline shows results as JSON, as most tool loops do.
+        shown = result if isinstance(result, BaseException) else as_text(result)
         batch.record(batched, shown, contract.policy)
         function = {"name": sendable(name), "arguments": exact_numbers.exact_json(call.arguments)}
         calls.append({"id": identity, "type": "function", "function": function})
