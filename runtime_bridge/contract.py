@@ -24,10 +24,10 @@ class Contract:
     #: Our part of the system prompt, which `contract_for` sets.
     guidance: str
 
-    def __init__(self, target: Any, tools: Iterable[Any] | None, policy: Policy | str) -> None:
+    def __init__(self, target: Any, tools: Iterable[Any], policy: Policy | str) -> None:
         self.policy = as_policy(policy)
         self.target = Answer if target is None else target
-        self.tools = read_tools(() if tools is None else tools)
+        self.tools = read_tools(tools)
         named = {"terminal": self.policy.terminal_tools, "read-only": self.policy.read_only_tools}
         for kind, names in named.items():
             if unknown := [name for name in names if name not in self.tools]:

@@ -98,8 +98,7 @@ def _job(client: Any, options: Any, how: dict[str, Any]) -> Job | None:
             raise NotTakenError("a stream")
         return Job(options.url, body, client._lndl_most)
     except NotTakenError as why:
-        if client._lndl_hooks or _log.isEnabledFor(logging.DEBUG):
-            _tell(client, JobEvent("passed", str(why), Spend()))
+        _tell(client, JobEvent("passed", str(why), Spend()))
         return None
 
 
