@@ -129,10 +129,8 @@ class _Placer:
             message = Message(cause, "Add it to `OUT`.")
             if columns := _columns(items, key):
                 cause = f"The table has no column for the required field {quote(str(key))}."
-                message, span = (
-                    Message(cause, "Add the column, with a cell in each row."),
-                    columns.span,
-                )
+                message = Message(cause, "Add the column, with a cell in each row.")
+                span = columns.span
             return Problem(Code.MISSING_FIELD, message, *span, path=(*path, key))
         if self._holds_unknown(data):
             return None

@@ -6,7 +6,7 @@ These functions don't validate, and accept errors that `Compiler` accepts only w
 import warnings
 from collections.abc import Container, Iterator, Mapping
 from copy import deepcopy
-from enum import Enum, auto
+from enum import Enum
 from typing import Any
 
 from attrs import define, evolve, frozen
@@ -82,28 +82,12 @@ def _normalize_once(text: str, classes: Container[str]) -> str:
     return "".join(pieces)
 
 
-class TokenType(Enum):
-    """The grammar's terminals, under the same names, plus `EOF`."""
-
-    LVAR = auto()
-    LACT = auto()
-    PROSE = auto()
-    OUT_OPEN = auto()
-    EDIT_OPEN = auto()
-    KEY = auto()
-    WORD = auto()
-    NAMES = auto()
-    ROWS = auto()
-    LITERALS = auto()
-    STRING = auto()
-    NUMBER = auto()
-    MISTAKE = auto()
-    SEPARATOR = auto()
-    BRACKET_OPEN = auto()
-    BRACKET_CLOSE = auto()
-    BRACE_OPEN = auto()
-    BRACE_CLOSE = auto()
-    EOF = auto()
+#: The grammar's terminals, under the same names, plus `EOF`.
+TokenType = Enum(
+    "TokenType",
+    "LVAR LACT PROSE OUT_OPEN EDIT_OPEN KEY WORD NAMES ROWS LITERALS STRING NUMBER MISTAKE "
+    "SEPARATOR BRACKET_OPEN BRACKET_CLOSE BRACE_OPEN BRACE_CLOSE EOF",
+)
 
 
 @define

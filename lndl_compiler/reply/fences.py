@@ -16,8 +16,6 @@ class FenceLines:
 
     def prefix(self, start: int) -> str:
         """The text before `start` on its line."""
-        if self.scanner.text[start - 1 : start] == "\n":  # the usual case, for speed
-            return ""
         floor = max(self.floor, start - LONGEST_PREFIX, 0)
         return self.scanner.text[floor:start].rpartition("\n")[2]
 

@@ -75,10 +75,8 @@ class Items:
         text = f"OUT{{{opening}[{items}]{'}' * item.level}"
         block = normalize(text, Block(0, len(text), indent), self._target.class_names).parsed()
         scope = Scope(ParsedReply(text, Program([], [], block.outs[0]), declared), {})
-        resolved, binder = (
-            resolve(scope),
-            Binder(self._target, scope, Settings(), context=self._context),
-        )
+        resolved = resolve(scope)
+        binder = Binder(self._target, scope, Settings(), context=self._context)
         assert resolved.out
         data = fill_out(binder, resolved.out)[0]
         problems = [*block.problems, *resolved.problems, *binder.errors.problems]

@@ -20,14 +20,9 @@ from lark.load_grammar import load_grammar
 
 MAX_DEPTH = 32
 _CLOSERS = {
-    "OUT_OPEN": "BRACE_CLOSE",
-    "EDIT_OPEN": "BRACE_CLOSE",
-    "BRACE_OPEN": "BRACE_CLOSE",
     "BRACKET_OPEN": "BRACKET_CLOSE",
-    "CALL_OPEN": "PAREN_CLOSE",
-    "PAREN_OPEN": "PAREN_CLOSE",
-    "TABLE_OPEN": "PAREN_CLOSE",
-    "COLUMNS_OPEN": "PAREN_CLOSE",
+    **dict.fromkeys(("OUT_OPEN", "EDIT_OPEN", "BRACE_OPEN"), "BRACE_CLOSE"),
+    **dict.fromkeys(("CALL_OPEN", "PAREN_OPEN", "TABLE_OPEN", "COLUMNS_OPEN"), "PAREN_CLOSE"),
 }
 _RUNS = frozenset({"NAMES", "ROWS", "LITERALS"})
 _CLOSING = frozenset(_CLOSERS.values())

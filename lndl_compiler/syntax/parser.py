@@ -161,9 +161,8 @@ class _Block(ValueBuilder):
     def _add_out(self, written: str, start: int) -> None:
         piece = _Block(written, self.offset + start, self.indent, self.is_cut)
         span = piece.offset, piece.offset + len(written)
-        kind, rule = (
-            (EditBlock, "edit") if pattern("$EDIT_OPEN").match(written) else (OutBlock, "out")
-        )
+        is_edit = pattern("$EDIT_OPEN").match(written)
+        kind, rule = (EditBlock, "edit") if is_edit else (OutBlock, "out")
         out = kind.of(Object([unreadable_entry(*span)], *span))
         try:
             out = piece.out(parse_tree(written, rule))

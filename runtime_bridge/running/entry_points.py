@@ -82,16 +82,8 @@ def run(
     - `checkpoint(saved)` gets the saved turn after every reply and result, and before calls begin.
     - `on_event(event)` gets each `TurnEvent`, on the caller's thread.
     """
-    turn = _turn(
-        instruction,
-        tools,
-        target=target,
-        policy=policy,
-        system=system,
-        history=history,
-        kept=kept,
-        context=context,
-    )
+    conversation = {"system": system, "history": history, "kept": kept}
+    turn = _turn(instruction, tools, target=target, policy=policy, **conversation, context=context)
     host = Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event)
     driver = Driver(turn, host, Workers(), may_block=True)
 
@@ -142,16 +134,8 @@ async def arun(
     on_event: Callable[[TurnEvent], Any] | None = None,
 ) -> Outcome[Any]:
     """`run` for async code. Coroutines run on the caller's loop, and other functions on threads."""
-    turn = _turn(
-        instruction,
-        tools,
-        target=target,
-        policy=policy,
-        system=system,
-        history=history,
-        kept=kept,
-        context=context,
-    )
+    conversation = {"system": system, "history": history, "kept": kept}
+    turn = _turn(instruction, tools, target=target, policy=policy, **conversation, context=context)
     host = Host(chat, execute, deny, needs_approval, guard, checkpoint, on_event)
     workers = Workers(asyncio.get_running_loop())
     driver = Driver(turn, host, workers, may_block=False)
