@@ -5,6 +5,7 @@ follower guesses from the text so far, and records the guess so that it can be c
 """
 
 from collections.abc import Callable
+from string import ascii_uppercase
 from typing import NamedTuple, Protocol
 
 from ..diagnostics import Span
@@ -187,7 +188,11 @@ class Follower(Walker):
             self._listener.out_opened(None, 0)
         elif is_shown:
             self._listener.reset()
-        return self.base + ending.end, ending.closed, ending.left_open
+        end = ending.end
+        if kind == "out" and not (ending.closed or ending.is_settled):
+            # The last word so far may turn out to start the next `OUT{` or `EDIT{`.
+            end = len(self.scanner.text[:end].rstrip().rstrip(ascii_uppercase))
+        return self.base + end, ending.closed, ending.left_open
 
     def _has(self, template: str, position: int) -> bool:
         return self.scanner.find(template, position - self.base) < len(self.scanner.text)

@@ -28,7 +28,16 @@ from ..reply.layout import Block
 from ..syntax.grammar import pattern
 from ..syntax.literals import LiteralError, decode_escapes, unindent
 from ..syntax.nodes import Declaration, Lvar, Program, RLvar, note_name
-from ..targets.shapes import Model, Scalar, Sequence, Shape, reachable, takes_text, without_null
+from ..targets.shapes import (
+    Model,
+    Scalar,
+    Sequence,
+    Shape,
+    Union,
+    reachable,
+    takes_text,
+    without_null,
+)
 from ..targets.target import Hole, Target
 from .allowance import Allowance
 from .open_out import SHORT_LIST, OpenOut
@@ -79,6 +88,7 @@ class Partial:
         self._out_path: Path | None = None
         #: By key, the first items of each top-level list, whose tags are no longer in `_tags`.
         self._settled: dict[str | None, list[Any]] = {key: [] for key in _lists_of(self._shape)}
+        self._keys: list[str] = []
         #: What the last binding of OUT cost, and how many settled items each update copies.
         self._work = self._copied = 0
 
@@ -170,6 +180,9 @@ class Partial:
             return
         binder = Binder(self._target, _NO_SCOPE, _PARTIAL)
         data = binder.fill(self._shape, [Value(GROUP, tags, tags[0].node)], ())
+        if type(data) is dict and any(self._settled.values()):  # keys stay in their first order
+            data = {key: data[key] for key in (*self._keys, *data) if key in data}
+        self._keys = list(data) if type(data) is dict else []
         lists: _Lists = {}
         for key, settled in self._settled.items():
             items = data.get(key) if type(data) is dict else data
@@ -257,11 +270,11 @@ def _text_places(shape: Shape, path: tuple[str, ...]) -> Iterator[tuple[str, ...
 
 
 def _lists_of(shape: Shape) -> Iterator[str | None]:
-    """The keys of the fields that are lists of models or scalars. None is `shape` itself."""
+    """The keys of the fields whose items can be settled. None is `shape` itself."""
     fields = {field.key: field.shape for field in shape.fields} if type(shape) is Model else {}
     for key, inner in [(None, shape), *fields.items()]:
         if type(inner := without_null(inner)) is Sequence and inner.item and not inner.prefix:
-            if isinstance(without_null(inner.item), Model | Scalar):
+            if type(without_null(inner.item)) is not Union:  # a tag may take an earlier one's class
                 yield key
 
 

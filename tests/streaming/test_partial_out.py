@@ -96,6 +96,11 @@ def test_a_string_keeps_its_text_so_far_if_a_syntax_error_comes_with_its_end():
         assert stream.partial == {"terms": ["net-3"]}
 
 
+@pytest.mark.parametrize("size", range(1, 12))
+def test_an_answer_shows_after_reasoning_that_ends_inside_an_out(size):
+    assert partials(None, "OUT{rows(n,q</think>\n\nOUT{n:1}", size) == [{"n": 1}]
+
+
 def test_an_escape_is_never_shown_in_part():
     seen = partials(None, r'OUT{s:"\u00e9\n\ud83d\ude00\\\"", r:r"\d", t:"""a"b"""')
     assert [each["s"] for each in seen[:5]] == ['é\n😀\\"'[:n] for n in range(1, 6)]
@@ -190,10 +195,17 @@ def test_a_long_table_is_up_to_date_when_it_is_read_now_and_then():
         assert len(stream.partial["items"]) == count
 
 
+class Untyped(BaseModel):
+    name: list[list[str]] = []
+    count: list = []
+    items: list[dict[str, str]] = []
+
+
 HEADERS = [
     *["Item.name", "Item.count"] * 6,
     *("Order.items.name", "Order.items.0.count", "Order.items.9.name", "Order.items", "Item.none"),
     *("Order.tags", "Order.tags", "Order.shop", "Order.best.name", "name", "count", "tags"),
+    *("Cat.tag", "Cat.tag"),
 ]
 BODIES = [*["lamp", "2"] * 8, "", "...", "null", "[a, b, c, d, e, f]", '[{"name": "x"}]', "a\nb"]
 MEMBERS = [*['{name:"a",count:2}', '{name:"b"}'] * 6, "{name:n}", '["c",3]', '"d"', "4", "null"]
@@ -216,14 +228,14 @@ def many_items(rng):
     )
 
 
-@pytest.mark.parametrize("target", [Order, list[Item], None])
+@pytest.mark.parametrize("target", [Order, list[Item], list[Item | Cat], Untyped, None])
 @pytest.mark.parametrize("write", [many_tags, many_items])
 def test_setting_a_long_lists_items_aside_changes_no_partial_value(target, write, monkeypatch):
-    for seed in range(25):
+    for seed in range(12):
         rng = random.Random(seed)
         reply, size = f"```lndl\n{write(rng)}", rng.choice([5, 40, 150])
         seen = partials(target, reply, size)
         with monkeypatch.context() as patch:
             for module in (open_out, partial):
                 patch.setattr(module, "SHORT_LIST", 1000)
-            assert seen == partials(target, reply, size), reply
+            assert repr(seen) == repr(partials(target, reply, size)), reply
