@@ -197,9 +197,7 @@ class Passes:
             value, failures, failure = validate(bound.places, bound.data, [resolved.out])
             problems = [*excused(problems, failures), *failures] if failures else problems
             failure = failure or bound.places.host_failure
-        problems = problems and [
-            evolve(p, severity=Severity.ERROR) if p.refuses else p for p in problems
-        ]
+        problems = [evolve(p, severity=Severity.ERROR) if p.refuses else p for p in problems]
         is_ok = not (problems and has_errors(problems))
         if is_ok:  # after an error, declarations may only seem unused, so don't report them
             problems += unused_declarations(resolved)

@@ -304,17 +304,14 @@ class Binder:
                 elif member.form is RUN and opens:
                     members += member.members
                 else:
-                    inner = self._data_in(shape, member, trail)
-                    members += (
-                        inner.content if inner and inner.form is OBJECT else [inner or member]
-                    )
+                    members += self._unpacked(shape, member, trail)
         return members
 
-    def _data_in(self, shape: Model | Mapping, item: Value, trail: Trail) -> Value | None:
-        """Decodes a body whose tag names all of `shape`, and not one of its fields."""
-        if not (item.label and item.form is BODY and bodies.may_be_data(item.content)):
-            return None
-        return None if self.router.names_part(shape, item, trail) else self._decoded(item)
+    def _unpacked(self, shape: Model | Mapping, item: Value, trail: Trail) -> list[Value]:
+        """Decodes a JSON body whose tag names all of `shape`, and not one of its fields."""
+        is_data = item.label and item.form is BODY and bodies.may_be_data(item.content)
+        inner = is_data and not self.router.names_part(shape, item, trail) and self._decoded(item)
+        return inner.content if inner and inner.form is OBJECT else [inner or item]
 
     # ---- Models
 

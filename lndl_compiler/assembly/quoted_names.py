@@ -28,7 +28,7 @@ def quoted_names(resolved: Resolved, tools: Mapping[str, Tool]) -> list[Problem]
 
 
 def _starts(text: str) -> set[str]:
-    return set(pattern("$NAME_IN_TEXT_LEAD($NAME)$NAME_IN_TEXT_END").findall(text))
+    return set(pattern("$NAME_IN_TEXT_LEAD($NAME_IN_TEXT)$NAME_IN_TEXT_END").findall(text))
 
 
 def _texts(value: Value, suspects: Set[str], is_alone: bool) -> Iterator[tuple[Value, bool]]:

@@ -212,9 +212,8 @@ class _Block(ValueBuilder):
                 self.report(Code.AMBIGUOUS_VALUE, messages.TEXT_AFTER_CDATA, start, body_start)
             if is_call:
                 call = body.strip()
-                parsed = parse_call(
-                    call, self.offset + body_start + body.find(call[:1]), self.indent
-                )
+                call_start = self.offset + body_start + body.find(call[:1])
+                parsed = parse_call(call, call_start, self.indent)
                 call, owner = unindent(call, indent_in(call, self.indent)), model if dot else None
                 return Lact(owner, field or None, alias, call, hint, first, last, parsed)
             if not is_cdata:
@@ -231,9 +230,8 @@ class _Block(ValueBuilder):
         """Reports a header with a bad name, or a `field` that is too deep, which it shortens."""
         if not all(map(is_name, words)):
             cause = f"{quote(' '.join(words))} is not a name."
-            self.report(
-                Code.SYNTAX, Message(cause, "Use letters, digits, `_` and `-`."), start, end
-            )
+            message = Message(cause, "Use letters, digits, `_` and `-`.")
+            self.report(Code.SYNTAX, message, start, end)
         if field.count(".") <= MAX_DEPTH:
             return field
         self.report(Code.TOO_DEEP, messages.TOO_DEEP, start, end)

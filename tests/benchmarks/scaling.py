@@ -64,6 +64,9 @@ INPUTS = {
     "unclosed tags in prose": repeated("see <lvar a>x ", str),
     "unclosed tags, a block each": repeated("```lndl\nx <lvar a>\n```\n", str),
     "unclosed calls": repeated("<lact a>f(x=1) "),
+    "curly quotes in a word": repeated(
+        "他说“好”", lambda text: block(f"<lvar a>{text}</lvar>OUT{{}}")
+    ),
     "open CDATA": repeated("<lvar a><![CDATA[x</lvar>"),
     "open comments": repeated("<!-- x "),
     "open fences": repeated("```lndl\n", str),
