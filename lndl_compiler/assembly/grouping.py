@@ -242,8 +242,7 @@ def _could_be_several(shape: Shape, values: list[Value]) -> bool:
     in_one = next((model.fields for model in models if len(model.fields) >= len(values)), None)
     for fields in (fields for model in models for fields in _short_items(model)):
         width = len(fields)
-        # If the values overflow one item, a "too many values" error is clearer. The exception is
-        # when each value could be an item by itself.
+        # Values too many for one item get that error instead, unless each could be a whole item.
         if width < len(values) and len(values) % width == 0 and (in_one or width == 1):
             if all(
                 _fits(member, fields[index % width], in_one[index] if in_one else None)

@@ -82,7 +82,8 @@ def answer(target: Target, style: Style) -> Expression:
     name = (class_name(shape) if isinstance(shape, Model) else None) or "Answer"
     forms = values.forms(document.root, name)
     objects = []
-    # Don't wrap a JSON Schema's objects in `OUT{value_: …}`: that key could be read as their data.
+    # The wrapper key is `value_` if the target has a field `value`. A JSON Schema's object is then
+    # left unwrapped, since it may allow any key, and so take `value_` as data.
     if is_out_itself(target) or (key != VALUE_KEY and not is_python):
         objects = [form for form in forms if is_object(form | {"type": type_of(form) or "object"})]
     # A non-object, even null, is written as OUT's only entry: `OUT{value: null}`.

@@ -249,7 +249,7 @@ def decoding_grammar(
         if target is not None or not listed:
             answered = analyse(_PLAIN_ANSWER if target is None else target)
             blocks.append(_fenced(block := answer(answered, style)))
-            if style.compact:  # a fence costs tokens, so a prompt may do without one
+            if style.compact:  # also allow a reply with no fence, which saves tokens
                 blocks.append(sequence(block, optional("\n")))
             if policy:  # the bridge may ask for an EDIT in a repair
                 blocks += [amendment := named("edit", edit(style)), _fenced(amendment)]

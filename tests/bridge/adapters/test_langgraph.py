@@ -121,7 +121,7 @@ def test_a_refusal_among_the_blocks_ends_the_turn():
         graph_of(AIMessage([{"type": "refusal", "refusal": "I won't."}])).invoke(GO)
 
 
-def test_a_model_that_repeats_its_id_is_still_bounded():
+def test_the_limit_on_repairs_holds_when_every_message_has_the_same_id():
     with pytest.raises(LNDLError, match="repair"):
         graph_of(*[AIMessage("Hm.", id="same") for _ in range(3)]).invoke(GO)
 

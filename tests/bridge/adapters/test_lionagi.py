@@ -14,7 +14,7 @@ from tests.provider import completion
 STOCK = '<lvar Stock.count c>3</lvar> OUT{item: "pen", count: [c]}'
 
 
-def test_calls_take_the_branchs_action_path():
+def test_lionagi_runs_the_calls_as_its_own_actions_and_gives_the_answer():
     replies = [calls(a='read("x")', b='read("bad")'), STOCK]
     branch = testing.TestBranch.from_text(replies, tools=[read])
     value = operate(branch, response_format=Stock, actions=True, guidance="Be brief.")

@@ -115,7 +115,7 @@ def test_a_call_with_a_bad_input_does_not_run_and_the_model_is_told_why(settle, 
     assert told.count('status="not run"') == 3
 
 
-def test_one_misfit_does_not_stop_the_rest_of_its_wave():
+def test_a_result_that_is_invalid_for_one_call_does_not_stop_the_others():
     turn = chained()
     say(turn, calls(u=USER, bad="list_orders(u.name)", good="list_orders(u.id)"))
     assert aliases(turn.receive_results({"u": User(id=7)})) == ["good"]
@@ -218,5 +218,5 @@ def test_a_decimal_argument_keeps_its_digits_through_a_restore():
     assert "refunded 0.10000000000000000010" in chat.last
 
 
-def test_random_chained_turns_keep_the_invariants():
+def test_a_random_chained_turn_goes_the_same_way_if_restored_at_each_step():
     assert sum(chained_turn(random.Random(seed).randbytes(200)) for seed in range(40)) > 10

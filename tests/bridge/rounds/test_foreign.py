@@ -63,7 +63,7 @@ def test_run_mode_keeps_every_check(reply, cause):
 
 
 @pytest.mark.parametrize("mode", ["repair", "run"])
-def test_a_batched_answer_beside_a_foreign_call_is_not_taken(mode):
+def test_an_answer_beside_a_non_lndl_call_is_refused_except_under_the_inline_policy(mode):
     assert LACT in say(start(foreign_calls=mode), f"{INVOKE}\n{ANSWER}").error
     assert (
         LACT in say(start(foreign_calls=mode), Reply(ANSWER, tool_calls=FORMS[-1].tool_calls)).error

@@ -181,7 +181,7 @@ def test_a_row_of_version_1_still_matches_its_profile():
     assert profile.fingerprint(task) == row["fingerprint"]
 
 
-def test_a_full_context_ends_one_run_and_a_profile_adds_a_finish_reason(provider):
+def test_a_full_context_fails_only_its_task_and_a_listed_finish_reason_is_accepted(provider):
     provider.script = [completion("84", "model_length")] * 2
     provider.script += [completion(LNDL[-1], "over"), completion("8421", "over")]
     own = 'finish_reasons = ["over"]\n'
