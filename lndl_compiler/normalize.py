@@ -86,8 +86,6 @@ def _may_have_slips(text: str) -> bool:
     for sign in _SIGNS:
         if pattern(sign).search(text):
             return True
-    if "=" not in text and text.isascii():  # far quicker than a search for SLIP_IN_OUT
-        return False
     starts = [start for word in ("OUT", "EDIT") if (start := text.find(word)) >= 0]
     return bool(starts and pattern("$SLIP_IN_OUT").search(text, min(starts)))
 

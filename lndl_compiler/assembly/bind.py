@@ -298,11 +298,9 @@ class Binder:
         own_labels = shape.by_label if type(shape) is Model else {}
         for item in items:
             opens = not item.key and (item.form is GROUP or item.form is OBJECT)
-            for member in item.content if opens else [item]:
+            for member in item.members if opens else [item]:
                 if member.label in own_labels:
                     members.append(member)
-                elif member.form is RUN and opens:
-                    members += member.members
                 else:
                     members += self._unpacked(shape, member, trail)
         return members
@@ -327,8 +325,7 @@ class Binder:
             self.coerced += 1
             return self._model(shape, named[1], trail)
         members = [whole] if whole and whole.form is GROUP else self._spread(shape, given, trail)
-        if given[0].form is not OBJECT and not (members and members[0].label):
-            self.coerced += not any(member.label or member.key for member in members)
+        self.coerced += given[0].form is not OBJECT and not any(m.label or m.key for m in members)
         sorter = FieldSorter(self.router, self.errors, shape, trail)
         sorter.sort(members)
         return self.fields(sorter, items[0].node)

@@ -160,8 +160,8 @@ class _Names:
         self._declared = scope.parsed.declared
 
     def tree(self, node: Expression) -> Value:
-        if type(node) is Run:
-            return tree(node.opener(), self._leaf) if self._has_keywords else Value(RUN, node, node)
+        if type(node) is Run and self._has_keywords:
+            node = node.opener()
         return tree(node, self._leaf)
 
     @property
@@ -279,9 +279,7 @@ def tagged(form: str, content: object, node: Declaration) -> Value:
         return Value(form, content, node, (), getattr(node, "extra_id", None))
     if model == NOTE:
         return Value(form, content, node, (), field)
-    return Value(
-        form, content, node, (model, *field.split(".")) if "." in field else (model, field)
-    )
+    return Value(form, content, node, (model, *field.split(".")))
 
 
 def _result_as_argument(node: Reference) -> Message:

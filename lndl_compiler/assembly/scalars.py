@@ -52,7 +52,7 @@ def doubt_in(shape: Scalar, item: Value) -> Message | None:
             f"{quote(text)} could be text, or mean that there is no value.",
             f'In place of the alias, write `null` for no value, or `"{text}"` for the text.',
         )
-    return _part_of_thousands(shape, text) if "000" in text else None
+    return _part_of_thousands(shape, text)
 
 
 def _part_of_thousands(shape: Scalar, text: str) -> Message | None:

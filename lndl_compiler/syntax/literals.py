@@ -67,7 +67,7 @@ def indent_in(body: str, indent: int) -> int:
 
 
 def may_split_a_number(text: str) -> bool:
-    """A quick test of whether `split_number` could find anything in `text`. False is certain."""
+    """A quick test of whether `split_number` could object to a `[…]` list. False is certain."""
     return bool(pattern(",(?<=[0-9],)[0-9]{3}").search(text)) and bool(
         "\n" in text
         or pattern(",(?:\\s|(?<=\\s,)|0[0-9]{2})").search(text)

@@ -53,7 +53,7 @@ class ValueBuilder(Source):
     def value(self, node: Any, is_table: bool = False) -> Expression:
         if type(node) is not Tree:
             if node.type in ("NAMES", "ROWS"):
-                return self._aliases(node.value, node.start_pos)
+                return self._aliases(node.value, node.start_pos, node.type == "ROWS")
             return self.scalar(node.type, node.value, node.start_pos)
         children: list[Any] = node.children
         start, end = self.offset + children[0].start_pos, self.offset + children[-1].end_pos
@@ -86,14 +86,12 @@ class ValueBuilder(Source):
                 if pattern("$OMISSION").search(comment[0]):
                     self.report(Code.AMBIGUOUS_VALUE, messages.ITEMS_LEFT_OUT, *comment.span())
 
-    def _aliases(self, written: str, start: int) -> Group:
+    def _aliases(self, written: str, start: int, has_rows: bool = False) -> Group:
         """Builds the nodes of a NAMES or a ROWS token: `[a, b]` or `[[a, b], [c, d]]`."""
+        template, build = ("$NAMES", self._aliases) if has_rows else ("$NAME", self._word)
         items: list[Expression] = []
-        position, is_rows = 1, "[" in written[1:]
-        for part in pattern("\\[[^\\]]*+\\]" if is_rows else "$SEGMENT").findall(written, 1):
-            position = written.index(part, position)
-            items.append((self._aliases if is_rows else self._word)(part, start + position))
-            position += len(part)
+        for part in pattern(template).finditer(written, 1):
+            items.append(build(part[0], start + part.start()))
         return Group(items, self.offset + start, self.offset + start + len(written))
 
     def _run(self, written: str, start: int, is_table: bool) -> list[Expression]:
